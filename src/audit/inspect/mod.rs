@@ -1,0 +1,62 @@
+//! What a world, a region file, a chunk or a block holds.
+
+mod chunk;
+mod region;
+mod world;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use chunk::{BlockInfo, ChunkInfo, Contents, inspect_block, inspect_chunk, with_chunk_nbt};
+pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
+pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
+
+use crate::finding::{Code, Finding, Findings, Level};
+
+/// How many there are of one thing.
+#[derive(Clone, Debug, Serialize)]
+pub struct Tally {
+    pub name: String,
+    pub count: u64,
+    /// Their size as NBT, where they have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+}
+
+/// Counts things by name; the heaviest or commonest first, and ties by name.
+fn tally<N: Into<String> + Ord>(items: impl Iterator<Item = (N, Option<usize>)>) -> Vec<Tally> {
+    let mut counts = BTreeMap::<N, (u64, Option<u64>)>::new();
+    for (name, bytes) in items {
+        let (count, total) = counts.entry(name).or_default();
+        *count += 1;
+        *total = bytes.map(|bytes| total.unwrap_or(0) + bytes as u64);
+    }
+    let mut rows: Vec<_> = counts
+        .into_iter()
+        .map(|(name, (count, bytes))| Tally { name: name.into(), count, bytes })
+        .collect();
+    rows.sort_by_key(|row| std::cmp::Reverse((row.bytes, row.count)));
+    rows
+}
+
+/// Each value with how often it comes, the commonest first and ties in order.
+pub fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> impl Iterator<Item = (T, u64)> {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    counts.into_iter()
+}
+
+/// Another format is an answer here, not an error: its container and NBT can still be shown.
+fn finish(findings: Findings) -> Vec<Finding> {
+    let soften = |finding: Finding| {
+        if finding.code == Code::ChunkUnsupported {
+            finding.with_level(Level::Note)
+        } else {
+            finding
+        }
+    };
+    findings.finish().into_iter().map(soften).collect()
+}

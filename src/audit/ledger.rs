@@ -1,0 +1,113 @@
+//! The bookkeeping that every job which encodes chunks shares.
+
+use super::budget::Overruns;
+use super::loss::LossTally;
+use super::{ChunkAt, DimensionUsage, Usage};
+use crate::anvil::{Dimension, Site};
+use crate::chunk::{Chunk, Layout, Losses};
+use crate::finding::Findings;
+use crate::packet::{Header, Payload, Registry, Request, Scope};
+
+/// What the ledger needs to know of one payload; small, so that it can cross threads.
+pub(super) struct Measure {
+    pub header: Header,
+    pub lengths: Vec<usize>,
+    pub total_bytes: usize,
+    pub losses: Losses,
+    pub layout: Layout,
+}
+
+impl Measure {
+    pub fn new(chunk: &Chunk, payload: &Payload) -> Self {
+        Self {
+            header: *payload.header(),
+            lengths: payload.slices().map(<[u8]>::len).collect(),
+            total_bytes: payload.bytes().len(),
+            losses: payload.losses(),
+            layout: chunk.layout(),
+        }
+    }
+
+    /// Encodes `chunk` into the reused `payload`.
+    pub fn encode(
+        registry: &Registry,
+        chunk: &Chunk,
+        request: Request,
+        payload: &mut Payload,
+    ) -> Self {
+        registry.encode_into(&registry.prepare(chunk, request), payload);
+        Self::new(chunk, payload)
+    }
+}
+
+pub(super) struct Ledger<'a> {
+    pub registry: &'a Registry,
+    pub usage: Usage,
+    pub overruns: Overruns,
+    pub losses: LossTally,
+    dimensions: &'a [Dimension],
+    /// Per handler, the scope of the user's own.
+    added: Vec<Option<Scope>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(registry: &'a Registry, dimensions: &'a [Dimension]) -> Self {
+        let mut usage = Usage::new(registry);
+        let empty = |dimension: &Dimension| DimensionUsage {
+            name: dimension.name().into(),
+            sky: dimension.sky(),
+            layout: Layout::default(),
+            chunks: 0,
+            sections: 0,
+            payload_bytes: 0,
+        };
+        usage.dimensions = dimensions.iter().map(empty).collect();
+        let added = registry
+            .handlers()
+            .map(|handler| registry.is_added(handler).then(|| handler.scope()))
+            .collect();
+        Self {
+            registry,
+            usage,
+            overruns: Overruns::new(registry),
+            losses: LossTally::default(),
+            dimensions,
+            added,
+        }
+    }
+
+    /// Counts a chunk, and flags its site with whatever is wrong with its payload.
+    pub fn record(&mut self, site: &mut Site, measure: &Measure) {
+        let (dimension, pos) = (&self.dimensions[site.dimension], site.pos);
+        let sections = measure.header.sections.len();
+        self.usage.add(&measure.lengths, measure.total_bytes, sections, || ChunkAt {
+            dimension: dimension.name().into(),
+            pos,
+        });
+        for ((handler, &len), scope) in
+            self.usage.handlers.iter_mut().zip(&measure.lengths).zip(&self.added)
+        {
+            let needed = match scope {
+                Some(Scope::Section) if sections > 0 => 16 * len.div_ceil(sections),
+                Some(_) => len,
+                None => 0,
+            };
+            handler.safe_budget_bytes = handler.safe_budget_bytes.max(needed);
+        }
+        let share = &mut self.usage.dimensions[site.dimension];
+        share.chunks += 1;
+        share.sections += sections as u64;
+        share.payload_bytes += measure.total_bytes as u64;
+        share.layout = share.layout.max(measure.layout);
+        let place = || dimension.place(Some(pos));
+        self.overruns.record(self.registry, measure, &mut site.flags, place);
+        self.losses.record(measure, &mut site.flags, place);
+    }
+
+    /// Reports what went wrong with the chunks at hand.
+    pub fn finish(self, findings: &mut Findings) -> Usage {
+        self.overruns.report(&self.usage, findings);
+        self.losses.report(self.registry.profile(), findings);
+        self.usage
+    }
+}

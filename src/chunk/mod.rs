@@ -1,0 +1,27 @@
+//! The model: chunks, sections, planes, positions and block facts. No I/O.
+
+mod biome;
+mod block;
+mod census;
+mod column;
+mod facts;
+mod names;
+mod narrow;
+mod plane;
+mod pos;
+mod section;
+mod vanilla;
+
+pub(crate) use biome::Biomes;
+pub use block::{Block, BlockId};
+pub(crate) use census::IdSet;
+pub(crate) use column::CompoundList;
+pub use column::{Chunk, EditError};
+pub use facts::BlockFacts;
+pub use names::BlockNames;
+pub use narrow::{Loss, Losses};
+pub(crate) use narrow::{Storage, Widths};
+pub(crate) use plane::{CELLS, Field, IDS, METADATA, NamedArrays};
+pub use plane::{Layout, Plane};
+pub use pos::{BlockPos, ChunkPos, RegionPos, SectionMask};
+pub use section::Section;

@@ -1,0 +1,125 @@
+//! zlib and gzip: libdeflate with reused buffers, and flate2 to find out why that failed.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+use flate2::Compression;
+use flate2::bufread::{GzDecoder, GzEncoder, ZlibDecoder};
+use libdeflater::{CompressionLvl, Compressor, Decompressor};
+
+/// The buffer that each thread keeps. Larger data gets one of its own, freed after use.
+pub(crate) const REUSED_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Wrapper {
+    Zlib,
+    Gzip,
+}
+
+/// Why compressed data cannot be inflated. Offsets count from its first byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum InflateError {
+    #[error("the compressed data is invalid, or fails its checksum, near its byte {offset}")]
+    Invalid { offset: usize },
+    #[error("the compressed data is cut off after {offset} bytes")]
+    CutOff { offset: usize },
+    #[error("it inflates to more than the limit of {} MiB", limit_bytes >> 20)]
+    TooLarge { limit_bytes: usize },
+}
+
+pub(crate) struct Inflater {
+    decompressor: Decompressor,
+    buffer: Vec<u8>,
+}
+
+impl Default for Inflater {
+    fn default() -> Self {
+        // Zeroed pages cost no memory until they are written to.
+        Self { decompressor: Decompressor::new(), buffer: vec![0; REUSED_BYTES] }
+    }
+}
+
+impl Inflater {
+    /// Inflates `data`, calling `before_large` before it allocates for more than [`REUSED_BYTES`].
+    pub fn inflate(
+        &mut self,
+        wrapper: Wrapper,
+        data: &[u8],
+        limit_bytes: usize,
+        before_large: impl FnOnce(),
+    ) -> Result<Cow<'_, [u8]>, InflateError> {
+        let mut inflate_into = |buffer: &mut [u8]| match wrapper {
+            Wrapper::Zlib => self.decompressor.zlib_decompress(data, buffer),
+            Wrapper::Gzip => self.decompressor.gzip_decompress(data, buffer),
+        };
+        if let Ok(len) = inflate_into(&mut self.buffer) {
+            return Ok(Cow::Borrowed(&self.buffer[..len]));
+        }
+        // Measuring first costs no memory, so a bomb is refused before anything is allocated.
+        let measured = measure(wrapper, data, limit_bytes)?;
+        before_large();
+        let mut large = vec![0; measured.inflated_bytes];
+        inflate_into(&mut large)
+            .map_err(|_| InflateError::Invalid { offset: measured.used_bytes })?;
+        Ok(Cow::Owned(large))
+    }
+}
+
+pub(crate) struct Measured {
+    pub inflated_bytes: usize,
+    /// Where the stream ends within the data.
+    pub used_bytes: usize,
+}
+
+/// Streams through `data` without keeping what it holds.
+pub(crate) fn measure(
+    wrapper: Wrapper,
+    data: &[u8],
+    limit_bytes: usize,
+) -> Result<Measured, InflateError> {
+    let mut rest = data;
+    let drain = |decoder: &mut dyn Read| {
+        io::copy(&mut decoder.take(limit_bytes as u64 + 1), &mut io::sink())
+    };
+    let outcome = match wrapper {
+        Wrapper::Zlib => drain(&mut ZlibDecoder::new(&mut rest)),
+        Wrapper::Gzip => drain(&mut GzDecoder::new(&mut rest)),
+    };
+    let offset = data.len() - rest.len();
+    match outcome {
+        Ok(len) if len > limit_bytes as u64 => Err(InflateError::TooLarge { limit_bytes }),
+        Ok(len) => Ok(Measured { inflated_bytes: len as usize, used_bytes: offset }),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            Err(InflateError::CutOff { offset })
+        }
+        Err(_) => Err(InflateError::Invalid { offset }),
+    }
+}
+
+/// Deflates at level 6, as the game does. It allocates nothing until it is first used.
+#[derive(Default)]
+pub(crate) struct Deflater {
+    compressor: Option<Compressor>,
+    buffer: Vec<u8>,
+}
+
+impl Deflater {
+    pub fn zlib(&mut self, data: &[u8]) -> &[u8] {
+        let compressor =
+            self.compressor.get_or_insert_with(|| Compressor::new(CompressionLvl::default()));
+        let bound = compressor.zlib_compress_bound(data.len());
+        if self.buffer.len() < bound || self.buffer.len() > bound.max(REUSED_BYTES) {
+            self.buffer = vec![0; bound];
+        }
+        let written = compressor.zlib_compress(data, &mut self.buffer);
+        // The only error is a buffer below the bound.
+        &self.buffer[..written.unwrap_or(0)]
+    }
+}
+
+/// The size of two slices gzipped as one at level 6. It streams, so that huge data costs no copy.
+pub(crate) fn gzipped_size([head, body]: [&[u8]; 2]) -> usize {
+    let mut encoder = GzEncoder::new(head.chain(body), Compression::new(6));
+    // Slices and the sink cannot fail.
+    io::copy(&mut encoder, &mut io::sink()).unwrap_or(0) as usize
+}

@@ -1,0 +1,183 @@
+//! Findings: what every job reports, folded so that repeats cost nothing.
+
+mod code;
+
+use std::cmp::Reverse;
+use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+pub use code::{Code, Level};
+
+use crate::chunk::{BlockPos, ChunkPos};
+
+/// A finding keeps this many of its places.
+const KEPT_PLACES: usize = 10;
+
+/// Something that a job noticed, with every repeat folded in.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What kind it is.
+    pub code: Code,
+    /// How much it matters.
+    pub level: Level,
+    /// What it means and what to do. The wording is not stable.
+    pub message: String,
+    /// In how many places it was seen.
+    pub count: u64,
+    /// The first few of them.
+    pub places: Vec<Place>,
+}
+
+/// Where a finding was seen. Only what applies is set.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The dimension's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dimension: Option<String>,
+    /// The file's path, for display.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line in that file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The chunk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chunk: Option<ChunkPos>,
+    /// The block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<BlockPos>,
+    /// What is particular to this place, such as the exact cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl Finding {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, level: code.level(), message: message.into(), count: 1, places: Vec::new() }
+    }
+
+    pub(crate) fn at(self, place: Place) -> Self {
+        Self { places: vec![place], ..self }
+    }
+
+    pub(crate) fn at_all(self, places: Places) -> Self {
+        Self { count: places.count, places: places.first, ..self }
+    }
+
+    pub(crate) fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+}
+
+impl Place {
+    pub(crate) fn in_file(path: &std::path::Path) -> Self {
+        Self { file: Some(path.display().to_string()), ..Self::default() }
+    }
+
+    pub(crate) fn at_block(self, block: BlockPos) -> Self {
+        Self { block: Some(block), ..self }
+    }
+
+    pub(crate) fn with_detail(self, detail: impl Display) -> Self {
+        Self { detail: Some(detail.to_string()), ..self }
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let file = self.file.as_ref().map(|file| match self.line {
+            Some(line) => format!("{file}:{line}"),
+            None => file.clone(),
+        });
+        let parts = [
+            file.or_else(|| self.dimension.clone()),
+            self.chunk.map(|chunk| format!("chunk {chunk}")),
+            self.block.map(|block| format!("block {block}")),
+        ];
+        let place = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        match &self.detail {
+            Some(detail) if place.is_empty() => f.write_str(detail),
+            Some(detail) => write!(f, "{place}: {detail}"),
+            None => f.write_str(&place),
+        }
+    }
+}
+
+/// Counts places for a finding whose message can only be written at the end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Places {
+    pub count: u64,
+    first: Vec<Place>,
+}
+
+impl Places {
+    pub fn add(&mut self, place: impl FnOnce() -> Place) {
+        self.count += 1;
+        if self.first.len() < KEPT_PLACES {
+            self.first.push(place());
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+}
+
+/// Collects findings, folding those with the same code and message.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Findings {
+    list: Vec<Finding>,
+    index: FxHashMap<(Code, String), usize>,
+}
+
+impl Findings {
+    pub fn push(&mut self, finding: Finding) {
+        let index =
+            *self.index.entry((finding.code, finding.message.clone())).or_insert(self.list.len());
+        match self.list.get_mut(index) {
+            Some(known) => {
+                known.count += finding.count;
+                let room = KEPT_PLACES.saturating_sub(known.places.len());
+                known.places.extend(finding.places.into_iter().take(room));
+            }
+            None => self.list.push(finding),
+        }
+    }
+
+    /// The findings, worst first.
+    pub fn finish(mut self) -> Vec<Finding> {
+        sort(&mut self.list);
+        self.list
+    }
+}
+
+impl Extend<Finding> for Findings {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+}
+
+/// Orders findings by level and code, and otherwise as they were seen.
+pub fn sort(findings: &mut [Finding]) {
+    findings.sort_by_key(|finding| (Reverse(finding.level), finding.code as u8));
+}
+
+/// A set of codes, small enough to keep for every chunk.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CodeSet(u64);
+
+#[doc(hidden)]
+impl CodeSet {
+    pub fn insert(&mut self, code: Code) {
+        self.0 |= 1 << code as u8;
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Code> {
+        Code::ALL.iter().copied().filter(move |&code| self.0 >> code as u8 & 1 == 1)
+    }
+}

@@ -1,0 +1,141 @@
+//! Forge's `.cfg` syntax: nested `name { }` categories, `T:name=value`, and lists from `T:name <` to
+//! a line that starts with `>`. Comments start with `#`, except inside a list.
+
+use std::path::Path;
+
+use crate::text::FileError;
+use crate::words::excerpt;
+
+#[derive(Debug)]
+pub(super) struct Property<'a> {
+    pub line: usize,
+    pub value: Value<'a>,
+}
+
+#[derive(Debug)]
+pub(super) enum Value<'a> {
+    Single(&'a str),
+    /// Each item with its line. Blank lines and comments are items too.
+    List(Vec<(usize, &'a str)>),
+}
+
+/// Whether `text` is in this syntax, and not a plain list of rules.
+pub(super) fn is_forge_syntax(text: &str) -> bool {
+    let mut lines =
+        text.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.contains("->"));
+    lines.any(|line| line.contains(['{', '}', '<', '=']))
+}
+
+/// Checks the whole file, and returns the last property `name` of the top-level `category`.
+pub(super) fn find<'a>(
+    path: &Path,
+    text: &'a str,
+    category: &str,
+    name: &str,
+) -> Result<Option<Property<'a>>, FileError> {
+    let mut lines = (1..).zip(text.lines());
+    let mut open: Vec<(usize, &str)> = Vec::new();
+    let mut found = None;
+    while let Some((mut line, mut rest)) = lines.next() {
+        loop {
+            let fail = |cause: String| Err(FileError::new(path, Some(line), cause));
+            rest = rest.trim();
+            if rest.is_empty() || rest.starts_with(['#', '~']) {
+                break;
+            }
+            if let Some(after) = rest.strip_prefix('}') {
+                if open.pop().is_none() {
+                    return fail("this `}` closes no category".into());
+                }
+                rest = after;
+                continue;
+            }
+            let (own_name, after) = match split_name(rest) {
+                Ok(parts) => parts,
+                Err(cause) => return fail(cause),
+            };
+            let mut marks = after.chars();
+            let property = match marks.next() {
+                Some('{') => {
+                    open.push((line, own_name));
+                    rest = marks.as_str();
+                    continue;
+                }
+                Some('=' | '<') if open.is_empty() => {
+                    return fail(format!("{:?} is outside any category", excerpt(own_name)));
+                }
+                Some('=') => {
+                    rest = "";
+                    Property { line, value: Value::Single(marks.as_str().trim()) }
+                }
+                Some('<') => {
+                    let Some((items, end)) = read_list(&mut lines) else {
+                        return fail(
+                            "this list is never closed; end it with a line that starts with `>`"
+                                .into(),
+                        );
+                    };
+                    let property = Property { line, value: Value::List(items) };
+                    (line, rest) = end;
+                    property
+                }
+                _ => {
+                    return fail(format!(
+                        "expected `{{`, `=` or `<` after a name, in {:?}",
+                        excerpt(rest)
+                    ));
+                }
+            };
+            if matches!(open[..], [(_, only)] if only.eq_ignore_ascii_case(category))
+                && own_name == name
+            {
+                found = Some(property);
+            }
+        }
+    }
+    match open.pop() {
+        Some((line, name)) => Err(FileError::new(
+            path,
+            Some(line),
+            format_args!("the category {:?} is never closed with `}}`", excerpt(name)),
+        )),
+        None => Ok(found),
+    }
+}
+
+/// A name without its type letter and quotes, and what follows it.
+fn split_name(text: &str) -> Result<(&str, &str), String> {
+    let text = match text.as_bytes() {
+        [kind, b':', ..] if kind.is_ascii_alphabetic() => text[2..].trim_start(),
+        _ => text,
+    };
+    let (name, after) = match text.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"').ok_or("a quote is never closed")?,
+        None => {
+            let is_bare = |c: char| c.is_alphanumeric() || c.is_whitespace() || "._-".contains(c);
+            let (name, after) = text.split_at(text.find(|c| !is_bare(c)).unwrap_or(text.len()));
+            (name.trim_end(), after)
+        }
+    };
+    if name.is_empty() {
+        Err(format!("expected a name, in {:?}", excerpt(text)))
+    } else {
+        Ok((name, after.trim_start()))
+    }
+}
+
+type Numbered<'a> = (usize, &'a str);
+
+/// The items, and what follows the `>` on its line.
+fn read_list<'a>(
+    lines: &mut impl Iterator<Item = Numbered<'a>>,
+) -> Option<(Vec<Numbered<'a>>, Numbered<'a>)> {
+    let mut items = Vec::new();
+    for (line, text) in lines {
+        match text.trim().strip_prefix('>') {
+            Some(after) => return Some((items, (line, after))),
+            None => items.push((line, text.trim())),
+        }
+    }
+    None
+}

@@ -1,0 +1,212 @@
+//! What is a frame, and whether one cell sticks to the next.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use super::latch::{LatchSet, Latches};
+use super::{Blocks, Faces, Interaction, LatchConfig, Side, Sides};
+use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
+use crate::finding::{Finding, Findings};
+
+/// What made one block grab another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// A frame block.
+    Frame,
+    /// The working face of a motor or actuator.
+    Motor,
+    /// An uncovered side of a multipart frame.
+    MultipartFrame,
+    /// An [`Interaction`].
+    Interaction,
+    /// A rule of the latch config.
+    Latch,
+}
+
+impl Display for Rule {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Frame => "frame",
+            Self::Motor => "motor",
+            Self::MultipartFrame => "multipart-frame",
+            Self::Interaction => "interaction",
+            Self::Latch => "latch",
+        })
+    }
+}
+
+/// The blocks that the rules know by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Special {
+    Frame,
+    Motor,
+    Machine1,
+    /// Metadata 8 is a motor, and 9 an actuator.
+    Machine2,
+    Multipart,
+    /// Stands where a block is on the move.
+    MovingRow,
+}
+
+const SPECIAL_NAMES: [(&str, Special); 6] = [
+    ("MCFrames:mcframes.frame", Special::Frame),
+    ("MCFrames:mcframes.motor", Special::Motor),
+    ("ProjRed|Expansion:projectred.expansion.machine1", Special::Machine1),
+    ("ProjRed|Expansion:projectred.expansion.machine2", Special::Machine2),
+    ("ForgeMultipart:block", Special::Multipart),
+    ("ForgeRelocation:relocation.blockmovingrow", Special::MovingRow),
+];
+
+/// A motor or an actuator.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Motor {
+    /// `side << 2 | rotation`.
+    pub orientation: u8,
+    pub is_actuator: bool,
+}
+
+impl Motor {
+    /// `None` for an orientation that the game never writes.
+    pub fn working_face(self) -> Option<Side> {
+        Side::from_number(self.orientation >> 2).map(Side::opposite)
+    }
+}
+
+/// The stick rules of one world: its frames, its latches, and the user's interactions.
+pub struct StickRules {
+    pub(super) names: BlockNames,
+    pub(super) latches: Latches,
+    pub(super) move_limit: i64,
+    /// Whether the latches are the defaults, which have no lines.
+    pub(super) has_default_latches: bool,
+    special: Vec<(BlockId, Special)>,
+    interactions: Vec<Box<dyn Interaction>>,
+    findings: Vec<Finding>,
+}
+
+/// What a cell holds its neighbours with.
+pub(super) struct Grip<'r> {
+    pub frame: Option<(Rule, Faces)>,
+    pub latches: Option<&'r LatchSet>,
+}
+
+/// Whether a cell sticks to its neighbour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    Sticks(Rule),
+    /// The neighbour is a frame of this kind that does not stick in.
+    Closed(Rule),
+    /// The cell does not stick out there, and no latch holds.
+    Loose,
+}
+
+impl StickRules {
+    /// Binds `config` to a world's block names.
+    pub fn new(names: BlockNames, config: &LatchConfig) -> Self {
+        let mut findings = Findings::default();
+        Self {
+            latches: Latches::new(config, &names, &mut findings),
+            move_limit: config.move_limit(),
+            has_default_latches: config.path().is_none(),
+            special: SPECIAL_NAMES
+                .into_iter()
+                .filter_map(|(name, special)| Some((names.id(name)?, special)))
+                .collect(),
+            interactions: Vec::new(),
+            findings: findings.finish(),
+            names,
+        }
+    }
+
+    /// Adds an interaction, after those that are already there.
+    pub fn add_interaction(&mut self, interaction: impl Interaction + 'static) {
+        self.interactions.push(Box::new(interaction));
+    }
+
+    /// The world's block names.
+    pub fn names(&self) -> &BlockNames {
+        &self.names
+    }
+
+    /// What is wrong with the lines of the latch config.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub(super) fn special(&self, block: Block) -> Option<Special> {
+        self.special.iter().find(|(id, _)| *id == block.id).map(|&(_, special)| special)
+    }
+
+    /// A multipart block with no tile entity or no parts is air too.
+    pub(super) fn is_air(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> bool {
+        block.is_air()
+            || self.special(block) == Some(Special::Multipart)
+                && !blocks.tile(pos).is_some_and(|tile| tile.has_parts)
+    }
+
+    /// One without a tile entity has orientation 0.
+    pub(super) fn motor(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<Motor> {
+        let (orientation, is_actuator) = match (self.special(block)?, block.meta) {
+            (Special::Motor, _) => (blocks.tile(pos).map(|tile| tile.orient), false),
+            (Special::Machine2, 8 | 9) => (blocks.tile(pos).map(|tile| tile.rot), block.meta == 9),
+            _ => return None,
+        };
+        Some(Motor { orientation: orientation.unwrap_or(0), is_actuator })
+    }
+
+    pub(super) fn grip(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Grip<'_> {
+        Grip { frame: self.frame(blocks, pos, block), latches: self.latches.set_for(block) }
+    }
+
+    /// Whether the cell with `grip` sticks to `block`, its neighbour at `pos` on `side`.
+    pub(super) fn step(
+        &self,
+        blocks: &dyn Blocks,
+        grip: &Grip,
+        side: Side,
+        pos: BlockPos,
+        block: Block,
+    ) -> Step {
+        match grip.sticks_out(side) {
+            Some(rule) => match self.frame(blocks, pos, block) {
+                Some((kind, faces)) if !faces.sticks_in.contains(side.opposite()) => {
+                    Step::Closed(kind)
+                }
+                _ => Step::Sticks(rule),
+            },
+            None if grip.latches.is_some_and(|set| set.line_for(block).is_some()) => {
+                Step::Sticks(Rule::Latch)
+            }
+            None => Step::Loose,
+        }
+    }
+
+    /// The three tiers: the block, its tile entity, the interactions.
+    fn frame(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<(Rule, Faces)> {
+        let built_in = match self.special(block) {
+            Some(Special::Frame) => Some((Rule::Frame, Faces::both(Sides::ALL))),
+            Some(Special::Multipart) => {
+                let tile = blocks.tile(pos).filter(|tile| tile.has_frame_part);
+                tile.map(|tile| (Rule::MultipartFrame, Faces::both(tile.covered.others())))
+            }
+            _ => self.motor(blocks, pos, block).map(|motor| {
+                let sticks_out = Sides::from_iter(motor.working_face());
+                (Rule::Motor, Faces { sticks_out, sticks_in: sticks_out.others() })
+            }),
+        };
+        built_in.or_else(|| {
+            self.interactions
+                .iter()
+                .find_map(|rule| Some((Rule::Interaction, rule.faces(blocks, pos, block)?)))
+        })
+    }
+}
+
+impl Grip<'_> {
+    pub fn sticks_out(&self, side: Side) -> Option<Rule> {
+        self.frame.filter(|(_, faces)| faces.sticks_out.contains(side)).map(|(rule, _)| rule)
+    }
+}

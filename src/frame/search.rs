@@ -1,0 +1,251 @@
+//! The breadth-first search for a structure.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blocks::block_at;
+use super::rules::{Special, Step};
+use super::{Blocks, Rule, Side, StickRules};
+use crate::chunk::{Block, BlockPos, ChunkPos};
+use crate::finding::{Code, Finding, Place, Places};
+
+/// Finds structures. It takes time in proportion to the blocks found, and visits sides in the
+/// game's order, so its result is always the same.
+///
+/// It keeps nothing between calls: many threads can use one search at once, and an
+/// [`Interaction`](super::Interaction) can start another.
+#[derive(Clone)]
+pub struct Search<'a> {
+    pub(super) blocks: &'a (dyn Blocks + Sync),
+    pub(super) rules: &'a StickRules,
+    pub(super) excluded: FxHashSet<BlockPos>,
+    is_moving: Option<&'a (dyn Fn(BlockPos) -> bool + Sync)>,
+    max_blocks: usize,
+}
+
+/// The blocks that move together.
+#[derive(Clone, Debug, Default)]
+pub struct Structure {
+    members: Vec<Member>,
+    cells: CellSet,
+    pub(super) touched: Touched,
+}
+
+/// One block of a structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Member {
+    /// Where it is.
+    pub pos: BlockPos,
+    /// What it is.
+    pub block: Block,
+    /// What first pulled it in; `None` for the start.
+    pub grab: Option<Grab>,
+}
+
+/// How a block was pulled into a structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grab {
+    /// The side of the grabbing block that it is on.
+    pub side: Side,
+    /// The rule that held.
+    pub rule: Rule,
+}
+
+/// A structure or a move cannot be worked out.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError {
+    /// The structure has more blocks than this limit.
+    #[error("the structure has more blocks than the limit of {}", crate::words::Grouped(.0))]
+    TooManyBlocks(usize),
+    /// There is no working motor or actuator at a position.
+    #[error("there is no motor or actuator at {pos}: {found}")]
+    NotAMotor {
+        /// The position.
+        pos: BlockPos,
+        /// What is there instead.
+        found: String,
+    },
+}
+
+impl<'a> Search<'a> {
+    /// The most blocks that a structure may have, unless [`Search::max_blocks`] says otherwise.
+    pub const DEFAULT_MAX_BLOCKS: usize = 1_000_000;
+
+    /// A search of `blocks` by `rules`.
+    pub fn new(blocks: &'a (dyn Blocks + Sync), rules: &'a StickRules) -> Self {
+        Self {
+            blocks,
+            rules,
+            excluded: FxHashSet::default(),
+            is_moving: None,
+            max_blocks: Self::DEFAULT_MAX_BLOCKS,
+        }
+    }
+
+    /// Keeps these cells from joining. The start belongs all the same.
+    pub fn exclude(mut self, cells: impl IntoIterator<Item = BlockPos>) -> Self {
+        self.excluded.extend(cells);
+        self
+    }
+
+    /// Keeps cells that are already moving from joining. The game's placeholders always count.
+    pub fn moving(self, is_moving: &'a (dyn Fn(BlockPos) -> bool + Sync)) -> Self {
+        Self { is_moving: Some(is_moving), ..self }
+    }
+
+    /// Gives up on a structure of more blocks than this.
+    pub fn max_blocks(self, max_blocks: usize) -> Self {
+        Self { max_blocks, ..self }
+    }
+
+    /// The blocks that move with the one at `start`, which always belongs, even if it is air.
+    pub fn structure(&self, start: BlockPos) -> Result<Structure, SearchError> {
+        let (blocks, rules) = (self.blocks, self.rules);
+        let mut structure = Structure::default();
+        let block = self.look(start, &mut structure.touched).unwrap_or(Block::AIR);
+        structure.add(Member { pos: start, block, grab: None });
+        // The members are their own queue.
+        let mut next = 0;
+        while let Some(&Member { pos: from, block, .. }) = structure.members.get(next) {
+            next += 1;
+            let grip = rules.grip(blocks, from, block);
+            for side in Side::ALL
+                .into_iter()
+                .filter(|&side| grip.latches.is_some() || grip.sticks_out(side).is_some())
+            {
+                let pos = side.of(from);
+                if structure.contains(pos) || self.excluded.contains(&pos) {
+                    continue;
+                }
+                let Some(block) = self.look(pos, &mut structure.touched) else { continue };
+                if !rules.is_air(blocks, pos, block)
+                    && !self.is_moving(pos, block)
+                    && let Step::Sticks(rule) = rules.step(blocks, &grip, side, pos, block)
+                {
+                    structure.add(Member { pos, block, grab: Some(Grab { side, rule }) });
+                }
+            }
+            if structure.members.len() > self.max_blocks {
+                return Err(SearchError::TooManyBlocks(self.max_blocks));
+            }
+        }
+        Ok(structure)
+    }
+
+    /// Reads a cell, and notes it if the save cannot say what is really there.
+    pub(super) fn look(&self, pos: BlockPos, touched: &mut Touched) -> Option<Block> {
+        let block = block_at(self.blocks, pos);
+        if block.is_none() {
+            touched.absent.insert(pos.chunk());
+        }
+        if block.is_some_and(|block| self.rules.special(block) == Some(Special::MovingRow)) {
+            touched.moving.insert(pos);
+        }
+        block
+    }
+
+    pub(super) fn is_moving(&self, pos: BlockPos, block: Block) -> bool {
+        self.rules.special(block) == Some(Special::MovingRow)
+            || self.is_moving.is_some_and(|is_moving| is_moving(pos))
+    }
+}
+
+impl Structure {
+    /// Its blocks in the order that they were found, the start first.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Whether the cell at `pos` is in it.
+    pub fn contains(&self, pos: BlockPos) -> bool {
+        self.cells.contains(pos)
+    }
+
+    /// The lowest and the highest corner of the box around it; `None` if it is empty.
+    pub fn bounds(&self) -> Option<[BlockPos; 2]> {
+        let corners = self.members.iter().map(|member| [member.pos; 2]);
+        corners.reduce(|[low, high], [pos, _]| {
+            [
+                BlockPos::new(low.x.min(pos.x), low.y.min(pos.y), low.z.min(pos.z)),
+                BlockPos::new(high.x.max(pos.x), high.y.max(pos.y), high.z.max(pos.z)),
+            ]
+        })
+    }
+
+    /// The members from the start to the one at `pos`, each grabbed by the one before; none if
+    /// `pos` is not in it.
+    pub fn chain(&self, pos: BlockPos) -> Vec<Member> {
+        let mut wanted = Some(pos);
+        // A block is always found after the one that grabs it.
+        let on_the_way = |member: &&Member| {
+            let is_next = wanted == Some(member.pos);
+            if is_next {
+                wanted = member.grabbed_by();
+            }
+            is_next
+        };
+        let mut chain: Vec<_> = self.members.iter().rev().filter(on_the_way).copied().collect();
+        chain.reverse();
+        chain
+    }
+
+    /// Why the game might find another structure: absent chunks, and moves in progress.
+    pub fn findings(&self) -> Vec<Finding> {
+        let (mut absent, mut moving) = (Places::default(), Places::default());
+        self.touched
+            .absent
+            .iter()
+            .for_each(|&pos| absent.add(|| Place { chunk: Some(pos), ..Place::default() }));
+        self.touched.moving.iter().for_each(|&pos| moving.add(|| Place::default().at_block(pos)));
+        let incomplete = "The search touched chunks that are absent or unreadable, and took them for air. The structure may be larger in the game.";
+        let in_motion = "The world was saved in the middle of a move, and those blocks were left out. Save again when the frames stand still.";
+        let kinds = [
+            (Code::StructureIncomplete, incomplete, absent),
+            (Code::StructureMoving, in_motion, moving),
+        ];
+        let seen = kinds.into_iter().filter(|(_, _, places)| !places.is_empty());
+        seen.map(|(code, message, places)| Finding::new(code, message).at_all(places)).collect()
+    }
+
+    fn add(&mut self, member: Member) {
+        self.cells.insert(member.pos);
+        self.members.push(member);
+    }
+}
+
+impl Member {
+    /// The position of the block that pulled it in.
+    pub fn grabbed_by(&self) -> Option<BlockPos> {
+        self.grab.map(|grab| grab.side.opposite().of(self.pos))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Touched {
+    absent: BTreeSet<ChunkPos>,
+    moving: BTreeSet<BlockPos>,
+}
+
+/// A bit for each cell, in cubes of 4 x 4 x 4: small for solid bodies and thin ones alike.
+#[derive(Clone, Debug, Default)]
+struct CellSet(FxHashMap<[i32; 3], u64>);
+
+impl CellSet {
+    fn locate(BlockPos { x, y, z }: BlockPos) -> ([i32; 3], u64) {
+        ([x >> 2, y >> 2, z >> 2], 1 << ((y & 3) << 4 | (z & 3) << 2 | x & 3))
+    }
+
+    fn insert(&mut self, pos: BlockPos) {
+        let (cube, bit) = Self::locate(pos);
+        *self.0.entry(cube).or_default() |= bit;
+    }
+
+    fn contains(&self, pos: BlockPos) -> bool {
+        let (cube, bit) = Self::locate(pos);
+        self.0.get(&cube).is_some_and(|bits| bits & bit != 0)
+    }
+}

@@ -1,0 +1,126 @@
+//! Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
+//!
+//! Worlds are only ever read, nothing here prints, and no input makes it panic. To leave the
+//! command line's dependencies out, turn off the default `cli` feature.
+//!
+//! # Encode and decode
+//!
+//! An [`Input`] finds a world's [`Dimension`]s, and a [`ChunkReader`] reads [`Chunk`]s from one. A
+//! [`Registry`] runs a [`Profile`]'s handlers, and your own [`ChunkHandler`]s, to make a [`Payload`].
+//! [`PacketWriter`] and [`PacketReader`] frame payloads as packets.
+//!
+//! ```
+//! use chunkpkt::{BlockPos, ChunkPos, ClientWorld, Input, PacketReader, PacketWriter};
+//! use chunkpkt::{Registry, Request};
+//!
+//! let input = Input::open("fixtures/demo")?;
+//! let overworld = input.main_dimension()?;
+//! let chunk = overworld.reader().read(ChunkPos::new(0, 0))?.ok_or("not generated")?;
+//!
+//! let registry = Registry::foundation();
+//! let payload = registry.encode(&chunk, Request::full(overworld.sky().has_sky));
+//! let mut stream = Vec::new();
+//! PacketWriter::new(&registry).chunk(&payload, &mut stream)?;
+//!
+//! let mut client = ClientWorld::default();
+//! for packet in PacketReader::new(&registry, &stream[..]) {
+//!     client.apply(&registry, &packet?)?;
+//! }
+//! let received = client.chunk(chunk.pos()).ok_or("not loaded")?;
+//! let pos = BlockPos::new(4, 70, 4);
+//! assert_eq!(received.block(pos), chunk.block(pos));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Audit
+//!
+//! [`audit()`] round-trips every chunk, and returns each handler's [`Usage`] and the [`Finding`]s.
+//!
+//! ```
+//! use chunkpkt::{Code, Input, Registry, Workers, audit};
+//!
+//! let input = Input::open("fixtures/demo")?;
+//! let report = audit(&input, &Registry::foundation(), &Workers::default());
+//!
+//! assert!(!report.has_errors());
+//! assert!(report.usage.handlers.iter().all(|handler| handler.peak_bytes <= handler.budget_bytes));
+//! assert!(report.findings.iter().any(|finding| finding.code == Code::SkylightAsymmetry));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Resolve a frame structure
+//!
+//! A [`Search`] applies [`StickRules`] to any [`Blocks`]: a save, or a map in memory.
+//!
+//! ```
+//! use chunkpkt::{BlockPos, Input, LatchConfig, Search, StickRules, Verdict, WorldBlocks};
+//!
+//! let input = Input::open("fixtures/demo")?;
+//! let overworld = input.main_dimension()?;
+//! let rules = StickRules::new(overworld.block_names(), &LatchConfig::discover(overworld)?);
+//! let blocks = WorldBlocks::new(overworld);
+//!
+//! let attempt = Search::new(&blocks, &rules).motor(BlockPos::new(4, 70, 4))?;
+//! assert_eq!(attempt.verdict, Verdict::Blocked);
+//! assert_eq!(attempt.obstacles[0].pos, BlockPos::new(8, 71, 5));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Each of these uses only the ones before it.
+mod words;
+
+mod workers;
+
+mod text;
+
+mod compress;
+
+mod nbt;
+
+mod chunk;
+
+mod finding;
+
+mod anvil;
+
+mod packet;
+
+mod frame;
+
+mod audit;
+
+pub use anvil::{ChunkError, ChunkReader, Dimension, Input, InputError, Sky, SkyReason};
+pub use audit::{Audit, ChunkAt, DimensionUsage, HandlerUsage, Usage, audit};
+pub use chunk::{
+    Block, BlockFacts, BlockId, BlockNames, BlockPos, Chunk, ChunkPos, EditError, Layout, Loss,
+    Losses, Plane, Section, SectionMask,
+};
+pub use finding::{Code, Finding, Level, Place};
+pub use frame::{
+    Blocks, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig, Member, Move,
+    Rule, Search, SearchError, Side, Sides, StickRules, Structure, Tile, Verdict, WorldBlocks,
+};
+pub use nbt::{Compound, DeserializeError, NbtError};
+pub use packet::{
+    BlockChange, BlockHandler, ChunkHandler, ClientWorld, DecodeError, DecodeErrorKind,
+    EncodeError, Header, Outgoing, Packet, PacketReader, PacketWriter, Payload, Profile, Reader,
+    Registry, RegistryError, Request, Scope, StreamError, StreamErrorKind,
+};
+pub use text::FileError;
+pub use workers::Workers;
+
+/// What the `chunkpkt` binary and this crate's tests need besides. It is not part of the API, and
+/// nor is any other hidden item: they change without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::anvil::{Coverage, find_world};
+    pub use crate::audit::{
+        ChunkRecord, JobError, audit_each, changes, compare, diff, encode, explain, golden,
+        inspect, replay, top, traffic,
+    };
+    pub use crate::chunk::RegionPos;
+    pub use crate::finding::{CodeSet, sort as sort_findings};
+    pub use crate::frame::{Reason, Why};
+    pub use crate::nbt::Snbt;
+    pub use crate::words::{Grouped, count, hex, list};
+}

@@ -1,0 +1,210 @@
+//! The structural pass: a cursor that checks every length against what remains.
+
+use super::view::{Compound, List, Tag};
+
+/// The game refuses a compound or list with more than this many around it.
+const MAX_DEPTH: u32 = 512;
+
+/// Tag type bytes.
+pub(crate) mod kind {
+    pub const END: u8 = 0;
+    pub const BYTE: u8 = 1;
+    pub const SHORT: u8 = 2;
+    pub const INT: u8 = 3;
+    pub const LONG: u8 = 4;
+    pub const FLOAT: u8 = 5;
+    pub const DOUBLE: u8 = 6;
+    pub const BYTE_ARRAY: u8 = 7;
+    pub const STRING: u8 = 8;
+    pub const LIST: u8 = 9;
+    pub const COMPOUND: u8 = 10;
+    pub const INT_ARRAY: u8 = 11;
+    pub const LONG_ARRAY: u8 = 12;
+}
+
+/// Malformed NBT: what is wrong, and at which byte of the inflated data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{fault} at byte {offset}")]
+pub struct NbtError {
+    offset: usize,
+    fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Fault {
+    #[error("the data ends inside a tag")]
+    CutOff,
+    #[error("the root is not a compound")]
+    NotACompound,
+    #[error("unknown tag type {0}")]
+    UnknownType(u8),
+    #[error("an array or list claims the impossible length {0}")]
+    BadLength(i32),
+    #[error("a list of End tags is not empty")]
+    ListOfEnd,
+    #[error("tags nest deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cursor<'a> {
+    rest: &'a [u8],
+    total: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes, total: bytes.len() }
+    }
+
+    /// A cursor at the first entry of a document's root compound.
+    pub fn in_root(bytes: &'a [u8]) -> Result<Self, NbtError> {
+        let mut cursor = Self::new(bytes);
+        if bytes.first().is_some_and(|&first| first != kind::COMPOUND) {
+            return Err(cursor.error(Fault::NotACompound));
+        }
+        cursor.entry()?;
+        Ok(cursor)
+    }
+
+    pub fn offset(&self) -> usize {
+        self.total - self.rest.len()
+    }
+
+    /// The bytes passed since `earlier`, a clone of this cursor.
+    pub fn since(&self, earlier: &Self) -> &'a [u8] {
+        &earlier.rest[..earlier.rest.len() - self.rest.len()]
+    }
+
+    /// The type and name of a compound's next entry, or `None` at its end.
+    #[inline]
+    pub fn entry(&mut self) -> Result<Option<(u8, &'a [u8])>, NbtError> {
+        match self.array::<1>()? {
+            [kind::END] => Ok(None),
+            [kind] => Ok(Some((kind, self.string()?))),
+        }
+    }
+
+    /// The element type and length of a list.
+    #[inline]
+    pub fn list_header(&mut self) -> Result<(u8, usize), NbtError> {
+        let [element] = self.array()?;
+        let len = self.length(1)?;
+        if element == kind::END && len > 0 {
+            return Err(self.error(Fault::ListOfEnd));
+        }
+        Ok((element, len))
+    }
+
+    /// Checks and returns one value, which has `depth` compounds and lists around it.
+    #[inline]
+    pub fn value(&mut self, kind: u8, depth: u32) -> Result<Tag<'a>, NbtError> {
+        Ok(match kind {
+            kind::BYTE => Tag::Byte(i8::from_be_bytes(self.array()?)),
+            kind::SHORT => Tag::Short(i16::from_be_bytes(self.array()?)),
+            kind::INT => Tag::Int(i32::from_be_bytes(self.array()?)),
+            kind::LONG => Tag::Long(i64::from_be_bytes(self.array()?)),
+            kind::FLOAT => Tag::Float(f32::from_be_bytes(self.array()?)),
+            kind::DOUBLE => Tag::Double(f64::from_be_bytes(self.array()?)),
+            kind::BYTE_ARRAY => Tag::ByteArray(self.elements(1)?),
+            kind::INT_ARRAY => Tag::IntArray(self.elements(4)?.as_chunks().0),
+            kind::LONG_ARRAY => Tag::LongArray(self.elements(8)?.as_chunks().0),
+            kind::STRING => Tag::String(self.string()?),
+            kind::LIST => {
+                let (element, len) = self.list_header()?;
+                let start = self.clone();
+                self.skip_elements(element, len, depth)?;
+                Tag::List(List::checked(element, len, self.since(&start)))
+            }
+            kind::COMPOUND => Tag::Compound(self.compound(depth)?),
+            other => return Err(self.error(Fault::UnknownType(other))),
+        })
+    }
+
+    pub fn compound(&mut self, depth: u32) -> Result<Compound<'a>, NbtError> {
+        let start = self.clone();
+        self.skip_compound(depth)?;
+        Ok(Compound::checked(self.since(&start)))
+    }
+
+    /// Checks one value and steps over it.
+    #[inline(always)]
+    pub fn skip(&mut self, kind: u8, depth: u32) -> Result<(), NbtError> {
+        match kind {
+            kind::BYTE => self.take(1).map(drop),
+            kind::SHORT => self.take(2).map(drop),
+            kind::INT | kind::FLOAT => self.take(4).map(drop),
+            kind::LONG | kind::DOUBLE => self.take(8).map(drop),
+            kind::BYTE_ARRAY => self.elements(1).map(drop),
+            kind::INT_ARRAY => self.elements(4).map(drop),
+            kind::LONG_ARRAY => self.elements(8).map(drop),
+            kind::STRING => self.string().map(drop),
+            kind::LIST => {
+                let (element, len) = self.list_header()?;
+                self.skip_elements(element, len, depth)
+            }
+            kind::COMPOUND => self.skip_compound(depth),
+            other => Err(self.error(Fault::UnknownType(other))),
+        }
+    }
+
+    fn skip_compound(&mut self, depth: u32) -> Result<(), NbtError> {
+        self.check_depth(depth)?;
+        while let Some((kind, _)) = self.entry()? {
+            self.skip(kind, depth + 1)?;
+        }
+        Ok(())
+    }
+
+    fn skip_elements(&mut self, element: u8, len: usize, depth: u32) -> Result<(), NbtError> {
+        self.check_depth(depth)?;
+        (0..len).try_for_each(|_| self.skip(element, depth + 1))
+    }
+
+    #[inline]
+    fn check_depth(&self, depth: u32) -> Result<(), NbtError> {
+        if depth > MAX_DEPTH { Err(self.error(Fault::TooDeep)) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn string(&mut self) -> Result<&'a [u8], NbtError> {
+        let len = u16::from_be_bytes(self.array()?);
+        self.take(len.into())
+    }
+
+    #[inline]
+    fn elements(&mut self, element_bytes: usize) -> Result<&'a [u8], NbtError> {
+        let len = self.length(element_bytes)?;
+        self.take(len * element_bytes)
+    }
+
+    #[inline]
+    fn length(&mut self, least_element_bytes: usize) -> Result<usize, NbtError> {
+        let claimed = i32::from_be_bytes(self.array()?);
+        usize::try_from(claimed)
+            .ok()
+            .filter(|&len| len <= self.rest.len() / least_element_bytes)
+            .ok_or_else(|| self.error(Fault::BadLength(claimed)))
+    }
+
+    #[inline]
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], NbtError> {
+        let (head, rest) =
+            self.rest.split_first_chunk().ok_or_else(|| self.error(Fault::CutOff))?;
+        self.rest = rest;
+        Ok(*head)
+    }
+
+    #[inline]
+    fn take(&mut self, len: usize) -> Result<&'a [u8], NbtError> {
+        let (head, rest) =
+            self.rest.split_at_checked(len).ok_or_else(|| self.error(Fault::CutOff))?;
+        self.rest = rest;
+        Ok(head)
+    }
+
+    #[inline]
+    fn error(&self, fault: Fault) -> NbtError {
+        NbtError { offset: self.offset(), fault }
+    }
+}

@@ -1,0 +1,52 @@
+//! The bridge from checked NBT to fastnbt and serde.
+
+use serde::de::DeserializeOwned;
+
+use super::{Compound, Cursor, NbtError, kind, string};
+
+/// A compound does not have the shape of the type that was asked for.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DeserializeError(String);
+
+impl Compound<'_> {
+    /// Reads this compound into your own serde type, with fastnbt.
+    ///
+    /// Lone surrogates in strings become U+FFFD.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, DeserializeError> {
+        let original = self.to_document();
+        let mut document = original.clone();
+        Cursor::in_root(&original)
+            .and_then(|mut cursor| tame(&mut cursor, kind::COMPOUND, &mut document))
+            .map_err(|error| DeserializeError(error.to_string()))?;
+        fastnbt::from_bytes(&document).map_err(|error| DeserializeError(error.to_string()))
+    }
+}
+
+/// Rewrites, in `copy`, what the game accepts and fastnbt does not.
+fn tame(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<(), NbtError> {
+    let repair_last = |len: usize, cursor: &Cursor, copy: &mut [u8]| {
+        string::repair(&mut copy[cursor.offset() - len..cursor.offset()]);
+    };
+    match kind {
+        kind::STRING => repair_last(cursor.string()?.len(), cursor, copy),
+        kind::COMPOUND => {
+            while let Some((kind, name)) = cursor.entry()? {
+                repair_last(name.len(), cursor, copy);
+                tame(cursor, kind, copy)?;
+            }
+        }
+        kind::LIST => {
+            let start = cursor.offset();
+            let (element, len) = cursor.list_header()?;
+            if len == 0 {
+                copy[start] = kind::END;
+            }
+            for _ in 0..len {
+                tame(cursor, element, copy)?;
+            }
+        }
+        _ => cursor.skip(kind, 0)?,
+    }
+    Ok(())
+}

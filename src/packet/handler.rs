@@ -1,0 +1,137 @@
+//! The trait for one slice of a chunk packet.
+
+use super::{DecodeError, Header, Reader};
+use crate::chunk::{Chunk, Losses, Section};
+
+/// Writes and reads one part of every chunk packet.
+///
+/// ```
+/// use chunkpkt::{Chunk, ChunkHandler, ChunkPos, DecodeError, Header, Outgoing, Reader};
+/// use chunkpkt::{Registry, Request};
+///
+/// /// Sends a mod's `Pollution` array with every full packet.
+/// struct Pollution;
+///
+/// impl ChunkHandler for Pollution {
+///     fn name(&self) -> &str {
+///         "pollution"
+///     }
+///
+///     fn max_bytes(&self) -> usize {
+///         256
+///     }
+///
+///     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
+///         if chunk.header().full {
+///             out.extend(chunk.stored().array("Pollution").unwrap_or_default());
+///         }
+///     }
+///
+///     fn decode<'a>(
+///         &self,
+///         input: &mut Reader<'a>,
+///         header: &Header,
+///         chunk: &mut Chunk<'a>,
+///     ) -> Result<(), DecodeError> {
+///         if header.full {
+///             let levels = input.bytes(input.remaining(), "levels")?;
+///             chunk.set_array("Pollution", levels).map_err(|error| input.invalid(error))?;
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// let mut registry = Registry::foundation();
+/// registry.register(Pollution)?;
+/// let mut chunk = Chunk::new(ChunkPos::new(0, 0));
+/// chunk.set_array("Pollution", vec![7; 256])?;
+///
+/// let payload = registry.encode(&chunk, Request::full(true));
+/// let mut received = Chunk::new(chunk.pos());
+/// registry.decode(&payload, &mut received)?;
+/// assert_eq!(received.array("Pollution"), Some(&[7; 256][..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait ChunkHandler: Send + Sync {
+    /// Its name in reports, and on the wire where slices are named.
+    fn name(&self) -> &str;
+
+    /// Its budget: the most that it declares it will write for one chunk.
+    fn max_bytes(&self) -> usize;
+
+    /// Appends its bytes to `out`, which starts empty or with other handlers' bytes.
+    fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>);
+
+    /// Reads all of its bytes into `chunk`, where the sections in `header` already exist.
+    fn decode<'a>(
+        &self,
+        input: &mut Reader<'a>,
+        header: &Header,
+        chunk: &mut Chunk<'a>,
+    ) -> Result<(), DecodeError>;
+
+    /// Whether its size grows with the sections sent. The audit derives worst cases from this.
+    fn scope(&self) -> Scope {
+        Scope::Chunk
+    }
+
+    /// The most that it can really write for a chunk of this many sections, 0 to 16.
+    fn worst_case_bytes(&self, sections: usize) -> usize {
+        match self.scope() {
+            Scope::Chunk => self.max_bytes(),
+            Scope::Section => self.max_bytes().saturating_mul(sections) / 16,
+        }
+    }
+
+    /// Whether `received` holds what this handler sent. By default: whether both encode alike.
+    fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
+        let again = Outgoing {
+            header: sent.header,
+            stored: received,
+            narrowed: received.clone(),
+            losses: sent.losses,
+        };
+        let [mut first, mut second] = [Vec::new(), Vec::new()];
+        self.encode(sent, &mut first);
+        self.encode(&again, &mut second);
+        first == second
+    }
+}
+
+/// What a handler's size depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// It writes something for each section sent.
+    Section,
+    /// It writes once for a chunk.
+    Chunk,
+}
+
+/// A chunk on its way out, as the handlers see it.
+#[derive(Debug)]
+pub struct Outgoing<'c> {
+    pub(super) header: Header,
+    pub(super) stored: &'c Chunk<'c>,
+    /// The sent sections and the biomes, in the profile's widths.
+    pub(crate) narrowed: Chunk<'c>,
+    pub(crate) losses: Losses,
+}
+
+impl<'c> Outgoing<'c> {
+    /// Which sections are sent, and how.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The sections that are sent, from the bottom up, narrowed to what the profile can carry.
+    pub fn sections(&self) -> impl Iterator<Item = (u8, &Section<'c>)> {
+        self.narrowed.sections()
+    }
+
+    /// The whole chunk as it is stored, before any narrowing.
+    pub fn stored(&self) -> &Chunk<'c> {
+        self.stored
+    }
+}
