@@ -1,0 +1,268 @@
+//! `audit`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use chunkpkt::internal::top::{Ranking, Weight};
+use chunkpkt::internal::{ChunkRecord, Grouped, RegionPos, audit_each, count, list};
+use chunkpkt::{Audit, BlockPos, ChunkPos, Finding, Input, Registry, Usage};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::cli::output::Output;
+use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
+use crate::cli::source::{self, ChunkArgs, WireArgs};
+use crate::cli::{Console, html};
+
+/// Encode, decode and compare every chunk, and report what is wrong
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt audit world --budget                    Each handler's bytes against its budget
+  chunkpkt audit world --top 10 --by stored        The heaviest chunks, and where to teleport
+  chunkpkt audit world --html report.html          A map to look at
+  chunkpkt audit world --dim 0 --selection bad.csv The flagged chunks, for MCA Selector
+  chunkpkt audit --budget --registry mine.toml     With no world: the registry's own worst case")]
+pub struct AuditArgs {
+    /// Worlds, dimensions or region files [default: CHUNKPKT_WORLD, or the world at or near this folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Show each handler's use of its budget
+    #[arg(long)]
+    budget: bool,
+    /// Also deflate every chunk, to show its size on the wire
+    #[arg(long)]
+    wire: bool,
+    /// Rank the N heaviest chunks
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// What --top ranks by
+    #[arg(long, value_enum, default_value_t = By::Payload, requires = "top")]
+    by: By,
+    /// Write the chunks that have findings as an MCA Selector selection
+    #[arg(long, value_name = "FILE")]
+    selection: Option<PathBuf>,
+    /// Write a self-contained page with a map of each dimension
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    profile: WireArgs,
+    #[command(flatten)]
+    chunks: ChunkArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum By {
+    Payload,
+    Stored,
+    TileEntities,
+}
+
+impl AuditArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let needs_world =
+            !self.budget || self.html.is_some() || self.selection.is_some() || self.top.is_some();
+        if self.paths.is_empty() && !needs_world && source::default_world().is_none() {
+            let registry = self.profile.without_input()?;
+            let Audit { usage, findings, .. } = Audit::of_registry(&registry);
+            let report = AuditReport {
+                usage: &usage,
+                top: None,
+                registry: &registry,
+                budget: true,
+                has_world: false,
+            };
+            return console.finish(&report, findings);
+        }
+        let input = self.chunks.open(&self.paths)?;
+        let registry = self.profile.for_world(&input)?;
+        let create = |path: &Path| console.create(path, Some(&input), &self.profile);
+        let page = self.html.as_deref().map(create).transpose()?;
+        let selection = self.selection.as_deref().map(create).transpose()?;
+
+        let weight = match self.by {
+            By::Payload => Weight::Payload,
+            By::Stored => Weight::Stored,
+            By::TileEntities => Weight::TileEntities,
+        };
+        let mut ranking = self.top.map(|most| Ranking::new(weight, most));
+        let mut map = page.is_some().then(|| html::Map::new(&input));
+        let mut flagged = BTreeMap::<usize, BTreeSet<ChunkPos>>::new();
+        let audit = audit_each(&input, &registry, &console.workers, self.wire, |record| {
+            let codes =
+                || record.site.flags.iter().filter(|&code| !console.policy().silences(code));
+            if selection.is_some() && codes().next().is_some() {
+                flagged.entry(record.site.dimension).or_default().insert(record.site.pos);
+            }
+            ranking.iter_mut().for_each(|ranking| ranking.add(&record));
+            if let Some(map) = &mut map {
+                map.add(&record, codes());
+            }
+        });
+
+        let top = ranking.map(|ranking| {
+            ranking.finish().iter().map(|record| Heavy::new(&input, record)).collect()
+        });
+        let report = AuditReport {
+            usage: &audit.usage,
+            top,
+            registry: &registry,
+            budget: self.budget,
+            has_world: true,
+        };
+        if audit.coverage.is_unreadable() {
+            return console.give_up(&report, audit.findings.clone(), super::NOTHING_READABLE);
+        }
+        if let Some((mut page, map)) = page.zip(map) {
+            map.write(&mut page, &audit.usage, &console.policy().apply(audit.findings.clone()))?;
+            page.commit()?;
+        }
+        let status = console.finish(&report, audit.findings.clone())?;
+        if let Some(file) = selection {
+            write_selection(file, &input, &flagged, console)?;
+        }
+        Ok(status)
+    }
+}
+
+/// MCA Selector's format: `region x;region z;chunk x;chunk z`, with no header and no dimension.
+fn write_selection(
+    mut file: Output,
+    input: &Input,
+    flagged: &BTreeMap<usize, BTreeSet<ChunkPos>>,
+    console: &Console,
+) -> Result<()> {
+    let describe = |(&index, chunks): (&usize, &BTreeSet<_>)| {
+        format!("{} of {}", count(chunks.len(), "chunk"), input.dimensions()[index].name())
+    };
+    let summary = list(flagged.iter().map(describe));
+    if flagged.len() > 1 {
+        bail!(
+            "a selection holds one dimension, and findings concern {summary}; choose one with --dim"
+        );
+    }
+    for &chunk in flagged.values().flatten() {
+        let region = RegionPos::of(chunk);
+        writeln!(file, "{};{};{};{}", region.x, region.z, chunk.x, chunk.z)?;
+    }
+    file.commit()?;
+    console.status(format_args!(
+        "The selection holds {}.",
+        if flagged.is_empty() { "no chunk" } else { &summary }
+    ));
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Heavy {
+    dimension: String,
+    #[serde(flatten)]
+    pos: ChunkPos,
+    payload_bytes: usize,
+    stored_bytes: usize,
+    tile_entities: usize,
+    teleport: BlockPos,
+}
+
+impl Heavy {
+    fn new(input: &Input, record: &ChunkRecord) -> Self {
+        let &ChunkRecord { site, payload_bytes, tile_entities, teleport, .. } = record;
+        let dimension = input.dimensions()[site.dimension].name().into();
+        Self {
+            dimension,
+            pos: site.pos,
+            payload_bytes,
+            stored_bytes: site.stored_bytes,
+            tile_entities,
+            teleport,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct AuditReport<'a> {
+    #[serde(flatten)]
+    usage: &'a Usage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top: Option<Vec<Heavy>>,
+    #[serde(skip)]
+    registry: &'a Registry,
+    #[serde(skip)]
+    budget: bool,
+    #[serde(skip)]
+    has_world: bool,
+}
+
+impl Report for AuditReport<'_> {
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self, page: &mut Page) {
+        let Usage { profile, chunks, .. } = *self.usage;
+        if !self.has_world {
+            page.line(format_args!("No world was given or found. This is the {profile} registry alone, in bytes a chunk."));
+            return usage::registry(page, self.usage);
+        }
+        page.line(format_args!(
+            "Encoded, decoded and compared {} with the {profile} profile.",
+            count(chunks, "chunk")
+        ));
+        usage::dimensions(page, self.usage);
+        if self.budget {
+            usage::budget(page, self.usage, self.registry);
+        }
+        usage::wire(page, self.usage);
+        if let Some(top) = &self.top {
+            let rows = top.iter().map(|c| {
+                row![
+                    c.dimension,
+                    c.pos,
+                    Grouped(c.payload_bytes),
+                    Grouped(c.stored_bytes),
+                    Grouped(c.tile_entities),
+                    format!("/tp {}", c.teleport)
+                ]
+            });
+            page.table(Table::new(
+                &["dimension", "chunk", ">payload", ">stored", ">tile entities", "go there"],
+                rows,
+            ));
+        }
+    }
+
+    fn closing(&self, page: &mut Page, findings: &[Finding]) {
+        page.gap();
+        page.line(findings::summary(findings));
+    }
+
+    fn csv(&self, csv: &mut Csv, findings: &[Finding]) {
+        match &self.top {
+            Some(top) => csv.table(
+                "dimension,chunk_x,chunk_z,payload_bytes,stored_bytes,tile_entities,x,y,z",
+                top.iter().map(|c| {
+                    let BlockPos { x, y, z } = c.teleport;
+                    row![
+                        c.dimension,
+                        c.pos.x,
+                        c.pos.z,
+                        c.payload_bytes,
+                        c.stored_bytes,
+                        c.tile_entities,
+                        x,
+                        y,
+                        z
+                    ]
+                }),
+            ),
+            None if self.budget => usage::csv(csv, self.usage),
+            None => findings::csv(csv, findings),
+        }
+    }
+
+    fn csv_has_findings(&self) -> bool {
+        self.top.is_none() && !self.budget
+    }
+}

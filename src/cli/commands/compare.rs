@@ -1,0 +1,140 @@
+//! `compare`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use chunkpkt::internal::compare::{Candidate, Comparison, compare};
+use chunkpkt::internal::{Grouped, count};
+use chunkpkt::{Finding, Profile, Registry};
+use clap::Args;
+use serde::Serialize;
+
+use crate::cli::Console;
+use crate::cli::render::units::{mean, percent};
+use crate::cli::render::{Csv, Page, Report, Table, row, usage};
+use crate::cli::source::ChunkArgs;
+
+/// Put all profiles side by side on the same chunks
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt compare world
+  chunkpkt compare world --dim 0 --registry mine.toml")]
+pub struct CompareArgs {
+    /// Worlds, dimensions or region files [default: as for `audit`]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Add a row for this registry file; repeatable
+    #[arg(long = "registry", value_name = "FILE")]
+    registries: Vec<PathBuf>,
+    #[command(flatten)]
+    chunks: ChunkArgs,
+}
+
+impl CompareArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let input = self.chunks.open(&self.paths)?;
+        let built_in = Profile::all().iter().map(|profile| Ok(Registry::new(profile)));
+        let registries = built_in
+            .chain(self.registries.iter().map(Registry::from_file))
+            .collect::<Result<Vec<_>, _>>()?;
+        let names = Profile::all()
+            .iter()
+            .map(|profile| profile.name().into())
+            .chain(self.registries.iter().map(|path| path.display().to_string()));
+
+        let Comparison { candidates, findings, coverage } =
+            compare(&input, &registries, &console.workers);
+        let profiles =
+            names.zip(candidates).map(|(name, candidate)| Named { name, candidate }).collect();
+        let report = CompareReport {
+            chunks: coverage.read,
+            saved_by: Profile::detect(&input).name(),
+            profiles,
+        };
+        if coverage.is_unreadable() {
+            return console.give_up(&report, findings, super::NOTHING_READABLE);
+        }
+        console.finish(&report, findings)
+    }
+}
+
+#[derive(Serialize)]
+struct Named {
+    name: String,
+    #[serde(flatten)]
+    candidate: Candidate,
+}
+
+#[derive(Serialize)]
+struct CompareReport {
+    chunks: u64,
+    saved_by: &'static str,
+    profiles: Vec<Named>,
+}
+
+impl Report for CompareReport {
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self, page: &mut Page) {
+        page.line(format_args!(
+            "Encoded {} with every profile. The world was saved by {}.",
+            count(self.chunks, "chunk"),
+            self.saved_by
+        ));
+        self.profiles
+            .iter()
+            .take(1)
+            .for_each(|first| usage::dimensions(page, &first.candidate.usage));
+        let rows = self.profiles.iter().map(|Named { name, candidate: c }| {
+            let (usage, budget) = (&c.usage, c.usage.budget_bytes as u64);
+            let mut cells = row![
+                name,
+                Grouped(usage.payload_bytes),
+                Grouped(c.deflated_bytes),
+                Grouped(budget)
+            ];
+            cells.extend(
+                [mean(usage.payload_bytes, usage.chunks), usage.peak_bytes as u64]
+                    .map(|bytes| percent(bytes, budget)),
+            );
+            cells.extend(
+                [c.lost_ids, c.lost_metadata, c.lost_biomes].map(|lost| Grouped(lost).to_string()),
+            );
+            cells
+        });
+        let columns = [
+            "profile",
+            ">payload",
+            ">deflated",
+            ">budget",
+            ">mean",
+            ">peak",
+            ">ids lost",
+            ">meta lost",
+            ">biomes lost",
+        ];
+        page.table(Table::new(&columns, rows));
+        page.line("Mean and peak are shares of the budget. A value that a profile cannot carry is lost: sent as 0.");
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        let rows = self.profiles.iter().map(|Named { name, candidate: c }| {
+            let usage = &c.usage;
+            row![
+                name,
+                usage.chunks,
+                usage.payload_bytes,
+                c.deflated_bytes,
+                usage.budget_bytes,
+                usage.peak_bytes,
+                c.lost_ids,
+                c.lost_metadata,
+                c.lost_biomes
+            ]
+        });
+        csv.table("name,chunks,payload_bytes,deflated_bytes,budget,peak_bytes,lost_ids,lost_metadata,lost_biomes", rows);
+    }
+}

@@ -1,0 +1,142 @@
+//! `encode`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use chunkpkt::internal::changes::Edit;
+use chunkpkt::internal::count;
+use chunkpkt::internal::encode::{Encoded, Packets, Target, encode};
+use chunkpkt::{Finding, Input, SectionMask, Usage};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::cli::output::Output;
+use crate::cli::render::{Csv, Page, Report, usage};
+use crate::cli::source::{ChunkArgs, WireArgs};
+use crate::cli::{Console, parse};
+
+/// Encode chunks or block changes, and show the bytes per handler
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt encode world/region/r.0.0.mca              Bytes per handler
+  chunkpkt encode world --dim 0 -o overworld.bin      The packets, as framed on a connection
+  chunkpkt encode world --chunk -1,4 --update 0x0030  A partial packet of sections 4 and 5
+  chunkpkt encode --block -1,64,300=40000:200         The S23 for one changed block")]
+pub struct EncodeArgs {
+    /// Worlds, dimensions or region files [default: as for `audit`]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write the packets to this file; `-` is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Deflate the packets to show their size, without writing them
+    #[arg(long)]
+    wire: bool,
+    /// Send partial packets of these sections, such as 0x80a9
+    #[arg(long, value_name = "MASK", value_parser = parse::mask)]
+    update: Option<SectionMask>,
+    /// One S21 for each chunk, or S26 packets of five
+    #[arg(long, value_enum, default_value_t = Kind::Chunk)]
+    packet: Kind,
+    /// Send what the server sends when this block changes; repeatable
+    #[arg(long = "block", value_name = "X,Y,Z[=ID:META]", value_parser = parse::edit, allow_hyphen_values = true,
+          conflicts_with_all = ["update", "packet", "chunks"])]
+    pub edits: Vec<Edit>,
+    #[command(flatten)]
+    pub profile: WireArgs,
+    #[command(flatten)]
+    pub chunks: ChunkArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Kind {
+    Chunk,
+    Bulk,
+}
+
+impl EncodeArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        if !self.edits.is_empty() {
+            return super::blocks::run(&self, console);
+        }
+        let packets = match (self.packet, self.update) {
+            (Kind::Chunk, None) => Packets::Full,
+            (Kind::Chunk, Some(sections)) => Packets::Update(sections),
+            (Kind::Bulk, None) => Packets::Bulk,
+            (Kind::Bulk, Some(_)) => {
+                anyhow::bail!("bulk packets are always full, so --update needs --packet chunk")
+            }
+        };
+        let input = self.chunks.open(&self.paths)?;
+        let registry = self.profile.for_world(&input)?;
+        let mut output = self.create_output(console, Some(&input))?;
+        let target = match &mut output {
+            Some(output) => Target::Stream(output),
+            None if self.wire => Target::Size,
+            None => Target::None,
+        };
+        let Encoded { usage, packets: packet_count, findings, coverage } =
+            encode(&input, &registry, &console.workers, packets, target)?;
+        let report =
+            EncodeReport { packets: usage.wire_bytes.map(|_| packet_count), usage, kind: packets };
+        if coverage.is_unreadable() {
+            return console.give_up(&report, findings, super::NOTHING_READABLE);
+        }
+        output.map(Output::commit).transpose()?;
+        console.finish(&report, findings)
+    }
+
+    pub fn create_output(
+        &self,
+        console: &Console,
+        input: Option<&Input>,
+    ) -> Result<Option<Output>> {
+        self.output
+            .as_deref()
+            .map(|path| console.create_binary(path, input, &self.profile))
+            .transpose()
+    }
+}
+
+#[derive(Serialize)]
+struct EncodeReport {
+    #[serde(flatten)]
+    usage: Usage,
+    packets: Option<u64>,
+    #[serde(skip)]
+    kind: Packets,
+}
+
+impl Report for EncodeReport {
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self, page: &mut Page) {
+        let Usage { profile, chunks, empty_chunks, .. } = self.usage;
+        let packet = match self.kind {
+            Packets::Full => "full S21 packet",
+            Packets::Update(_) => "partial S21 packet",
+            Packets::Bulk => "S26 packet",
+        };
+        let packets = self.packets.map_or(format!("{packet}s"), |packets| count(packets, packet));
+        page.line(format_args!(
+            "Encoded {} as {packets} with the {profile} profile.",
+            count(chunks, "chunk")
+        ));
+        usage::dimensions(page, &self.usage);
+        usage::handlers(page, &self.usage);
+        usage::wire(page, &self.usage);
+        if empty_chunks > 0 && matches!(self.kind, Packets::Full) {
+            page.line(format_args!(
+                "All air, which in S21 reads as an unload: {}.",
+                count(empty_chunks, "chunk")
+            ));
+        }
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        usage::csv(csv, &self.usage);
+    }
+}

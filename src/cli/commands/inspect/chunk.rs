@@ -1,0 +1,217 @@
+//! `inspect --chunk` and `inspect --block`.
+
+use chunkpkt::internal::inspect::{BlockInfo, ChunkInfo, Contents, Tally};
+use chunkpkt::internal::{Grouped, count, list};
+use chunkpkt::{BlockFacts, Finding, Plane};
+use serde::Serialize;
+
+use super::most_rows;
+use crate::cli::render::units::{self, or_blank, percent};
+use crate::cli::render::{Csv, Page, Report, Table, row};
+
+pub struct ChunksReport {
+    pub infos: Vec<ChunkInfo>,
+    pub fold: bool,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    chunks: usize,
+    inspected: &'a [ChunkInfo],
+}
+
+impl ChunksReport {
+    fn chunk(&self, page: &mut Page, info: &ChunkInfo) {
+        page.heading(format_args!("Chunk {} of {}", info.pos, info.dimension));
+        let stored = format!(
+            "{} ({}) in {}, {} inflated",
+            count(info.stored_bytes, "byte"),
+            info.compression,
+            count(info.sectors, "sector"),
+            Grouped(info.nbt_bytes)
+        );
+        let (low, high) = (info.pos.block(0, 0, 0), info.pos.block(15, 255, 15));
+        let mut fields = vec![
+            ("blocks", format!("{low} to {high}")),
+            ("file", format!("{}, saved {}", info.file, units::time(info.timestamp))),
+            ("stored", stored),
+        ];
+        if let Some(c) = &info.contents {
+            let finish = if c.populated { "" } else { "; not yet decorated or lit" };
+            let biomes = c
+                .biomes
+                .iter()
+                .map(|biome| format!("{} ({})", biome.id, count(biome.columns, "column")));
+            fields.extend([
+                ("storage", format!("{}{finish}", c.layout)),
+                (
+                    "payload",
+                    format!("{} with the {} profile", count(c.payload_bytes, "byte"), c.profile),
+                ),
+                ("heights", format!("{} to {}", c.height_range[0], c.height_range[1])),
+                (
+                    "biomes",
+                    list(
+                        biomes
+                            .take(most_rows(self.fold, 8))
+                            .chain((self.fold && c.biomes.len() > 8).then(|| "and others".into())),
+                    ),
+                ),
+            ]);
+        }
+        page.fields(fields);
+        info.contents.iter().for_each(|contents| self.contents(page, contents));
+        let total = info.nbt_bytes as u64;
+        let rows = info.tags.iter().map(|tag| {
+            row![Grouped(tag.bytes), percent(tag.bytes as u64, total), Grouped(tag.count), tag.path]
+        });
+        let mut table = Table::new(&[">bytes", ">share", ">tags", "where the bytes are"], rows);
+        table.push(row![Grouped(total), percent(total, total), "", "total, inflated"]);
+        page.table(table);
+    }
+
+    fn contents(&self, page: &mut Page, contents: &Contents) {
+        let light = |[least, most]: [u32; 2]| {
+            if least == most { least.to_string() } else { format!("{least}-{most}") }
+        };
+        let rows = contents.sections.iter().map(|s| {
+            let planes: Vec<_> = s.planes.iter().copied().map(Plane::tag).collect();
+            row![
+                s.y,
+                Grouped(s.non_air),
+                Grouped(s.random_ticks),
+                light(s.block_light),
+                light(s.sky_light),
+                planes.join(" ")
+            ]
+        });
+        if !contents.sections.is_empty() {
+            page.table(Table::new(
+                &[">section", ">non-air", ">ticking", ">block light", ">sky light", "planes"],
+                rows,
+            ));
+        }
+        if !contents.blocks.is_empty() {
+            page.table(Table::folded(
+                &[">count", ">id", "block"],
+                &contents.blocks,
+                most_rows(self.fold, 10),
+                |block| row![Grouped(block.count), block.id, block.name],
+                |rest| {
+                    row![
+                        Grouped(rest.iter().map(|block| block.count).sum::<u64>()),
+                        "",
+                        count(rest.len(), "other kind")
+                    ]
+                },
+            ));
+        }
+        for (name, tallies) in
+            [("tile entity", &contents.tile_entities), ("entity", &contents.entities)]
+        {
+            let row = |tallies: &[Tally], name: &str| {
+                row![
+                    Grouped(tallies.iter().map(|t| t.count).sum::<u64>()),
+                    Grouped(tallies.iter().filter_map(|t| t.bytes).sum::<u64>()),
+                    name
+                ]
+            };
+            if !tallies.is_empty() {
+                let one = |tally: &Tally| row(std::slice::from_ref(tally), &tally.name);
+                page.table(Table::folded(
+                    &[">count", ">bytes", name],
+                    tallies,
+                    most_rows(self.fold, 10),
+                    one,
+                    |rest| row(rest, &count(rest.len(), "other kind")),
+                ));
+            }
+        }
+    }
+}
+
+impl Report for ChunksReport {
+    fn json(&self) -> impl Serialize {
+        Json { chunks: self.infos.len(), inspected: &self.infos }
+    }
+
+    fn table(&self, page: &mut Page) {
+        self.infos.iter().for_each(|info| self.chunk(page, info));
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        let rows = self.infos.iter().flat_map(|info| {
+            info.tags.iter().map(|tag| row![info.pos.x, info.pos.z, tag.path, tag.count, tag.bytes])
+        });
+        csv.table("chunk_x,chunk_z,path,count,bytes", rows);
+    }
+}
+
+fn fact_fields(facts: &BlockFacts) -> [(&'static str, String); 8] {
+    let answer = |yes| if yes { "yes" } else { "no" }.to_owned();
+    [
+        ("light opacity", facts.light_opacity.to_string()),
+        ("light value", facts.light_value.to_string()),
+        ("hardness", facts.hardness.to_string()),
+        ("slipperiness", facts.slipperiness.to_string()),
+        ("step sound", facts.step_sound.into()),
+        ("random ticks", answer(facts.random_ticks)),
+        ("opaque cube", answer(facts.opaque)),
+        ("soft to frames", answer(facts.soft)),
+    ]
+}
+
+impl Report for BlockInfo {
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self, page: &mut Page) {
+        let name = self.name.as_deref().unwrap_or("A block with no name in this world");
+        page.heading(format_args!(
+            "{name} at {}, in chunk {} of {}",
+            self.pos, self.chunk, self.dimension
+        ));
+        let light = |level: Option<u8>| {
+            level.map_or("none stored: there is no section here".into(), |level| level.to_string())
+        };
+        let own = [
+            ("id", self.id.to_string()),
+            ("metadata", self.meta.to_string()),
+            (
+                "state id",
+                self.state_id.map_or("none: the metadata needs more than 4 bits".into(), |id| {
+                    id.to_string()
+                }),
+            ),
+            ("block light", light(self.block_light)),
+            ("sky light", light(self.sky_light)),
+            ("biome", self.biome.to_string()),
+        ];
+        page.fields(own.into_iter().chain(self.facts.into_iter().flat_map(fact_fields)));
+        if let Some(tile) = &self.tile_entity {
+            page.heading(format_args!("Tile entity, {}", count(tile.bytes, "byte")));
+            page.lines(&tile.snbt);
+        }
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        let mut cells = row![
+            self.pos.x,
+            self.pos.y,
+            self.pos.z,
+            or_blank(self.name.as_ref()),
+            self.id,
+            self.meta,
+            or_blank(self.state_id)
+        ];
+        let tile = self.tile_entity.as_ref().and_then(|tile| tile.id.as_ref());
+        cells.extend(row![
+            or_blank(self.block_light),
+            or_blank(self.sky_light),
+            self.biome,
+            or_blank(tile)
+        ]);
+        csv.table("x,y,z,name,id,meta,state_id,block_light,sky_light,biome,tile_entity", [cells]);
+    }
+}

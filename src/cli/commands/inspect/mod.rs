@@ -1,0 +1,90 @@
+//! `inspect`.
+
+mod chunk;
+mod nbt;
+mod region;
+mod world;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use chunkpkt::internal::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
+use chunkpkt::{BlockPos, ChunkPos};
+use clap::Args;
+
+use crate::cli::source::{DimensionArgs, WireArgs};
+use crate::cli::{Console, parse};
+use nbt::{NbtReport, Subject};
+
+/// Show what a world, a region file, a chunk or a block holds
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt inspect world                          Dimensions, storage layouts and mods
+  chunkpkt inspect world/region/r.0.0.mca         A map of the file, and its sectors
+  chunkpkt inspect world --chunk -1,4             What is in a chunk, and where its bytes are
+  chunkpkt inspect world --block 4,70,4           One block and its tile entity
+  chunkpkt inspect world --chunk -1,4 --nbt       The chunk as SNBT, of any game version")]
+pub struct InspectArgs {
+    /// A world, a dimension or a region file [default: as for `audit`]
+    path: Option<PathBuf>,
+    /// Look at this chunk, of the overworld unless --dim says otherwise; repeatable
+    #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk, allow_hyphen_values = true)]
+    chunks: Vec<ChunkPos>,
+    /// Look at this block
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true, conflicts_with = "chunks")]
+    block: Option<BlockPos>,
+    /// Print SNBT: of the chunk, of every chunk in a region file, or of a world's level.dat
+    #[arg(long)]
+    nbt: bool,
+    /// Fold neither long arrays nor long lists
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    profile: WireArgs,
+    #[command(flatten)]
+    dimension: DimensionArgs,
+}
+
+impl InspectArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let input = self.dimension.open(self.path.as_slice())?;
+        let (fold, workers) = (!self.full, &console.workers);
+        let is_file = self.path.as_ref().is_some_and(|path| {
+            path.is_file()
+                && !path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("level.dat"))
+        });
+        if let Some(pos) = self.block {
+            let (info, findings) = inspect_block(input.main_dimension()?, pos, fold)?;
+            return console.finish(&info, findings);
+        }
+        if self.nbt {
+            let subject = match &self.chunks[..] {
+                [] if is_file => Subject::Region,
+                [] => Subject::Level,
+                chunks => Subject::Chunks(chunks),
+            };
+            let report = NbtReport { input: &input, subject, fold };
+            return console.finish(&report, report.check()?);
+        }
+        if !self.chunks.is_empty() {
+            let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
+            let inspected = self.chunks.iter().map(|&pos| inspect_chunk(dimension, pos, &registry));
+            let (infos, findings): (Vec<_>, Vec<_>) = inspected.collect::<Result<_, _>>()?;
+            return console.finish(&chunk::ChunksReport { infos, fold }, findings.concat());
+        }
+        if is_file {
+            let mut info = inspect_region(&input, workers)?;
+            let findings = std::mem::take(&mut info.findings);
+            return console.finish(&info, findings);
+        }
+        let mut info = inspect_worlds(&input, workers);
+        let findings = std::mem::take(&mut info.findings);
+        console.finish(&world::WorldsReport { info, fold }, findings)
+    }
+}
+
+/// How many rows of a long list to show.
+fn most_rows(fold: bool, folded: usize) -> usize {
+    if fold { folded } else { usize::MAX }
+}

@@ -1,0 +1,134 @@
+//! `inspect --nbt`. Each document is printed as it is read, so a region is never held whole.
+
+use anyhow::{Result, anyhow, ensure};
+use chunkpkt::internal::Snbt;
+use chunkpkt::internal::inspect::{for_each_nbt, with_chunk_nbt};
+use chunkpkt::{ChunkPos, Finding, Input};
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
+
+use crate::cli::render::units::or_blank;
+use crate::cli::render::{Csv, Page, Report, row};
+
+pub enum Subject<'a> {
+    Level,
+    Region,
+    Chunks(&'a [ChunkPos]),
+}
+
+pub struct NbtReport<'a> {
+    pub input: &'a Input,
+    pub subject: Subject<'a>,
+    pub fold: bool,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    name: String,
+    chunk: Option<ChunkPos>,
+    #[serde(serialize_with = "as_text")]
+    snbt: Snbt<'a>,
+}
+
+fn as_text<S: Serializer>(snbt: &Snbt, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(snbt)
+}
+
+impl NbtReport<'_> {
+    /// Reads everything once, so that the verdict is known before anything is printed.
+    pub fn check(&self) -> Result<Vec<Finding>> {
+        let mut documents = 0;
+        let findings = self.for_each(|_| documents += 1)?;
+        match findings.iter().flat_map(|finding| &finding.places).next() {
+            Some(place) if documents == 0 => Err(anyhow!("{place}")),
+            _ => Ok(findings),
+        }
+    }
+
+    fn for_each(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
+        let mut show = |name, chunk, root: chunkpkt::Compound<'_>| {
+            each(Document { name, chunk, snbt: Snbt { root, fold: self.fold } })
+        };
+        match self.subject {
+            Subject::Region => Ok(for_each_nbt(self.input, |slot, pos, root| {
+                show(pos.map_or(format!("slot {slot}"), |pos| format!("chunk {pos}")), pos, root);
+            })?),
+            Subject::Chunks(chunks) => {
+                for &pos in chunks {
+                    with_chunk_nbt(self.input.main_dimension()?, pos, |root| {
+                        show(format!("chunk {pos}"), Some(pos), root)
+                    })?;
+                }
+                Ok(Vec::new())
+            }
+            Subject::Level => {
+                let worlds: Vec<_> =
+                    self.input.worlds().filter(|world| world.level_path().is_file()).collect();
+                ensure!(
+                    !worlds.is_empty(),
+                    "there is no level.dat to show; name a region file, or a chunk with --chunk"
+                );
+                let shown = worlds.iter().map(|world| {
+                    world
+                        .with_nbt(|root| show(world.level_path().display().to_string(), None, root))
+                });
+                Ok(shown.filter_map(|outcome| outcome.err().map(|finding| *finding)).collect())
+            }
+        }
+    }
+
+    /// What could go wrong here, [`NbtReport::check`] has already reported.
+    fn print(&self, each: impl FnMut(Document)) {
+        drop(self.for_each(each));
+    }
+}
+
+impl Serialize for NbtReport<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut documents, mut outcome) = (serializer.serialize_seq(None)?, Ok(()));
+        self.print(|document| {
+            if outcome.is_ok() {
+                outcome = documents.serialize_element(&document);
+            }
+        });
+        outcome.and_then(|()| documents.end())
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    chunks: usize,
+    nbt: &'a NbtReport<'a>,
+}
+
+impl Report for NbtReport<'_> {
+    fn json(&self) -> impl Serialize {
+        let mut chunks = 0;
+        self.print(|_| chunks += usize::from(!matches!(self.subject, Subject::Level)));
+        Json { chunks, nbt: self }
+    }
+
+    fn table(&self, page: &mut Page) {
+        let is_alone = matches!(self.subject, Subject::Chunks([_]))
+            || matches!(self.subject, Subject::Level) && self.input.worlds().count() == 1;
+        self.print(|document| {
+            if !is_alone {
+                page.heading(format_args!("// {}", document.name));
+            }
+            page.lines(document.snbt);
+        });
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        csv.table("name,chunk_x,chunk_z,snbt", []);
+        self.print(|Document { name, chunk, snbt }| {
+            let one_line = snbt.to_string().lines().map(str::trim_start).collect::<String>();
+            csv.row(row![
+                name,
+                or_blank(chunk.map(|pos| pos.x)),
+                or_blank(chunk.map(|pos| pos.z)),
+                one_line
+            ]);
+        });
+    }
+}

@@ -1,0 +1,108 @@
+//! `inspect` of worlds.
+
+use chunkpkt::Finding;
+use chunkpkt::internal::inspect::{DimensionInfo, WorldInfo, WorldsInfo};
+use chunkpkt::internal::{Grouped, count, list};
+use serde::Serialize;
+
+use super::most_rows;
+use crate::cli::render::{Csv, Page, Report, Table, row, units};
+
+pub struct WorldsReport {
+    pub info: WorldsInfo,
+    pub fold: bool,
+}
+
+fn layouts(dimension: &DimensionInfo) -> String {
+    let unread = dimension.chunks.saturating_sub(dimension.layouts.values().sum());
+    let mut kinds: Vec<_> =
+        dimension.layouts.iter().map(|(layout, &chunks)| (layout.to_string(), chunks)).collect();
+    kinds.extend((unread > 0).then(|| ("unreadable".into(), unread)));
+    match &kinds[..] {
+        [(only, _)] => only.clone(),
+        kinds => list(kinds.iter().map(|(kind, chunks)| format!("{} {kind}", Grouped(chunks)))),
+    }
+}
+
+impl WorldsReport {
+    fn world_fields(&self, world: &WorldInfo) -> Vec<(&'static str, String)> {
+        let most = most_rows(self.fold, 12);
+        let hidden = world.mods.len().saturating_sub(most);
+        let shown = world.mods.iter().take(most).map(|entry| {
+            if self.fold { entry.id.clone() } else { format!("{} {}", entry.id, entry.version) }
+        });
+        let mods = list(
+            shown.chain((hidden > 0).then(|| format!("and {hidden} more (--full lists them)"))),
+        );
+        let names = world
+            .block_names
+            .map_or("vanilla only: there is no id map".into(), |names| count(names, "block"));
+        let fields = [
+            ("world", Some(world.path.clone())),
+            ("name", world.name.clone()),
+            ("game version", world.game_version.clone()),
+            ("spawn point", world.spawn.map(|spawn| spawn.to_string())),
+            ("names", Some(names)),
+            ("mods", (!mods.is_empty()).then_some(mods)),
+        ];
+        fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+}
+
+impl Report for WorldsReport {
+    fn json(&self) -> impl Serialize {
+        &self.info
+    }
+
+    fn table(&self, page: &mut Page) {
+        for world in &self.info.worlds {
+            page.gap();
+            page.fields(self.world_fields(world));
+        }
+        let WorldsInfo { dimensions, chunks, size_bytes, .. } = &self.info;
+        let rows = dimensions.iter().map(|d| {
+            row![
+                d.name,
+                Grouped(d.regions),
+                Grouped(d.chunks),
+                units::size(d.size_bytes),
+                Grouped(d.tile_entities),
+                layouts(d),
+                units::sky(d.sky)
+            ]
+        });
+        let mut table = Table::new(
+            &["dimension", ">regions", ">chunks", ">size", ">tile entities", "storage", "sky"],
+            rows,
+        );
+        if dimensions.len() > 1 {
+            let (regions, tiles) = dimensions
+                .iter()
+                .fold((0, 0), |(regions, tiles), d| (regions + d.regions, tiles + d.tile_entities));
+            table.push(row![
+                "total",
+                Grouped(regions),
+                Grouped(chunks),
+                units::size(*size_bytes),
+                Grouped(tiles)
+            ]);
+        }
+        page.table(table);
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        let rows = self.info.dimensions.iter().map(|d| {
+            row![
+                d.name,
+                d.regions,
+                d.chunks,
+                d.size_bytes,
+                d.tile_entities,
+                d.entities,
+                layouts(d),
+                d.sky.has_sky
+            ]
+        });
+        csv.table("dimension,regions,chunks,size_bytes,tile_entities,entities,storage,sky", rows);
+    }
+}

@@ -1,0 +1,109 @@
+//! A structure as layers seen from above: north is up, and east is to the right.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use chunkpkt::BlockPos;
+use chunkpkt::internal::list;
+
+use super::report::StructureReport;
+use crate::cli::render::Page;
+
+/// The most cells drawn along x, y and z, around the start.
+const MAX_SPAN: [i32; 3] = [44, 24, 44];
+const LINE_WIDTH: usize = 96;
+/// For kinds of block, the commonest first. The last stands for all the rest.
+const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz*";
+
+pub fn draw(page: &mut Page, report: &StructureReport) {
+    let symbol_of = |rank: usize| char::from(SYMBOLS[rank.min(SYMBOLS.len() - 1)]);
+    let ranks: HashMap<_, _> =
+        report.kinds.iter().enumerate().map(|(rank, &(id, _))| (id, rank)).collect();
+    let name = |(rank, &(id, _))| {
+        (
+            symbol_of(rank),
+            if rank < SYMBOLS.len() - 1 { report.names.label(id) } else { "other blocks".into() },
+        )
+    };
+    let mut legend: Vec<_> =
+        report.kinds.iter().take(SYMBOLS.len()).enumerate().map(name).collect();
+    let mut marks = Vec::new();
+    if let Some(attempt) = report.found.attempt() {
+        let fronts = [
+            (&attempt.obstacles, 'X', "in the way"),
+            (&attempt.unknown, '?', "perhaps in the way"),
+            (&attempt.crushed, '!', "would be destroyed"),
+        ];
+        for (fronts, symbol, meaning) in
+            fronts.into_iter().filter(|(fronts, ..)| !fronts.is_empty())
+        {
+            marks.extend(fronts.iter().map(|front| (front.pos, symbol)));
+            legend.push((symbol, meaning.into()));
+        }
+    }
+    let start =
+        if report.found.attempt().is_some() { ('M', "the motor") } else { ('@', "the start") };
+    marks.push((report.start, start.0));
+    legend.push((start.0, start.1.into()));
+
+    let members = report
+        .found
+        .structure()
+        .members()
+        .iter()
+        .map(|member| (member.pos, symbol_of(ranks[&member.block.id])));
+    let all = members.chain(marks);
+    let axes: [fn(BlockPos) -> i32; 3] = [|pos| pos.x, |pos| pos.y, |pos| pos.z];
+    let whole = axes.map(|axis| {
+        all.clone().fold((i32::MAX, i32::MIN), |(low, high), (pos, _)| {
+            (low.min(axis(pos)), high.max(axis(pos)))
+        })
+    });
+    let [xs, ys, zs] =
+        [0, 1, 2].map(|axis| window(whole[axis], axes[axis](report.start), MAX_SPAN[axis]));
+    let cells: HashMap<_, _> = all
+        .filter(|(pos, _)| xs.contains(&pos.x) && ys.contains(&pos.y) && zs.contains(&pos.z))
+        .collect();
+
+    page.heading(format_args!("From above, north up; x runs from {} to {}", xs.start(), xs.end()));
+    let margin = zs.clone().map(|z| format!("z {z}").len()).max().unwrap_or(0);
+    let width = (2 * xs.clone().count()).max(6) + 2;
+    for layers in Vec::from_iter(ys.clone()).chunks(((LINE_WIDTH - margin - 2) / width).max(1)) {
+        let line = |lead: String, cell: &dyn Fn(i32) -> String| {
+            format!(
+                "{lead:margin$}  {}",
+                layers.iter().map(|&y| format!("{:width$}", cell(y))).collect::<String>()
+            )
+            .trim_end()
+            .to_owned()
+        };
+        page.line(line(String::new(), &|y| format!("y {y}")));
+        for z in zs.clone() {
+            let row = |y| {
+                xs.clone()
+                    .flat_map(|x| [*cells.get(&BlockPos::new(x, y, z)).unwrap_or(&'.'), ' '])
+                    .collect()
+            };
+            page.line(line(format!("z {z}"), &row));
+        }
+        page.gap();
+    }
+    legend.iter().for_each(|(symbol, meaning)| page.line(format_args!("{symbol} {meaning}")));
+    let cut = ["x", "y", "z"]
+        .into_iter()
+        .zip([xs, ys, zs])
+        .zip(whole)
+        .filter(|((_, shown), whole)| (*shown.start(), *shown.end()) != *whole);
+    let cut = list(cut.map(|((axis, _), (low, high))| format!("{axis} {low} to {high}")));
+    if !cut.is_empty() {
+        page.paragraph(format_args!(
+            "Only the part around the start is drawn; the whole spans {cut}."
+        ));
+    }
+}
+
+/// At most `span` cells of `low..=high`, around `centre`.
+fn window((low, high): (i32, i32), centre: i32, span: i32) -> RangeInclusive<i32> {
+    let start = centre.saturating_sub(span / 2).min(high.saturating_sub(span - 1)).max(low);
+    start..=start.saturating_add(span - 1).min(high)
+}

@@ -1,0 +1,220 @@
+//! `traffic`.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use chunkpkt::Finding;
+use chunkpkt::internal::Grouped;
+use chunkpkt::internal::traffic::{Area, Phase, Traffic, Trip, traffic};
+use clap::Args;
+use serde::Serialize;
+
+use crate::cli::output::Output;
+use crate::cli::render::{Csv, Page, Report, Table, row, units};
+use crate::cli::source::{DimensionArgs, WireArgs};
+use crate::cli::{Console, parse};
+
+/// Show the packets that a joining or travelling player receives
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt traffic world                                     Joining at the spawn point
+  chunkpkt traffic world --at -300,950 --view-distance 8
+  chunkpkt traffic world --to 500,0 --speed 10.9 -o fly.bin  Flying there, and the stream")]
+pub struct TrafficArgs {
+    /// A world, a dimension or a region file [default: as for `audit`]
+    path: Option<PathBuf>,
+    /// The block where the player joins [default: the spawn point]
+    #[arg(long, value_name = "X,Z", value_parser = parse::column, allow_hyphen_values = true)]
+    at: Option<[i32; 2]>,
+    /// The block that the player then travels to, in a straight line
+    #[arg(long, value_name = "X,Z", value_parser = parse::column, allow_hyphen_values = true)]
+    to: Option<[i32; 2]>,
+    /// Blocks a second: walking is 4.3, sprinting 5.6 and flying 10.9
+    #[arg(long, value_name = "N", value_parser = parse::speed, default_value_t = 4.317)]
+    speed: f64,
+    /// The server's view distance, 3 to 20
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=20), default_value_t = 10)]
+    view_distance: u8,
+    /// Also send the chunks that the server would first decorate or light, as they are stored
+    #[arg(long)]
+    include_unfinished: bool,
+    /// Write the packets to this file; `-` is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    profile: WireArgs,
+    #[command(flatten)]
+    dimension: DimensionArgs,
+}
+
+impl TrafficArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let input = self.dimension.open(self.path.as_slice())?;
+        let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
+        let level = dimension.level();
+        let spawn = level.spawn.map(|spawn| [spawn.x, spawn.z]);
+        let trip = Trip {
+            at: self.at.or(spawn).unwrap_or_default(),
+            to: self.to,
+            view_distance: self.view_distance,
+            blocks_per_second: self.speed,
+            include_unfinished: self.include_unfinished,
+        };
+        let origin = match (self.at, spawn) {
+            (Some(_), _) => "",
+            (None, Some(_)) => " (the spawn point)",
+            (None, None) => " (no spawn point is known; see --at)",
+        };
+        let mut output = self
+            .output
+            .as_deref()
+            .map(|path| console.create_binary(path, Some(&input), &self.profile))
+            .transpose()?;
+        let mut nowhere = io::sink();
+        let out: &mut dyn io::Write =
+            if let Some(output) = &mut output { output } else { &mut nowhere };
+        let mut traffic = traffic(dimension, &registry, &console.workers, trip, spawn, out)?;
+
+        let findings =
+            std::mem::take(&mut traffic.findings).into_iter().chain(level.finding).collect();
+        let report = TrafficReport { profile: registry.profile().name(), trip, traffic, origin };
+        let sum =
+            |of: fn(&Area) -> u64| report.phases().map(|(_, phase)| of(&phase.area)).sum::<u64>();
+        if sum(|area| area.unreadable) > 0 && sum(|area| area.ready + area.unfinished) == 0 {
+            return console.give_up(&report, findings, super::NOTHING_READABLE);
+        }
+        output.map(Output::commit).transpose()?;
+        console.finish(&report, findings)
+    }
+}
+
+#[derive(Serialize)]
+struct TrafficReport {
+    profile: &'static str,
+    #[serde(flatten)]
+    trip: Trip,
+    #[serde(flatten)]
+    traffic: Traffic,
+    #[serde(skip)]
+    origin: &'static str,
+}
+
+impl TrafficReport {
+    fn phases(&self) -> impl Iterator<Item = (&'static str, &Phase)> {
+        [("join", &self.traffic.join)]
+            .into_iter()
+            .chain(self.traffic.travel.as_ref().map(|travel| ("travel", travel)))
+    }
+
+    fn areas(&self) -> impl Iterator<Item = (&'static str, &Area)> {
+        self.phases()
+            .map(|(name, phase)| (name, &phase.area))
+            .chain(self.traffic.spawn_chunks.as_ref().map(|area| ("spawn chunks", area)))
+    }
+}
+
+impl Report for TrafficReport {
+    fn json(&self) -> impl Serialize {
+        self
+    }
+
+    fn table(&self, page: &mut Page) {
+        let (
+            Trip { at: [x, z], to, view_distance, blocks_per_second, include_unfinished },
+            traffic,
+        ) = (self.trip, &self.traffic);
+        let travel = to.map(|[x, z]| {
+            ("travels to", format!("{x},{z} at {blocks_per_second} blocks a second"))
+        });
+        let settings = [
+            ("view distance", view_distance.to_string()),
+            ("profile", self.profile.into()),
+            ("sky", units::sky(traffic.sky).into()),
+        ];
+        page.fields(
+            [("joins at", format!("{x},{z} in {}{}", traffic.dimension, self.origin))]
+                .into_iter()
+                .chain(travel)
+                .chain(settings),
+        );
+
+        let rows = self.phases().map(|(name, p)| {
+            let mut cells = row![name, Grouped(p.loaded), Grouped(p.unloaded), Grouped(p.packets)];
+            cells.extend([p.payload_bytes, p.wire_bytes, p.peak_bytes_per_second].map(units::size));
+            cells.push(format!("{:.2} s", p.seconds));
+            cells
+        });
+        page.table(Table::new(
+            &[
+                "received",
+                ">loaded",
+                ">unloaded",
+                ">packets",
+                ">payload",
+                ">on the wire",
+                ">peak a second",
+                ">time",
+            ],
+            rows,
+        ));
+
+        let with_size = |chunks: u64, bytes| {
+            if chunks > 0 {
+                format!("{} ({})", Grouped(chunks), units::size(bytes))
+            } else {
+                "0".into()
+            }
+        };
+        let rows = self.areas().map(|(name, a)| {
+            let (ready, unfinished) = (
+                with_size(a.ready, a.ready_payload_bytes),
+                with_size(a.unfinished, a.unfinished_payload_bytes),
+            );
+            row![
+                name,
+                Grouped(a.chunks),
+                ready,
+                unfinished,
+                Grouped(a.absent),
+                Grouped(a.unreadable)
+            ]
+        });
+        page.table(Table::new(
+            &["area", ">chunks", ">ready", ">unfinished", ">not generated", ">unreadable"],
+            rows,
+        ));
+        if self.phases().any(|(_, phase)| phase.area.absent + phase.area.unfinished > 0) {
+            page.paragraph(match include_unfinished {
+                true => "The server would first generate the missing chunks; their packets are not counted.",
+                false => "The server would first generate, decorate or light the chunks that are not ready, so their packets are \
+                          not counted. --include-unfinished sends those that are stored.",
+            });
+        }
+        if !traffic.heaviest.is_empty() {
+            let rows =
+                traffic.heaviest.iter().map(|chunk| row![chunk.pos, Grouped(chunk.payload_bytes)]);
+            page.table(Table::new(&["heaviest chunks", ">payload"], rows));
+        }
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        let sent = |p: &Phase| {
+            row![
+                p.loaded,
+                p.unloaded,
+                p.packets,
+                p.payload_bytes,
+                p.wire_bytes,
+                p.peak_bytes_per_second,
+                p.seconds
+            ]
+        };
+        let sent = self.phases().map(|(_, phase)| sent(phase)).chain([vec![String::new(); 7]]);
+        let rows = self.areas().zip(sent).map(|((name, a), sent)| {
+            [row![name, a.chunks, a.ready, a.unfinished, a.absent, a.unreadable], sent].concat()
+        });
+        csv.table("area,chunks,ready,unfinished,absent,unreadable,loaded,unloaded,packets,payload_bytes,wire_bytes,peak_bytes_per_second,seconds", rows);
+    }
+}

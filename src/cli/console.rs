@@ -1,0 +1,197 @@
+//! The terminal: progress, status, and the one path from a report to output and an exit code.
+
+use std::cell::Cell;
+use std::env;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use chunkpkt::internal::JobError;
+use chunkpkt::{Dimension, Finding, Input, InputError, Level, Workers};
+use clap::ColorChoice;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::args::{Format, Global, Policy};
+use super::output::{Drafts, Output, Quiet, is_stdout};
+use super::render::{self, Csv, Page, Report};
+use super::source::WireArgs;
+
+/// A job that ends sooner shows no progress bar.
+const PROGRESS_DELAY: Duration = Duration::from_millis(250);
+const PROGRESS_STEPS: u64 = 1000;
+
+pub struct Console {
+    pub workers: Workers,
+    pub drafts: Drafts,
+    global: Global,
+    bar: ProgressBar,
+    /// Set when standard output carries a file, so that the report must go to standard error.
+    stdout_is_taken: Cell<bool>,
+}
+
+impl Console {
+    pub fn new(global: Global) -> Self {
+        let mut workers =
+            global.threads.filter(|&threads| threads > 0).map(Workers::new).unwrap_or_default();
+        let bar = ProgressBar::with_draw_target(Some(PROGRESS_STEPS), ProgressDrawTarget::hidden());
+        if !global.quiet && io::stderr().is_terminal() {
+            bar.set_style(
+                ProgressStyle::with_template("{bar:40} {percent}%, {eta} left")
+                    .unwrap_or(ProgressStyle::default_bar()),
+            );
+            let (bar, start) = (bar.clone(), Instant::now());
+            workers = workers.with_progress(move |done| {
+                if bar.is_hidden() && start.elapsed() > PROGRESS_DELAY {
+                    bar.set_draw_target(ProgressDrawTarget::stderr());
+                }
+                bar.set_position((done * PROGRESS_STEPS as f64) as u64);
+            });
+        }
+        Self { workers, drafts: Drafts::default(), global, bar, stdout_is_taken: Cell::new(false) }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.global.policy
+    }
+
+    /// Starts a file that must replace neither a region of `input` nor the registry file.
+    pub fn create(&self, path: &Path, input: Option<&Input>, wire: &WireArgs) -> Result<Output> {
+        if is_stdout(path) {
+            ensure!(!self.stdout_is_taken.replace(true), "only one file can go to standard output");
+        }
+        let regions = input.into_iter().flat_map(Input::dimensions).flat_map(Dimension::files);
+        Output::create(path, &self.drafts, regions.chain(wire.registry.as_deref()))
+    }
+
+    /// [`Console::create`] for bytes that would garble a terminal.
+    pub fn create_binary(
+        &self,
+        path: &Path,
+        input: Option<&Input>,
+        wire: &WireArgs,
+    ) -> Result<Output> {
+        ensure!(
+            !(is_stdout(path) && io::stdout().is_terminal()),
+            "packets are binary: give -o a file, or redirect it"
+        );
+        self.create(path, input, wire)
+    }
+
+    /// Prints a report with its findings. The verdict is settled first, so a closed pipe cannot change it.
+    pub fn finish(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
+        let findings = self.policy().apply(findings);
+        let failed =
+            report.differs() || findings.iter().any(|finding| finding.level == Level::Error);
+        self.print(report, &findings).context("cannot write the report")?;
+        Ok(ExitCode::from(u8::from(failed)))
+    }
+
+    /// Ends a job that could read nothing: its findings say why, and JSON readers still get an object.
+    pub fn give_up(
+        &self,
+        report: &impl Report,
+        findings: Vec<Finding>,
+        cause: &str,
+    ) -> Result<ExitCode> {
+        match self.global.format {
+            Format::Json | Format::Github => self.print(report, &findings),
+            _ => self.on_stderr(|page| render::findings::table(page, &findings)),
+        }
+        .context("cannot write the report")?;
+        Err(anyhow!("{cause}"))
+    }
+
+    pub fn status(&self, text: impl std::fmt::Display) {
+        if !self.global.quiet {
+            // There is nowhere to report that standard error cannot be written.
+            let _ = self.on_stderr(|page| page.line(text));
+        }
+    }
+
+    pub fn error(&self, error: &anyhow::Error) {
+        let input_error = match error.downcast_ref() {
+            Some(JobError::Input(error)) => Some(error),
+            _ => error.downcast_ref(),
+        };
+        let hint = if let Some(InputError::SeveralDimensions(_)) = input_error {
+            "; choose one with --dim"
+        } else {
+            ""
+        };
+        let message = format!("{error:#}{hint}");
+        let _ = self.on_stderr(|page| page.labelled(Level::Error, "error", &message));
+        if self.global.format == Format::Github && !self.stdout_is_taken.get() {
+            let _ =
+                writeln!(io::stdout(), "{}", render::github::Annotation::of_error(error, message));
+        }
+    }
+
+    fn print(&self, report: &impl Report, findings: &[Finding]) -> io::Result<()> {
+        self.bar.finish_and_clear();
+        let (target, is_terminal): (Box<dyn Write>, _) = match self.stdout_is_taken.get() {
+            true => (Box::new(io::stderr().lock()), io::stderr().is_terminal()),
+            false => (Box::new(io::stdout().lock()), io::stdout().is_terminal()),
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, Quiet::new(target));
+        match self.global.format {
+            Format::Json => render::json::write(&mut out, &report.json(), findings)?,
+            Format::Csv => {
+                let mut csv = Csv::new(&mut out);
+                report.csv(&mut csv, findings);
+                csv.finish()?;
+                if !report.csv_has_findings() {
+                    out.flush()?;
+                    self.on_stderr(|page| {
+                        report.csv_aside(page);
+                        render::findings::table(page, findings);
+                    })?;
+                }
+            }
+            format @ (Format::Table | Format::Github) => {
+                let mut page =
+                    Page::new(&mut out, self.uses_color(is_terminal), format == Format::Github);
+                report.table(&mut page);
+                render::findings::table(&mut page, findings);
+                report.closing(&mut page, findings);
+                page.finish()?;
+                if format == Format::Github {
+                    let annotations =
+                        findings.iter().flat_map(render::github::Annotation::of_finding);
+                    report
+                        .annotations()
+                        .into_iter()
+                        .chain(annotations)
+                        .try_for_each(|annotation| writeln!(out, "{annotation}"))?;
+                }
+            }
+        }
+        out.flush()
+    }
+
+    fn on_stderr(&self, write: impl FnOnce(&mut Page)) -> io::Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = Quiet::new(io::stderr().lock());
+        let mut page = Page::new(
+            &mut out,
+            self.uses_color(io::stderr().is_terminal()),
+            self.global.format == Format::Github,
+        );
+        write(&mut page);
+        page.finish()
+    }
+
+    fn uses_color(&self, is_terminal: bool) -> bool {
+        match self.global.color {
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+            ColorChoice::Auto => {
+                let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
+                is_terminal
+                    && !is_dumb
+                    && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Sizes, shares and times as people read them.
+
+use std::fmt::Display;
+
+use chunkpkt::{Sky, SkyReason};
+
+pub fn size(bytes: u64) -> String {
+    match ["KiB", "MiB", "GiB", "TiB"]
+        .iter()
+        .zip(1..5)
+        .rev()
+        .find(|(_, power)| bytes >> (10 * power) > 0)
+    {
+        Some((unit, power)) => {
+            format!("{:.1} {unit}", bytes as f64 / (1u64 << (10 * power)) as f64)
+        }
+        None => format!("{bytes} B"),
+    }
+}
+
+pub fn mean(total: u64, count: u64) -> u64 {
+    (total + count / 2) / count.max(1)
+}
+
+/// Blank where there is no whole to be a part of.
+pub fn percent(part: u64, whole: u64) -> String {
+    if whole == 0 { String::new() } else { format!("{:.1}%", 100.0 * part as f64 / whole as f64) }
+}
+
+/// Solid up to `mean`, shaded up to `peak`, and a mark at the end if that passes `whole`.
+pub fn bar(mean: u64, peak: u64, whole: u64) -> String {
+    const CELLS: u64 = 10;
+    let cells = |value: u64| self::mean(value * CELLS, whole).clamp(u64::from(value > 0), CELLS);
+    let cell = |index| match index {
+        _ if index == CELLS - 1 && peak > whole => '!',
+        _ if index < cells(mean) => '█',
+        _ if index < cells(peak) => '░',
+        _ => '·',
+    };
+    (0..CELLS).map(cell).collect()
+}
+
+pub fn time(seconds: u32) -> String {
+    match jiff::Timestamp::from_second(seconds.into()) {
+        Ok(time) if seconds > 0 => time.strftime("%Y-%m-%d %H:%M UTC").to_string(),
+        _ => "no time".into(),
+    }
+}
+
+pub fn sky(sky: Sky) -> &'static str {
+    match (sky.reason, sky.has_sky) {
+        (SkyReason::Vanilla, true) => "yes: the overworld",
+        (SkyReason::Vanilla, false) => "no: the Nether or the End",
+        (SkyReason::Inferred, true) => "yes: sky light is stored",
+        (SkyReason::Inferred, false) => "no: stored sky light is all zero",
+        (SkyReason::Given, true) => "yes: --sky",
+        (SkyReason::Given, false) => "no: --no-sky",
+        _ => "unknown: no sections to judge by",
+    }
+}
+
+pub fn or_blank(value: Option<impl Display>) -> String {
+    value.map_or(String::new(), |value| value.to_string())
+}
