@@ -92,9 +92,10 @@ impl Console {
     pub fn give_up(
         &self,
         report: &impl Report,
-        findings: Vec<Finding>,
+        mut findings: Vec<Finding>,
         cause: &str,
     ) -> Result<ExitCode> {
+        findings.retain(|finding| finding.level > Level::Note);
         match self.global.format {
             Format::Json | Format::Github => self.print(report, &findings),
             _ => self.on_stderr(|page| render::findings::table(page, &findings)),

@@ -19,7 +19,7 @@ pub fn table(page: &mut Page, findings: &[Finding]) {
         page.gap();
         page.labelled(group[0].level, &format!("{}[{}]", group[0].level, group[0].code), "");
         for finding in shown {
-            page.item("  ", &finding.message);
+            page.item(if group.len() > 1 { "- " } else { "  " }, &finding.message);
             // A dimension alone is already in the message.
             let places = finding.places.iter().filter(|place| {
                 place.file.is_some() || place.chunk.is_some() || place.block.is_some()

@@ -10,7 +10,8 @@ const SHOWN_DIMENSIONS: usize = 20;
 
 pub fn dimensions(page: &mut Page, usage: &Usage) {
     let row = |d: &DimensionUsage| {
-        row![d.name, Grouped(d.chunks), units::size(d.payload_bytes), d.layout, units::sky(d.sky)]
+        let storage = if d.sections > 0 { d.layout.to_string() } else { "-".into() };
+        row![d.name, Grouped(d.chunks), units::size(d.payload_bytes), storage, units::sky(d.sky)]
     };
     let remainder = |rest: &[DimensionUsage]| {
         let sum = |of: fn(&DimensionUsage) -> u64| rest.iter().map(of).sum::<u64>();
