@@ -28,6 +28,7 @@ struct Cost {
 
 struct Bench {
     scratch: tempfile::TempDir,
+    profile: String,
     only: Option<String>,
     missed: bool,
 }
@@ -40,10 +41,10 @@ fn main() -> ExitCode {
         println!("{}", floor::seconds(kind, Path::new(path)));
         return ExitCode::SUCCESS;
     }
-    if let [flag, path] = &args[..]
-        && flag == "--bodies"
+    if let [flag, world, scratch] = &args[..]
+        && flag == "--prepare"
     {
-        write_bodies(Path::new(path));
+        println!("{}", prepare(Path::new(world), Path::new(scratch)));
         return ExitCode::SUCCESS;
     }
     let only = args
@@ -55,7 +56,9 @@ fn main() -> ExitCode {
         .expect("the world");
     let copies: Vec<usize> =
         args.iter().skip(1).map(|count| count.parse().expect("a number of copies")).collect();
-    let mut bench = Bench { scratch: tempfile::tempdir().unwrap(), only, missed: false };
+    let scratch = tempfile::tempdir().unwrap();
+    let (_, profile) = run(myself().arg("--prepare").args([&world, scratch.path()]));
+    let mut bench = Bench { scratch, profile: profile.trim().into(), only, missed: false };
 
     println!("{:44}{:>9}{:>9}{:>9}", "", "CPU s", "wall s", "MiB");
     let sizes = if copies.is_empty() { vec![10] } else { copies };
@@ -69,7 +72,7 @@ fn main() -> ExitCode {
         if let [first, .., last] = per_copy[..] {
             bench.target("CPU per copy, most copies to fewest", last / first, 1.15);
         }
-        bench.one_region(&world);
+        bench.one_region();
     }
     if bench.wants("fastanvil") {
         show(
@@ -103,12 +106,10 @@ impl Bench {
     }
 
     fn audit(&mut self, server: &Path, count: usize) -> f64 {
-        let profile =
-            chunkpkt::Profile::detect(&chunkpkt::Input::open(server.join("world0")).unwrap());
-        let profile = if profile.name() == "vanilla" { "foundation" } else { profile.name() };
+        let profile = &self.profile;
         let [floor, audit] = paired(
             || floor_cost("inflate", server),
-            || chunkpkt(&[&"audit", &server, &"--budget", &"--profile", &profile]),
+            || chunkpkt(&[&"audit", &server, &"--budget", &"--profile", profile]),
         );
         show(&format!("inflate floor, {count} copies"), floor);
         show(&format!("audit --budget --profile {profile}"), audit);
@@ -118,18 +119,8 @@ impl Bench {
         audit.cpu
     }
 
-    /// A full region file, made of the chunks of the world's first dimension.
-    fn one_region(&mut self, world: &Path) {
-        let input = chunkpkt::Input::open(world).unwrap();
-        let records: Vec<_> =
-            input.dimensions()[0].files().flat_map(floor::deflated_chunks).take(1024).collect();
-        let slots = (0..1024).map(|slot| [slot % 32, slot / 32]);
+    fn one_region(&mut self) {
         let file = self.scratch.path().join("full.mca");
-        save::write(
-            &file,
-            &save::region(slots.zip(records.iter().cycle().map(|data| save::record(2, data)))),
-        );
-        drop(records);
         let audit =
             median((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
         show("audit --budget, one full region", audit);
@@ -161,7 +152,7 @@ impl Bench {
 
     fn structure(&mut self) {
         let folder = self.scratch.path();
-        run(Command::new(std::env::current_exe().unwrap()).arg("--bodies").arg(folder));
+
         let resolve = |name: &str| {
             chunkpkt(&[&"structure", &"0", &"0", &"0", &"--world", &folder.join(name)])
         };
@@ -179,6 +170,28 @@ impl Bench {
             if value > most { "  MISSED" } else { "" }
         );
     }
+}
+
+/// A child's peak memory counts its parent's too, so all that needs any runs in a child.
+fn myself() -> Command {
+    Command::new(std::env::current_exe().unwrap())
+}
+
+/// Writes the made-up inputs, and returns the profile to audit the world with.
+fn prepare(world: &Path, scratch: &Path) -> &'static str {
+    write_bodies(scratch);
+    // A full region file, of the chunks of the world's first dimension.
+    let input = chunkpkt::Input::open(world).unwrap();
+    let chunks: Vec<_> =
+        input.dimensions()[0].files().flat_map(floor::deflated_chunks).take(1024).collect();
+    let slots = (0..1024).map(|slot| [slot % 32, slot / 32]);
+    save::write(
+        &scratch.join("full.mca"),
+        &save::region(slots.zip(chunks.iter().cycle().map(|data| save::record(2, data)))),
+    );
+    Some(chunkpkt::Profile::detect(&input).name())
+        .filter(|&name| name != "vanilla")
+        .unwrap_or("foundation")
 }
 
 /// Solid bodies of frames: 32 x 96 x 32, and 80 x 96 x 128.
@@ -208,8 +221,7 @@ fn chunkpkt(args: &[&dyn AsRef<OsStr>]) -> Cost {
 
 /// The child reports the CPU time of its timed part, which leaves out reading the files.
 fn floor_cost(kind: &str, path: &Path) -> Cost {
-    let (cost, output) =
-        run(Command::new(std::env::current_exe().unwrap()).args(["--floor", kind]).arg(path));
+    let (cost, output) = run(myself().args(["--floor", kind]).arg(path));
     let cpu = output.trim().parse().unwrap();
     Cost { cpu, wall: cpu, mib: cost.mib }
 }

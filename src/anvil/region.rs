@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use positioned_io::{ReadAt, Size};
+use positioned_io::ReadAt;
 
 use super::{ChunkError, Fault, RegionFile, sniff};
 use crate::chunk::{ChunkPos, RegionPos};
@@ -17,9 +17,6 @@ const HEADER_BYTES: usize = 2 * SECTOR_BYTES;
 /// No real region is a gibibyte long; random bytes point further than that.
 const PLAUSIBLE_SECTORS: u32 = 1 << 18;
 
-pub(crate) trait Source: ReadAt + Size + Send + Sync {}
-impl<T: ReadAt + Size + Send + Sync> Source for T {}
-
 pub(crate) struct Region {
     pub path: PathBuf,
     /// From the file's name.
@@ -27,7 +24,7 @@ pub(crate) struct Region {
     pub size_bytes: u64,
     /// The slots that are in use, in order.
     pub entries: Vec<Entry>,
-    source: Box<dyn Source>,
+    source: File,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,17 +59,13 @@ impl Entry {
 
 impl Region {
     pub fn open(file: &RegionFile) -> Result<Self, ChunkError> {
-        let source = File::open(&file.path).map_err(Fault::from);
-        let region = source.and_then(|source| Self::new(&file.path, file.pos, Box::new(source)));
-        region.map_err(|fault| ChunkError::of_file(&file.path, fault))
+        Self::read_header(&file.path, file.pos)
+            .map_err(|fault| ChunkError::of_file(&file.path, fault))
     }
 
-    pub fn new(
-        path: &Path,
-        pos: Option<RegionPos>,
-        source: Box<dyn Source>,
-    ) -> Result<Self, Fault> {
-        let size_bytes = source.size()?.unwrap_or(0);
+    fn read_header(path: &Path, pos: Option<RegionPos>) -> Result<Self, Fault> {
+        let source = File::open(path)?;
+        let size_bytes = source.metadata()?.len();
         let mut region =
             Self { path: path.to_owned(), pos, size_bytes, entries: Vec::new(), source };
         let mut header = [0; HEADER_BYTES];
@@ -125,7 +118,7 @@ impl Region {
 
     /// Whether the file reaches `end`. It may have grown since it was opened.
     pub fn reaches(&self, end: u64) -> bool {
-        end <= self.size_bytes || matches!(self.source.size(), Ok(Some(size)) if end <= size)
+        end <= self.size_bytes || self.source.metadata().is_ok_and(|now| end <= now.len())
     }
 
     /// The sectors that a chunk occupies.

@@ -83,16 +83,21 @@ impl Symptoms {
         if let Some(IdMap { registered: Some(registered), blocked, .. }) =
             id_maps.of(found.dimension)
         {
+            // A removed mod's stone comes in long runs of one id, so each run is booked once.
+            let mut runs: Vec<(BlockId, u64, BlockPos)> = Vec::new();
             for (y, section) in found.chunk.sections() {
-                registered.find_unknown(section, |index, id| {
-                    let key = if blocked.binary_search(&id).is_ok() {
-                        UnknownId::Removed(id)
-                    } else {
-                        UnknownId::Unexplained(id)
-                    };
-                    let first = found.site.pos.block_at_cell(y, index);
-                    bounded_entry(&mut symptoms.unknown, key).or_insert((0, first)).0 += 1;
+                registered.find_unknown(section, |index, id| match runs.last_mut() {
+                    Some((last, blocks, _)) if *last == id => *blocks += 1,
+                    _ => runs.push((id, 1, found.site.pos.block_at_cell(y, index))),
                 });
+            }
+            for (id, blocks, first) in runs {
+                let key = if blocked.binary_search(&id).is_ok() {
+                    UnknownId::Removed(id)
+                } else {
+                    UnknownId::Unexplained(id)
+                };
+                bounded_entry(&mut symptoms.unknown, key).or_insert((0, first)).0 += blocks;
             }
         }
         symptoms

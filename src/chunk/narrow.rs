@@ -141,14 +141,13 @@ impl Section<'_> {
         let bits = storage.bits();
         let mut values = [0; CELLS];
         let loss = self.unpack(field, bits, &mut values);
-        let used_bits = values.iter().fold(0, |all, value| all | value);
         self.remove_plane(field.wide);
         for &(plane, shift) in field.parts {
             let wanted = match storage {
                 Storage::Wide { .. } => false,
                 _ if shift >= bits.min(16) => false,
                 _ if shift == 0 => true,
-                _ if was_wide => bits >= 16 || used_bits >> shift != 0,
+                _ if was_wide => bits >= 16 || used_bits(&values) >> shift != 0,
                 _ => self.has(plane),
             };
             self.planes[plane as usize] = wanted.then(|| pack(&values, plane, shift));
@@ -181,10 +180,10 @@ impl Section<'_> {
             }
             return loss;
         }
-        let largest = values.iter().fold(0, |largest: u16, &value| largest.max(value));
-        if largest <= most {
+        if used_bits(values) <= most {
             return Loss::default();
         }
+        let largest = values.iter().fold(0, |largest: u16, &value| largest.max(value));
         let first_cell = values.iter().position(|&value| value > most).unwrap_or(0);
         let mut count = 0u16;
         for value in values {
@@ -194,6 +193,10 @@ impl Section<'_> {
         }
         Loss { count: count.into(), largest: largest.into(), first_cell }
     }
+}
+
+fn used_bits(values: &Values) -> u16 {
+    values.iter().fold(0, |all, value| all | value)
 }
 
 fn wide_fits(wide: &[u8], bits: u32) -> bool {
