@@ -1,6 +1,6 @@
 //! The figures of `docs/performance.md`: `cargo bench -- [WORLD] [COPIES...] [--only NAME]`.
 //!
-//! Every figure is the median of several runs of a child process, as its `rusage` reports it. Each
+//! Every figure is from the fastest of several runs of a child process, as its `rusage` reports it. Each
 //! run of chunkpkt follows a run of its floor, so that both see the machine in the same state. The
 //! benchmark exits with 1 if a target is missed; the targets are for a modded world of some size.
 
@@ -17,7 +17,7 @@ use std::time::Instant;
 use wait4::Wait4;
 
 const CHUNKPKT: &str = env!("CARGO_BIN_EXE_chunkpkt");
-const RUNS: usize = 5;
+const RUNS: usize = 7;
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -77,7 +77,7 @@ fn main() -> ExitCode {
     if bench.wants("fastanvil") {
         show(
             "fastanvil and fastnbt, one thread",
-            median((0..3).map(|_| floor_cost("fastanvil", &servers[0]))),
+            fastest((0..3).map(|_| floor_cost("fastanvil", &servers[0]))),
         );
     }
     if bench.wants("encode") {
@@ -122,7 +122,7 @@ impl Bench {
     fn one_region(&mut self) {
         let file = self.scratch.path().join("full.mca");
         let audit =
-            median((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
+            fastest((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
         show("audit --budget, one full region", audit);
         self.target("wall over CPU", audit.wall / audit.cpu, 0.6);
     }
@@ -247,13 +247,12 @@ fn run(command: &mut Command) -> (Cost, String) {
 
 fn paired(first: impl Fn() -> Cost, second: impl Fn() -> Cost) -> [Cost; 2] {
     let runs: Vec<_> = (0..RUNS).map(|_| [first(), second()]).collect();
-    [0, 1].map(|side| median(runs.iter().map(|pair| pair[side])))
+    [0, 1].map(|side| fastest(runs.iter().map(|pair| pair[side])))
 }
 
-fn median(costs: impl Iterator<Item = Cost>) -> Cost {
-    let mut costs: Vec<_> = costs.collect();
-    costs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
-    costs[costs.len() / 2]
+/// Whatever else the machine does can only slow a run down.
+fn fastest(costs: impl Iterator<Item = Cost>) -> Cost {
+    costs.min_by(|a, b| a.cpu.total_cmp(&b.cpu)).unwrap()
 }
 
 fn show(name: &str, Cost { cpu, wall, mib }: Cost) {

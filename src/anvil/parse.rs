@@ -177,7 +177,7 @@ impl<'a> Parser<'a> {
     }
 
     fn section(&mut self, cursor: &mut Cursor<'a>) -> Result<(), NbtError> {
-        let mut section = Box::<Section>::default();
+        let mut section = Section::default();
         let mut y = None;
         while let Some((kind, name)) = cursor.entry()? {
             match (name, Plane::from_tag(name), cursor.value(kind, 4)?) {

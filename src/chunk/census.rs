@@ -4,11 +4,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{BlockFacts, BlockId, CELLS, Plane, Section};
+use super::{BlockFacts, BlockId, CELLS, IDS, Plane, Section};
 
-/// Cells in a row along x.
-const ROW: usize = 16;
-const ROWS: usize = CELLS / ROW;
+/// Cells that are ruled out together.
+const GROUP: usize = 128;
 
 /// The vanilla ids and those added to them.
 #[derive(Clone, Debug)]
@@ -41,74 +40,79 @@ impl IdSet {
     }
 
     /// Calls `found` with the index and id of each cell whose id is not in the set.
-    ///
-    /// Most rows hold only low ids. A few word operations rule those out, and just the other rows
-    /// are looked up cell by cell.
     pub fn find_unknown(&self, section: &Section, mut found: impl FnMut(usize, BlockId)) {
-        let low = self.suspect_bits;
+        let mut look_closely = |group: usize| {
+            let ids = (group * GROUP..(group + 1) * GROUP)
+                .map(|index| (index, BlockId(section.value(&IDS, index))));
+            ids.filter(|&(_, id)| !self.contains(id)).for_each(|(index, id)| found(index, id));
+        };
         if let Some(wide) = section.plane(Plane::Blocks16) {
-            let rows: &[[u8; 2 * ROW]] = wide.as_chunks().0;
-            let mask = u64::from_ne_bytes([0xff, low, 0xff, low, 0xff, low, 0xff, low]);
-            let suspect = rows.iter().map(|row| or_words(row) & mask != 0);
-            self.check_rows(suspect, &mut found, |row, x| {
-                u16::from_be_bytes(rows[row].as_chunks().0[x])
-            });
+            let groups = wide.as_chunks().0.iter().enumerate();
+            groups
+                .filter(|(_, wide)| !self.knows_wide(wide))
+                .for_each(|(group, _)| look_closely(group));
         } else if !section.is_zero(Plane::BlocksB2Hi) || !section.is_zero(Plane::BlocksB3) {
-            let is_known = |id: BlockId| {
-                self.known
-                    .get(id.0 as usize)
-                    .map_or_else(|| self.wider.contains(&id), |&known| known)
-            };
-            section
-                .ids()
-                .enumerate()
-                .filter(|&(_, id)| !is_known(id))
-                .for_each(|(index, id)| found(index, id));
-        } else if low != 0 || section.has(Plane::Add) {
-            let blocks: &[[u8; ROW]] = section.plane_or_zeros(Plane::Blocks).as_chunks().0;
-            let add: &[[u8; ROW / 2]] = section.plane_or_zeros(Plane::Add).as_chunks().0;
-            let id = |row: usize, x: usize| {
-                let high = u64::from_le_bytes(add[row]) >> (4 * x) << 8 & 0xf00;
-                high as u16 | u16::from(blocks[row][x])
-            };
-            if low == 0 {
-                self.check_rows(add.iter().map(|add| or_words(add) != 0), &mut found, id);
-            } else {
-                let mask = u64::from_ne_bytes([low; 8]);
-                let suspect = blocks
-                    .iter()
-                    .zip(add)
-                    .map(|(blocks, add)| or_words(blocks) & mask | or_words(add) != 0);
-                self.check_rows(suspect, &mut found, id);
-            }
+            (0..CELLS / GROUP).for_each(look_closely);
+        } else if self.suspect_bits != 0 || section.has(Plane::Add) {
+            let (blocks, add) =
+                (section.plane_or_zeros(Plane::Blocks), section.plane_or_zeros(Plane::Add));
+            let groups = blocks.as_chunks().0.iter().zip(add.as_chunks().0).enumerate();
+            groups
+                .filter(|(_, (blocks, add))| !self.knows_split(blocks, add))
+                .for_each(|(group, _)| look_closely(group));
         }
     }
 
-    #[inline(never)]
-    fn check_rows(
-        &self,
-        suspect: impl Iterator<Item = bool>,
-        found: &mut impl FnMut(usize, BlockId),
-        id: impl Fn(usize, usize) -> u16,
-    ) {
-        // Listing the rows first keeps a branch that cannot be predicted out of the loop.
-        let (mut rows, mut count) = ([0u8; ROWS], 0);
-        for (row, is_suspect) in suspect.enumerate() {
-            rows[count % ROWS] = row as u8;
-            count += usize::from(is_suspect);
-        }
-        let is_known = |row, x| self.known[usize::from(id(row, x))];
-        for row in rows[..count].iter().map(|&row| usize::from(row)) {
-            if (0..ROW).any(|x| !is_known(row, x)) {
-                (0..ROW)
-                    .filter(|&x| !is_known(row, x))
-                    .for_each(|x| found(row * ROW + x, BlockId(id(row, x).into())));
-            }
-        }
+    fn contains(&self, id: BlockId) -> bool {
+        self.known.get(id.0 as usize).map_or_else(|| self.wider.contains(&id), |&known| known)
+    }
+
+    #[inline]
+    fn knows_split(&self, blocks: &[u8; GROUP], add: &[u8; GROUP / 2]) -> bool {
+        let known = &*self.known;
+        let knows_pair = |pair: usize| {
+            let high = usize::from(add[pair]);
+            known[(high & 15) << 8 | usize::from(blocks[2 * pair])]
+                & known[high >> 4 << 8 | usize::from(blocks[2 * pair + 1])]
+        };
+        let knows_low = |(half, low): (usize, _)| {
+            all_marked(low, [self.suspect_bits; 2], |cell| knows_pair((64 * half + cell) / 2 % 64))
+        };
+        all_marked(add, [0xff; 2], knows_pair)
+            && (self.suspect_bits == 0 || blocks.as_chunks().0.iter().enumerate().all(knows_low))
+    }
+
+    #[inline]
+    fn knows_wide(&self, wide: &[u8; 2 * GROUP]) -> bool {
+        let known = &*self.known;
+        wide.as_chunks().0.iter().all(|bytes| {
+            all_marked(bytes, [0xff, self.suspect_bits], |byte| {
+                known[usize::from(u16::from_be_bytes([bytes[byte & !1], bytes[byte | 1]]))]
+            })
+        })
     }
 }
 
-#[inline]
-fn or_words<const N: usize>(bytes: &[u8; N]) -> u64 {
-    bytes.as_chunks().0.iter().fold(0, |all, &word| all | u64::from_ne_bytes(word))
+/// Whether `test` holds at the index of every byte that has a bit of its mask, one for even and one
+/// for odd bytes. Most bytes have none, and word operations rule those out eight at a time.
+#[inline(always)]
+fn all_marked(bytes: &[u8; 64], [even, odd]: [u8; 2], test: impl Fn(usize) -> bool) -> bool {
+    const LOW_SEVEN: u64 = u64::from_ne_bytes([0x7f; 8]);
+    /// Multiplying by this moves the top bits of eight bytes into the top byte.
+    const GATHER: u64 = 0x0002_0408_1020_4081;
+    let mask = u64::from_le_bytes([even, odd, even, odd, even, odd, even, odd]);
+    let words: [u64; 8] =
+        std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]) & mask);
+    if words.iter().fold(0, |all, word| all | word) == 0 {
+        return true;
+    }
+    let top_bits = words.map(|word| (((word & LOW_SEVEN) + LOW_SEVEN) | word) & !LOW_SEVEN);
+    let mut marked =
+        u64::from_le_bytes(top_bits.map(|bits| (bits.wrapping_mul(GATHER) >> 56) as u8));
+    let mut all = true;
+    while marked != 0 {
+        all &= test(marked.trailing_zeros() as usize % 64);
+        marked &= marked - 1;
+    }
+    all
 }

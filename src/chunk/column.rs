@@ -14,7 +14,7 @@ use crate::nbt::{Compound, List, kind};
 #[derive(Clone, Debug, Default)]
 pub struct Chunk<'a> {
     pub(crate) pos: ChunkPos,
-    pub(super) sections: [Option<Box<Section<'a>>>; 16],
+    pub(super) sections: [Option<Section<'a>>; 16],
     pub(crate) biomes: Biomes<'a>,
     /// As stored, until a section is changed.
     pub(crate) heights: Option<Cow<'a, [[u8; 4]]>>,
@@ -70,12 +70,12 @@ impl<'a> Chunk<'a> {
 
     /// Section `y` (0 to 15), if it exists.
     pub fn section(&self, y: u8) -> Option<&Section<'a>> {
-        self.sections.get(usize::from(y))?.as_deref()
+        self.sections.get(usize::from(y))?.as_ref()
     }
 
     /// The sections that exist, from the bottom up, each with its `y`.
     pub fn sections(&self) -> impl Iterator<Item = (u8, &Section<'a>)> {
-        (0..).zip(&self.sections).filter_map(|(y, section)| Some((y, section.as_deref()?)))
+        (0..).zip(&self.sections).filter_map(|(y, section)| Some((y, section.as_ref()?)))
     }
 
     /// The sections in `mask`, from the bottom up, to change them. Missing ones are created.
@@ -85,7 +85,7 @@ impl<'a> Chunk<'a> {
     ) -> impl Iterator<Item = (u8, &mut Section<'a>)> {
         self.heights = None;
         let slots = (0..).zip(&mut self.sections).filter(move |&(y, _)| mask.contains(y));
-        slots.map(|(y, section)| (y, &mut **section.get_or_insert_default()))
+        slots.map(|(y, section)| (y, section.get_or_insert_default()))
     }
 
     /// The block at `pos`; air in a missing section and outside the world.
@@ -193,7 +193,7 @@ impl<'a> Chunk<'a> {
     pub fn into_owned(self) -> Chunk<'static> {
         Chunk {
             pos: self.pos,
-            sections: self.sections.map(|section| Some(Box::new(section?.into_owned()))),
+            sections: self.sections.map(|section| section.map(Section::into_owned)),
             biomes: self.biomes.into_owned(),
             heights: self.heights.map(|heights| heights.into_owned().into()),
             tile_entities: self.tile_entities.into_owned(),
@@ -227,7 +227,7 @@ impl<'a> Chunk<'a> {
             let mut section = Section { others: NamedArrays::default(), ..section.borrowed() };
             section.remove_plane(Plane::BlockLight);
             section.remove_plane(Plane::SkyLight);
-            copy.put_section(y, Box::new(section.into_owned()));
+            copy.put_section(y, section.into_owned());
         }
         copy
     }
@@ -238,7 +238,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// `y` must be below 16.
-    pub(crate) fn put_section(&mut self, y: u8, section: Box<Section<'a>>) {
+    pub(crate) fn put_section(&mut self, y: u8, section: Section<'a>) {
         self.sections[usize::from(y)] = Some(section);
     }
 

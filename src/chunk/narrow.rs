@@ -97,7 +97,7 @@ impl Chunk<'_> {
         let mut view = Chunk::new(self.pos);
         let mut losses = Losses::default();
         for (y, section) in self.sections().filter(|&(y, _)| requested.contains(y)) {
-            let mut section = Box::new(section.borrowed());
+            let mut section = section.borrowed();
             losses.ids.add(section.convert(&IDS, widths.ids).in_section(y));
             if !(full && section.is_empty()) {
                 losses.metadata.add(section.convert(&METADATA, widths.metadata).in_section(y));

@@ -142,9 +142,8 @@ impl Loaded {
     }
 
     fn bytes(&self) -> usize {
-        let section_bytes = |section: &Section| {
-            size_of::<Section>() + section.planes().map(Plane::size_bytes).sum::<usize>()
-        };
+        let section_bytes =
+            |section: &Section| section.planes().map(Plane::size_bytes).sum::<usize>();
         let tile_bytes = |tile: &Tile| 2 * size_of::<(BlockPos, Tile)>() + tile.id().len();
         size_of::<Self>()
             + self.chunk.sections().map(|(_, section)| section_bytes(section)).sum::<usize>()
