@@ -10,8 +10,10 @@ use std::path::Path;
 use chunkpkt::internal::golden::Golden;
 use chunkpkt::internal::replay::{Replay, Stream};
 use chunkpkt::internal::{Snbt, diff, explain, inspect};
-use chunkpkt::{Block, BlockNames, BlockPos, ChunkPos, ClientWorld, Code, Compound, Input, LatchConfig};
-use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, WorldBlocks, Workers, audit};
+use chunkpkt::{
+    Block, BlockNames, BlockPos, ChunkPos, ClientWorld, Code, Compound, Input, LatchConfig,
+};
+use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, Workers, WorldBlocks, audit};
 
 fn with_file<T>(name: &str, data: &[u8], use_file: impl FnOnce(&Path) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
@@ -47,7 +49,9 @@ pub fn nbt(data: &[u8]) -> bool {
         // Whatever passes the structural check must be safe to give to fastnbt.
         drop(root.deserialize::<fastnbt::Value>());
     }
-    with_file("level.dat", data, |path| Input::open(path).map(|input| input.worlds().for_each(|world| drop(world.level()))).unwrap());
+    with_file("level.dat", data, |path| {
+        Input::open(path).map(|input| input.worlds().for_each(|world| drop(world.level()))).unwrap()
+    });
     let mut file = vec![0; 8192];
     file[..4].copy_from_slice(&[0, 0, 2, 255]);
     file.extend((data.len() as u32 + 1).to_be_bytes());
@@ -70,11 +74,13 @@ pub fn stream(profile: &str, data: &[u8]) -> bool {
     }
     with_file("stream.bin", &wrapped, |path| {
         let (stream, workers) = (Stream::new(path, None), Workers::new(1));
-        let labelled = explain::explain(&stream, &registry).unwrap().flat_map(|packet| packet.fields);
+        let labelled =
+            explain::explain(&stream, &registry).unwrap().flat_map(|packet| packet.fields);
         assert_eq!(labelled.map(|run| run.bytes).sum::<u64>(), wrapped.len() as u64);
         let Ok(replay) = Replay::new(&stream, &registry, &workers) else { return false };
         assert!(replay.loaded().eq(client.chunks().map(|chunk| chunk.pos())));
-        let itself = diff::diff([diff::Side::Stream(&replay); 2], &registry, &workers, &[], 1).unwrap();
+        let itself =
+            diff::diff([diff::Side::Stream(&replay); 2], &registry, &workers, &[], 1).unwrap();
         assert_eq!(itself.differing(), 0);
         replay.findings.is_empty()
     })
@@ -84,8 +90,17 @@ fn chunk_packet(profile: &str, fields: &[u8; 5], payload: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
     encoder.write_all(payload).unwrap();
     let (deflated, length) = (encoder.finish().unwrap(), (payload.len() as u32).to_be_bytes());
-    let after_mask = if matches!(profile, "chunkapi" | "endlessids") { &length[..] } else { &fields[3..] };
-    let body = [&[0x21; 1][..], &[0; 8], &fields[..3], after_mask, &(deflated.len() as u32).to_be_bytes(), &deflated].concat();
+    let after_mask =
+        if matches!(profile, "chunkapi" | "endlessids") { &length[..] } else { &fields[3..] };
+    let body = [
+        &[0x21; 1][..],
+        &[0; 8],
+        &fields[..3],
+        after_mask,
+        &(deflated.len() as u32).to_be_bytes(),
+        &deflated,
+    ]
+    .concat();
     let len = body.len();
     [&[len as u8 | 0x80, (len >> 7) as u8 | 0x80, (len >> 14) as u8 & 0x7f][..], &body].concat()
 }
@@ -93,20 +108,27 @@ fn chunk_packet(profile: &str, fields: &[u8; 5], payload: &[u8]) -> Vec<u8> {
 pub fn config(data: &[u8]) -> bool {
     let Ok(config) = LatchConfig::from_reader("MCFrames.cfg", data) else { return false };
     let rules = StickRules::new(BlockNames::default(), &config);
-    let blocks: HashMap<_, _> = (0..4).map(|x| (BlockPos::new(x, 0, 0), Block::new(26, x as u16))).collect();
-    assert!(Search::new(&blocks, &rules).structure(BlockPos::new(0, 0, 0)).unwrap().members().len() <= 4);
+    let blocks: HashMap<_, _> =
+        (0..4).map(|x| (BlockPos::new(x, 0, 0), Block::new(26, x as u16))).collect();
+    assert!(
+        Search::new(&blocks, &rules).structure(BlockPos::new(0, 0, 0)).unwrap().members().len()
+            <= 4
+    );
     true
 }
 
 pub fn registry(data: &[u8]) -> bool {
-    Registry::from_reader(Path::new("registry.toml"), data).map(|registry| chunkpkt::Audit::of_registry(&registry)).is_ok()
+    Registry::from_reader(Path::new("registry.toml"), data)
+        .map(|registry| chunkpkt::Audit::of_registry(&registry))
+        .is_ok()
 }
 
 pub fn golden(data: &[u8]) -> bool {
     let Ok(golden) = Golden::from_reader(Path::new("world.golden"), data) else { return false };
     let mut text = Vec::new();
     golden.write(&mut text).unwrap();
-    let again = Golden::from_reader(Path::new("again.golden"), &text[..]).expect("what was written must be read");
+    let again = Golden::from_reader(Path::new("again.golden"), &text[..])
+        .expect("what was written must be read");
     assert!(golden.mismatches(&again).is_empty());
     true
 }

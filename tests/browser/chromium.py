@@ -1,0 +1,97 @@
+"""Drives headless Chromium over its DevTools pipe, with the standard library alone."""
+import base64
+import json
+import os
+import select
+import shutil
+import subprocess
+import tempfile
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe"]
+TIMEOUT_SECONDS = 120
+
+
+class Chromium:
+    def __init__(self):
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        if not program:
+            raise SystemExit("chromium is not on PATH; install it, or set CHROMIUM")
+        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        (its_input, self.output), (self.input, its_output) = os.pipe(), os.pipe()
+        # Chromium refuses to start its sandbox as root.
+        flags = [*FLAGS, f"--user-data-dir={self.profile.name}"] + ["--no-sandbox"] * (os.geteuid() == 0)
+        # It reads commands from descriptor 3, and answers on 4.
+        self.process = subprocess.Popen(["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", program, *flags],
+                                        stdin=its_input, stdout=its_output, stderr=subprocess.DEVNULL)
+        os.close(its_input)
+        os.close(its_output)
+        self.buffer, self.last_id, self.session, self.events = b"", 0, None, []
+        target = self.call("Target.createTarget", url="about:blank")["targetId"]
+        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+
+    def close(self):
+        self.process.terminate()
+        self.process.wait()
+        self.profile.cleanup()
+
+    def call(self, method, **params):
+        self.last_id += 1
+        message = {"id": self.last_id, "method": method, "params": params} | ({"sessionId": self.session} if self.session else {})
+        os.write(self.output, json.dumps(message).encode() + b"\0")
+        while (answer := self.receive()).get("id") != self.last_id:
+            self.events.append(answer)
+        if "error" in answer:
+            raise RuntimeError(f"{method}: {answer['error']}")
+        return answer["result"]
+
+    def receive(self):
+        while b"\0" not in self.buffer:
+            data = os.read(self.input, 1 << 20) if select.select([self.input], [], [], TIMEOUT_SECONDS)[0] else b""
+            if not data:
+                raise RuntimeError("Chromium stopped answering")
+            self.buffer += data
+        message, self.buffer = self.buffer.split(b"\0", 1)
+        return json.loads(message)
+
+    def open(self, path, scheme="light", size=(1280, 960)):
+        self.call("Emulation.setDeviceMetricsOverride", width=size[0], height=size[1], deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.events = []
+        self.call("Page.navigate", url=path.resolve().as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.events.append(self.receive())
+        self.settle()
+
+    def seen(self, *methods):
+        return [event["params"] for event in self.events if event.get("method") in methods]
+
+    def complaints(self):
+        """Exceptions, console messages and dialogs since the page was opened."""
+        return self.seen("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded", "Page.javascriptDialogOpening")
+
+    def evaluate(self, expression):
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        if "exceptionDetails" in answer:
+            raise RuntimeError(answer["exceptionDetails"])
+        return answer["result"].get("value")
+
+    def settle(self):
+        self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def mouse(self, kind, x, y, **more):
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, **more)
+        self.settle()
+
+    def drag(self, start, end):
+        self.mouse("mousePressed", *start, button="left", clickCount=1)
+        self.mouse("mouseMoved", *end, button="left")
+        self.mouse("mouseReleased", *end, button="left", clickCount=1)
+
+    def click(self, x, y):
+        self.drag((x, y), (x, y))
+
+    def screenshot(self, path):
+        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -1,0 +1,64 @@
+//! Saves from real games. Opt in with `CHUNKPKT_CORPUS=FOLDER cargo test -- --ignored`.
+
+use crate::support::*;
+
+const HEALTHY: [(&str, u64, &str); 6] = [
+    ("bukkit-1.7.2", 1875, "vanilla"),
+    ("forge-1.7.10", 3826, "vanilla"),
+    ("forge-1.12", 35, "vanilla"),
+    ("neid-only", 1457, "neid"),
+    ("neid-with-legacy", 104, "neid"),
+    ("vanilla-1.8", 51, "vanilla"),
+];
+
+fn corpus(name: &str) -> String {
+    let folder = std::env::var("CHUNKPKT_CORPUS")
+        .expect("CHUNKPKT_CORPUS must name the folder of real saves");
+    format!("'{}'", std::path::absolute(folder).unwrap().join(name).display())
+}
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn healthy_worlds_have_no_errors_in_the_profile_that_saved_them() {
+    for (name, chunks, profile) in HEALTHY {
+        let report = Sandbox::new().json(0, &format!("audit {} --profile auto", corpus(name)));
+        assert_eq!(
+            (&report["chunks"], &report["profile"]),
+            (&chunks.into(), &profile.into()),
+            "{name}"
+        );
+        assert!(codes(&report).iter().all(|&code| code == "block-unregistered"), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn healthy_worlds_equal_their_own_streams_and_golden_files() {
+    let sandbox = Sandbox::new();
+    for (world, chunks, _) in HEALTHY.map(|(name, chunks, profile)| (corpus(name), chunks, profile))
+    {
+        sandbox
+            .run(&format!("encode {world} --dim 0 --profile auto --packet bulk -o out.bin"))
+            .exits(0);
+        sandbox.run(&format!("diff {world} out.bin --profile auto")).exits(0);
+        sandbox.run(&format!("golden write {world} --profile endlessids -o w.golden")).exits(0);
+        assert_eq!(sandbox.json(0, &format!("golden check {world} w.golden"))["chunks"], chunks);
+        assert_eq!(sandbox.json(0, &format!("inspect {world}"))["chunks"], chunks);
+    }
+}
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn odd_and_foreign_files_get_their_findings() {
+    let cases = [
+        ("odd/crlf-damaged", 1, "chunk-damaged"),
+        ("odd/mapwriter", 0, "chunk-incomplete"),
+        ("odd/wrong-location", 0, "sectors-overlap"),
+        ("other/lz4", 2, "chunk-unsupported"),
+        ("other/mcregion", 2, "McRegion"),
+        ("forge-1.7.10", 0, "belonged to a removed mod"),
+    ];
+    for (name, code, text) in cases {
+        Sandbox::new().run(&format!("audit {}", corpus(name))).exits(code).says(text);
+    }
+}

@@ -1,0 +1,81 @@
+//! `inspect`.
+
+use fastnbt::Value;
+
+use crate::support::*;
+
+#[test]
+fn the_rows_of_a_chunk_add_up_to_its_size_and_lead_with_the_heaviest() {
+    let sandbox = Sandbox::with_fixtures();
+    for (chunk, heaviest) in
+        [("-1,0", "Level.TileEntities[Chest].Items[].tag.Disk"), ("3,3", "Level.Sections[].Blocks")]
+    {
+        let info =
+            &sandbox.json(0, &format!("inspect fixtures/demo --chunk {chunk}"))["inspected"][0];
+        assert_eq!(
+            info["nbt_bytes"],
+            info["tags"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|tag| tag["bytes"].as_u64().unwrap())
+                .sum::<u64>()
+        );
+        assert_eq!(info["tags"][0]["path"], heaviest);
+    }
+}
+
+#[test]
+fn wide_blocks_have_their_names_and_values() {
+    let mut column = Column { layout: Layout::EndlessIds, ..stone(-1, -1) };
+    *column.cell([-2, 7, -3]) = Cell { id: 70_000, meta: 300, block_light: 5, sky_light: 6 };
+    column.biomes.fill(400);
+    let sandbox = Sandbox::with_world([column]);
+    save::write_level(&sandbox.path("world"), &save::level("A", &[("mod:wide", 70_000)], &[], &[]));
+    let block = sandbox.json(0, "inspect world --block -2,7,-3");
+    assert_eq!(
+        ["id", "meta", "block_light", "sky_light", "biome"].map(|key| &block[key]),
+        [70_000, 300, 5, 6, 400]
+    );
+    assert!(block["name"] == "mod:wide" && block["facts"].is_null() && block["state_id"].is_null());
+    sandbox.run("inspect world --chunk -1,-1").says("1 70000 mod:wide").says("EndlessIDs");
+    sandbox.run("inspect world --chunk 5,5").exits(2).says("chunk 5,5 is not stored");
+}
+
+#[test]
+fn a_region_counts_its_wasted_sectors() {
+    let sandbox = Sandbox::new();
+    let mut file = save::region([0, 1, 2].map(|x| ([x, 0], stone(x, 0).record())));
+    file[4..8].fill(0);
+    sandbox.write("r.0.0.mca", file);
+    let info = sandbox.json(0, "inspect r.0.0.mca");
+    assert_eq!(["chunks", "used_sectors", "wasted_sectors"].map(|key| &info[key]), [2, 4, 1]);
+}
+
+#[test]
+fn snbt_shows_any_version_and_folds_long_arrays_unless_asked() {
+    let root = save::compound([
+        ("DataVersion", Value::Int(3465)),
+        ("xPos", Value::Int(7)),
+        ("zPos", Value::Int(-7)),
+        ("a b", Value::List(vec![Value::Float(1.0), Value::Float(-0.5)])),
+        ("long", save::bytes([255; 40])),
+        ("say", save::text("\"hi\"\n")),
+    ]);
+    let sandbox = Sandbox::new();
+    sandbox.write("later.mca", save::region([([7, -7], save::record(3, &save::nbt(&root)))]));
+    let expected = format!(
+        "{{\n  DataVersion: 3465,\n  \"a b\": [1.0f, -0.5f],\n  long: [B; {}],\n  say: \"\\\"hi\\\"\\n\",\n  xPos: 7,\n  zPos: -7\n}}\n",
+        ["-1b"; 40].join(", ")
+    );
+    assert_eq!(
+        sandbox.run("inspect later.mca --chunk 7,-7 --nbt --full").exits(0).stdout,
+        expected
+    );
+    sandbox.run("inspect later.mca --nbt").exits(0).says("// chunk 7,-7").says("-1b, ... 24 more]");
+    sandbox
+        .run("inspect later.mca --chunk 7,-7")
+        .exits(0)
+        .says("note[chunk-unsupported]")
+        .says("total, inflated");
+}

@@ -1,0 +1,26 @@
+//! The integration tests: one binary, and a module for each topic.
+
+#[path = "../../fixtures/generator/demo.rs"]
+mod demo;
+#[path = "../fuzz/exercise.rs"]
+mod exercise;
+mod support;
+
+mod audit;
+mod corpus;
+mod diff;
+mod docs;
+mod golden;
+mod handlers;
+mod inspect;
+mod latches;
+mod model;
+mod mutations;
+mod output;
+mod packets;
+mod search;
+mod snapshots;
+mod streams;
+mod structure;
+mod traffic;
+mod worlds;
