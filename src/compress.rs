@@ -5,9 +5,11 @@ use std::io::{self, Read};
 
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder, ZlibDecoder};
-use libdeflater::{CompressionLvl, Compressor, Decompressor};
+use libdeflater::{CompressionLvl, Compressor, DecompressionError, Decompressor};
 
-/// The buffer that each thread keeps. Larger data gets one of its own, freed after use.
+/// Enough for nearly every chunk.
+const FIRST_BYTES: usize = 256 << 10;
+/// The most that a thread keeps. Larger data gets a buffer of its own, freed after use.
 pub(crate) const REUSED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +36,7 @@ pub(crate) struct Inflater {
 
 impl Default for Inflater {
     fn default() -> Self {
-        // Zeroed pages cost no memory until they are written to.
-        Self { decompressor: Decompressor::new(), buffer: vec![0; REUSED_BYTES] }
+        Self { decompressor: Decompressor::new(), buffer: vec![0; FIRST_BYTES] }
     }
 }
 
@@ -52,8 +53,14 @@ impl Inflater {
             Wrapper::Zlib => self.decompressor.zlib_decompress(data, buffer),
             Wrapper::Gzip => self.decompressor.gzip_decompress(data, buffer),
         };
-        if let Ok(len) = inflate_into(&mut self.buffer) {
-            return Ok(Cow::Borrowed(&self.buffer[..len]));
+        loop {
+            match inflate_into(&mut self.buffer) {
+                Ok(len) => return Ok(Cow::Borrowed(&self.buffer[..len])),
+                Err(DecompressionError::InsufficientSpace) if self.buffer.len() < REUSED_BYTES => {
+                    self.buffer = vec![0; 4 * self.buffer.len()];
+                }
+                Err(_) => break,
+            }
         }
         // Measuring first costs no memory, so a bomb is refused before anything is allocated.
         let measured = measure(wrapper, data, limit_bytes)?;

@@ -26,6 +26,8 @@ pub(super) struct Group {
 #[derive(Default)]
 pub(super) struct Discovery {
     pub groups: Vec<Group>,
+    /// Also those that have no chunks yet.
+    pub worlds: Vec<PathBuf>,
     /// Folders that should hold chunks, and cannot be read or are of another edition.
     pub errors: Vec<ChunkError>,
 }
@@ -101,8 +103,12 @@ impl Discovery {
             let fault = Fault::Unsupported("Bedrock Edition, in a LevelDB database".into());
             return self.errors.push(ChunkError::of_file(world, fault));
         }
+        self.worlds.push(world.to_owned());
         let mut add_dimension = |folder: &Path| {
-            let Some(regions) = region_folder(folder) else { return true };
+            let Some(regions) = region_folder(folder) else {
+                // A dimension that cannot be entered must not pass for an empty one.
+                return !is_numbered(folder) || self.list(folder).is_some();
+            };
             let (name, kind) = match folder.strip_prefix(world) {
                 Ok(inner) if folder != world => {
                     let steps: Vec<_> = inner.iter().map(|step| step.to_string_lossy()).collect();
@@ -110,7 +116,9 @@ impl Discovery {
                 }
                 _ => ("overworld".into(), DimensionKind::Overworld),
             };
-            if let Some(files) = self.list(&regions) {
+            if let Some(files) =
+                self.list(&regions).filter(|files| !files.is_empty() || folder == world)
+            {
                 self.groups.push(Group {
                     name,
                     kind,

@@ -37,6 +37,7 @@ impl Input {
             errors: discovery.errors,
             worlds: Vec::new(),
         };
+        discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
         let turn = Arc::default();
         for Group { name, kind, world, folder, files } in merged(discovery.groups) {
             let world = world.map(|path| input.world_at(path));
@@ -124,10 +125,12 @@ impl Input {
 
     /// Fails unless one stream can hold all the chunks.
     pub(crate) fn check_one_dimension(&self) -> Result<(), InputError> {
-        let alike = |pair: &[Dimension]| {
-            pair.iter().all(Dimension::is_loose) && pair[0].sky().has_sky == pair[1].sky().has_sky
+        let stored: Vec<_> =
+            self.dimensions.iter().filter(|dimension| !dimension.files.is_empty()).collect();
+        let alike = |pair: &[&Dimension]| {
+            pair.iter().all(|d| d.is_loose()) && pair[0].sky().has_sky == pair[1].sky().has_sky
         };
-        if self.dimensions.windows(2).all(alike) {
+        if stored.windows(2).all(alike) {
             Ok(())
         } else {
             Err(InputError::SeveralDimensions(self.names()))
@@ -177,15 +180,13 @@ fn merged(groups: Vec<Group>) -> Vec<Group> {
         );
         let index = *by_folder.entry(key).or_insert(merged.len());
         match merged.get_mut(index) {
-            Some((_, known)) => {
-                known.files.extend(group.files);
-                known
-                    .files
-                    .sort_by(|a, b| (a.pos, a.path.file_name()).cmp(&(b.pos, b.path.file_name())));
-                known.files.dedup_by(|a, b| a.path.file_name() == b.path.file_name());
-            }
+            Some((_, known)) => known.files.extend(group.files),
             None => merged.push((*worlds.entry(group.world.clone()).or_insert(index), group)),
         }
+    }
+    for (_, Group { files, .. }) in &mut merged {
+        files.sort_by(|a, b| (a.pos, a.path.file_name()).cmp(&(b.pos, b.path.file_name())));
+        files.dedup_by(|a, b| a.path.file_name() == b.path.file_name());
     }
     merged.sort_by_key(|(world, group)| (*world, group.kind.clone()));
     merged.into_iter().map(|(_, group)| group).collect()

@@ -50,7 +50,7 @@ pub(crate) struct RecordReader {
 
 impl RecordReader {
     pub fn new(turn: Arc<Mutex<()>>) -> Self {
-        Self { inflater: Inflater::default(), sectors: vec![0; 255 * SECTOR_BYTES], turn }
+        Self { inflater: Inflater::default(), sectors: Vec::new(), turn }
     }
 
     /// Hands a slot's record to `use_record`; once more if that fails and a running server has
@@ -100,7 +100,7 @@ impl RecordReader {
 fn read_stored<'b>(
     region: &Region,
     entry: Entry,
-    buffer: &'b mut [u8],
+    buffer: &'b mut Vec<u8>,
     before_large: impl FnOnce(),
 ) -> Result<(u8, Cow<'b, [u8]>), Fault> {
     let wrong = |cause: String| Err(Fault::Container(cause));
@@ -111,9 +111,9 @@ fn read_stored<'b>(
     if sector_count == 0 {
         return wrong("its sector count is 0".into());
     }
-    let allotted = &mut buffer[..usize::from(sector_count) * SECTOR_BYTES];
-    let allotted_bytes = allotted.len();
-    let filled = region.read_at(entry.offset(), allotted)?;
+    let allotted_bytes = usize::from(sector_count) * SECTOR_BYTES;
+    buffer.resize(buffer.len().max(allotted_bytes), 0);
+    let filled = region.read_at(entry.offset(), &mut buffer[..allotted_bytes])?;
     let Some((&[a, b, c, d, scheme], data)) = buffer[..filled].split_first_chunk() else {
         return wrong(format!("it starts in sector {first_sector}, past the end of the file"));
     };

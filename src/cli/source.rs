@@ -46,10 +46,9 @@ impl WireArgs {
         self.resolve(|| Ok(stream.detect_profile()?))
     }
 
+    /// With nothing to look at, `auto` is the default profile.
     pub fn without_input(&self) -> Result<Registry> {
-        self.resolve(|| {
-            bail!("the profile `auto` needs a world to look at; name one with --profile")
-        })
+        self.resolve(|| Ok(Registry::foundation().profile()))
     }
 
     fn resolve(&self, detect: impl FnOnce() -> Result<&'static Profile>) -> Result<Registry> {

@@ -89,11 +89,10 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn list_header(&mut self) -> Result<(u8, usize), NbtError> {
         let [element] = self.array()?;
-        let len = self.length(1)?;
-        if element == kind::END && len > 0 {
+        if element == kind::END && self.clone().array()? != [0; 4] {
             return Err(self.error(Fault::ListOfEnd));
         }
-        Ok((element, len))
+        Ok((element, self.length(1)?))
     }
 
     /// Checks and returns one value, which has `depth` compounds and lists around it.

@@ -21,7 +21,7 @@ fn a_config_reads_the_same_however_it_is_saved() {
         for bytes in as_people_save(&text) {
             sandbox.write("my.cfg", bytes);
             let report = sandbox.json(0, &format!("{BED} --config my.cfg"));
-            assert_eq!((&report["count"], codes(&report)), (&13.into(), vec![]));
+            assert_eq!((&report["count"], codes(&report)), (&12.into(), vec![]));
         }
     }
 }

@@ -238,7 +238,7 @@ fn the_number_of_changes_chooses_the_packet() {
             (0..count).map(|index| format!(" --block {},3,{}", index % 16, index / 16)).collect();
         let report = sandbox.json(0, &format!("encode world -o out.bin{blocks}"));
         assert_eq!(report["block_packets"][0]["packet"], packet);
-        sandbox.run("decode out.bin --against world").exits(0).says("1 of 1 chunk match");
+        sandbox.run("decode out.bin --against world").exits(0).says("verified 1 of 1 chunk");
         sandbox.run(&format!("encode world -o out.bin{blocks} --block 0,3,0=4:0")).exits(0);
         sandbox
             .run("decode out.bin --against world")

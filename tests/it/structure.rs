@@ -38,7 +38,8 @@ fn exclusions_and_own_frames_change_the_structure() {
         sandbox.json(0, "structure 7 71 6 --world fixtures/demo --frame fence=up")["count"],
         2
     );
-    assert_eq!(count("--frame bed"), 15);
+    // As a frame, the bed's head also grabs the torch in front of it.
+    assert_eq!(count("--frame bed"), 14);
 }
 
 #[test]

@@ -278,6 +278,15 @@ fn without_a_path_the_world_comes_from_the_environment_or_the_folder() {
 }
 
 #[test]
+fn dimensions_that_nobody_has_entered_are_not_in_the_way() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    std::fs::create_dir_all(sandbox.path("world/DIM1/region")).unwrap();
+    sandbox.run("encode world -o out.bin").exits(0);
+    save::write_level(&sandbox.path("new"), &save::level("Just made", &[], &[], &[]));
+    sandbox.run("inspect new").exits(0).says("Just made");
+}
+
+#[test]
 fn a_damaged_level_dat_costs_names_only() {
     let sandbox = Sandbox::with_world([stone(0, 0)]);
     sandbox.write("world/level.dat", &save::gzip(&noise(500))[..200]);

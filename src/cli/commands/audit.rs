@@ -204,7 +204,9 @@ impl Report for AuditReport<'_> {
         let Usage { profile, chunks, .. } = *self.usage;
         if !self.has_world {
             page.line(format_args!("No world was given or found. This is the {profile} registry alone, in bytes a chunk."));
-            return usage::registry(page, self.usage);
+            usage::registry(page, self.usage);
+            return page
+                .line("Give a world to see what its chunks use, and where no sky light is sent.");
         }
         page.line(format_args!(
             "Encoded, decoded and compared {} with the {profile} profile.",

@@ -187,7 +187,7 @@ impl Report for DecodeReport<'_> {
             fields.push((
                 "verified",
                 format!(
-                    "{} of {} match {dimension}",
+                    "{} of {} against {dimension}",
                     Grouped(diff.equal),
                     count(diff.chunks, "chunk")
                 ),

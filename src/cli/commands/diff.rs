@@ -155,8 +155,11 @@ impl Report for DiffReport {
             ]
         };
         match totals.map(row).collect::<Vec<_>>() {
-            rows if rows.is_empty() => page.line("No handler's bytes differ: the profile does not carry what does, or sends it as blocks."),
-            rows => page.table(Table::new(&["handler", ">bytes in A", ">bytes in B", ">change", ">chunks"], rows)),
+            rows if rows.is_empty() => page.line("No chunk payload differs, but blocks do."),
+            rows => page.table(Table::new(
+                &["handler", ">bytes in A", ">bytes in B", ">change", ">chunks"],
+                rows,
+            )),
         }
         diff.differences.iter().for_each(|chunk| chunk_lines(page, chunk));
         let hidden = diff.differing() - diff.differences.len() as u64;
