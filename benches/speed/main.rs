@@ -226,7 +226,6 @@ fn floor_cost(kind: &str, path: &Path) -> Cost {
     Cost { cpu, wall: cpu, mib: cost.mib }
 }
 
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
 fn run(command: &mut Command) -> (Cost, String) {
     let start = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();

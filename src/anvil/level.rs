@@ -9,10 +9,10 @@ use super::{Fault, discover};
 use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
 use crate::compress::{Inflater, Wrapper};
 use crate::finding::{Code, Finding, Place};
-use crate::nbt::{Compound, Tag, kind};
+use crate::nbt::{Compound, Tag, decode_string, kind};
 
 /// In Forge 1.7.10's list of ids, this starts a block's name; items have another mark.
-const BLOCK_MARK: char = '\u{1}';
+const BLOCK_MARK: &[u8] = &[1];
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
 
@@ -121,9 +121,7 @@ impl Level {
                     .filter(|entry| entry.document_bytes() < 1 << 16);
                 self.mods = mods.filter_map(|entry| entry.deserialize().ok()).collect();
             }
-            (b"ItemData", Tag::List(entries)) => {
-                self.read_ids(entries.compounds(), Some(BLOCK_MARK))
-            }
+            (b"ItemData", Tag::List(entries)) => self.read_ids(entries.compounds(), BLOCK_MARK),
             (b"BlockedItemIds" | b"blocked", Tag::IntArray(ids)) => {
                 self.blocked_ids = ids
                     .iter()
@@ -133,7 +131,7 @@ impl Level {
             }
             (b"Registries", Tag::Compound(registries)) => {
                 if let Some(blocks) = registries.compound("minecraft:blocks") {
-                    self.read_ids(blocks.compounds("ids"), None);
+                    self.read_ids(blocks.compounds("ids"), b"");
                     blocks
                         .get("blocked")
                         .into_iter()
@@ -144,14 +142,18 @@ impl Level {
         }
     }
 
-    fn read_ids<'a>(&mut self, entries: impl Iterator<Item = Compound<'a>>, mark: Option<char>) {
+    fn read_ids<'a>(&mut self, entries: impl Iterator<Item = Compound<'a>>, mark: &[u8]) {
         for entry in entries.take(MAX_ENTRIES) {
-            let Some(key) = entry.string("K") else { continue };
-            let Some(name) = mark.map_or(Some(&*key), |mark| key.strip_prefix(mark)) else {
-                continue;
-            };
-            if let Some(id) = entry.int("V").and_then(|id| u32::try_from(id).ok()) {
-                self.names.insert(BlockId(id), name);
+            let (mut key, mut id) = (None, None);
+            for (name, tag) in entry.entries() {
+                match (name, tag) {
+                    (b"K", Tag::String(bytes)) => key = bytes.strip_prefix(mark),
+                    (b"V", _) => id = tag.integer().and_then(|id| id.try_into().ok()),
+                    _ => {}
+                }
+            }
+            if let Some((key, id)) = key.zip(id) {
+                self.names.insert(BlockId(id), &decode_string(key));
                 self.has_id_map = true;
             }
         }

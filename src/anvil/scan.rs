@@ -9,6 +9,7 @@ use super::{
     ChunkError, Dimension, Entry, Fault, Input, Parsed, RecordReader, Region, parse_chunk,
 };
 use crate::chunk::{Chunk, ChunkPos, RegionPos};
+use crate::compress::REUSED_BYTES;
 use crate::finding::{Code, CodeSet, Finding, Findings, Place};
 use crate::workers::Workers;
 
@@ -86,8 +87,9 @@ pub(crate) fn scan<V: Visitor, E>(
     let turn = input.dimensions().first().map(|first| Arc::clone(&first.turn)).unwrap_or_default();
 
     let hire = || {
-        let (mut reader, mut visitor) = (RecordReader::new(Arc::clone(&turn)), visitor());
-        move |batch: Batch| batch.read(input, &mut reader, &mut visitor)
+        let reader = RecordReader::new(Arc::clone(&turn));
+        let mut worker = Worker { input, reader, visitor: visitor(), new_visitor: &visitor };
+        move |batch| worker.read_batch(batch)
     };
     workers.run(Batches::new(input), hire, |done| {
         coverage.failed += done.failed;
@@ -222,56 +224,52 @@ impl Iterator for Batches<'_> {
     }
 }
 
-impl Batch {
-    fn read<V: Visitor>(
-        self,
-        input: &Input,
-        reader: &mut RecordReader,
-        visitor: &mut V,
-    ) -> Done<V::Output> {
-        let Self { tasks, findings, bytes_so_far } = self;
-        let mut done = Done {
-            chunks: Vec::with_capacity(tasks.len()),
-            failed: findings.len() as u64,
-            findings,
-            bytes_so_far,
-        };
-        tasks.iter().for_each(|task| task.read(input, reader, visitor, &mut done));
+/// What one thread keeps.
+struct Worker<'a, V> {
+    input: &'a Input,
+    reader: RecordReader,
+    visitor: V,
+    new_visitor: &'a dyn Fn() -> V,
+}
+
+impl<V: Visitor> Worker<'_, V> {
+    fn read_batch(&mut self, Batch { tasks, findings, bytes_so_far }: Batch) -> Done<V::Output> {
+        let (chunks, failed) = (Vec::with_capacity(tasks.len()), findings.len() as u64);
+        let mut done = Done { chunks, findings, failed, bytes_so_far };
+        tasks.iter().for_each(|task| self.read(task, &mut done));
         if let Some(last) = done.chunks.iter_mut().rev().find_map(|(_, output)| output.as_mut()) {
-            visitor.end_batch(last);
+            self.visitor.end_batch(last);
         }
         done
     }
-}
 
-impl Task {
-    fn read<V: Visitor>(
-        &self,
-        input: &Input,
-        reader: &mut RecordReader,
-        visitor: &mut V,
-        done: &mut Done<V::Output>,
-    ) {
-        let dimension = &input.dimensions()[self.dimension];
+    fn read(&mut self, task: &Task, done: &mut Done<V::Output>) {
+        let Self { input, reader, visitor, new_visitor } = self;
+        let dimension = &input.dimensions()[task.dimension];
         let has_sky = dimension.sky().has_sky;
-        let slot_pos = self.region.chunk_pos(self.entry);
+        let slot_pos = task.region.chunk_pos(task.entry);
         let site = |pos, stored_bytes, findings: &[Finding]| {
             let mut flags = CodeSet::default();
             findings.iter().for_each(|finding| flags.insert(finding.code));
-            Site { dimension: self.dimension, pos, stored_bytes, flags }
+            Site { dimension: task.dimension, pos, stored_bytes, flags }
         };
-        let outcome = reader.read(&self.region, self.entry, |record| {
+        let outcome = reader.read(&task.region, task.entry, |record| {
             let parsed = parse_chunk(record.nbt, slot_pos)?;
             let pos = parsed.chunk.pos();
-            if parsed.own_pos != Some(pos) && self.region.rewritten(record.entry).is_some() {
+            if parsed.own_pos != Some(pos) && task.region.rewritten(record.entry).is_some() {
                 return Err(Fault::Io("the file is being rewritten".into()));
             }
             if input.only.as_ref().is_none_or(|only| only.contains(&pos)) {
-                let findings = self.oddities(dimension, Some(&parsed));
+                let findings = task.oddities(dimension, Some(&parsed));
                 let site = site(pos, record.stored_bytes, &findings);
                 let found =
                     Found { dimension, site, chunk: &parsed.chunk, nbt: record.nbt, has_sky };
-                done.chunks.push((site, Some(visitor.visit(&found))));
+                let mut output = visitor.visit(&found);
+                // Its buffers must not stay as large as this chunk made them.
+                if record.nbt.len() > REUSED_BYTES {
+                    std::mem::replace(visitor, new_visitor()).end_batch(&mut output);
+                }
+                done.chunks.push((site, Some(output)));
                 done.findings.extend(findings);
             }
             Ok(())
@@ -280,19 +278,21 @@ impl Task {
             input
                 .only
                 .as_ref()
-                .is_none_or(|only| only.iter().any(|pos| pos.slot() == self.entry.slot))
+                .is_none_or(|only| only.iter().any(|pos| pos.slot() == task.entry.slot))
         };
         if let Err(error) = outcome
             && is_wanted()
         {
-            let mut findings = self.oddities(dimension, None);
+            let mut findings = task.oddities(dimension, None);
             findings.push(error.finding(Some(dimension.name())));
             done.chunks.extend(slot_pos.map(|pos| (site(pos, 0, &findings), None)));
             done.findings.extend(findings);
             done.failed += 1;
         }
     }
+}
 
+impl Task {
     fn oddities(&self, dimension: &Dimension, parsed: Option<&Parsed>) -> Vec<Finding> {
         let pos = parsed.map(|parsed| parsed.chunk.pos()).or(self.region.chunk_pos(self.entry));
         let mut findings = Vec::new();

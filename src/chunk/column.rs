@@ -215,8 +215,10 @@ impl<'a> Chunk<'a> {
         (0..=255).rev().find(shades).map_or(0, |y| i32::from(y) + 1)
     }
 
-    /// Drops the lists that no chunk packet carries, and that can be huge.
-    pub(crate) fn without_entities(self) -> Self {
+    /// Drops what can be huge and is not sent: the entity lists, and mods' arrays but those to `keep`.
+    pub(crate) fn without_extras(mut self, keep: impl Fn(&str) -> bool) -> Self {
+        let sections = self.sections.iter_mut().flatten().map(|section| &mut section.others);
+        sections.chain([&mut self.others]).for_each(|arrays| arrays.retain(&keep));
         Self { tile_entities: CompoundList::default(), entities: CompoundList::default(), ..self }
     }
 

@@ -163,8 +163,12 @@ impl<'a> NamedArrays<'a> {
     }
 
     pub fn set(&mut self, tag: &str, bytes: Cow<'a, [u8]>) {
-        self.0.retain(|(name, _)| name != tag);
+        self.retain(|name| name != tag);
         self.push(tag.to_owned().into(), bytes);
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|(name, _)| keep(name));
     }
 
     pub fn len(&self) -> usize {

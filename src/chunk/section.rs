@@ -74,7 +74,12 @@ impl<'a> Section<'a> {
 
     /// The widest layout that one of its planes belongs to.
     pub fn layout(&self) -> Layout {
-        self.planes().map(Plane::layout).max().unwrap_or_default()
+        let has_any =
+            |layout| Plane::all().any(|plane| plane.layout() == layout && self.has(plane));
+        [Layout::EndlessIds, Layout::NotEnoughIds]
+            .into_iter()
+            .find(|&layout| has_any(layout))
+            .unwrap_or_default()
     }
 
     /// Whether every id is 0. Light and metadata do not count.

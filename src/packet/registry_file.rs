@@ -11,6 +11,9 @@ use super::{Profile, Registry, Scope};
 use crate::text::{self, FileError};
 use crate::words;
 
+/// Far more than the 256 handlers of a registry need.
+const MAX_SETTINGS_BYTES: usize = 1 << 20;
+
 /// A handler that sends a stored byte array.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -37,14 +40,24 @@ impl Registry {
 
     #[doc(hidden)]
     pub fn from_reader(path: &Path, source: impl Read) -> Result<Self, FileError> {
-        let text = text::read(path, source)?;
+        // The TOML parser needs many times its input in memory, so it only sees the lines that count.
+        let (mut text, mut line_starts) = (String::new(), Vec::new());
+        for (number, line) in (1..).zip(text::read(path, source)?.lines()) {
+            if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
+                line_starts.push((text.len(), number));
+                text.extend([line, "\n"]);
+            }
+            if text.len() > MAX_SETTINGS_BYTES {
+                return Err(FileError::new(
+                    path,
+                    Some(number),
+                    "the settings are past the limit of 1 MiB, without comments",
+                ));
+            }
+        }
         let error_at = |offset: usize, cause: &str| {
-            let line = 1 + text
-                .bytes()
-                .take(offset.min(text.len().saturating_sub(1)))
-                .filter(|&byte| byte == b'\n')
-                .count();
-            FileError::new(path, Some(line), cause)
+            let line = line_starts.iter().rfind(|&&(start, _)| start <= offset);
+            FileError::new(path, Some(line.map_or(1, |&(_, number)| number)), cause)
         };
         let file: RegistryFile = toml::from_str(&text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);

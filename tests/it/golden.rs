@@ -32,7 +32,8 @@ fn a_version_1_file_still_checks() {
 
 #[test]
 fn one_flipped_nibble_in_any_plane_fails_the_check_and_names_its_handler() {
-    let flips: [(fn(&mut Column), [&str; 5]); 6] = [
+    type Flip = fn(&mut Column);
+    let flips: [(Flip, [&str; 5]); 6] = [
         (
             |c| c.cell([1, 2, 3]).id ^= 2,
             ["block-lsb", "block-lsb", "block-id", "minecraft:blockid", "endlessids:blockid"],

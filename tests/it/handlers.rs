@@ -125,6 +125,7 @@ fn registry_errors_name_their_line() {
         (good.replace("16", "2147483647"), ":3: a registry is limited"),
         (good.replace("max_bytes = 16", ""), ":3: missing field `max_bytes`"),
         (good.replace("\"Mine\"", "\"Mine"), ":5:"),
+        (format!("x = [{}]", "1,".repeat(1 << 20)), ":1: the settings are past the limit of 1 MiB"),
         (format!("#{}", " ".repeat(16 << 20)), ": the file is larger than the limit of 16 MiB"),
     ];
     let sandbox = Sandbox::new();

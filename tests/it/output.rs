@@ -4,6 +4,7 @@ use std::process::Stdio;
 
 use crate::support::*;
 
+#[cfg(target_os = "linux")]
 fn hidden_files(sandbox: &Sandbox) -> usize {
     files_below(&sandbox.path("")).iter().filter(|(name, _)| name.starts_with(".chunkpkt")).count()
 }
@@ -75,13 +76,10 @@ fn a_full_disk_is_an_error_that_leaves_the_old_file() {
     .says("cannot write the report");
 
     sandbox.write("out.bin", "old");
-    let script = "ulimit -f 8; exec \"$0\" encode fixtures/demo --dim 0 -o out.bin";
-    let mut limited = std::process::Command::new("sh");
-    Run::of(
-        limited.args(["-c", script, env!("CARGO_BIN_EXE_chunkpkt")]).current_dir(sandbox.path("")),
-    )
-    .exits(2)
-    .says("cannot write out.bin");
+    sandbox
+        .run_under("ulimit -f 8", "encode fixtures/demo --dim 0 -o out.bin")
+        .exits(2)
+        .says("cannot write out.bin");
     assert_eq!((sandbox.read_text("out.bin"), hidden_files(&sandbox)), ("old".into(), 0));
 }
 

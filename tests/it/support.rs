@@ -86,6 +86,15 @@ impl Sandbox {
         Run::of(&mut self.command(line))
     }
 
+    /// Runs a command after a shell's `ulimit`.
+    #[cfg(target_os = "linux")]
+    pub fn run_under(&self, limit: &str, line: &str) -> Run {
+        let script = format!("{limit}; exec \"$0\" {line}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_chunkpkt")]).env_remove("CHUNKPKT_PROFILE");
+        Run::of(shell.current_dir(self.0.path()))
+    }
+
     /// The JSON of a command that must exit with `code`.
     #[track_caller]
     pub fn json(&self, code: i32, line: &str) -> Value {

@@ -113,6 +113,25 @@ fn a_chunk_may_outgrow_the_reused_buffer_but_not_the_limit() {
         .says("limit of 256 MiB");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn huge_chunks_cost_the_memory_of_one_however_many_threads_there_are() {
+    let huge = with_raw_tag(
+        &[&b"\x07\0\x01a"[..], &(40u32 << 20).to_be_bytes(), &vec![0; 40 << 20]].concat(),
+    );
+    let (sandbox, small) = (Sandbox::new(), stone(0, 0).record());
+    let records = (0..720)
+        .map(|slot| ([slot % 32, slot / 32], if slot % 60 == 0 { &huge } else { &small }.clone()));
+    sandbox.write("r.0.0.mca", save::region(records));
+    sandbox.write("r.toml", "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000");
+    for line in ["audit r.0.0.mca --registry r.toml", "diff r.0.0.mca r.0.0.mca"] {
+        sandbox
+            .run_under("ulimit -d 400000", &format!("{line} --threads 12"))
+            .exits(0)
+            .says("720 chunks");
+    }
+}
+
 #[test]
 fn other_formats_are_named_and_never_read_as_air() {
     let root = |entries: Vec<(&str, Value)>| save::record(3, &save::nbt(&save::compound(entries)));

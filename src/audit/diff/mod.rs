@@ -190,7 +190,9 @@ fn run(
         let hire = || {
             let ([mut a, mut b], mut comparer) =
                 (sources.map(Source::reader), Comparer::new(registry, mode, narrows));
-            move |&pos: &ChunkPos| Ok(comparer.compare(pos, [a.read(pos)?, b.read(pos)?]))
+            move |&pos: &ChunkPos| {
+                Ok(comparer.compare(pos, [a.read(pos, registry)?, b.read(pos, registry)?]))
+            }
         };
         let mut names = None;
         workers.map(&positions, hire, |_, outcome: Result<Option<Outcome>, JobError>| {
@@ -273,10 +275,11 @@ impl<'a> Source<'a> {
 }
 
 impl SourceReader<'_> {
-    fn read(&mut self, pos: ChunkPos) -> Result<Option<Received>, JobError> {
+    fn read(&mut self, pos: ChunkPos, registry: &Registry) -> Result<Option<Received>, JobError> {
+        let is_sent = |tag: &str| registry.declared.iter().any(|spec| spec.tag == tag);
         Ok(match self {
             Self::World(reader, has_sky) => reader.with_chunk(pos, |chunk| Received {
-                chunk: chunk.without_entities().into_owned(),
+                chunk: chunk.without_extras(is_sent).into_owned(),
                 is_loaded: true,
                 has_sky: Some(*has_sky),
                 ..Received::new(pos)

@@ -3,7 +3,11 @@
 //! Nothing on the wire says which sections had the array, so what arrives must not overwrite the
 //! model's own planes. It is kept under a name of this handler's, from which it encodes again.
 
-use crate::chunk::Chunk;
+use std::hash::Hasher;
+
+use twox_hash::XxHash3_64;
+
+use crate::chunk::{Chunk, SectionMask};
 use crate::packet::{ChunkHandler, DecodeError, HandlerSpec, Header, Outgoing, Reader, Scope};
 
 pub(in crate::packet) struct TagHandler {
@@ -14,6 +18,22 @@ pub(in crate::packet) struct TagHandler {
 impl TagHandler {
     pub fn new(spec: HandlerSpec) -> Self {
         Self { received_tag: format!("received:{}", spec.name), spec }
+    }
+
+    fn arrays<'c>(
+        &'c self,
+        header: &Header,
+        chunk: &'c Chunk<'c>,
+    ) -> impl Iterator<Item = &'c [u8]> + use<'c> {
+        let tags = [&self.received_tag, &self.spec.tag];
+        let (sections, is_whole) = match self.spec.per {
+            Scope::Section => (header.sections, false),
+            Scope::Chunk => (SectionMask::NONE, header.full),
+        };
+        let of_sections = sections
+            .iter()
+            .filter_map(move |y| tags.iter().find_map(|tag| chunk.section(y)?.array(tag)));
+        of_sections.chain(tags.iter().filter(|_| is_whole).find_map(|tag| chunk.array(tag)))
     }
 }
 
@@ -27,19 +47,7 @@ impl ChunkHandler for TagHandler {
     }
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
-        let (stored, tags) = (chunk.stored(), [&self.received_tag, &self.spec.tag]);
-        let mut send = |array: Option<&[u8]>| out.extend_from_slice(array.unwrap_or_default());
-        match self.spec.per {
-            Scope::Section => {
-                for section in chunk.header().sections.iter().filter_map(|y| stored.section(y)) {
-                    send(tags.iter().find_map(|tag| section.array(tag)));
-                }
-            }
-            Scope::Chunk if chunk.header().full => {
-                send(tags.iter().find_map(|tag| stored.array(tag)))
-            }
-            Scope::Chunk => {}
-        }
+        self.arrays(chunk.header(), chunk.stored()).for_each(|array| out.extend_from_slice(array));
     }
 
     fn decode<'a>(
@@ -72,5 +80,15 @@ impl ChunkHandler for TagHandler {
 
     fn scope(&self) -> Scope {
         self.spec.per
+    }
+
+    /// The arrays may be huge, and split differently on the two sides, so they are compared by digest.
+    fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
+        let digest = |chunk: &Chunk| {
+            let mut hasher = XxHash3_64::new();
+            self.arrays(sent.header(), chunk).for_each(|array| hasher.write(array));
+            hasher.finish()
+        };
+        digest(sent.stored()) == digest(received)
     }
 }
