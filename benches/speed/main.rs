@@ -1,8 +1,9 @@
 //! The figures of `docs/performance.md`: `cargo bench -- [WORLD] [COPIES...] [--only NAME]`.
 //!
-//! Every figure is from the fastest of several runs of a child process, as its `rusage` reports it. Each
-//! run of chunkpkt follows a run of its floor, so that both see the machine in the same state. The
-//! benchmark exits with 1 if a target is missed; the targets are for a modded world of some size.
+//! Every figure is from a child process, as its `rusage` reports it. Each run of chunkpkt follows a
+//! run of its floor, so that both see the machine in the same state, and the pair with the median
+//! ratio is shown. The benchmark exits with 1 if a target is missed; the targets are for a modded
+//! world of some size.
 
 mod floor;
 #[path = "../../fixtures/generator/save.rs"]
@@ -17,7 +18,7 @@ use std::time::Instant;
 use wait4::Wait4;
 
 const CHUNKPKT: &str = env!("CARGO_BIN_EXE_chunkpkt");
-const RUNS: usize = 7;
+const RUNS: usize = 9;
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -77,7 +78,7 @@ fn main() -> ExitCode {
     if bench.wants("fastanvil") {
         show(
             "fastanvil and fastnbt, one thread",
-            fastest((0..3).map(|_| floor_cost("fastanvil", &servers[0]))),
+            median((0..3).map(|_| floor_cost("fastanvil", &servers[0]))),
         );
     }
     if bench.wants("encode") {
@@ -122,7 +123,7 @@ impl Bench {
     fn one_region(&mut self) {
         let file = self.scratch.path().join("full.mca");
         let audit =
-            fastest((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
+            median((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
         show("audit --budget, one full region", audit);
         self.target("wall over CPU", audit.wall / audit.cpu, 0.6);
     }
@@ -244,14 +245,23 @@ fn run(command: &mut Command) -> (Cost, String) {
     )
 }
 
+/// On a shared machine the speed drifts, so the ratios are compared, not the times.
 fn paired(first: impl Fn() -> Cost, second: impl Fn() -> Cost) -> [Cost; 2] {
-    let runs: Vec<_> = (0..RUNS).map(|_| [first(), second()]).collect();
-    [0, 1].map(|side| fastest(runs.iter().map(|pair| pair[side])))
+    let ratio = |[first, second]: &[Cost; 2]| second.cpu / first.cpu;
+    let mut runs: Vec<_> = (0..RUNS).map(|_| [first(), second()]).collect();
+    runs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    println!(
+        "\n{RUNS} pairs, with CPU ratios from {:.2} to {:.2}",
+        ratio(&runs[0]),
+        ratio(&runs[RUNS - 1])
+    );
+    runs[RUNS / 2]
 }
 
-/// Whatever else the machine does can only slow a run down.
-fn fastest(costs: impl Iterator<Item = Cost>) -> Cost {
-    costs.min_by(|a, b| a.cpu.total_cmp(&b.cpu)).unwrap()
+fn median(costs: impl Iterator<Item = Cost>) -> Cost {
+    let mut costs: Vec<_> = costs.collect();
+    costs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
+    costs[costs.len() / 2]
 }
 
 fn show(name: &str, Cost { cpu, wall, mib }: Cost) {
