@@ -250,10 +250,12 @@ fn paired(first: impl Fn() -> Cost, second: impl Fn() -> Cost) -> [Cost; 2] {
     let ratio = |[first, second]: &[Cost; 2]| second.cpu / first.cpu;
     let mut runs: Vec<_> = (0..RUNS).map(|_| [first(), second()]).collect();
     runs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let fastest = |job: usize| runs.iter().map(|pair| pair[job].cpu).fold(f64::MAX, f64::min);
     println!(
-        "\n{RUNS} pairs, with CPU ratios from {:.2} to {:.2}",
+        "\n{RUNS} pairs, with CPU ratios from {:.2} to {:.2}; {:.2} between the fastest runs",
         ratio(&runs[0]),
-        ratio(&runs[RUNS - 1])
+        ratio(&runs[RUNS - 1]),
+        fastest(1) / fastest(0)
     );
     runs[RUNS / 2]
 }

@@ -3,7 +3,9 @@
 //! After inflating, this is the audit's largest cost, so it looks up as few cells as it can.
 
 use rustc_hash::FxHashSet;
+use wide::{i16x16, u8x16};
 
+use super::pos::set_bits;
 use super::{BlockFacts, BlockId, CELLS, IDS, Plane, Section};
 
 /// Cells that are ruled out together.
@@ -15,6 +17,8 @@ pub(crate) struct IdSet {
     /// A bit for every 16-bit id would be smaller; a byte is read in one step.
     known: Box<[bool; 1 << 16]>,
     wider: FxHashSet<BlockId>,
+    /// Per `Blocks` byte, a bit for each `Add` nibble that makes an unknown id of it.
+    unknown_nibbles: [u16; 256],
     /// The bits of an id's low byte that may make it unknown. Ids below 128 are all vanilla, and a
     /// modpack soon fills the rest up to 255.
     suspect_bits: u8,
@@ -25,6 +29,7 @@ impl IdSet {
         let mut set = Self {
             known: Box::new([false; 1 << 16]),
             wider: FxHashSet::default(),
+            unknown_nibbles: [0; 256],
             suspect_bits: 0x80,
         };
         for id in BlockFacts::all().iter().map(|facts| facts.id).chain(modded) {
@@ -33,6 +38,9 @@ impl IdSet {
                 None => set.wider.extend([id]),
             }
         }
+        for id in (0..1 << 12).filter(|&id| !set.known[id]) {
+            set.unknown_nibbles[id & 0xff] |= 1 << (id >> 8);
+        }
         if set.known[..256].iter().all(|&known| known) {
             set.suspect_bits = 0;
         }
@@ -40,6 +48,7 @@ impl IdSet {
     }
 
     /// Calls `found` with the index and id of each cell whose id is not in the set.
+    #[inline(never)]
     pub fn find_unknown(&self, section: &Section, mut found: impl FnMut(usize, BlockId)) {
         let mut look_closely = |group: usize| {
             let ids = (group * GROUP..(group + 1) * GROUP)
@@ -69,50 +78,53 @@ impl IdSet {
 
     #[inline]
     fn knows_split(&self, blocks: &[u8; GROUP], add: &[u8; GROUP / 2]) -> bool {
-        let known = &*self.known;
-        let knows_pair = |pair: usize| {
-            let high = usize::from(add[pair]);
-            known[(high & 15) << 8 | usize::from(blocks[2 * pair])]
-                & known[high >> 4 << 8 | usize::from(blocks[2 * pair + 1])]
-        };
-        let knows_low = |(half, low): (usize, _)| {
-            all_marked(low, [self.suspect_bits; 2], |cell| knows_pair((64 * half + cell) / 2 % 64))
-        };
-        all_marked(add, [0xff; 2], knows_pair)
-            && (self.suspect_bits == 0 || blocks.as_chunks().0.iter().enumerate().all(knows_low))
+        let mut pairs = nonzero_bytes(add);
+        if self.suspect_bits != 0 {
+            pairs |= marked_pairs(blocks, [self.suspect_bits; 2]);
+        }
+        let unknown = set_bits(pairs).fold(0, |unknown, pair| {
+            let [even, odd] = NIBBLE_BITS[usize::from(add[pair])];
+            unknown
+                | self.unknown_nibbles[usize::from(blocks[2 * pair])] & even
+                | self.unknown_nibbles[usize::from(blocks[2 * pair + 1])] & odd
+        });
+        unknown == 0
     }
 
     #[inline]
     fn knows_wide(&self, wide: &[u8; 2 * GROUP]) -> bool {
-        let known = &*self.known;
         wide.as_chunks().0.iter().all(|bytes| {
-            all_marked(bytes, [0xff, self.suspect_bits], |byte| {
-                known[usize::from(u16::from_be_bytes([bytes[byte & !1], bytes[byte | 1]]))]
-            })
+            let ids: &[[u8; 2]] = bytes.as_chunks().0;
+            set_bits(marked_pairs(bytes, [0xff, self.suspect_bits]))
+                .all(|cell| self.known[usize::from(u16::from_be_bytes(ids[cell]))])
         })
     }
 }
 
-/// Whether `test` holds at the index of every byte that has a bit of its mask, one for even and one
-/// for odd bytes. Most bytes have none, and word operations rule those out eight at a time.
+/// For each `Add` byte, `1 << nibble` of its even and of its odd cell.
+static NIBBLE_BITS: [[u16; 2]; 256] = {
+    let (mut table, mut byte) = ([[0; 2]; 256], 0);
+    while byte < 256 {
+        table[byte] = [1 << (byte & 15), 1 << (byte >> 4)];
+        byte += 1;
+    }
+    table
+};
+
+/// A bit for each byte that is not 0.
 #[inline(always)]
-fn all_marked(bytes: &[u8; 64], [even, odd]: [u8; 2], test: impl Fn(usize) -> bool) -> bool {
-    const LOW_SEVEN: u64 = u64::from_ne_bytes([0x7f; 8]);
-    /// Multiplying by this moves the top bits of eight bytes into the top byte.
-    const GATHER: u64 = 0x0002_0408_1020_4081;
-    let mask = u64::from_le_bytes([even, odd, even, odd, even, odd, even, odd]);
-    let words: [u64; 8] =
-        std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]) & mask);
-    if words.iter().fold(0, |all, word| all | word) == 0 {
-        return true;
-    }
-    let top_bits = words.map(|word| (((word & LOW_SEVEN) + LOW_SEVEN) | word) & !LOW_SEVEN);
-    let mut marked =
-        u64::from_le_bytes(top_bits.map(|bits| (bits.wrapping_mul(GATHER) >> 56) as u8));
-    let mut all = true;
-    while marked != 0 {
-        all &= test(marked.trailing_zeros() as usize % 64);
-        marked &= marked - 1;
-    }
-    all
+fn nonzero_bytes(bytes: &[u8; 64]) -> u64 {
+    let zeros = |&lanes: &[u8; 16]| u8x16::from_array(lanes).simd_eq(u8x16::ZERO).to_bitmask();
+    !bytes.as_chunks().0.iter().rfold(0, |bits, lanes| bits << 16 | u64::from(zeros(lanes)))
+}
+
+/// A bit for each pair of bytes that has a bit of `mask`.
+#[inline(always)]
+fn marked_pairs(bytes: &[u8; 128], mask: [u8; 2]) -> u64 {
+    let unmarked = |lanes: &[[u8; 2]; 16]| {
+        let marks = i16x16::from_array(lanes.map(i16::from_ne_bytes)) & i16::from_ne_bytes(mask);
+        marks.simd_eq(i16x16::ZERO).to_bitmask()
+    };
+    let pairs = bytes.as_chunks().0;
+    !pairs.as_chunks().0.iter().rfold(0, |bits, lanes| bits << 16 | u64::from(unmarked(lanes)))
 }

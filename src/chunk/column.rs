@@ -14,7 +14,9 @@ use crate::nbt::{Compound, List, kind};
 #[derive(Clone, Debug, Default)]
 pub struct Chunk<'a> {
     pub(crate) pos: ChunkPos,
-    pub(super) sections: [Option<Section<'a>>; 16],
+    mask: SectionMask,
+    /// Those in `mask`, from the bottom up. Sixteen inline slots would make every move 5 KB.
+    sections: Vec<Section<'a>>,
     pub(crate) biomes: Biomes<'a>,
     /// As stored, until a section is changed.
     pub(crate) heights: Option<Cow<'a, [[u8; 4]]>>,
@@ -70,12 +72,12 @@ impl<'a> Chunk<'a> {
 
     /// Section `y` (0 to 15), if it exists.
     pub fn section(&self, y: u8) -> Option<&Section<'a>> {
-        self.sections.get(usize::from(y))?.as_ref()
+        self.mask.contains(y).then(|| &self.sections[self.index_of(y)])
     }
 
     /// The sections that exist, from the bottom up, each with its `y`.
     pub fn sections(&self) -> impl Iterator<Item = (u8, &Section<'a>)> {
-        (0..).zip(&self.sections).filter_map(|(y, section)| Some((y, section.as_ref()?)))
+        self.mask.iter().zip(&self.sections)
     }
 
     /// The sections in `mask`, from the bottom up, to change them. Missing ones are created.
@@ -84,8 +86,10 @@ impl<'a> Chunk<'a> {
         mask: SectionMask,
     ) -> impl Iterator<Item = (u8, &mut Section<'a>)> {
         self.heights = None;
-        let slots = (0..).zip(&mut self.sections).filter(move |&(y, _)| mask.contains(y));
-        slots.map(|(y, section)| (y, section.get_or_insert_default()))
+        for y in SectionMask(mask.0 & !self.mask.0).iter() {
+            self.put_section(y, Section::default());
+        }
+        self.mask.iter().zip(&mut self.sections).filter(move |&(y, _)| mask.contains(y))
     }
 
     /// The block at `pos`; air in a missing section and outside the world.
@@ -193,7 +197,8 @@ impl<'a> Chunk<'a> {
     pub fn into_owned(self) -> Chunk<'static> {
         Chunk {
             pos: self.pos,
-            sections: self.sections.map(|section| section.map(Section::into_owned)),
+            mask: self.mask,
+            sections: self.sections.into_iter().map(Section::into_owned).collect(),
             biomes: self.biomes.into_owned(),
             heights: self.heights.map(|heights| heights.into_owned().into()),
             tile_entities: self.tile_entities.into_owned(),
@@ -217,7 +222,7 @@ impl<'a> Chunk<'a> {
 
     /// Drops what can be huge and is not sent: the entity lists, and mods' arrays but those to `keep`.
     pub(crate) fn without_extras(mut self, keep: impl Fn(&str) -> bool) -> Self {
-        let sections = self.sections.iter_mut().flatten().map(|section| &mut section.others);
+        let sections = self.sections.iter_mut().map(|section| &mut section.others);
         sections.chain([&mut self.others]).for_each(|arrays| arrays.retain(&keep));
         Self { tile_entities: CompoundList::default(), entities: CompoundList::default(), ..self }
     }
@@ -236,19 +241,31 @@ impl<'a> Chunk<'a> {
 
     /// The sections that exist.
     pub(crate) fn mask(&self) -> SectionMask {
-        self.sections().map(|(y, _)| y).collect()
+        self.mask
     }
 
     /// `y` must be below 16.
+    #[inline]
     pub(crate) fn put_section(&mut self, y: u8, section: Section<'a>) {
-        self.sections[usize::from(y)] = Some(section);
+        let index = self.index_of(y);
+        if self.mask.contains(y) {
+            self.sections[index] = section;
+        } else {
+            self.sections.reserve_exact(16 - self.sections.len());
+            self.sections.insert(index, section);
+            self.mask.0 |= 1 << y;
+        }
     }
 
     pub(crate) fn retain_sections(&mut self, mask: SectionMask) {
-        (0..)
-            .zip(&mut self.sections)
-            .filter(|&(y, _)| !mask.contains(y))
-            .for_each(|(_, slot)| *slot = None);
+        let mut heights = self.mask.iter();
+        self.sections.retain(|_| heights.next().is_some_and(|y| mask.contains(y)));
+        self.mask.0 &= mask.0;
+    }
+
+    /// Where section `y`, which must be below 16, is or would be in the list.
+    fn index_of(&self, y: u8) -> usize {
+        SectionMask(self.mask.0 & ((1 << y) - 1)).len()
     }
 
     fn locate(&self, pos: BlockPos) -> Option<(&Section<'a>, usize)> {

@@ -117,8 +117,18 @@ impl SectionMask {
 
     /// The sections in the set, from the bottom up.
     pub fn iter(self) -> impl Iterator<Item = u8> {
-        (0..16).filter(move |&y| self.contains(y))
+        set_bits(self.0.into()).map(|y| y as u8)
     }
+}
+
+/// The positions of the bits that are set, from the lowest.
+#[inline(always)]
+pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize % 64)?;
+        bits &= bits - 1;
+        Some(index)
+    })
 }
 
 /// Numbers above 15 are left out.

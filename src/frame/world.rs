@@ -145,7 +145,7 @@ impl Loaded {
         let section_bytes =
             |section: &Section| section.planes().map(Plane::size_bytes).sum::<usize>();
         let tile_bytes = |tile: &Tile| 2 * size_of::<(BlockPos, Tile)>() + tile.id().len();
-        size_of::<Self>()
+        size_of::<(Self, [Section; 16])>()
             + self.chunk.sections().map(|(_, section)| section_bytes(section)).sum::<usize>()
             + self.tiles.values().map(tile_bytes).sum::<usize>()
     }
