@@ -49,6 +49,13 @@ impl Inflater {
         limit_bytes: usize,
         before_large: impl FnOnce(),
     ) -> Result<Cow<'_, [u8]>, InflateError> {
+        // gzip ends with its inflated size, which saves trying buffers that are too small.
+        if let (Wrapper::Gzip, Some(&size)) = (wrapper, data.last_chunk())
+            && let size = (u32::from_le_bytes(size) as usize).min(REUSED_BYTES)
+            && size > self.buffer.len()
+        {
+            self.buffer = vec![0; size.next_power_of_two()];
+        }
         let mut inflate_into = |buffer: &mut [u8]| match wrapper {
             Wrapper::Zlib => self.decompressor.zlib_decompress(data, buffer),
             Wrapper::Gzip => self.decompressor.gzip_decompress(data, buffer),
@@ -57,7 +64,7 @@ impl Inflater {
             match inflate_into(&mut self.buffer) {
                 Ok(len) => return Ok(Cow::Borrowed(&self.buffer[..len])),
                 Err(DecompressionError::InsufficientSpace) if self.buffer.len() < REUSED_BYTES => {
-                    self.buffer = vec![0; 4 * self.buffer.len()];
+                    self.buffer = vec![0; REUSED_BYTES.min(4 * self.buffer.len())];
                 }
                 Err(_) => break,
             }

@@ -9,7 +9,7 @@ use super::{Fault, discover};
 use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
 use crate::compress::{Inflater, Wrapper};
 use crate::finding::{Code, Finding, Place};
-use crate::nbt::{Compound, Tag, decode_string, kind};
+use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
 
 /// In Forge 1.7.10's list of ids, this starts a block's name; items have another mark.
 const BLOCK_MARK: &[u8] = &[1];
@@ -66,13 +66,20 @@ impl World {
         if !path.exists() {
             return Level::default();
         }
-        self.with_nbt(Level::new)
+        self.with_document(Level::parse)
             .unwrap_or_else(|finding| Level { finding: Some(*finding), ..Level::default() })
     }
 
     pub fn with_nbt<T>(&self, use_root: impl FnOnce(Compound) -> T) -> Result<T, Box<Finding>> {
+        self.with_document(|nbt| Compound::parse(nbt).map(use_root))
+    }
+
+    fn with_document<T>(
+        &self,
+        parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+    ) -> Result<T, Box<Finding>> {
         let path = self.level_path();
-        read_root(&path, use_root).map_err(|fault| {
+        read_document(&path, parse).map_err(|fault| {
             let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends on it. \
                            The game keeps the previous one as level.dat_old.";
             Box::new(Finding::new(Code::NamesUnavailable, message).at(Place::in_file(&path).with_detail(fault)))
@@ -80,27 +87,29 @@ impl World {
     }
 }
 
-fn read_root<T>(path: &Path, use_root: impl FnOnce(Compound) -> T) -> Result<T, Fault> {
+fn read_document<T>(
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+) -> Result<T, Fault> {
     let stored = read_limited(path)?;
     if stored.first() == Some(&kind::COMPOUND) {
-        return Ok(use_root(Compound::parse(&stored)?));
+        return Ok(parse(&stored)?);
     }
     let mut inflater = Inflater::default();
     let nbt = inflater.inflate(Wrapper::Gzip, &stored, MAX_INFLATED_BYTES, || ())?;
-    Ok(use_root(Compound::parse(&nbt)?))
+    Ok(parse(&nbt)?)
 }
 
 impl Level {
-    fn new(root: Compound) -> Self {
-        let mut level = Self::default();
-        let mut data = None;
-        for (name, tag) in root.entries() {
-            match (name, tag) {
-                (b"Data", Tag::Compound(compound)) => data = Some(compound),
-                (b"FML", Tag::Compound(fml)) => {
-                    fml.entries().for_each(|(name, tag)| level.read_forge_tag(name, tag))
-                }
-                _ => {}
+    /// A modpack's id map is over a megabyte, so it is read in the pass that checks it.
+    fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
+        let (mut level, mut data) = (Self::default(), None);
+        let cursor = &mut Cursor::in_root(nbt)?;
+        while let Some((kind, name)) = cursor.entry()? {
+            match (name, kind) {
+                (b"Data", kind::COMPOUND) => data = Some(cursor.compound(1)?),
+                (b"FML", kind::COMPOUND) => level.read_forge(cursor, 1)?,
+                _ => cursor.skip(kind, 1)?,
             }
         }
         if let Some(data) = data {
@@ -109,7 +118,22 @@ impl Level {
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
             level.game_version = level.game_version(data);
         }
-        level
+        Ok(level)
+    }
+
+    /// Reads `FML`, and in 1.12 `Registries` and the block registry within it.
+    fn read_forge(&mut self, cursor: &mut Cursor, depth: u32) -> Result<(), NbtError> {
+        while let Some((kind, name)) = cursor.entry()? {
+            match (depth, name, kind) {
+                (1, b"ItemData", kind::LIST) => self.read_ids(cursor, BLOCK_MARK, depth + 1)?,
+                (3, b"ids", kind::LIST) => self.read_ids(cursor, b"", depth + 1)?,
+                (1, b"Registries", kind::COMPOUND) | (2, b"minecraft:blocks", kind::COMPOUND) => {
+                    self.read_forge(cursor, depth + 1)?
+                }
+                _ => self.read_forge_tag(name, cursor.value(kind, depth + 1)?),
+            }
+        }
+        Ok(())
     }
 
     fn read_forge_tag(&mut self, name: &[u8], tag: Tag) {
@@ -121,7 +145,6 @@ impl Level {
                     .filter(|entry| entry.document_bytes() < 1 << 16);
                 self.mods = mods.filter_map(|entry| entry.deserialize().ok()).collect();
             }
-            (b"ItemData", Tag::List(entries)) => self.read_ids(entries.compounds(), BLOCK_MARK),
             (b"BlockedItemIds" | b"blocked", Tag::IntArray(ids)) => {
                 self.blocked_ids = ids
                     .iter()
@@ -129,34 +152,31 @@ impl Level {
                     .map(|&id| BlockId(u32::from_be_bytes(id)))
                     .collect();
             }
-            (b"Registries", Tag::Compound(registries)) => {
-                if let Some(blocks) = registries.compound("minecraft:blocks") {
-                    self.read_ids(blocks.compounds("ids"), b"");
-                    blocks
-                        .get("blocked")
-                        .into_iter()
-                        .for_each(|tag| self.read_forge_tag(b"blocked", tag));
-                }
-            }
             _ => {}
         }
     }
 
-    fn read_ids<'a>(&mut self, entries: impl Iterator<Item = Compound<'a>>, mark: &[u8]) {
-        for entry in entries.take(MAX_ENTRIES) {
+    fn read_ids(&mut self, cursor: &mut Cursor, mark: &[u8], depth: u32) -> Result<(), NbtError> {
+        let (element, len) = cursor.list_header()?;
+        for index in 0..len {
+            if element != kind::COMPOUND || index >= MAX_ENTRIES {
+                cursor.skip(element, depth + 1)?;
+                continue;
+            }
             let (mut key, mut id) = (None, None);
-            for (name, tag) in entry.entries() {
-                match (name, tag) {
-                    (b"K", Tag::String(bytes)) => key = bytes.strip_prefix(mark),
-                    (b"V", _) => id = tag.integer().and_then(|id| id.try_into().ok()),
-                    _ => {}
+            while let Some((kind, name)) = cursor.entry()? {
+                match (name, kind) {
+                    (b"K", kind::STRING) => key = cursor.string()?.strip_prefix(mark),
+                    (b"V", _) => id = cursor.value(kind, depth + 2)?.integer(),
+                    _ => cursor.skip(kind, depth + 2)?,
                 }
             }
-            if let Some((key, id)) = key.zip(id) {
+            if let Some((key, id)) = key.zip(id.and_then(|id| id.try_into().ok())) {
                 self.names.insert(BlockId(id), &decode_string(key));
                 self.has_id_map = true;
             }
         }
+        Ok(())
     }
 
     /// The game writes its version only from 1.9 on; before that, Forge's version tells.

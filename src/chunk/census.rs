@@ -6,10 +6,7 @@ use rustc_hash::FxHashSet;
 use wide::{i16x16, u8x16};
 
 use super::pos::set_bits;
-use super::{BlockFacts, BlockId, CELLS, IDS, Plane, Section};
-
-/// Cells that are ruled out together.
-const GROUP: usize = 128;
+use super::{BlockFacts, BlockId, Plane, Section};
 
 /// The vanilla ids and those added to them.
 #[derive(Clone, Debug)]
@@ -17,8 +14,9 @@ pub(crate) struct IdSet {
     /// A bit for every 16-bit id would be smaller; a byte is read in one step.
     known: Box<[bool; 1 << 16]>,
     wider: FxHashSet<BlockId>,
-    /// Per `Blocks` byte, a bit for each `Add` nibble that makes an unknown id of it.
-    unknown_nibbles: [u16; 256],
+    /// Per `Blocks` byte, a bit for each `Add` nibble that makes an unknown id of it: in the low
+    /// half for even cells, and again in the high half for odd ones.
+    unknown_nibbles: [[u32; 256]; 2],
     /// The bits of an id's low byte that may make it unknown. Ids below 128 are all vanilla, and a
     /// modpack soon fills the rest up to 255.
     suspect_bits: u8,
@@ -29,7 +27,7 @@ impl IdSet {
         let mut set = Self {
             known: Box::new([false; 1 << 16]),
             wider: FxHashSet::default(),
-            unknown_nibbles: [0; 256],
+            unknown_nibbles: [[0; 256]; 2],
             suspect_bits: 0x80,
         };
         for id in BlockFacts::all().iter().map(|facts| facts.id).chain(modded) {
@@ -39,7 +37,8 @@ impl IdSet {
             }
         }
         for id in (0..1 << 12).filter(|&id| !set.known[id]) {
-            set.unknown_nibbles[id & 0xff] |= 1 << (id >> 8);
+            set.unknown_nibbles[0][id & 0xff] |= 1 << (id >> 8);
+            set.unknown_nibbles[1][id & 0xff] |= 1 << (16 + (id >> 8));
         }
         if set.known[..256].iter().all(|&known| known) {
             set.suspect_bits = 0;
@@ -50,25 +49,18 @@ impl IdSet {
     /// Calls `found` with the index and id of each cell whose id is not in the set.
     #[inline(never)]
     pub fn find_unknown(&self, section: &Section, mut found: impl FnMut(usize, BlockId)) {
-        let mut look_closely = |group: usize| {
-            let ids = (group * GROUP..(group + 1) * GROUP)
-                .map(|index| (index, BlockId(section.value(&IDS, index))));
-            ids.filter(|&(_, id)| !self.contains(id)).for_each(|(index, id)| found(index, id));
+        let mut check = |index, id| {
+            if !self.contains(id) {
+                found(index, id);
+            }
         };
         if let Some(wide) = section.plane(Plane::Blocks16) {
-            let groups = wide.as_chunks().0.iter().enumerate();
-            groups
-                .filter(|(_, wide)| !self.knows_wide(wide))
-                .for_each(|(group, _)| look_closely(group));
+            self.suspects_in_wide(wide, check);
         } else if !section.is_zero(Plane::BlocksB2Hi) || !section.is_zero(Plane::BlocksB3) {
-            (0..CELLS / GROUP).for_each(look_closely);
+            section.ids().enumerate().for_each(|(index, id)| check(index, id));
         } else if self.suspect_bits != 0 || section.has(Plane::Add) {
-            let (blocks, add) =
-                (section.plane_or_zeros(Plane::Blocks), section.plane_or_zeros(Plane::Add));
-            let groups = blocks.as_chunks().0.iter().zip(add.as_chunks().0).enumerate();
-            groups
-                .filter(|(_, (blocks, add))| !self.knows_split(blocks, add))
-                .for_each(|(group, _)| look_closely(group));
+            let [blocks, add] = [Plane::Blocks, Plane::Add].map(|p| section.plane_or_zeros(p));
+            self.suspects_in_split(blocks, add, check);
         }
     }
 
@@ -76,36 +68,49 @@ impl IdSet {
         self.known.get(id.0 as usize).map_or_else(|| self.wider.contains(&id), |&known| known)
     }
 
-    #[inline]
-    fn knows_split(&self, blocks: &[u8; GROUP], add: &[u8; GROUP / 2]) -> bool {
-        let mut pairs = nonzero_bytes(add);
-        if self.suspect_bits != 0 {
-            pairs |= marked_pairs(blocks, [self.suspect_bits; 2]);
+    /// Passes on at least the cells whose id is unknown.
+    fn suspects_in_wide(&self, wide: &[u8], mut suspect: impl FnMut(usize, BlockId)) {
+        for (group, bytes) in wide.as_chunks().0.iter().enumerate() {
+            let ids: &[[u8; 2]] = bytes.as_chunks().0;
+            for cell in set_bits(marked_pairs(bytes, [0xff, self.suspect_bits])) {
+                suspect(64 * group + cell, BlockId(u16::from_be_bytes(ids[cell]).into()));
+            }
         }
-        let unknown = set_bits(pairs).fold(0, |unknown, pair| {
-            let [even, odd] = NIBBLE_BITS[usize::from(add[pair])];
-            unknown
-                | self.unknown_nibbles[usize::from(blocks[2 * pair])] & even
-                | self.unknown_nibbles[usize::from(blocks[2 * pair + 1])] & odd
-        });
-        unknown == 0
     }
 
-    #[inline]
-    fn knows_wide(&self, wide: &[u8; 2 * GROUP]) -> bool {
-        wide.as_chunks().0.iter().all(|bytes| {
-            let ids: &[[u8; 2]] = bytes.as_chunks().0;
-            set_bits(marked_pairs(bytes, [0xff, self.suspect_bits]))
-                .all(|cell| self.known[usize::from(u16::from_be_bytes(ids[cell]))])
-        })
+    /// The same for `Blocks` and `Add`, in groups of 64 pairs of cells.
+    fn suspects_in_split(
+        &self,
+        blocks: &[u8],
+        add: &[u8],
+        mut suspect: impl FnMut(usize, BlockId),
+    ) {
+        let groups = blocks.as_chunks().0.iter().zip(add.as_chunks().0);
+        for (group, (blocks, add)) in groups.enumerate() {
+            let mut pairs = nonzero_bytes(add);
+            if self.suspect_bits != 0 {
+                pairs |= marked_pairs(blocks, [self.suspect_bits; 2]);
+            }
+            let unknown = set_bits(pairs).fold(0, |unknown, pair| {
+                let [even, odd] = [0, 1]
+                    .map(|cell| self.unknown_nibbles[cell][usize::from(blocks[2 * pair + cell])]);
+                unknown | (even | odd) & NIBBLE_BITS[usize::from(add[pair])]
+            });
+            for pair in set_bits(if unknown == 0 { 0 } else { pairs }) {
+                for cell in [2 * pair, 2 * pair + 1] {
+                    let id = Plane::Add.get(add, cell) << 8 | u32::from(blocks[cell]);
+                    suspect(128 * group + cell, BlockId(id));
+                }
+            }
+        }
     }
 }
 
-/// For each `Add` byte, `1 << nibble` of its even and of its odd cell.
-static NIBBLE_BITS: [[u16; 2]; 256] = {
-    let (mut table, mut byte) = ([[0; 2]; 256], 0);
+/// For each `Add` byte, the bits that its two nibbles have in `unknown_nibbles`.
+static NIBBLE_BITS: [u32; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
     while byte < 256 {
-        table[byte] = [1 << (byte & 15), 1 << (byte >> 4)];
+        table[byte] = 1 << (byte & 15) | 1 << (16 + (byte >> 4));
         byte += 1;
     }
     table

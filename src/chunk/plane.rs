@@ -64,7 +64,8 @@ impl std::fmt::Display for Layout {
 }
 
 /// Per plane, in declaration order: its tag, its bits per cell and the layout that introduced it.
-const PLANES: [(Plane, &str, usize, Layout); Plane::COUNT] = [
+/// A `const` would be copied to the stack for each lookup.
+static PLANES: [(Plane, &str, usize, Layout); Plane::COUNT] = [
     (Plane::Blocks, "Blocks", 8, Layout::Vanilla),
     (Plane::Add, "Add", 4, Layout::Vanilla),
     (Plane::BlocksB2Hi, "BlocksB2Hi", 4, Layout::EndlessIds),
@@ -103,6 +104,7 @@ impl Plane {
         PLANES.iter().map(|row| row.0)
     }
 
+    #[inline]
     pub(crate) fn from_tag(tag: &[u8]) -> Option<Self> {
         Self::all().find(|plane| plane.tag().as_bytes() == tag)
     }

@@ -96,7 +96,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Checks and returns one value, which has `depth` compounds and lists around it.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, kind: u8, depth: u32) -> Result<Tag<'a>, NbtError> {
         Ok(match kind {
             kind::BYTE => Tag::Byte(i8::from_be_bytes(self.array()?)),

@@ -204,29 +204,39 @@ impl<'a> Reader<'a> {
         outcome.map_err(|error| DecodeError { handler: Some(name.into()), ..error })
     }
 
+    #[inline]
     fn take(&mut self, len: usize, label: &dyn Display) -> Result<&'a [u8], DecodeError> {
         self.check(len, label)?;
         self.offset += len;
         Ok(&self.bytes[self.offset - len..self.offset])
     }
 
+    #[inline]
     fn check(&self, needed: usize, label: &dyn Display) -> Result<(), DecodeError> {
-        let left = self.remaining();
-        if needed <= left {
-            return Ok(());
-        }
-        Err(self.error(DecodeErrorKind::Truncated { what: label.to_string(), needed, left }))
+        if needed <= self.remaining() { Ok(()) } else { Err(self.truncated(needed, label)) }
     }
 
+    #[cold]
+    fn truncated(&self, needed: usize, label: &dyn Display) -> DecodeError {
+        let left = self.remaining();
+        self.error(DecodeErrorKind::Truncated { what: label.to_string(), needed, left })
+    }
+
+    #[inline]
     fn label(&mut self, bytes: usize, label: impl Display) {
         if let Some(spans) = self.spans.as_mut().filter(|_| bytes > 0) {
-            spans.push(Span { offset: self.offset - bytes, bytes, label: label.to_string() });
+            push_span(spans, self.offset - bytes, bytes, &label);
         }
     }
 
     fn error(&self, kind: DecodeErrorKind) -> DecodeError {
         DecodeError { handler: None, offset: self.offset, kind }
     }
+}
+
+#[cold]
+fn push_span(spans: &mut Vec<Span>, offset: usize, bytes: usize, label: &dyn Display) {
+    spans.push(Span { offset, bytes, label: label.to_string() });
 }
 
 pub(super) fn push_var_int(out: &mut Vec<u8>, value: i32) {

@@ -16,6 +16,7 @@ use super::{DecodeError, Outgoing, Reader};
 use crate::chunk::{Chunk, Plane, Section};
 
 /// Reads one plane of section `y`, borrowing its bytes.
+#[inline]
 fn read_plane<'a>(
     input: &mut Reader<'a>,
     y: u8,
