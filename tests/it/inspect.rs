@@ -26,6 +26,15 @@ fn the_rows_of_a_chunk_add_up_to_its_size_and_lead_with_the_heaviest() {
 }
 
 #[test]
+fn a_chunk_without_sections_is_not_counted_as_vanilla() {
+    let columns = [stone(0, 0), stone(1, 0), Column::new(2, 0)];
+    let sandbox = Sandbox::with_world(
+        columns.map(|column| Column { layout: Layout::NotEnoughIds, ..column }),
+    );
+    sandbox.run("inspect world").exits(0).says("2 NotEnoughIds, 1 void");
+}
+
+#[test]
 fn wide_blocks_have_their_names_and_values() {
     let mut column = Column { layout: Layout::EndlessIds, ..stone(-1, -1) };
     *column.cell([-2, 7, -3]) = Cell { id: 70_000, meta: 300, block_light: 5, sky_light: 6 };

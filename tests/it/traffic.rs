@@ -50,6 +50,13 @@ fn a_join_arrives_in_a_spiral_five_to_a_tick() {
 }
 
 #[test]
+fn a_join_with_nothing_in_view_names_the_nearest_stored_chunk() {
+    let sandbox = strip();
+    sandbox.run("traffic world --at 5000,-20").exits(0).says("use `--at 152,-24`");
+    assert!(sandbox.json(0, "traffic world --at 152,-24")["nearest_stored"].is_null());
+}
+
+#[test]
 fn a_trip_replays_to_the_same_final_chunks_at_any_speed() {
     let sandbox = strip();
     for (profile, speed) in PROFILES.into_iter().zip([0.1, 4.317, 10.0, 160.0, 1000.0]) {

@@ -40,8 +40,10 @@ pub struct DimensionInfo {
     pub regions: usize,
     pub chunks: u64,
     pub size_bytes: u64,
-    /// How many readable chunks have each layout.
+    /// How many chunks with sections have each layout.
     pub layouts: BTreeMap<Layout, u64>,
+    /// Readable chunks without sections, which look alike in every layout.
+    pub void_chunks: u64,
     pub tile_entities: u64,
     pub entities: u64,
 }
@@ -64,19 +66,24 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
                 .sum(),
             size_bytes: dimension.files.iter().map(|file| file.size_bytes).sum(),
             layouts: BTreeMap::new(),
+            void_chunks: 0,
             tile_entities: 0,
             entities: 0,
         })
         .collect();
     let visitor = || {
-        |found: &Found| {
-            (found.chunk.layout(), found.chunk.tile_entities.len, found.chunk.entities.len)
+        |&Found { chunk, .. }: &Found| {
+            let layout = (!chunk.mask().is_empty()).then(|| chunk.layout());
+            (layout, chunk.tile_entities.len, chunk.entities.len)
         }
     };
     let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen| {
         if let Some((layout, tile_entities, entities)) = seen {
             let info = &mut dimensions[site.dimension];
-            *info.layouts.entry(layout).or_default() += 1;
+            match layout {
+                Some(layout) => *info.layouts.entry(layout).or_default() += 1,
+                None => info.void_chunks += 1,
+            }
             info.tile_entities += tile_entities as u64;
             info.entities += entities as u64;
         }

@@ -78,6 +78,8 @@ pub struct Traffic {
     pub travel: Option<Phase>,
     /// `None` outside the overworld, and without a spawn point.
     pub spawn_chunks: Option<Area>,
+    /// Block x and z of the nearest stored chunk, when the player sees none on joining.
+    pub nearest_stored: Option<[i32; 2]>,
     pub heaviest: Vec<HeavyChunk>,
     /// What the client holds at the end.
     pub loaded: Vec<ChunkPos>,
@@ -160,16 +162,25 @@ pub fn traffic(
         .collect();
     heaviest.sort_by_key(|chunk| (std::cmp::Reverse(chunk.payload_bytes), chunk.pos));
     heaviest.truncate(HEAVIEST_CHUNKS);
+    let join = phase(join, &joining, start);
+    let sees_nothing = join.area.absent == join.area.chunks;
     Ok(Traffic {
         dimension: dimension.name().into(),
         sky: dimension.sky(),
-        join: phase(join, &joining, start),
+        join,
         travel: trip.to.map(|_| phase(travel, &passing, arrival.max(plan.tick - start))),
         spawn_chunks: spawn.map(|spawn| Area::of(&spawn, &states)),
+        nearest_stored: sees_nothing.then(|| nearest_stored(dimension, trip.at)).flatten(),
         heaviest,
         loaded: plan.loaded.into_iter().collect(),
         findings: job.findings.finish(),
     })
+}
+
+fn nearest_stored(dimension: &Dimension, [x, z]: [i32; 2]) -> Option<[i32; 2]> {
+    let middles = dimension.positions().0.into_iter().map(|chunk| chunk.block(8, 0, 8));
+    let square = |from: i32, to: i32| u128::from(from.abs_diff(to)).pow(2);
+    middles.min_by_key(|pos| square(pos.x, x) + square(pos.z, z)).map(|pos| [pos.x, pos.z])
 }
 
 impl Area {

@@ -80,9 +80,9 @@ impl TrafficArgs {
         let findings =
             std::mem::take(&mut traffic.findings).into_iter().chain(level.finding).collect();
         let report = TrafficReport { profile: registry.profile().name(), trip, traffic, origin };
-        let sum =
-            |of: fn(&Area) -> u64| report.phases().map(|(_, phase)| of(&phase.area)).sum::<u64>();
-        if sum(|area| area.unreadable) > 0 && sum(|area| area.ready + area.unfinished) == 0 {
+        if report.total(|area| area.unreadable) > 0
+            && report.total(|area| area.ready + area.unfinished) == 0
+        {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
         output.map(Output::commit).transpose()?;
@@ -106,6 +106,11 @@ impl TrafficReport {
         [("join", &self.traffic.join)]
             .into_iter()
             .chain(self.traffic.travel.as_ref().map(|travel| ("travel", travel)))
+    }
+
+    /// The sum over the join and the travel.
+    fn total(&self, of: fn(&Area) -> u64) -> u64 {
+        self.phases().map(|(_, phase)| of(&phase.area)).sum()
     }
 
     fn areas(&self) -> impl Iterator<Item = (&'static str, &Area)> {
@@ -185,12 +190,18 @@ impl Report for TrafficReport {
             &["area", ">chunks", ">ready", ">unfinished", ">not generated", ">unreadable"],
             rows,
         ));
-        if self.phases().any(|(_, phase)| phase.area.absent + phase.area.unfinished > 0) {
-            page.paragraph(match include_unfinished {
-                true => "The server would first generate the missing chunks; their packets are not counted.",
-                false => "The server would first generate, decorate or light the chunks that are not ready, so their packets are \
-                          not counted. --include-unfinished sends those that are stored.",
-            });
+        if !include_unfinished && self.total(|area| area.unfinished) > 0 {
+            page.paragraph(
+                "The server would first generate, decorate or light the chunks that are not ready, so their packets are \
+                 not counted. --include-unfinished sends those that are stored.",
+            );
+        } else if self.total(|area| area.absent) > 0 {
+            page.paragraph("The server would first generate the missing chunks; their packets are not counted.");
+        }
+        if let Some([x, z]) = traffic.nearest_stored {
+            page.paragraph(format_args!(
+                "No chunk in view is stored. For the nearest one, use `--at {x},{z}`."
+            ));
         }
         if !traffic.heaviest.is_empty() {
             let rows =

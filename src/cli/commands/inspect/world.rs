@@ -14,10 +14,12 @@ pub struct WorldsReport {
 }
 
 fn layouts(dimension: &DimensionInfo) -> String {
-    let unread = dimension.chunks.saturating_sub(dimension.layouts.values().sum());
+    let read = dimension.void_chunks + dimension.layouts.values().sum::<u64>();
     let mut kinds: Vec<_> =
         dimension.layouts.iter().map(|(layout, &chunks)| (layout.to_string(), chunks)).collect();
-    kinds.extend((unread > 0).then(|| ("unreadable".into(), unread)));
+    kinds.push(("void".into(), dimension.void_chunks));
+    kinds.push(("unreadable".into(), dimension.chunks.saturating_sub(read)));
+    kinds.retain(|&(_, chunks)| chunks > 0);
     match &kinds[..] {
         [(only, _)] => only.clone(),
         kinds => list(kinds.iter().map(|(kind, chunks)| format!("{} {kind}", Grouped(chunks)))),
