@@ -9,6 +9,9 @@ use crate::compress::InflateError;
 use crate::finding::{Code, Finding, Place};
 use crate::nbt::NbtError;
 
+pub(crate) const UNSENDABLE: &str =
+    "A chunk does not fit in a packet, and was left out. A handler must send less.";
+
 /// The paths given do not lead to the chunks that were asked for.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -68,6 +71,9 @@ pub(crate) enum Fault {
     Shape(String),
     #[error("saved as {0}")]
     Unsupported(String),
+    /// A sound chunk that is too large for the job.
+    #[error("{0}")]
+    Unsendable(String),
 }
 
 impl From<io::Error> for Fault {
@@ -138,6 +144,7 @@ impl ChunkError {
             Fault::Compressed(_) => damaged("it does not inflate"),
             Fault::Nbt(_) => damaged("its NBT is malformed"),
             Fault::Shape(_) => damaged("its tags are not those of a chunk"),
+            Fault::Unsendable(_) => (Code::ChunkDamaged, UNSENDABLE.into()),
             Fault::Unsupported(format) => (
                 Code::ChunkUnsupported,
                 format!("Saved as {format}. Only Anvil chunks of Minecraft 1.2 to 1.12 can be encoded; `inspect --nbt` shows what any region file holds."),

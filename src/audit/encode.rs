@@ -4,8 +4,9 @@ use std::io::Write;
 
 use super::ledger::{Ledger, Measure};
 use super::{JobError, Usage, budget};
-use crate::anvil::{Coverage, Dimension, Found, Input, Visitor, scan};
-use crate::chunk::{ChunkPos, SectionMask};
+use crate::anvil::{ChunkError, ChunkReader, Coverage, Dimension, Fault, Found, Input};
+use crate::anvil::{UNSENDABLE, Visitor, parse_chunk, scan};
+use crate::chunk::{Chunk, ChunkPos, SectionMask};
 use crate::finding::{Code, Finding, Findings};
 use crate::packet::{BULK_CHUNKS, EncodeError, PacketWriter, Payload, Registry, Request};
 use crate::workers::Workers;
@@ -118,6 +119,20 @@ impl Visitor for Encoder<'_> {
     }
 }
 
+/// Lends the chunk at `pos` to a job that keeps what the handlers send, and so must bound it.
+pub(super) fn with_sendable<T>(
+    reader: &mut ChunkReader,
+    registry: &Registry,
+    pos: ChunkPos,
+    mut use_chunk: impl FnMut(Chunk) -> T,
+) -> Result<Option<T>, ChunkError> {
+    reader.with_record(pos, |_, record| {
+        let chunk = parse_chunk(record.nbt, Some(pos))?.chunk;
+        registry.check_declared(&chunk).map_err(|error| Fault::Unsendable(error.to_string()))?;
+        Ok(use_chunk(chunk))
+    })
+}
+
 /// Framed packets, and the chunks that no packet could hold.
 #[derive(Default)]
 pub(super) struct Wire {
@@ -129,9 +144,7 @@ pub(super) struct Wire {
 impl Wire {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
         self.refused.iter().map(|(pos, error)| {
-            let message =
-                "A chunk does not fit in a packet, and was left out. A handler must send less.";
-            Finding::new(Code::ChunkDamaged, message)
+            Finding::new(Code::ChunkDamaged, UNSENDABLE)
                 .at(dimension.place(Some(*pos)).with_detail(error))
         })
     }

@@ -7,6 +7,8 @@ pub(super) const BULK: i32 = 0x26;
 
 /// The game's frame length is a VarInt of at most three bytes.
 pub(super) const MAX_FRAME_BYTES: usize = (1 << 21) - 1;
+/// Far more than five chunks of any profile, and little enough for every thread to hold.
+pub(super) const MAX_INFLATED_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Envelope {

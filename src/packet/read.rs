@@ -2,14 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::envelope::{self, AfterMask, BlockCount, Envelope};
+use super::envelope::{self, AfterMask, BlockCount, Envelope, MAX_INFLATED_BYTES};
 use super::{BlockChange, DecodeError, DecodeErrorKind, Frame, Header, Payload, Reader, Registry};
 use super::{Span, StreamError, StreamErrorKind};
 use crate::chunk::{BlockPos, Chunk, ChunkPos, Losses, Plane, SectionMask};
 use crate::compress::{self, InflateError, Inflater, Wrapper};
-
-/// Far more than five chunks of any profile, and little enough for every thread to hold.
-const MAX_INFLATED_BYTES: usize = 16 << 20;
 
 /// A decoded packet. Its payloads have been checked against the registry.
 #[derive(Clone, Debug)]

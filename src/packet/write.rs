@@ -1,6 +1,6 @@
 //! Payloads and block changes into framed packets.
 
-use super::envelope::{self, AfterMask, BlockCount, Envelope, MAX_FRAME_BYTES};
+use super::envelope::{self, AfterMask, BlockCount, Envelope, MAX_FRAME_BYTES, MAX_INFLATED_BYTES};
 use super::reader::push_var_int;
 use super::{BlockChange, Payload, Registry};
 use crate::chunk::BlockPos;
@@ -26,6 +26,9 @@ pub enum EncodeError {
     /// It would be this many bytes long, more than a frame can hold.
     #[error("a packet of {0} bytes is past the limit of 2,097,151")]
     TooLarge(usize),
+    /// It would inflate to this many bytes, more than a [`PacketReader`](super::PacketReader) takes.
+    #[error("{0} bytes of payload are past the limit of 16 MiB for a packet")]
+    PayloadTooLarge(usize),
     /// The packet has no field for this position.
     #[error("the position {0} does not fit in a block packet")]
     BadPosition(BlockPos),
@@ -42,6 +45,7 @@ impl<'r> PacketWriter<'r> {
 
     /// S21: one chunk, full or partial. A full one with no sections unloads the chunk.
     pub fn chunk(&mut self, payload: &Payload, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        check_inflated(payload.bytes.len())?;
         let (envelope, header) = (self.start(envelope::CHUNK), payload.header);
         self.body.extend([header.pos.x, header.pos.z].map(i32::to_be_bytes).as_flattened());
         self.body.push(header.full.into());
@@ -69,6 +73,7 @@ impl<'r> PacketWriter<'r> {
         }
         let count = i16::try_from(payloads.len())
             .map_err(|_| EncodeError::Mismatched("a bulk packet holds at most 32,767 chunks"))?;
+        check_inflated(payloads.iter().map(|payload| payload.bytes.len()).sum())?;
         let envelope = self.start(envelope::BULK);
         self.body.extend(count.to_be_bytes());
         for payload in payloads {
@@ -160,6 +165,10 @@ impl<'r> PacketWriter<'r> {
         out.extend_from_slice(&self.body);
         Ok(())
     }
+}
+
+pub(super) fn check_inflated(bytes: usize) -> Result<(), EncodeError> {
+    if bytes > MAX_INFLATED_BYTES { Err(EncodeError::PayloadTooLarge(bytes)) } else { Ok(()) }
 }
 
 fn length(bytes: &[u8]) -> [u8; 4] {

@@ -133,6 +133,22 @@ fn huge_chunks_cost_the_memory_of_one_however_many_threads_there_are() {
 }
 
 #[test]
+fn a_chunk_whose_handlers_send_more_than_a_packet_takes_costs_no_other() {
+    let huge = with_raw_tag(
+        &[&b"\x07\0\x01a"[..], &(17u32 << 20).to_be_bytes(), &vec![0; 17 << 20]].concat(),
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("r.0.0.mca", save::region([([0, 0], huge), ([1, 0], stone(1, 0).record())]));
+    sandbox.write("r.toml", "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000");
+    let run = |line: &str| sandbox.run(&format!("{line} --registry r.toml"));
+    run("diff r.0.0.mca r.0.0.mca").exits(1).says("past the limit of 16 MiB");
+    for job in ["traffic", "encode", "encode --packet bulk"] {
+        run(&format!("{job} r.0.0.mca -o out.bin")).exits(1).says("past the limit of 16 MiB");
+        run("decode out.bin --against r.0.0.mca").exits(0).says("1 of 1 chunk");
+    }
+}
+
+#[test]
 fn other_formats_are_named_and_never_read_as_air() {
     let root = |entries: Vec<(&str, Value)>| save::record(3, &save::nbt(&save::compound(entries)));
     let ints = |values: &[i32]| Value::IntArray(IntArray::new(values.into()));

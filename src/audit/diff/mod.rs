@@ -10,6 +10,7 @@ pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
 use chunk::{Comparer, Outcome};
 
 use super::JobError;
+use super::encode::with_sendable;
 use super::replay::{Replay, ReplayReader};
 use crate::anvil::{ChunkError, ChunkReader, Dimension, Input, InputError};
 use crate::chunk::{BlockNames, ChunkPos, RegionPos};
@@ -278,12 +279,14 @@ impl SourceReader<'_> {
     fn read(&mut self, pos: ChunkPos, registry: &Registry) -> Result<Option<Received>, JobError> {
         let is_sent = |tag: &str| registry.declared.iter().any(|spec| spec.tag == tag);
         Ok(match self {
-            Self::World(reader, has_sky) => reader.with_chunk(pos, |chunk| Received {
-                chunk: chunk.without_extras(is_sent).into_owned(),
-                is_loaded: true,
-                has_sky: Some(*has_sky),
-                ..Received::new(pos)
-            })?,
+            Self::World(reader, has_sky) => {
+                with_sendable(reader, registry, pos, |chunk| Received {
+                    chunk: chunk.without_extras(is_sent).into_owned(),
+                    is_loaded: true,
+                    has_sky: Some(*has_sky),
+                    ..Received::new(pos)
+                })?
+            }
             Self::Stream(reader) => reader.read(pos)?,
             Self::Absent => None,
         })

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use super::encode::{Sender, Wire};
+use super::encode::{Sender, Wire, with_sendable};
 use super::ledger::{Ledger, Measure};
 use super::{JobError, budget};
 use crate::anvil::{ChunkError, Dimension, DimensionKind, Site, Sky};
@@ -215,7 +215,7 @@ impl Job<'_> {
         let hire = || {
             let (mut reader, mut payload) = (dimension.reader(), Payload::default());
             move |&pos: &ChunkPos| {
-                reader.with_chunk(pos, |chunk| {
+                with_sendable(&mut reader, registry, pos, |chunk| {
                     let bytes =
                         Measure::encode(registry, &chunk, request, &mut payload).total_bytes;
                     if chunk.is_populated() {
