@@ -154,7 +154,8 @@ fn oversized_tile(found: &Found, tile: Compound) -> Option<Finding> {
         let id = excerpt(&tile.string("id").unwrap_or("(no id)".into()));
         let mut place = found.dimension.place(Some(found.site.pos));
         place.block = BlockPos::of_tile(&tile);
-        Finding::new(Code::TileEntityOversized, message).at(place.with_detail(format_args!("{id}, {} bytes gzipped", Grouped(gzipped_bytes))))
+        let detail = format!("{id}, {} bytes gzipped", Grouped(gzipped_bytes));
+        Finding::new(Code::TileEntityOversized, message).at(place.with_detail(detail))
     })
 }
 

@@ -1,13 +1,14 @@
 //! Two worlds, regions or streams, compared down to the block.
 
 mod chunk;
+mod comparer;
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
-use chunk::{Comparer, Outcome};
+use comparer::{Comparer, Outcome};
 
 use super::JobError;
 use super::encode::with_sendable;

@@ -2,6 +2,7 @@
 
 mod map;
 mod report;
+mod rows;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,18 +1,15 @@
-//! A structure and its move, in words, JSON and CSV.
+//! A structure and its move, in words.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use chunkpkt::internal::inspect::commonest;
 use chunkpkt::internal::{Grouped, Why, count, list};
 use chunkpkt::{
-    Block, BlockId, BlockNames, BlockPos, Blocks, Dimension, Finding, Front, LatchConfig, Member,
+    Block, BlockId, BlockNames, BlockPos, Blocks, Dimension, Finding, Front, LatchConfig,
 };
-use chunkpkt::{Move, Rule, Side, StickRules, Structure, Verdict, WorldBlocks};
+use chunkpkt::{Move, StickRules, Structure, Verdict, WorldBlocks};
 use serde::Serialize;
 
-use crate::cli::render::json::Lazy;
-use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 
 const SHOWN_ROWS: usize = 12;
@@ -43,12 +40,12 @@ pub struct StructureReport<'a> {
     pub names: &'a BlockNames,
     /// The commonest first.
     pub kinds: Vec<(BlockId, u64)>,
-    dimension: &'a str,
-    config: &'a LatchConfig,
+    pub dimension: &'a str,
+    pub config: &'a LatchConfig,
     /// What is at the start; `None` in an absent chunk.
     start_block: Option<Block>,
-    tile_entities: Vec<(String, u64)>,
-    why: Vec<Why>,
+    pub tile_entities: Vec<(String, u64)>,
+    pub why: Vec<Why>,
     with_map: bool,
 }
 
@@ -85,7 +82,7 @@ impl<'a> StructureReport<'a> {
     }
 
     /// The answer, in one sentence.
-    fn sentence(&self) -> String {
+    pub fn sentence(&self) -> String {
         let (start, blocks) = (self.start, count(self.found.structure().members().len(), "block"));
         let Some(attempt) = self.found.attempt() else {
             return match self.start_block {
@@ -141,7 +138,7 @@ impl<'a> StructureReport<'a> {
         format!("{}: {reason}", attempt.verdict)
     }
 
-    fn front_name(&self, front: &Front) -> Cow<'a, str> {
+    pub fn front_name(&self, front: &Front) -> Cow<'a, str> {
         match front.block {
             Some(block) => self.names.label(block.id),
             None if front.pos.is_in_world() => "an absent chunk".into(),
@@ -233,15 +230,6 @@ impl<'a> StructureReport<'a> {
             ));
         }
     }
-
-    fn front_rows(&self, fronts: &[Front]) -> Vec<FrontRow<'a>> {
-        let row = |front: &Front| FrontRow {
-            pos: front.pos,
-            name: front.block.map(|_| self.front_name(front)),
-            block: front.block,
-        };
-        fronts.iter().map(row).collect()
-    }
 }
 
 fn why_lines(page: &mut Page, why: &Why) {
@@ -273,106 +261,9 @@ fn why_lines(page: &mut Page, why: &Why) {
     }
 }
 
-#[derive(Serialize)]
-struct Json<'a, B> {
-    dimension: &'a str,
-    start: BlockPos,
-    summary: String,
-    count: usize,
-    bounds: Option<Bounds>,
-    config: Option<String>,
-    move_limit: i64,
-    tile_entities: BTreeMap<&'a str, u64>,
-    #[serde(rename = "move", skip_serializing_if = "Option::is_none")]
-    attempt: Option<MoveJson<'a>>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    why: &'a [Why],
-    blocks: B,
-}
-
-#[derive(Serialize)]
-struct Bounds {
-    min: BlockPos,
-    max: BlockPos,
-}
-
-#[derive(Serialize)]
-struct MoveJson<'a> {
-    direction: Side,
-    working_face: Side,
-    verdict: Verdict,
-    rows: usize,
-    obstacles: Vec<FrontRow<'a>>,
-    unknown: Vec<FrontRow<'a>>,
-    crushed: Vec<FrontRow<'a>>,
-}
-
-#[derive(Serialize)]
-struct FrontRow<'a> {
-    #[serde(flatten)]
-    pos: BlockPos,
-    name: Option<Cow<'a, str>>,
-    #[serde(flatten)]
-    block: Option<Block>,
-}
-
-#[derive(Serialize)]
-struct MemberRow<'a> {
-    x: i32,
-    y: i32,
-    z: i32,
-    name: Cow<'a, str>,
-    id: BlockId,
-    meta: u16,
-    grabbed_by: Option<BlockPos>,
-    side: Option<Side>,
-    rule: Option<Rule>,
-}
-
-impl<'a> MemberRow<'a> {
-    fn new(member: &Member, names: &'a BlockNames) -> Self {
-        let &Member { pos: BlockPos { x, y, z }, block: Block { id, meta }, grab, .. } = member;
-        let (side, rule) = grab.map(|grab| (grab.side, grab.rule)).unzip();
-        Self {
-            x,
-            y,
-            z,
-            name: names.label(id),
-            id,
-            meta,
-            grabbed_by: member.grabbed_by(),
-            side,
-            rule,
-        }
-    }
-}
-
 impl Report for StructureReport<'_> {
     fn json(&self) -> impl Serialize {
-        let structure = self.found.structure();
-        Json {
-            dimension: self.dimension,
-            start: self.start,
-            summary: self.sentence(),
-            count: structure.members().len(),
-            bounds: structure.bounds().map(|[min, max]| Bounds { min, max }),
-            config: self.config.path().map(|path| path.display().to_string()),
-            move_limit: self.config.move_limit(),
-            tile_entities: self.tile_entities.iter().map(|(id, number)| (&**id, *number)).collect(),
-            attempt: self.found.attempt().map(|attempt| MoveJson {
-                direction: attempt.direction,
-                working_face: attempt.working_face,
-                verdict: attempt.verdict,
-                rows: attempt.rows,
-                obstacles: self.front_rows(&attempt.obstacles),
-                unknown: self.front_rows(&attempt.unknown),
-                crushed: self.front_rows(&attempt.crushed),
-            }),
-            why: &self.why,
-            blocks: Lazy(|| {
-                structure.members().iter().map(|member| MemberRow::new(member, self.names))
-            }),
-        }
+        self.to_json()
     }
 
     fn table(&self, page: &mut Page) {
@@ -407,14 +298,7 @@ impl Report for StructureReport<'_> {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let rows = self.found.structure().members().iter().map(|member| {
-            let MemberRow { x, y, z, name, id, meta, grabbed_by: by, side, rule } =
-                MemberRow::new(member, self.names);
-            let [by_x, by_y, by_z] =
-                [by.map(|by| by.x), by.map(|by| by.y), by.map(|by| by.z)].map(or_blank);
-            row![x, y, z, name, id, meta, by_x, by_y, by_z, or_blank(side), or_blank(rule)]
-        });
-        csv.table("x,y,z,name,id,meta,grabbed_by_x,grabbed_by_y,grabbed_by_z,side,rule", rows);
+        self.write_csv(csv);
     }
 
     fn csv_aside(&self, page: &mut Page) {
