@@ -120,7 +120,11 @@ fn the_structural_pass_makes_any_nbt_safe_for_fastnbt() {
     let nested = |depth: usize| {
         [&b"\x0a\0\0"[..], &b"\x0a\0\x01a".repeat(depth), &vec![0; depth + 1]].concat()
     };
-    assert!(Compound::parse(&nested(512)).unwrap().deserialize::<Value>().is_ok());
+    let deserialize = |depth| Compound::parse(&nested(depth)).unwrap().deserialize::<Value>();
+    assert!(deserialize(128).is_ok());
+    for depth in [129, 512] {
+        assert!(deserialize(depth).unwrap_err().to_string().contains("limit of 128"));
+    }
     assert!(Compound::parse(&nested(513)).unwrap_err().to_string().contains("limit of 512"));
     assert!(
         Compound::parse(b"\x0a\0\0\x09\0\x01a\0\0\0\0\x01\0\0")
