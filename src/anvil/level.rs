@@ -101,7 +101,7 @@ fn read_document<T>(
 }
 
 impl Level {
-    /// A modpack's id map is over a megabyte, so it is read in the pass that checks it.
+    /// A modpack's id map has thousands of entries, so it is read in the pass that checks it.
     fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
         let (mut level, mut data) = (Self::default(), None);
         let cursor = &mut Cursor::in_root(nbt)?;

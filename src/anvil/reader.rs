@@ -86,7 +86,16 @@ impl<'d> ChunkReader<'d> {
         pos: ChunkPos,
         mut use_chunk: impl FnMut(Chunk) -> T,
     ) -> Result<Option<T>, ChunkError> {
-        self.with_record(pos, |_, record| Ok(use_chunk(parse_chunk(record.nbt, Some(pos))?.chunk)))
+        self.try_with_chunk(pos, |chunk| Ok(use_chunk(chunk)))
+    }
+
+    /// The same for a use that can refuse the chunk.
+    pub(crate) fn try_with_chunk<T>(
+        &mut self,
+        pos: ChunkPos,
+        mut use_chunk: impl FnMut(Chunk) -> Result<T, Fault>,
+    ) -> Result<Option<T>, ChunkError> {
+        self.with_record(pos, |_, record| use_chunk(parse_chunk(record.nbt, Some(pos))?.chunk))
     }
 
     pub(crate) fn with_record<T>(

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::ledger::{Ledger, Measure};
 use super::{JobError, Usage, budget};
 use crate::anvil::{ChunkError, ChunkReader, Coverage, Dimension, Fault, Found, Input};
-use crate::anvil::{UNSENDABLE, Visitor, parse_chunk, scan};
+use crate::anvil::{UNSENDABLE, Visitor, scan};
 use crate::chunk::{Chunk, ChunkPos, SectionMask};
 use crate::finding::{Code, Finding, Findings};
 use crate::packet::{BULK_CHUNKS, EncodeError, PacketWriter, Payload, Registry, Request};
@@ -126,8 +126,7 @@ pub(super) fn with_sendable<T>(
     pos: ChunkPos,
     mut use_chunk: impl FnMut(Chunk) -> T,
 ) -> Result<Option<T>, ChunkError> {
-    reader.with_record(pos, |_, record| {
-        let chunk = parse_chunk(record.nbt, Some(pos))?.chunk;
+    reader.try_with_chunk(pos, |chunk| {
         registry.check_declared(&chunk).map_err(|error| Fault::Unsendable(error.to_string()))?;
         Ok(use_chunk(chunk))
     })

@@ -1,6 +1,6 @@
 //! Finding the ids in a section that a world's id map does not have.
 //!
-//! After inflating, this is the audit's largest cost, so it looks up as few cells as it can.
+//! The audit does this for every section, so it looks up as few cells as it can.
 
 use rustc_hash::FxHashSet;
 use wide::{i16x16, u8x16};
@@ -96,7 +96,10 @@ impl IdSet {
                     .map(|cell| self.unknown_nibbles[cell][usize::from(blocks[2 * pair + cell])]);
                 unknown | (even | odd) & NIBBLE_BITS[usize::from(add[pair])]
             });
-            for pair in set_bits(if unknown == 0 { 0 } else { pairs }) {
+            if unknown == 0 {
+                continue;
+            }
+            for pair in set_bits(pairs) {
                 for cell in [2 * pair, 2 * pair + 1] {
                     let id = Plane::Add.get(add, cell) << 8 | u32::from(blocks[cell]);
                     suspect(128 * group + cell, BlockId(id));

@@ -258,8 +258,8 @@ impl<'a> Chunk<'a> {
     }
 
     pub(crate) fn retain_sections(&mut self, mask: SectionMask) {
-        let mut heights = self.mask.iter();
-        self.sections.retain(|_| heights.next().is_some_and(|y| mask.contains(y)));
+        let mut ys = self.mask.iter();
+        self.sections.retain(|_| ys.next().is_some_and(|y| mask.contains(y)));
         self.mask.0 &= mask.0;
     }
 

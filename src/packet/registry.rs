@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::blocks::BlockRecord;
 use super::envelope::AfterMask;
 use super::framing::Framing;
+use super::handlers::stored_arrays;
 use super::write::check_inflated;
 use super::{BlockChange, BlockHandler, ChunkHandler, DecodeError, HandlerSpec, Header, Outgoing};
-use super::{EncodeError, Payload, Profile, Reader, Request, Scope, profile};
+use super::{EncodeError, Payload, Profile, Reader, Request, profile};
 use crate::chunk::{Chunk, IDS, METADATA, SectionMask};
 use crate::compress::REUSED_BYTES;
 
@@ -185,15 +186,11 @@ impl Registry {
 
     /// Refuses a chunk whose arrays for the declared handlers fit no packet, without copying them.
     pub(crate) fn check_declared(&self, chunk: &Chunk) -> Result<(), EncodeError> {
-        let bytes = |HandlerSpec { tag, per, .. }: &HandlerSpec| match per {
-            Scope::Chunk => chunk.array(tag).map_or(0, <[u8]>::len),
-            Scope::Section => chunk
-                .sections()
-                .filter_map(|(_, section)| section.array(tag))
-                .map(<[u8]>::len)
-                .sum(),
-        };
-        check_inflated(self.declared.iter().map(bytes).fold(0, usize::saturating_add))
+        let arrays = self
+            .declared
+            .iter()
+            .flat_map(|spec| stored_arrays(chunk, [&spec.tag], spec.per, chunk.mask(), true));
+        check_inflated(arrays.map(<[u8]>::len).fold(0, usize::saturating_add))
     }
 
     pub(crate) fn is_added(&self, handler: &dyn ChunkHandler) -> bool {

@@ -25,16 +25,27 @@ impl TagHandler {
         header: &Header,
         chunk: &'c Chunk<'c>,
     ) -> impl Iterator<Item = &'c [u8]> + use<'c> {
-        let tags = [&self.received_tag, &self.spec.tag];
-        let (sections, is_whole) = match self.spec.per {
-            Scope::Section => (header.sections, false),
-            Scope::Chunk => (SectionMask::NONE, header.full),
-        };
-        let of_sections = sections
-            .iter()
-            .filter_map(move |y| tags.iter().find_map(|tag| chunk.section(y)?.array(tag)));
-        of_sections.chain(tags.iter().filter(|_| is_whole).find_map(|tag| chunk.array(tag)))
+        let tags = [&*self.received_tag, &self.spec.tag];
+        stored_arrays(chunk, tags, self.spec.per, header.sections, header.full)
     }
+}
+
+/// What a handler sends: of each section or of a full chunk, the first of `tags` that is stored.
+pub(in crate::packet) fn stored_arrays<'c, const N: usize>(
+    chunk: &'c Chunk<'c>,
+    tags: [&'c str; N],
+    per: Scope,
+    sections: SectionMask,
+    full: bool,
+) -> impl Iterator<Item = &'c [u8]> {
+    let (sections, is_whole) = match per {
+        Scope::Section => (sections, false),
+        Scope::Chunk => (SectionMask::NONE, full),
+    };
+    let of_sections = sections
+        .iter()
+        .filter_map(move |y| tags.iter().find_map(|tag| chunk.section(y)?.array(tag)));
+    of_sections.chain(tags.iter().filter(|_| is_whole).find_map(|tag| chunk.array(tag)))
 }
 
 impl ChunkHandler for TagHandler {
