@@ -66,14 +66,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "the build with the command line checks these")
+)]
+
 // Each of these uses only the ones before it.
-mod words;
-
-mod workers;
-
-mod text;
-
-mod compress;
+mod support;
 
 mod nbt;
 
@@ -81,16 +80,25 @@ mod chunk;
 
 mod finding;
 
-mod anvil;
+mod store;
 
-mod packet;
+mod region;
+
+mod world;
+
+mod payload;
+
+mod protocol;
+
+mod capture;
 
 mod frame;
 
-mod audit;
+mod jobs;
 
-pub use anvil::{ChunkError, ChunkReader, Dimension, Input, InputError, Sky, SkyReason};
-pub use audit::{Audit, ChunkAt, DimensionUsage, HandlerUsage, Usage, audit};
+#[cfg(feature = "cli")]
+pub mod cli;
+
 pub use chunk::{
     Block, BlockFacts, BlockId, BlockNames, BlockPos, Chunk, ChunkPos, EditError, Layout, Loss,
     Losses, Plane, Section, SectionMask,
@@ -100,27 +108,13 @@ pub use frame::{
     Blocks, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig, Member, Move,
     Rule, Search, SearchError, Side, Sides, StickRules, Structure, Tile, Verdict, WorldBlocks,
 };
+pub use jobs::{Audit, ChunkAt, DimensionUsage, HandlerUsage, Usage, audit};
 pub use nbt::{Compound, DeserializeError, NbtError};
-pub use packet::{
-    BlockChange, BlockHandler, ChunkHandler, ClientWorld, DecodeError, DecodeErrorKind,
-    EncodeError, Header, Outgoing, Packet, PacketReader, PacketWriter, Payload, Profile, Reader,
-    Registry, RegistryError, Request, Scope, StreamError, StreamErrorKind,
+pub use payload::{
+    BlockChange, BlockHandler, ChunkHandler, DecodeError, DecodeErrorKind, EncodeError, Header,
+    Outgoing, Payload, Profile, Reader, Registry, RegistryError, Request, Scope,
 };
-pub use text::FileError;
-pub use workers::Workers;
-
-/// What the `chunkpkt` binary and this crate's tests need besides. It is not part of the API, and
-/// nor is any other hidden item: they change without notice.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::anvil::{Coverage, find_world};
-    pub use crate::audit::{
-        ChunkRecord, JobError, audit_each, changes, compare, diff, encode, explain, golden,
-        inspect, replay, top, traffic,
-    };
-    pub use crate::chunk::RegionPos;
-    pub use crate::finding::{CodeSet, sort as sort_findings};
-    pub use crate::frame::{Reason, Why};
-    pub use crate::nbt::Snbt;
-    pub use crate::words::{Grouped, count, hex, list};
-}
+pub use protocol::{ClientWorld, Packet, PacketReader, PacketWriter, StreamError, StreamErrorKind};
+pub use region::ChunkError;
+pub use support::{FileError, Workers};
+pub use world::{ChunkReader, Dimension, Input, InputError, Sky, SkyReason};

@@ -1,7 +1,5 @@
 //! The `chunkpkt` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    chunkpkt::cli::main()
 }

@@ -23,5 +23,6 @@ pub use narrow::{Loss, Losses};
 pub(crate) use narrow::{Storage, Widths};
 pub(crate) use plane::{CELLS, Field, IDS, METADATA, NamedArrays};
 pub use plane::{Layout, Plane};
-pub use pos::{BlockPos, ChunkPos, RegionPos, SectionMask};
+pub(crate) use pos::RegionPos;
+pub use pos::{BlockPos, ChunkPos, SectionMask};
 pub use section::Section;

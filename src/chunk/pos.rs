@@ -25,7 +25,6 @@ pub struct ChunkPos {
 }
 
 /// A region's position, in units of 32 chunks.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct RegionPos {
     pub x: i32,
@@ -83,7 +82,6 @@ impl ChunkPos {
     }
 }
 
-#[doc(hidden)]
 impl RegionPos {
     pub fn of(chunk: ChunkPos) -> Self {
         Self { x: chunk.x >> 5, z: chunk.z >> 5 }

@@ -1,10 +1,10 @@
 //! The top level of the command line, and the options that every command has.
 
-use chunkpkt::{Code, Finding, Level};
 use clap::{Args, ColorChoice, Parser, ValueEnum};
 
 use super::commands::Command;
 use super::parse;
+use crate::finding::{Code, Finding, Level};
 
 /// Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
 ///
@@ -89,7 +89,7 @@ impl Policy {
                 finding.level = Level::Error;
             }
         }
-        chunkpkt::internal::sort_findings(&mut findings);
+        crate::finding::sort(&mut findings);
         findings
     }
 }

@@ -8,8 +8,6 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use chunkpkt::internal::JobError;
-use chunkpkt::{Dimension, Finding, Input, InputError, Level, Workers};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
@@ -17,6 +15,10 @@ use super::args::{Format, Global, Policy};
 use super::output::{Drafts, Output, Quiet, is_stdout};
 use super::render::{self, Csv, Page, Report};
 use super::source::WireArgs;
+use crate::finding::{Finding, Level};
+use crate::jobs::JobError;
+use crate::support::Workers;
+use crate::world::{Dimension, Input, InputError};
 
 /// A job that ends sooner shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(250);

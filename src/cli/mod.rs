@@ -18,6 +18,7 @@ use console::Console;
 /// The job could not be done.
 const FAILURE: u8 = 2;
 
+/// Runs the `chunkpkt` command with this process's arguments.
 pub fn main() -> ExitCode {
     let args::Cli { command, global } = args::Cli::parse();
     let console = Console::new(global);

@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
-use chunkpkt::internal::changes::Edit;
-use chunkpkt::internal::list;
-use chunkpkt::{BlockId, BlockPos, ChunkPos, Code, SectionMask};
-
 use super::args::Denied;
+use crate::chunk::{BlockId, BlockPos, ChunkPos, SectionMask};
+use crate::finding::Code;
+use crate::jobs::changes::Edit;
+use crate::support::words::list;
 
 fn numbers<T: FromStr, const N: usize>(text: &str, form: &str) -> Result<[T; N], String> {
     let parsed: Option<Vec<T>> = text.split(',').map(|number| number.trim().parse().ok()).collect();

@@ -1,21 +1,21 @@
 //! The options that say which chunks to read and how to encode them, and what they lead to.
 
-use std::env;
 use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use chunkpkt::internal::golden::Selection;
-use chunkpkt::internal::replay::Stream;
-use chunkpkt::internal::{find_world, list};
-use chunkpkt::{ChunkPos, Input, Profile, Registry};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use tempfile::TempPath;
 
 use super::output::Drafts;
 use super::parse;
+use crate::capture::Stream;
+use crate::chunk::ChunkPos;
+use crate::payload::{Profile, Registry};
+use crate::support::words::list;
+use crate::world::{Input, Selection, find_world};
 
 const AUTO: &str = "auto";
 

@@ -167,11 +167,9 @@ pub fn sort(findings: &mut [Finding]) {
 }
 
 /// A set of codes, small enough to keep for every chunk.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CodeSet(u64);
 
-#[doc(hidden)]
 impl CodeSet {
     pub fn insert(&mut self, code: Code) {
         self.0 |= 1 << code as u8;

@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
-use crate::text::FileError;
-use crate::words::excerpt;
+use crate::support::FileError;
+use crate::support::words::excerpt;
 
 #[derive(Debug)]
 pub(super) struct Property<'a> {

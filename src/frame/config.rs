@@ -4,9 +4,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::cfg::{self, Property, Value};
-use crate::anvil::Dimension;
-use crate::text::{self, FileError};
-use crate::words::excerpt;
+use crate::support::text::{self, FileError};
+use crate::support::words::excerpt;
+use crate::world::Dimension;
 
 const LATCH_FILE: &str = "MCFrames.cfg";
 const LIMIT_FILE: &str = "ForgeRelocation.cfg";
@@ -93,14 +93,15 @@ impl LatchConfig {
         Self { move_limit, limit_path: None, ..self }
     }
 
-    #[doc(hidden)]
-    pub fn limit_path(&self) -> Option<&Path> {
+    pub(crate) fn limit_path(&self) -> Option<&Path> {
         self.limit_path.as_deref()
     }
 
     /// A file that is `given` replaces the world's latches, but not a move limit beside the world.
-    #[doc(hidden)]
-    pub fn load(given: Option<&Path>, dimension: Option<&Dimension>) -> Result<Self, FileError> {
+    pub(crate) fn load(
+        given: Option<&Path>,
+        dimension: Option<&Dimension>,
+    ) -> Result<Self, FileError> {
         let beside_world = dimension
             .and_then(Dimension::world)
             .into_iter()

@@ -64,7 +64,7 @@ impl FrameRule {
             side.ok_or_else(|| {
                 FrameRuleError(format!(
                     "`{word}` is not a side; the sides are {}",
-                    crate::words::list(Side::ALL)
+                    crate::support::words::list(Side::ALL)
                 ))
             })
         };

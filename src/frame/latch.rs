@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::LatchConfig;
 use crate::chunk::{Block, BlockId, BlockNames};
 use crate::finding::{Code, Finding, Findings, Place};
-use crate::words::{self, excerpt};
+use crate::support::words::{self, excerpt};
 
 /// Past this many, problems are only counted: a suggestion compares with every name in the world.
 const EXPLAINED_PROBLEMS: usize = 100;

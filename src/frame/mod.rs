@@ -22,5 +22,5 @@ pub use motor::{Front, Move, Verdict};
 pub use rules::{Rule, StickRules};
 pub use search::{Grab, Member, Search, SearchError, Structure};
 pub use side::{Side, Sides};
-pub use why::{Reason, Why};
+pub(crate) use why::Why;
 pub use world::WorldBlocks;

@@ -59,7 +59,7 @@ pub struct Grab {
 #[non_exhaustive]
 pub enum SearchError {
     /// The structure has more blocks than this limit.
-    #[error("the structure has more blocks than the limit of {}", crate::words::Grouped(.0))]
+    #[error("the structure has more blocks than the limit of {}", crate::support::words::Grouped(.0))]
     TooManyBlocks(usize),
     /// There is no working motor or actuator at a position.
     #[error("there is no motor or actuator at {pos}: {found}")]

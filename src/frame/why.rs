@@ -7,7 +7,6 @@ use super::rules::Step;
 use super::{Member, Rule, Search, Side, Structure};
 use crate::chunk::{Block, BlockPos};
 
-#[doc(hidden)]
 #[derive(Debug, Serialize)]
 pub struct Why {
     #[serde(flatten)]
@@ -19,7 +18,6 @@ pub struct Why {
 }
 
 /// What happens between two neighbours.
-#[doc(hidden)]
 #[derive(Debug, Serialize)]
 pub struct Reason {
     pub from: BlockPos,
@@ -34,8 +32,7 @@ pub struct Reason {
 }
 
 impl Search<'_> {
-    #[doc(hidden)]
-    pub fn why(&self, structure: &Structure, pos: BlockPos) -> Why {
+    pub(crate) fn why(&self, structure: &Structure, pos: BlockPos) -> Why {
         let cell = |pos| (pos, block_at(self.blocks, pos).unwrap_or(Block::AIR));
         let reasons = if structure.contains(pos) {
             let link = |pair: &[Member]| {

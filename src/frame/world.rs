@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Blocks, Tile};
-use crate::anvil::{ChunkReader, Dimension};
 use crate::chunk::{Block, BlockPos, Chunk, ChunkPos, Plane, Section};
 use crate::finding::{Finding, Findings};
-use crate::workers::lock;
+use crate::support::lock;
+use crate::world::{ChunkReader, Dimension};
 
 /// Holds the frontier of a million-block search, with ids and metadata for 16 sections a chunk.
 const DEFAULT_CACHE_BYTES: usize = 48 << 20;

@@ -13,9 +13,9 @@ mod weight;
 
 pub use cursor::NbtError;
 pub(crate) use cursor::{Cursor, kind};
-pub use snbt::Snbt;
+pub(crate) use snbt::Snbt;
 pub(crate) use string::decode as decode_string;
 pub use typed::DeserializeError;
 pub use view::Compound;
 pub(crate) use view::{List, Tag};
-pub use weight::{TagWeight, weigh};
+pub(crate) use weight::{TagWeight, weigh};

@@ -8,7 +8,6 @@ use super::{Compound, Tag, decode_string};
 const FOLDED_ELEMENTS: usize = 16;
 
 /// Displays a compound as SNBT.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Snbt<'a> {
     pub root: Compound<'a>,
@@ -19,6 +18,13 @@ pub struct Snbt<'a> {
 impl Display for Snbt<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.tag(f, Tag::Compound(self.root), 0)
+    }
+}
+
+/// Indented SNBT, with nothing left out.
+impl Display for Compound<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        Snbt { root: *self, fold: false }.fmt(f)
     }
 }
 

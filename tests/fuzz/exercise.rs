@@ -7,11 +7,8 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use chunkpkt::internal::golden::Golden;
-use chunkpkt::internal::replay::{Replay, Stream};
-use chunkpkt::internal::{Snbt, diff, explain, inspect};
 use chunkpkt::{
-    Block, BlockNames, BlockPos, ChunkPos, ClientWorld, Code, Compound, Input, LatchConfig,
+    Block, BlockNames, BlockPos, Chunk, ClientWorld, Code, Compound, Input, LatchConfig, Request,
 };
 use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, Workers, WorldBlocks, audit};
 
@@ -29,14 +26,12 @@ pub fn region(data: &[u8]) -> bool {
         let registry = Registry::new(Profile::all()[data.len() % Profile::all().len()]);
         let report = audit(&input, &registry, &workers);
         assert!(report.findings.iter().all(|finding| finding.code != Code::RoundTripMismatch));
-        let handler_bytes: u64 = report.usage.handlers.iter().map(|handler| handler.bytes).sum();
-        assert_eq!(handler_bytes + report.usage.framing_bytes, report.usage.payload_bytes);
 
-        drop(inspect::inspect_region(&input, &workers));
+        // Every payload has the framing of an empty one.
         let dimension = input.main_dimension().unwrap();
-        if let Ok((chunk, _)) = inspect::inspect_chunk(dimension, ChunkPos::new(0, 0), &registry) {
-            assert_eq!(chunk.tags.iter().map(|tag| tag.bytes).sum::<usize>(), chunk.nbt_bytes);
-        }
+        let framing = registry.encode(&Chunk::default(), Request::unload()).framing_bytes() as u64;
+        let handler_bytes: u64 = report.usage.handlers.iter().map(|handler| handler.bytes).sum();
+        assert_eq!(handler_bytes + framing * report.usage.chunks, report.usage.payload_bytes);
         let rules = StickRules::new(BlockNames::default(), &LatchConfig::default());
         drop(Search::new(&WorldBlocks::new(dimension), &rules).structure(BlockPos::new(0, 0, 0)));
         !report.has_errors()
@@ -45,12 +40,12 @@ pub fn region(data: &[u8]) -> bool {
 
 pub fn nbt(data: &[u8]) -> bool {
     if let Ok(root) = Compound::parse(data) {
-        assert!(Snbt { root, fold: true }.to_string().starts_with('{'));
+        assert!(root.to_string().starts_with('{'));
         // Whatever passes the structural check must be safe to give to fastnbt.
         drop(root.deserialize::<fastnbt::Value>());
     }
     with_file("level.dat", data, |path| {
-        Input::open(path).map(|input| input.worlds().for_each(|world| drop(world.level()))).unwrap()
+        Input::open(path).map(|input| Profile::detect(&input)).unwrap()
     });
     let mut file = vec![0; 8192];
     file[..4].copy_from_slice(&[0, 0, 2, 255]);
@@ -69,21 +64,16 @@ pub fn stream(profile: &str, data: &[u8]) -> bool {
         _ => data.to_vec(),
     };
     let mut client = ClientWorld::default();
-    for packet in PacketReader::new(&registry, &wrapped[..]).flatten() {
-        client.apply(&registry, &packet).expect("a packet that was read must apply");
+    let mut is_sound = true;
+    for packet in PacketReader::new(&registry, &wrapped[..]) {
+        match packet {
+            Ok(packet) => {
+                client.apply(&registry, &packet).expect("a packet that was read must apply")
+            }
+            Err(_) => is_sound = false,
+        }
     }
-    with_file("stream.bin", &wrapped, |path| {
-        let (stream, workers) = (Stream::new(path, None), Workers::new(1));
-        let labelled =
-            explain::explain(&stream, &registry).unwrap().flat_map(|packet| packet.fields);
-        assert_eq!(labelled.map(|run| run.bytes).sum::<u64>(), wrapped.len() as u64);
-        let Ok(replay) = Replay::new(&stream, &registry, &workers) else { return false };
-        assert!(replay.loaded().eq(client.chunks().map(|chunk| chunk.pos())));
-        let itself =
-            diff::diff([diff::Side::Stream(&replay); 2], &registry, &workers, &[], 1).unwrap();
-        assert_eq!(itself.differing(), 0);
-        replay.findings.is_empty()
-    })
+    is_sound
 }
 
 fn chunk_packet(profile: &str, fields: &[u8; 5], payload: &[u8]) -> Vec<u8> {
@@ -121,14 +111,4 @@ pub fn registry(data: &[u8]) -> bool {
     Registry::from_reader(Path::new("registry.toml"), data)
         .map(|registry| chunkpkt::Audit::of_registry(&registry))
         .is_ok()
-}
-
-pub fn golden(data: &[u8]) -> bool {
-    let Ok(golden) = Golden::from_reader(Path::new("world.golden"), data) else { return false };
-    let mut text = Vec::new();
-    golden.write(&mut text).unwrap();
-    let again = Golden::from_reader(Path::new("again.golden"), &text[..])
-        .expect("what was written must be read");
-    assert!(golden.mismatches(&again).is_empty());
-    true
 }

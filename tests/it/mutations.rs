@@ -91,5 +91,12 @@ fn text_files() {
     let read = |path| std::fs::read(project(path)).unwrap();
     mutate(&read("fixtures/config/MCFrames.cfg"), exercise::config);
     mutate(&read("fixtures/heat.toml"), exercise::registry);
-    mutate(&read("tests/golden/version-1.golden"), exercise::golden);
+    let sandbox = Sandbox::new();
+    sandbox.dimension("world/DIM-1", [stone(0, 0)]);
+    mutate(&read("tests/golden/version-1.golden"), |data| {
+        sandbox.write("a.golden", data);
+        let code = sandbox.run("golden check world a.golden").code;
+        assert!(code <= 2);
+        code < 2
+    });
 }

@@ -6,16 +6,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use chunkpkt::internal::top::{Ranking, Weight};
-use chunkpkt::internal::{ChunkRecord, Grouped, RegionPos, audit_each, count, list};
-use chunkpkt::{Audit, BlockPos, ChunkPos, Finding, Input, Registry, Usage};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use crate::chunk::{BlockPos, ChunkPos, RegionPos};
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
 use crate::cli::source::{self, ChunkArgs, WireArgs};
 use crate::cli::{Console, html};
+use crate::finding::Finding;
+use crate::jobs::audit::top::{Ranking, Weight};
+use crate::jobs::audit::{ChunkRecord, audit_each};
+use crate::jobs::{Audit, Usage};
+use crate::payload::Registry;
+use crate::support::words::{Grouped, count, list};
+use crate::world::Input;
 
 /// Encode, decode and compare every chunk, and report what is wrong
 #[derive(Debug, Args)]

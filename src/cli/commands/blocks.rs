@@ -4,14 +4,14 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::Finding;
-use chunkpkt::internal::changes::{ChangePacket, encode_changes};
-use chunkpkt::internal::{count, hex};
 use serde::Serialize;
 
 use super::encode::EncodeArgs;
 use crate::cli::Console;
 use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::finding::Finding;
+use crate::jobs::changes::{ChangePacket, encode_changes};
+use crate::support::words::{count, hex};
 
 /// The table shows this many bytes of a packet.
 const SHOWN_BYTES: usize = 20;

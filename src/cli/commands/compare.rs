@@ -4,9 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::internal::compare::{Candidate, Comparison, compare};
-use chunkpkt::internal::{Grouped, count};
-use chunkpkt::{Finding, Profile, Registry};
 use clap::Args;
 use serde::Serialize;
 
@@ -14,6 +11,10 @@ use crate::cli::Console;
 use crate::cli::render::units::{mean, percent};
 use crate::cli::render::{Csv, Page, Report, Table, row, usage};
 use crate::cli::source::ChunkArgs;
+use crate::finding::Finding;
+use crate::jobs::compare::{Candidate, Comparison, compare};
+use crate::payload::{Profile, Registry};
+use crate::support::words::{Grouped, count};
 
 /// Put all profiles side by side on the same chunks
 #[derive(Debug, Args)]

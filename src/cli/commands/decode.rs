@@ -4,11 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::internal::diff::{Diff, verify};
-use chunkpkt::internal::explain::{Explained, Run, SHOWN_BYTES, explain};
-use chunkpkt::internal::replay::{Counts, Replay};
-use chunkpkt::internal::{Grouped, count};
-use chunkpkt::{Finding, Usage};
 use clap::Args;
 use serde::Serialize;
 
@@ -16,6 +11,12 @@ use crate::cli::Console;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Csv, Page, Report, Table, row, usage};
 use crate::cli::source::{ChunkArgs, StreamFile, WireArgs};
+use crate::finding::Finding;
+use crate::jobs::Usage;
+use crate::jobs::diff::{Diff, verify};
+use crate::jobs::explain::{Explained, Run, SHOWN_BYTES, explain};
+use crate::jobs::replay::{Counts, Replay};
+use crate::support::words::{Grouped, count};
 
 /// Read a packet stream back, as a client would
 #[derive(Debug, Args)]

@@ -4,19 +4,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use chunkpkt::internal::diff::{
-    CellDiff, ChunkDiff, Diff, Field, HandlerTotals, SectionDiff, Side, Status, diff,
-};
-use chunkpkt::internal::replay::Replay;
-use chunkpkt::internal::{Grouped, count, list};
-use chunkpkt::{BlockPos, Finding, Input, Level};
 use clap::Args;
 use serde::Serialize;
 
+use crate::chunk::BlockPos;
 use crate::cli::Console;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::cli::source::{self, ChunkArgs, StreamFile, WireArgs};
+use crate::finding::{Finding, Level};
+use crate::jobs::diff::{
+    CellDiff, ChunkDiff, Diff, Field, HandlerTotals, Operand, SectionDiff, Status, diff,
+};
+use crate::jobs::replay::Replay;
+use crate::support::words::{Grouped, count, list};
+use crate::world::Input;
 
 /// Compare two worlds, regions or packet streams, down to the block
 #[derive(Debug, Args)]
@@ -69,9 +71,9 @@ impl DiffArgs {
             }
         }
         let worlds = opened.each_ref().map(|side| {
-            if let Opened::World(input) = side { Some(Side::World(input)) } else { None }
+            if let Opened::World(input) = side { Some(Operand::World(input)) } else { None }
         });
-        let side = |index: usize| replays[index].as_ref().map(Side::Stream).or(worlds[index]);
+        let side = |index: usize| replays[index].as_ref().map(Operand::Stream).or(worlds[index]);
         let Some(sides) = side(0).zip(side(1)) else {
             anyhow::bail!("there is nothing to compare")
         };

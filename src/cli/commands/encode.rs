@@ -4,17 +4,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::internal::changes::Edit;
-use chunkpkt::internal::count;
-use chunkpkt::internal::encode::{Encoded, Packets, Target, encode};
-use chunkpkt::{Finding, Input, SectionMask, Usage};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use crate::chunk::SectionMask;
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, usage};
 use crate::cli::source::{ChunkArgs, WireArgs};
 use crate::cli::{Console, parse};
+use crate::finding::Finding;
+use crate::jobs::Usage;
+use crate::jobs::changes::Edit;
+use crate::jobs::encode::{Encoded, Packets, Target, encode};
+use crate::support::words::count;
+use crate::world::Input;
 
 /// Encode chunks or block changes, and show the bytes per handler
 #[derive(Debug, Args)]

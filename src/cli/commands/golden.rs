@@ -4,9 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::internal::golden::{Change, Golden, Mismatch, Recording};
-use chunkpkt::internal::{Grouped, count, list};
-use chunkpkt::{Finding, Level};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
@@ -15,6 +12,9 @@ use crate::cli::render::github::Annotation;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
 use crate::cli::source::{self, ChunkArgs, WireArgs};
+use crate::finding::{Finding, Level};
+use crate::jobs::golden::{Change, Golden, Mismatch, Recording};
+use crate::support::words::{Grouped, count, list};
 
 /// Mismatches of one kind past which the table and the annotations fold.
 const SHOWN_MISMATCHES: usize = 20;

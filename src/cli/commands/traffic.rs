@@ -5,9 +5,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::Finding;
-use chunkpkt::internal::Grouped;
-use chunkpkt::internal::traffic::{Area, Phase, Traffic, Trip, traffic};
 use clap::Args;
 use serde::Serialize;
 
@@ -15,6 +12,9 @@ use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, Table, row, units};
 use crate::cli::source::{DimensionArgs, WireArgs};
 use crate::cli::{Console, parse};
+use crate::finding::Finding;
+use crate::jobs::traffic::{Area, Phase, Traffic, Trip, traffic};
+use crate::support::words::Grouped;
 
 /// Show the packets that a joining or travelling player receives
 #[derive(Debug, Args)]

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use chunkpkt::internal::ChunkRecord;
-use chunkpkt::{Code, Finding, Input, Usage};
 use serde::Serialize;
 
 use super::render::units;
+use crate::finding::{Code, Finding};
+use crate::jobs::Usage;
+use crate::jobs::audit::ChunkRecord;
+use crate::world::Input;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");

@@ -1,9 +1,8 @@
 //! Findings as text and as CSV.
 
-use chunkpkt::internal::{Grouped, count, list};
-use chunkpkt::{Finding, Level};
-
 use super::{Csv, Page, row, units};
+use crate::finding::{Finding, Level};
+use crate::support::words::{Grouped, count, list};
 
 /// Findings of one code, and places of one finding, past which the table folds.
 const SHOWN_FINDINGS: usize = 5;
@@ -58,7 +57,7 @@ pub fn csv(csv: &mut Csv, findings: &[Finding]) {
     use units::or_blank;
     let rows = findings.iter().flat_map(|finding| {
         let places = if finding.places.is_empty() {
-            vec![chunkpkt::Place::default()]
+            vec![crate::Place::default()]
         } else {
             finding.places.clone()
         };

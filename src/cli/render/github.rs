@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use chunkpkt::internal::JobError;
-use chunkpkt::{FileError, Finding, Level, Place};
-
 use super::visible;
+use crate::finding::{Finding, Level, Place};
+use crate::jobs::JobError;
+use crate::support::FileError;
 
 pub struct Annotation {
     pub level: Level,

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use chunkpkt::Finding;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
+
+use crate::finding::Finding;
 
 /// It changes only if a field is removed or changes its meaning.
 const SCHEMA: u32 = 1;

@@ -8,8 +8,9 @@ mod page;
 pub mod units;
 pub mod usage;
 
-use chunkpkt::Finding;
 use serde::Serialize;
+
+use crate::finding::Finding;
 
 pub use csv::Csv;
 pub use page::{Page, Table};

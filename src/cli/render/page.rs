@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use chunkpkt::Level;
 use comfy_table::{CellAlignment, presets};
 
 use super::visible;
+use crate::finding::Level;
 
 /// Paragraphs wrap here, whatever the terminal, so that output is the same everywhere.
 const WIDTH: usize = 96;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use chunkpkt::{Sky, SkyReason};
+use crate::world::{Sky, SkyReason};
 
 pub fn size(bytes: u64) -> String {
     match ["KiB", "MiB", "GiB", "TiB"]

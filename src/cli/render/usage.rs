@@ -1,10 +1,10 @@
 //! The tables of bytes per dimension and per handler, which several commands share.
 
-use chunkpkt::internal::{Grouped, count};
-use chunkpkt::{DimensionUsage, Registry, Usage};
-
 use super::units::{self, mean, or_blank, percent};
 use super::{Csv, Page, Table, row};
+use crate::jobs::{DimensionUsage, Usage};
+use crate::payload::Registry;
+use crate::support::words::{Grouped, count};
 
 const SHOWN_DIMENSIONS: usize = 20;
 

@@ -1,13 +1,14 @@
 //! `inspect --chunk` and `inspect --block`.
 
-use chunkpkt::internal::inspect::{BlockInfo, ChunkInfo, Contents, Tally};
-use chunkpkt::internal::{Grouped, count, list};
-use chunkpkt::{BlockFacts, Finding, Plane};
 use serde::Serialize;
 
 use super::most_rows;
+use crate::chunk::{BlockFacts, Plane};
 use crate::cli::render::units::{self, or_blank, percent};
 use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::finding::Finding;
+use crate::jobs::inspect::{BlockInfo, ChunkInfo, Contents, Tally};
+use crate::support::words::{Grouped, count, list};
 
 pub struct ChunksReport {
     pub infos: Vec<ChunkInfo>,

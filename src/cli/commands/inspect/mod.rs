@@ -9,12 +9,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chunkpkt::internal::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
-use chunkpkt::{BlockPos, ChunkPos};
 use clap::Args;
 
+use crate::chunk::{BlockPos, ChunkPos};
 use crate::cli::source::{DimensionArgs, WireArgs};
 use crate::cli::{Console, parse};
+use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
 use nbt::{NbtReport, Subject};
 
 /// Show what a world, a region file, a chunk or a block holds

@@ -1,14 +1,16 @@
 //! `inspect --nbt`. Each document is printed as it is read, so a region is never held whole.
 
 use anyhow::{Result, anyhow, ensure};
-use chunkpkt::internal::Snbt;
-use chunkpkt::internal::inspect::{for_each_nbt, with_chunk_nbt};
-use chunkpkt::{ChunkPos, Finding, Input};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
+use crate::chunk::ChunkPos;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
+use crate::finding::Finding;
+use crate::jobs::inspect::{for_each_nbt, with_chunk_nbt};
+use crate::nbt::Snbt;
+use crate::world::Input;
 
 pub enum Subject<'a> {
     Level,
@@ -46,7 +48,7 @@ impl NbtReport<'_> {
     }
 
     fn for_each(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
-        let mut show = |name, chunk, root: chunkpkt::Compound<'_>| {
+        let mut show = |name, chunk, root: crate::Compound<'_>| {
             each(Document { name, chunk, snbt: Snbt { root, fold: self.fold } })
         };
         match self.subject {

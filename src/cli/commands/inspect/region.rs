@@ -1,12 +1,13 @@
 //! `inspect` of a region file.
 
-use chunkpkt::Finding;
-use chunkpkt::internal::inspect::{RegionInfo, SlotInfo};
-use chunkpkt::internal::{Grouped, RegionPos, count, list};
 use serde::Serialize;
 
+use crate::chunk::RegionPos;
 use crate::cli::render::units::{self, or_blank};
 use crate::cli::render::{Csv, Page, Report, row};
+use crate::finding::Finding;
+use crate::jobs::inspect::{RegionInfo, SlotInfo};
+use crate::support::words::{Grouped, count, list};
 
 /// Each shade with the most sectors that it stands for.
 const SHADES: [(u32, &str); 4] = [(1, "░░"), (3, "▒▒"), (15, "▓▓"), (u32::MAX, "██")];

@@ -1,12 +1,12 @@
 //! `inspect` of worlds.
 
-use chunkpkt::Finding;
-use chunkpkt::internal::inspect::{DimensionInfo, WorldInfo, WorldsInfo};
-use chunkpkt::internal::{Grouped, count, list};
 use serde::Serialize;
 
 use super::most_rows;
 use crate::cli::render::{Csv, Page, Report, Table, row, units};
+use crate::finding::Finding;
+use crate::jobs::inspect::{DimensionInfo, WorldInfo, WorldsInfo};
+use crate::support::words::{Grouped, count, list};
 
 pub struct WorldsReport {
     pub info: WorldsInfo,

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use chunkpkt::BlockPos;
-use chunkpkt::internal::list;
-
 use super::report::StructureReport;
+use crate::chunk::BlockPos;
 use crate::cli::render::Page;
+use crate::support::words::list;
 
 /// The most cells drawn along x, y and z, around the start.
 const MAX_SPAN: [i32; 3] = [44, 24, 44];

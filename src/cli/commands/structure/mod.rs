@@ -8,12 +8,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
-use chunkpkt::internal::golden::Selection;
-use chunkpkt::{BlockPos, FrameRule, LatchConfig, Search, SearchError, StickRules, WorldBlocks};
 use clap::Args;
 
+use crate::chunk::BlockPos;
 use crate::cli::{Console, parse, source};
-use report::{Found, StructureReport};
+use crate::frame::{FrameRule, LatchConfig, Search, SearchError, StickRules, WorldBlocks};
+use crate::world::Selection;
+use report::{Resolved, StructureReport};
 
 /// Show which blocks move with the one at X Y Z, why, and whether a motor will run
 #[derive(Debug, Args)]
@@ -81,9 +82,9 @@ impl StructureArgs {
         let (start, blocks) = (BlockPos::new(self.x, self.y, self.z), WorldBlocks::new(dimension));
         let search = Search::new(&blocks, &rules).exclude(self.exclude).max_blocks(self.max_blocks);
         let found = if self.motor {
-            search.motor(start).map(Found::Move)
+            search.motor(start).map(Resolved::Move)
         } else {
-            search.structure(start).map(Found::Structure)
+            search.structure(start).map(Resolved::Structure)
         };
         let found = found.map_err(|error| {
             match (&error, blocks.findings().iter().flat_map(|finding| &finding.places).next()) {

@@ -2,27 +2,29 @@
 
 use std::borrow::Cow;
 
-use chunkpkt::internal::inspect::commonest;
-use chunkpkt::internal::{Grouped, Why, count, list};
-use chunkpkt::{
-    Block, BlockId, BlockNames, BlockPos, Blocks, Dimension, Finding, Front, LatchConfig,
-};
-use chunkpkt::{Move, StickRules, Structure, Verdict, WorldBlocks};
 use serde::Serialize;
 
+use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::finding::Finding;
+use crate::frame::{
+    Blocks, Front, LatchConfig, Move, StickRules, Structure, Verdict, Why, WorldBlocks,
+};
+use crate::jobs::inspect::commonest;
+use crate::support::words::{Grouped, count, list};
+use crate::world::Dimension;
 
 const SHOWN_ROWS: usize = 12;
 const SHOWN_FRONTS: usize = 8;
 /// A long chain shows this many steps at each end.
 const SHOWN_STEPS: usize = 8;
 
-pub enum Found {
+pub enum Resolved {
     Structure(Structure),
     Move(Move),
 }
 
-impl Found {
+impl Resolved {
     pub fn structure(&self) -> &Structure {
         match self {
             Self::Structure(structure) | Self::Move(Move { structure, .. }) => structure,
@@ -35,7 +37,7 @@ impl Found {
 }
 
 pub struct StructureReport<'a> {
-    pub found: Found,
+    pub found: Resolved,
     pub start: BlockPos,
     pub names: &'a BlockNames,
     /// The commonest first.
@@ -56,7 +58,7 @@ impl<'a> StructureReport<'a> {
         rules: &'a StickRules,
         blocks: &WorldBlocks,
         start: BlockPos,
-        found: Found,
+        found: Resolved,
     ) -> Self {
         let members = found.structure().members().iter().filter(|member| member.pos.is_in_world());
         Self {

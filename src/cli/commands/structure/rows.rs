@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use chunkpkt::internal::Why;
-use chunkpkt::{Block, BlockId, BlockNames, BlockPos, Front, Member, Rule, Side, Verdict};
 use serde::Serialize;
 
 use super::report::StructureReport;
+use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::cli::render::json::Lazy;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, row};
+use crate::frame::{Front, Member, Rule, Side, Verdict, Why};
 
 #[derive(Serialize)]
 struct Json<'a, B> {

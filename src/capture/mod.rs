@@ -1,0 +1,5 @@
+//! Sources of packets.
+
+mod stream;
+
+pub(crate) use stream::Stream;

@@ -1,0 +1,147 @@
+//! How two versions of one chunk differ.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use crate::chunk::{BlockId, BlockNames, BlockPos, ChunkPos};
+use crate::support::words;
+
+/// A chunk keeps this many of its differing values.
+const KEPT_CELLS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Changed,
+    OnlyInA,
+    OnlyInB,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChunkDiff {
+    pub dimension: String,
+    #[serde(flatten)]
+    pub pos: ChunkPos,
+    pub status: Status,
+    /// Those whose bytes differ.
+    pub handlers: Vec<HandlerChange>,
+    pub sections: Vec<SectionDiff>,
+    /// How many values differ in all.
+    pub values: u64,
+    /// The first of them.
+    #[serde(rename = "blocks")]
+    pub cells: Vec<CellDiff>,
+}
+
+/// A handler whose bytes differ, perhaps with no change in their number.
+#[derive(Clone, Debug, Serialize)]
+pub struct HandlerChange {
+    pub name: String,
+    /// The new length less the old.
+    pub change: i64,
+}
+
+/// How many cells of a section differ, by field.
+#[derive(Debug, Serialize)]
+pub struct SectionDiff {
+    pub y: u8,
+    pub status: Status,
+    pub ids: u32,
+    pub metadata: u32,
+    pub block_light: u32,
+    pub sky_light: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Field {
+    Id,
+    Metadata,
+    BlockLight,
+    SkyLight,
+    /// Of the whole column; its `y` is 0.
+    Biome,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CellDiff {
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    pub field: Field,
+    pub old: i64,
+    pub new: i64,
+    /// The block there on each side; empty for a biome.
+    pub old_name: String,
+    pub new_name: String,
+    #[serde(skip)]
+    ids: Option<[BlockId; 2]>,
+}
+
+impl Display for Field {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Id => "id",
+            Self::Metadata => "metadata",
+            Self::BlockLight => "block light",
+            Self::SkyLight => "sky light",
+            Self::Biome => "biome",
+        })
+    }
+}
+
+impl Display for HandlerChange {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.change {
+            0 => write!(f, "{} (+0 bytes, other content)", self.name),
+            change => write!(f, "{} ({:+} bytes)", self.name, words::Grouped(change)),
+        }
+    }
+}
+
+impl ChunkDiff {
+    pub(super) fn label(&mut self, dimension: &str, [old, new]: &[BlockNames; 2]) {
+        self.dimension = dimension.into();
+        for cell in &mut self.cells {
+            if let Some([a, b]) = cell.ids {
+                (cell.old_name, cell.new_name) = (old.label(a).into(), new.label(b).into());
+            }
+        }
+    }
+
+    /// For a world on side A and a stream on side B.
+    pub(super) fn summary(&self) -> String {
+        match self.cells.first() {
+            _ if self.status != Status::Changed => "the world has no such chunk".into(),
+            Some(CellDiff { field, old, new, .. }) => {
+                format!(
+                    "{field} is {old} in the world and {new} in the stream; {} in all",
+                    words::count(self.values, "difference")
+                )
+            }
+            None => format!("the stream differs in {}", words::list(&self.handlers)),
+        }
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        pos: BlockPos,
+        field: Field,
+        [old, new]: [i64; 2],
+        ids: Option<[BlockId; 2]>,
+    ) -> u32 {
+        if old != new && self.cells.len() < KEPT_CELLS {
+            self.cells.push(CellDiff {
+                pos,
+                field,
+                old,
+                new,
+                old_name: String::new(),
+                new_name: String::new(),
+                ids,
+            });
+        }
+        self.values += u64::from(old != new);
+        u32::from(old != new)
+    }
+}

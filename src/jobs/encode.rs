@@ -1,0 +1,183 @@
+//! Encoding a world into a stream of chunk packets.
+
+use std::io::Write;
+
+use super::ledger::{Ledger, Measure, budget};
+use super::{JobError, Usage};
+use crate::chunk::{Chunk, ChunkPos, SectionMask};
+use crate::finding::{Code, Finding, Findings};
+use crate::payload::{EncodeError, Payload, Registry, Request};
+use crate::protocol::{BULK_CHUNKS, PacketWriter};
+use crate::region::{ChunkError, Fault, UNSENDABLE};
+use crate::support::Workers;
+use crate::world::{ChunkReader, Coverage, Dimension, Input, Visit, Visitor, scan};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Packets {
+    /// A full S21 for each chunk.
+    Full,
+    /// A partial S21 of these sections for each chunk.
+    Update(SectionMask),
+    /// S26 packets of five.
+    Bulk,
+}
+
+/// What becomes of the packets.
+pub enum Target<'a> {
+    /// They are not built, and nothing is compressed.
+    None,
+    /// They are built to be measured.
+    Size,
+    Stream(&'a mut dyn Write),
+}
+
+#[derive(Debug)]
+pub struct Encoded {
+    pub usage: Usage,
+    /// How many packets were built.
+    pub packets: u64,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
+pub fn encode(
+    input: &Input,
+    registry: &Registry,
+    workers: &Workers,
+    packets: Packets,
+    mut target: Target,
+) -> Result<Encoded, JobError> {
+    if let Target::Stream(_) = target {
+        input.check_one_dimension()?;
+    }
+    let builds_packets = !matches!(target, Target::None);
+    let mut ledger = Ledger::new(registry, input.dimensions());
+    let (mut findings, mut refusals) = (Findings::default(), Findings::default());
+    let (mut wire_bytes, mut packet_count) = (0, 0);
+
+    let visitor = || Encoder {
+        registry,
+        packets,
+        sender: builds_packets.then(|| Sender::new(registry)),
+        payloads: Default::default(),
+        waiting: 0,
+    };
+    let coverage = scan(input, workers, &mut findings, visitor, |mut site, output| {
+        let Some((measure, wire)) = output else { return Ok(()) };
+        ledger.record(&mut site, &measure);
+        refusals.extend(wire.refusals(&input.dimensions()[site.dimension]));
+        wire_bytes += wire.bytes.len() as u64;
+        packet_count += wire.packets;
+        match &mut target {
+            Target::Stream(out) => out.write_all(&wire.bytes),
+            _ => Ok(()),
+        }
+    })?;
+
+    findings.extend(refusals.finish());
+    let mut usage = ledger.finish(&mut findings);
+    usage.wire_bytes = builds_packets.then_some(wire_bytes);
+    budget::report_skylight(registry, &usage, &mut findings);
+    budget::report_unused(registry, &usage, &mut findings);
+    Ok(Encoded { usage, packets: packet_count, findings: findings.finish(), coverage })
+}
+
+struct Encoder<'r> {
+    registry: &'r Registry,
+    packets: Packets,
+    sender: Option<Sender<'r>>,
+    payloads: [Payload; BULK_CHUNKS],
+    /// How many of them are still to go into a bulk packet.
+    waiting: usize,
+}
+
+impl Visitor for Encoder<'_> {
+    type Output = (Measure, Wire);
+
+    fn visit(&mut self, found: &Visit) -> Self::Output {
+        let request = match self.packets {
+            Packets::Update(sections) => Request::update(sections, found.has_sky),
+            Packets::Full | Packets::Bulk => Request::full(found.has_sky),
+        };
+        let payload = &mut self.payloads[self.waiting];
+        let mut output =
+            (Measure::encode(self.registry, found.chunk, request, payload), Wire::default());
+        match (&mut self.sender, self.packets) {
+            (None, _) => {}
+            (Some(_), Packets::Bulk) => self.waiting += 1,
+            (Some(sender), _) => sender.chunk(payload, &mut output.1),
+        }
+        if self.waiting == BULK_CHUNKS {
+            self.end_batch(&mut output);
+        }
+        output
+    }
+
+    fn end_batch(&mut self, (_, wire): &mut Self::Output) {
+        if let Some(sender) = &mut self.sender {
+            sender.bulk(&self.payloads[..std::mem::take(&mut self.waiting)], wire);
+        }
+    }
+}
+
+/// Lends the chunk at `pos` to a job that keeps what the handlers send, and so must bound it.
+pub(super) fn with_sendable<T>(
+    reader: &mut ChunkReader,
+    registry: &Registry,
+    pos: ChunkPos,
+    mut use_chunk: impl FnMut(Chunk) -> T,
+) -> Result<Option<T>, ChunkError> {
+    reader.try_with_chunk(pos, |chunk| {
+        registry.check_declared(&chunk).map_err(|error| Fault::Unsendable(error.to_string()))?;
+        Ok(use_chunk(chunk))
+    })
+}
+
+/// Framed packets, and the chunks that no packet could hold.
+#[derive(Default)]
+pub(super) struct Wire {
+    pub bytes: Vec<u8>,
+    pub packets: u64,
+    refused: Vec<(ChunkPos, EncodeError)>,
+}
+
+impl Wire {
+    pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
+        self.refused.iter().map(|(pos, error)| {
+            Finding::new(Code::ChunkDamaged, UNSENDABLE)
+                .at(dimension.place(Some(*pos)).with_detail(error))
+        })
+    }
+
+    fn count(&mut self, payload: &Payload, outcome: Result<(), EncodeError>) {
+        match outcome {
+            Ok(()) => self.packets += 1,
+            Err(error) => self.refused.push((payload.header().pos, error)),
+        }
+    }
+}
+
+/// A packet writer for which one chunk that is too large costs no other.
+pub(super) struct Sender<'r>(PacketWriter<'r>);
+
+impl<'r> Sender<'r> {
+    pub fn new(registry: &'r Registry) -> Self {
+        Self(PacketWriter::new(registry))
+    }
+
+    pub fn chunk(&mut self, payload: &Payload, wire: &mut Wire) {
+        let outcome = self.0.chunk(payload, &mut wire.bytes);
+        wire.count(payload, outcome);
+    }
+
+    /// Chunks that cannot share a packet get one each.
+    pub fn bulk(&mut self, payloads: &[Payload], wire: &mut Wire) {
+        let Some(first) = payloads.first() else { return };
+        match self.0.bulk(payloads, &mut wire.bytes) {
+            Err(_) if payloads.len() > 1 => {
+                payloads.chunks(1).for_each(|single| self.bulk(single, wire))
+            }
+            outcome => wire.count(first, outcome),
+        }
+    }
+}

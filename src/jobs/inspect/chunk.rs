@@ -1,0 +1,244 @@
+//! One chunk, and one block.
+
+use serde::Serialize;
+
+use super::{Tally, commonest, tally};
+use crate::chunk::{
+    BlockFacts, BlockId, BlockNames, BlockPos, CELLS, Chunk, ChunkPos, EditError, Layout, Plane,
+    Section,
+};
+use crate::finding::{Finding, Findings};
+use crate::jobs::JobError;
+use crate::nbt::{Compound, Snbt, TagWeight, weigh};
+use crate::payload::{Registry, Request};
+use crate::region::{ChunkError, Fault};
+use crate::support::words::excerpt;
+use crate::world::{Dimension, Sky, parse_chunk};
+
+const HEAVIEST_TAGS: usize = 12;
+
+#[derive(Debug, Serialize)]
+pub struct ChunkInfo {
+    pub dimension: String,
+    #[serde(flatten)]
+    pub pos: ChunkPos,
+    pub file: String,
+    pub compression: &'static str,
+    pub sectors: u32,
+    pub stored_bytes: usize,
+    pub nbt_bytes: usize,
+    pub timestamp: u32,
+    /// Their bytes add up to `nbt_bytes`.
+    pub tags: Vec<TagWeight>,
+    /// `None` for a chunk that is sound NBT, but not one that can be read.
+    #[serde(flatten)]
+    pub contents: Option<Contents>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Contents {
+    pub layout: Layout,
+    pub profile: &'static str,
+    /// Of a full packet in that profile.
+    pub payload_bytes: usize,
+    pub populated: bool,
+    pub sections: Vec<SectionInfo>,
+    /// Without air.
+    pub blocks: Vec<BlockCount>,
+    pub biomes: Vec<BiomeCount>,
+    /// The lowest and the highest column of the height map.
+    pub height_range: [i32; 2],
+    pub tile_entities: Vec<Tally>,
+    pub entities: Vec<Tally>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SectionInfo {
+    pub y: u8,
+    pub non_air: usize,
+    pub random_ticks: usize,
+    pub planes: Vec<Plane>,
+    /// The least and the most.
+    pub block_light: [u32; 2],
+    pub sky_light: [u32; 2],
+}
+
+#[derive(Debug, Serialize)]
+pub struct BlockCount {
+    pub id: BlockId,
+    pub name: String,
+    pub count: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BiomeCount {
+    pub id: u16,
+    pub columns: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BlockInfo {
+    pub dimension: String,
+    #[serde(flatten)]
+    pub sky: Sky,
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    pub chunk: ChunkPos,
+    pub name: Option<String>,
+    pub id: BlockId,
+    pub meta: u16,
+    pub state_id: Option<u32>,
+    /// The lights are `None` where no section is stored.
+    pub block_light: Option<u8>,
+    pub sky_light: Option<u8>,
+    pub biome: u16,
+    pub tile_entity: Option<TileInfo>,
+    pub facts: Option<&'static BlockFacts>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TileInfo {
+    pub id: Option<String>,
+    pub bytes: usize,
+    pub snbt: String,
+}
+
+fn absent(dimension: &Dimension, pos: ChunkPos) -> JobError {
+    JobError::Refused(format!(
+        "chunk {pos} is not stored in {}: it has not been generated, or is in another dimension or file",
+        dimension.name()
+    ))
+}
+
+pub fn inspect_chunk(
+    dimension: &Dimension,
+    pos: ChunkPos,
+    registry: &Registry,
+) -> Result<(ChunkInfo, Vec<Finding>), JobError> {
+    let (level, request) = (dimension.level(), Request::full(dimension.sky().has_sky));
+    let mut findings = Findings::default();
+    findings.extend(level.finding);
+    let info = dimension.reader().with_record(pos, |region, record| {
+        let tags = weigh(Compound::parse(record.nbt)?, record.nbt.len(), HEAVIEST_TAGS);
+        let report = |fault| {
+            findings.push(
+                ChunkError::of_slot(&region.path, Some(pos), pos.slot(), fault)
+                    .finding(Some(dimension.name())),
+            )
+        };
+        let parsed = parse_chunk(record.nbt, Some(pos)).map_err(report);
+        Ok(ChunkInfo {
+            dimension: dimension.name().into(),
+            pos,
+            file: region.path.display().to_string(),
+            compression: record.compression(),
+            sectors: region.sector_count(record.entry),
+            stored_bytes: record.stored_bytes,
+            nbt_bytes: record.nbt.len(),
+            timestamp: record.entry.timestamp,
+            tags,
+            contents: parsed
+                .ok()
+                .map(|parsed| Contents::new(&parsed.chunk, &level.names, registry, request)),
+        })
+    })?;
+    Ok((info.ok_or_else(|| absent(dimension, pos))?, super::finish(findings)))
+}
+
+/// Lends the NBT of a chunk of any version to `use_root`.
+pub fn with_chunk_nbt<T>(
+    dimension: &Dimension,
+    pos: ChunkPos,
+    mut use_root: impl FnMut(Compound) -> T,
+) -> Result<T, JobError> {
+    let outcome = dimension
+        .reader()
+        .with_record(pos, |_, record| Ok::<_, Fault>(use_root(Compound::parse(record.nbt)?)))?;
+    outcome.ok_or_else(|| absent(dimension, pos))
+}
+
+/// `fold` is for long arrays in its tile entity.
+pub fn inspect_block(
+    dimension: &Dimension,
+    pos: BlockPos,
+    fold: bool,
+) -> Result<(BlockInfo, Vec<Finding>), JobError> {
+    if !pos.is_in_world() {
+        return Err(EditError::OutsideWorld(pos.y).into());
+    }
+    let (level, sky) = (dimension.level(), dimension.sky());
+    let info = dimension.reader().with_chunk(pos.chunk(), |chunk| {
+        let block = chunk.block(pos);
+        BlockInfo {
+            dimension: dimension.name().into(),
+            sky,
+            pos,
+            chunk: pos.chunk(),
+            name: level.names.name(block.id).map(String::from),
+            id: block.id,
+            meta: block.meta,
+            state_id: block.state_id(),
+            block_light: chunk.block_light(pos),
+            sky_light: chunk.sky_light(pos),
+            biome: chunk.biome(pos),
+            tile_entity: chunk.tile_entity(pos).map(|root| TileInfo {
+                id: root.string("id").map(String::from),
+                bytes: root.document_bytes(),
+                snbt: Snbt { root, fold }.to_string(),
+            }),
+            facts: level.names.facts(block.id),
+        }
+    })?;
+    Ok((info.ok_or_else(|| absent(dimension, pos.chunk()))?, Vec::from_iter(level.finding)))
+}
+
+impl Contents {
+    fn new(chunk: &Chunk, names: &BlockNames, registry: &Registry, request: Request) -> Self {
+        let ids = commonest(
+            chunk
+                .sections()
+                .flat_map(|(_, section)| section.ids())
+                .filter(|&id| id != BlockId::AIR),
+        );
+        let by_id = |entity: Compound| {
+            (
+                excerpt(&entity.string("id").unwrap_or("(no id)".into())),
+                Some(entity.document_bytes()),
+            )
+        };
+        Self {
+            layout: chunk.layout(),
+            profile: registry.profile().name(),
+            payload_bytes: registry.encode(chunk, request).bytes().len(),
+            populated: chunk.is_populated(),
+            sections: chunk.sections().map(|(y, section)| SectionInfo::new(y, section)).collect(),
+            blocks: ids
+                .map(|(id, count)| BlockCount { id, name: names.label(id).into(), count })
+                .collect(),
+            biomes: commonest((0..256).map(|column| chunk.biomes.get(column)))
+                .map(|(id, columns)| BiomeCount { id, columns })
+                .collect(),
+            height_range: range(chunk.height_map().into_iter()),
+            tile_entities: tally(chunk.tile_entities().map(by_id)),
+            entities: tally(chunk.entities().map(by_id)),
+        }
+    }
+}
+
+impl SectionInfo {
+    fn new(y: u8, section: &Section) -> Self {
+        let light = |plane| range((0..CELLS).map(|index| section.cell(plane, index)));
+        Self {
+            y,
+            non_air: section.non_air_count(),
+            random_ticks: section.random_tick_count(),
+            planes: section.planes().collect(),
+            block_light: light(Plane::BlockLight),
+            sky_light: light(Plane::SkyLight),
+        }
+    }
+}
+
+fn range<T: Ord + Default>(values: impl Iterator<Item = T> + Clone) -> [T; 2] {
+    [values.clone().min(), values.max()].map(Option::unwrap_or_default)
+}

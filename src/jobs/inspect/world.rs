@@ -1,0 +1,112 @@
+//! Worlds and their dimensions.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use serde::Serialize;
+
+use crate::chunk::{BlockPos, Layout};
+use crate::finding::{Finding, Findings};
+use crate::region::Region;
+use crate::support::Workers;
+use crate::world::{Input, Mod, Sky, Visit, scan};
+
+#[derive(Debug, Serialize)]
+pub struct WorldsInfo {
+    /// How many the files hold, readable or not.
+    pub chunks: u64,
+    pub size_bytes: u64,
+    pub worlds: Vec<WorldInfo>,
+    pub dimensions: Vec<DimensionInfo>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WorldInfo {
+    pub path: String,
+    pub name: Option<String>,
+    pub game_version: Option<String>,
+    pub spawn: Option<BlockPos>,
+    /// How many blocks its id map names; `None` without one.
+    pub block_names: Option<usize>,
+    pub mods: Vec<Mod>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DimensionInfo {
+    pub name: String,
+    #[serde(flatten)]
+    pub sky: Sky,
+    pub regions: usize,
+    pub chunks: u64,
+    pub size_bytes: u64,
+    /// How many chunks with sections have each layout.
+    pub layouts: BTreeMap<Layout, u64>,
+    /// Readable chunks without sections, which look alike in every layout.
+    pub void_chunks: u64,
+    pub tile_entities: u64,
+    pub entities: u64,
+}
+
+pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
+    let mut findings = Findings::default();
+    let mut dimensions: Vec<_> = input
+        .dimensions()
+        .iter()
+        .map(|dimension| DimensionInfo {
+            name: dimension.name().into(),
+            sky: dimension.sky(),
+            regions: dimension.files.len(),
+            // The scan reports the files that cannot be opened.
+            chunks: dimension
+                .files
+                .iter()
+                .flat_map(Region::open)
+                .map(|region| region.entries.len() as u64)
+                .sum(),
+            size_bytes: dimension.files.iter().map(|file| file.size_bytes).sum(),
+            layouts: BTreeMap::new(),
+            void_chunks: 0,
+            tile_entities: 0,
+            entities: 0,
+        })
+        .collect();
+    let visitor = || {
+        |&Visit { chunk, .. }: &Visit| {
+            let layout = (!chunk.mask().is_empty()).then(|| chunk.layout());
+            (layout, chunk.tile_entities.len, chunk.entities.len)
+        }
+    };
+    let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen| {
+        if let Some((layout, tile_entities, entities)) = seen {
+            let info = &mut dimensions[site.dimension];
+            match layout {
+                Some(layout) => *info.layouts.entry(layout).or_default() += 1,
+                None => info.void_chunks += 1,
+            }
+            info.tile_entities += tile_entities as u64;
+            info.entities += entities as u64;
+        }
+        Ok(())
+    });
+    let worlds = input.worlds().map(|world| {
+        let level = world.level();
+        findings.extend(level.finding);
+        WorldInfo {
+            path: world.path.display().to_string(),
+            name: level.name,
+            game_version: level.game_version,
+            spawn: level.spawn,
+            block_names: level.has_id_map.then(|| level.names.iter().count()),
+            mods: level.mods,
+        }
+    });
+    WorldsInfo {
+        chunks: dimensions.iter().map(|info| info.chunks).sum(),
+        size_bytes: dimensions.iter().map(|info| info.size_bytes).sum(),
+        worlds: worlds.collect(),
+        dimensions,
+        findings: super::finish(findings),
+    }
+}

@@ -1,0 +1,88 @@
+//! The bookkeeping that every job which encodes chunks shares.
+
+pub(crate) mod budget;
+mod loss;
+mod measure;
+mod usage;
+
+pub(crate) use measure::Measure;
+pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
+
+use crate::chunk::Layout;
+use crate::finding::Findings;
+use crate::payload::{Registry, Scope};
+use crate::world::{Dimension, Site};
+use budget::Overruns;
+use loss::LossTally;
+
+pub(crate) struct Ledger<'a> {
+    pub registry: &'a Registry,
+    pub usage: Usage,
+    pub overruns: Overruns,
+    pub losses: LossTally,
+    dimensions: &'a [Dimension],
+    /// Per handler, the scope of the user's own.
+    added: Vec<Option<Scope>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(registry: &'a Registry, dimensions: &'a [Dimension]) -> Self {
+        let mut usage = Usage::new(registry);
+        let empty = |dimension: &Dimension| DimensionUsage {
+            name: dimension.name().into(),
+            sky: dimension.sky(),
+            layout: Layout::default(),
+            chunks: 0,
+            sections: 0,
+            payload_bytes: 0,
+        };
+        usage.dimensions = dimensions.iter().map(empty).collect();
+        let added = registry
+            .handlers()
+            .map(|handler| registry.is_added(handler).then(|| handler.scope()))
+            .collect();
+        Self {
+            registry,
+            usage,
+            overruns: Overruns::new(registry),
+            losses: LossTally::default(),
+            dimensions,
+            added,
+        }
+    }
+
+    /// Counts a chunk, and flags its site with whatever is wrong with its payload.
+    pub fn record(&mut self, site: &mut Site, measure: &Measure) {
+        let (dimension, pos) = (&self.dimensions[site.dimension], site.pos);
+        let sections = measure.header.sections.len();
+        self.usage.add(&measure.lengths, measure.total_bytes, sections, || ChunkAt {
+            dimension: dimension.name().into(),
+            pos,
+        });
+        for ((handler, &len), scope) in
+            self.usage.handlers.iter_mut().zip(&measure.lengths).zip(&self.added)
+        {
+            let needed = match scope {
+                Some(Scope::Section) if sections > 0 => 16 * len.div_ceil(sections),
+                Some(_) => len,
+                None => 0,
+            };
+            handler.safe_budget_bytes = handler.safe_budget_bytes.max(needed);
+        }
+        let share = &mut self.usage.dimensions[site.dimension];
+        share.chunks += 1;
+        share.sections += sections as u64;
+        share.payload_bytes += measure.total_bytes as u64;
+        share.layout = share.layout.max(measure.layout);
+        let place = || dimension.place(Some(pos));
+        self.overruns.record(self.registry, measure, &mut site.flags, place);
+        self.losses.record(measure, &mut site.flags, place);
+    }
+
+    /// Reports what went wrong with the chunks at hand.
+    pub fn finish(self, findings: &mut Findings) -> Usage {
+        self.overruns.report(&self.usage, findings);
+        self.losses.report(self.registry.profile(), findings);
+        self.usage
+    }
+}

@@ -1,0 +1,45 @@
+//! Jobs over whole worlds and streams. Each returns plain values, and knows nothing of terminals.
+
+pub(crate) mod audit;
+pub(crate) mod changes;
+pub(crate) mod compare;
+pub(crate) mod diff;
+pub(crate) mod encode;
+pub(crate) mod explain;
+pub(crate) mod golden;
+pub(crate) mod inspect;
+pub(crate) mod ledger;
+pub(crate) mod replay;
+pub(crate) mod traffic;
+
+use std::io;
+
+use crate::chunk::EditError;
+use crate::payload::EncodeError;
+use crate::region::ChunkError;
+use crate::support::FileError;
+use crate::world::InputError;
+
+pub use audit::{Audit, audit};
+pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
+
+/// A job could not be done at all.
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Chunk(#[from] ChunkError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The output cannot be written.
+    #[error(transparent)]
+    Output(#[from] io::Error),
+    /// What was asked for cannot be done, for this reason.
+    #[error("{0}")]
+    Refused(String),
+}

@@ -1,0 +1,305 @@
+//! What a joining or travelling player receives.
+
+mod plan;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::io::Write;
+
+use serde::Serialize;
+
+use super::JobError;
+use super::encode::{Sender, Wire, with_sendable};
+use super::ledger::{Ledger, Measure, budget};
+use crate::chunk::ChunkPos;
+use crate::finding::{CodeSet, Finding, Findings};
+use crate::payload::{Payload, Registry, Request};
+use crate::region::ChunkError;
+use crate::support::Workers;
+use crate::world::{Dimension, DimensionKind, Site, Sky};
+use plan::{Plan, Step, TICKS_PER_SECOND, route, spiral};
+
+/// The server keeps the 25 x 25 chunks around the spawn point loaded.
+const SPAWN_RADIUS: u8 = 12;
+const MAX_TRIP_BLOCKS: f64 = 100_000.0;
+const HEAVIEST_CHUNKS: usize = 5;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Trip {
+    /// Block x and z.
+    pub at: [i32; 2],
+    pub to: Option<[i32; 2]>,
+    pub view_distance: u8,
+    pub blocks_per_second: f64,
+    /// Send chunks that the server would first decorate or light, as they are stored.
+    pub include_unfinished: bool,
+}
+
+/// The chunks of an area, by whether a server could send them at once.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Area {
+    pub chunks: u64,
+    pub ready: u64,
+    pub ready_payload_bytes: u64,
+    /// Stored, but not yet decorated or lit.
+    pub unfinished: u64,
+    pub unfinished_payload_bytes: u64,
+    /// Not yet generated.
+    pub absent: u64,
+    pub unreadable: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Phase {
+    /// The chunks that came into view in this phase.
+    pub area: Area,
+    pub loaded: u64,
+    pub unloaded: u64,
+    pub packets: u64,
+    pub payload_bytes: u64,
+    pub wire_bytes: u64,
+    /// The most in any 20 consecutive ticks.
+    pub peak_bytes_per_second: u64,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HeavyChunk {
+    #[serde(flatten)]
+    pub pos: ChunkPos,
+    pub payload_bytes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Traffic {
+    pub dimension: String,
+    #[serde(flatten)]
+    pub sky: Sky,
+    pub join: Phase,
+    /// It starts when the join has been sent.
+    pub travel: Option<Phase>,
+    /// `None` outside the overworld, and without a spawn point.
+    pub spawn_chunks: Option<Area>,
+    /// Block x and z of the nearest stored chunk, when the player sees none on joining.
+    pub nearest_stored: Option<[i32; 2]>,
+    pub heaviest: Vec<HeavyChunk>,
+    /// What the client holds at the end.
+    pub loaded: Vec<ChunkPos>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Ready(usize),
+    Unfinished(usize),
+    Absent,
+    Unreadable,
+}
+
+struct Job<'a> {
+    dimension: &'a Dimension,
+    registry: &'a Registry,
+    workers: &'a Workers,
+    findings: Findings,
+}
+
+/// Simulates `trip`, and writes its packets to `out`. `spawn` is the world's, as block x and z.
+pub fn traffic(
+    dimension: &Dimension,
+    registry: &Registry,
+    workers: &Workers,
+    trip: Trip,
+    spawn: Option<[i32; 2]>,
+    out: &mut dyn Write,
+) -> Result<Traffic, JobError> {
+    let to = trip.to.unwrap_or(trip.at);
+    let [dx, dz] = [0, 1].map(|axis| f64::from(to[axis]) - f64::from(trip.at[axis]));
+    if dx.hypot(dz) > MAX_TRIP_BLOCKS {
+        return Err(JobError::Refused(
+            "the trip is longer than the limit of 100,000 blocks".into(),
+        ));
+    }
+    let chunk_of = |[x, z]: [i32; 2]| ChunkPos::new(x >> 4, z >> 4);
+    let (centres, arrival) = route(trip.at, to, trip.blocks_per_second);
+    let joining: BTreeSet<_> = spiral(chunk_of(trip.at), trip.view_distance).collect();
+    let mut passing = BTreeSet::new();
+    centres.iter().for_each(|&(_, centre)| {
+        passing.extend(spiral(centre, trip.view_distance).filter(|pos| !joining.contains(pos)))
+    });
+    let has_spawn = matches!(dimension.kind, DimensionKind::Overworld | DimensionKind::Loose);
+    let spawn: Option<BTreeSet<_>> =
+        spawn.filter(|_| has_spawn).map(|spawn| spiral(chunk_of(spawn), SPAWN_RADIUS).collect());
+
+    let mut job = Job { dimension, registry, workers, findings: Findings::default() };
+    let states =
+        job.probe(joining.iter().chain(&passing).chain(spawn.iter().flatten()).copied().collect())?;
+    let sendable_bytes = |pos: ChunkPos| match states.get(&pos) {
+        Some(&State::Ready(bytes)) => Some(bytes),
+        Some(&State::Unfinished(bytes)) if trip.include_unfinished => Some(bytes),
+        _ => None,
+    };
+
+    let mut plan = Plan::new(trip.view_distance, |pos| sendable_bytes(pos).is_some());
+    plan.watch(chunk_of(trip.at));
+    plan.send_until(u64::MAX);
+    let start = plan.tick;
+    plan.is_travel = true;
+    for &(tick, centre) in &centres {
+        plan.send_until(start + tick);
+        plan.tick = start + tick;
+        plan.watch(centre);
+    }
+    plan.send_until(u64::MAX);
+
+    let [join, travel] = job.send(&plan.steps, out)?;
+    let phase = |phase, area, ticks: u64| Phase {
+        area: Area::of(area, &states),
+        seconds: ticks as f64 / TICKS_PER_SECOND as f64,
+        ..phase
+    };
+    let sent = plan.steps.iter().filter(|step| !step.is_unload).flat_map(|step| &step.chunks);
+    let mut heaviest: Vec<_> = sent
+        .filter_map(|&pos| Some(HeavyChunk { pos, payload_bytes: sendable_bytes(pos)? }))
+        .collect();
+    heaviest.sort_by_key(|chunk| (std::cmp::Reverse(chunk.payload_bytes), chunk.pos));
+    heaviest.truncate(HEAVIEST_CHUNKS);
+    let join = phase(join, &joining, start);
+    let sees_nothing = join.area.absent == join.area.chunks;
+    Ok(Traffic {
+        dimension: dimension.name().into(),
+        sky: dimension.sky(),
+        join,
+        travel: trip.to.map(|_| phase(travel, &passing, arrival.max(plan.tick - start))),
+        spawn_chunks: spawn.map(|spawn| Area::of(&spawn, &states)),
+        nearest_stored: sees_nothing.then(|| nearest_stored(dimension, trip.at)).flatten(),
+        heaviest,
+        loaded: plan.loaded.into_iter().collect(),
+        findings: job.findings.finish(),
+    })
+}
+
+fn nearest_stored(dimension: &Dimension, [x, z]: [i32; 2]) -> Option<[i32; 2]> {
+    let middles = dimension.positions().0.into_iter().map(|chunk| chunk.block(8, 0, 8));
+    let square = |from: i32, to: i32| u128::from(from.abs_diff(to)).pow(2);
+    middles.min_by_key(|pos| square(pos.x, x) + square(pos.z, z)).map(|pos| [pos.x, pos.z])
+}
+
+impl Area {
+    fn of(positions: &BTreeSet<ChunkPos>, states: &BTreeMap<ChunkPos, State>) -> Self {
+        let mut area = Self { chunks: positions.len() as u64, ..Self::default() };
+        for state in positions.iter().filter_map(|pos| states.get(pos)) {
+            match *state {
+                State::Ready(bytes) => {
+                    area.ready += 1;
+                    area.ready_payload_bytes += bytes as u64;
+                }
+                State::Unfinished(bytes) => {
+                    area.unfinished += 1;
+                    area.unfinished_payload_bytes += bytes as u64;
+                }
+                State::Absent => area.absent += 1,
+                State::Unreadable => area.unreadable += 1,
+            }
+        }
+        area
+    }
+}
+
+impl Job<'_> {
+    /// What is stored at each position. The plan needs this before it can fill its packets.
+    fn probe(
+        &mut self,
+        positions: BTreeSet<ChunkPos>,
+    ) -> Result<BTreeMap<ChunkPos, State>, JobError> {
+        let (dimension, registry) = (self.dimension, self.registry);
+        let request = Request::full(dimension.sky().has_sky);
+        let hire = || {
+            let (mut reader, mut payload) = (dimension.reader(), Payload::default());
+            move |&pos: &ChunkPos| {
+                with_sendable(&mut reader, registry, pos, |chunk| {
+                    let bytes =
+                        Measure::encode(registry, &chunk, request, &mut payload).total_bytes;
+                    if chunk.is_populated() {
+                        State::Ready(bytes)
+                    } else {
+                        State::Unfinished(bytes)
+                    }
+                })
+            }
+        };
+        let mut states = BTreeMap::new();
+        self.workers.map(&Vec::from_iter(positions), hire, |&pos, state| {
+            let state = state.unwrap_or_else(|error| {
+                self.findings.push(error.finding(Some(dimension.name())));
+                Some(State::Unreadable)
+            });
+            states.insert(pos, state.unwrap_or(State::Absent));
+            Ok::<_, JobError>(())
+        })?;
+        Ok(states)
+    }
+
+    /// Builds and writes the packets, and returns the totals of the join and of the travel.
+    fn send(&mut self, steps: &[Step], out: &mut dyn Write) -> Result<[Phase; 2], JobError> {
+        let (dimension, registry) = (self.dimension, self.registry);
+        let full = Request::full(dimension.sky().has_sky);
+        let hire = || {
+            let (mut reader, mut sender) = (dimension.reader(), Sender::new(registry));
+            move |step: &Step| -> Result<_, ChunkError> {
+                let request = if step.is_unload { Request::unload() } else { full };
+                let (mut measures, mut payloads, mut wire) =
+                    (Vec::new(), Vec::new(), Wire::default());
+                for &pos in &step.chunks {
+                    let mut payload = Payload::default();
+                    if let Some(measure) = reader.with_chunk(pos, |chunk| {
+                        Measure::encode(registry, &chunk, request, &mut payload)
+                    })? {
+                        measures.push(measure);
+                        payloads.push(payload);
+                    }
+                }
+                match payloads.first().filter(|_| step.is_unload) {
+                    Some(payload) => sender.chunk(payload, &mut wire),
+                    None => sender.bulk(&payloads, &mut wire),
+                }
+                Ok((measures, wire))
+            }
+        };
+        let mut ledger = Ledger::new(registry, std::slice::from_ref(dimension));
+        let mut phases = [Phase::default(); 2];
+        let mut last_second: [VecDeque<(u64, u64)>; 2] = Default::default();
+        self.workers.map(steps, hire, |step, built| {
+            let (measures, wire) = built?;
+            let (phase, window) = (
+                &mut phases[usize::from(step.is_travel)],
+                &mut last_second[usize::from(step.is_travel)],
+            );
+            *if step.is_unload { &mut phase.unloaded } else { &mut phase.loaded } +=
+                measures.len() as u64;
+            phase.packets += wire.packets;
+            phase.payload_bytes +=
+                measures.iter().map(|measure| measure.total_bytes as u64).sum::<u64>();
+            phase.wire_bytes += wire.bytes.len() as u64;
+            window.push_back((step.tick, wire.bytes.len() as u64));
+            window.retain(|&(tick, _)| tick + TICKS_PER_SECOND > step.tick);
+            phase.peak_bytes_per_second =
+                phase.peak_bytes_per_second.max(window.iter().map(|(_, bytes)| bytes).sum());
+            for measure in measures.iter().filter(|_| !step.is_unload) {
+                ledger.record(
+                    &mut Site {
+                        dimension: 0,
+                        pos: measure.header.pos,
+                        stored_bytes: 0,
+                        flags: CodeSet::default(),
+                    },
+                    measure,
+                );
+            }
+            self.findings.extend(wire.refusals(dimension));
+            out.write_all(&wire.bytes).map_err(JobError::from)
+        })?;
+        let usage = ledger.finish(&mut self.findings);
+        budget::report_skylight(registry, &usage, &mut self.findings);
+        Ok(phases)
+    }
+}

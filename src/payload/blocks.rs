@@ -1,0 +1,140 @@
+//! One changed block on the wire: the trait, the built-in fields, and the record that they form.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::reader::push_var_int;
+use super::{DecodeError, Reader};
+use crate::chunk::{Block, BlockId, BlockPos};
+
+/// A block that changed, as S22 and S23 carry it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BlockChange {
+    /// Where.
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    /// The new id.
+    pub id: BlockId,
+    /// The new metadata. In the game this is any `int`; what its field cannot hold wraps.
+    pub meta: i32,
+}
+
+impl BlockChange {
+    /// The block at `pos` becomes `block`.
+    pub fn new(pos: BlockPos, block: Block) -> Self {
+        Self { pos, id: block.id, meta: block.meta.into() }
+    }
+
+    /// The block that a chunk can hold of it.
+    pub(crate) fn block(&self) -> Block {
+        Block::new(self.id.0 & BlockId::MAX.0, self.meta as u16)
+    }
+}
+
+/// Writes and reads one part of every changed block in S22 and S23.
+pub trait BlockHandler: Send + Sync {
+    /// Its name in errors, and on the wire where values are named.
+    fn name(&self) -> &str;
+
+    /// Appends its bytes to `out`.
+    fn encode(&self, change: &BlockChange, out: &mut Vec<u8>);
+
+    /// Reads exactly what [`BlockHandler::encode`] wrote: no length comes before it.
+    fn decode(&self, input: &mut Reader, change: &mut BlockChange) -> Result<(), DecodeError>;
+}
+
+/// A built-in block handler: a name, and the field that it writes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockField(pub &'static str, pub Wire);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Wire {
+    IdVarInt,
+    IdShort,
+    IdInt,
+    MetaByte,
+    MetaShort,
+    /// A u16, `id << 4 | meta`.
+    State,
+}
+
+impl BlockHandler for BlockField {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn encode(&self, change: &BlockChange, out: &mut Vec<u8>) {
+        let (id, meta) = (change.id.0, change.meta);
+        match self.1 {
+            Wire::IdVarInt => push_var_int(out, id as i32),
+            Wire::IdShort => out.extend((id as u16).to_be_bytes()),
+            Wire::IdInt => out.extend(id.to_be_bytes()),
+            Wire::MetaByte => out.push(meta as u8),
+            Wire::MetaShort => out.extend((meta as u16).to_be_bytes()),
+            Wire::State => out.extend(((id as u16) << 4 | meta as u16 & 15).to_be_bytes()),
+        }
+    }
+
+    fn decode(&self, input: &mut Reader, change: &mut BlockChange) -> Result<(), DecodeError> {
+        match self.1 {
+            Wire::IdVarInt => change.id = BlockId(input.var_int("id")? as u32),
+            Wire::IdShort => change.id = BlockId(input.u16("id")?.into()),
+            Wire::IdInt => change.id = BlockId(input.i32("id")? as u32),
+            Wire::MetaByte => change.meta = input.u8("metadata")?.into(),
+            Wire::MetaShort => change.meta = input.u16("metadata")?.into(),
+            Wire::State => {
+                let state = input.u16("id << 4 | metadata")?;
+                (change.id, change.meta) = (BlockId((state >> 4).into()), (state & 15).into());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The handlers of one kind of block packet.
+#[derive(Clone)]
+pub(crate) struct BlockRecord {
+    pub handlers: Vec<Arc<dyn BlockHandler>>,
+    /// Whether an i32 count comes first, and a VarInt-prefixed name before each value.
+    pub named: bool,
+}
+
+impl BlockRecord {
+    pub fn new(fields: &[BlockField], named: bool) -> Self {
+        Self { handlers: fields.iter().map(|&field| Arc::new(field) as _).collect(), named }
+    }
+
+    pub fn encode(&self, change: &BlockChange, out: &mut Vec<u8>) {
+        if self.named {
+            out.extend((self.handlers.len() as i32).to_be_bytes());
+        }
+        for handler in &self.handlers {
+            if self.named {
+                push_var_int(out, handler.name().len() as i32);
+                out.extend(handler.name().as_bytes());
+            }
+            handler.encode(change, out);
+        }
+    }
+
+    pub fn decode(&self, input: &mut Reader, pos: BlockPos) -> Result<BlockChange, DecodeError> {
+        let ours = self.handlers.len();
+        if self.named && usize::try_from(input.i32("handler count")?) != Ok(ours) {
+            return Err(input
+                .invalid(format_args!("the block does not have the registry's {ours} handlers")));
+        }
+        let mut change = BlockChange { pos, ..BlockChange::default() };
+        for handler in &self.handlers {
+            input.as_handler(handler.name(), |input| {
+                if self.named {
+                    let len = input.var_int("name length")?;
+                    input.expect_name(len, handler.name())?;
+                }
+                handler.decode(input, &mut change)
+            })?;
+        }
+        Ok(change)
+    }
+}

@@ -1,0 +1,249 @@
+//! A cursor over received bytes that cannot panic, and that can label what it reads.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+/// Reads a handler's bytes. Integers are big-endian.
+///
+/// Every read takes a label. It is only formatted for an error or an explanation, so
+/// `format_args!` costs nothing otherwise.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+    end: usize,
+    /// Whether `end` is the end of one handler's slice, not of all the data.
+    is_slice: bool,
+    spans: Option<Vec<Span>>,
+}
+
+/// A labelled run of bytes.
+#[derive(Clone, Debug, Serialize)]
+pub struct Span {
+    pub offset: usize,
+    pub bytes: usize,
+    pub label: String,
+}
+
+/// Bytes that do not hold what they should.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct DecodeError {
+    /// The handler that was reading, if one was.
+    pub handler: Option<String>,
+    /// Where, from the start of the payload or of the packet.
+    pub offset: usize,
+    /// What is wrong.
+    pub kind: DecodeErrorKind,
+}
+
+/// What is wrong with received bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DecodeErrorKind {
+    /// There are too few.
+    Truncated {
+        /// The label of what was being read.
+        what: String,
+        /// How many bytes that takes.
+        needed: usize,
+        /// How many there are.
+        left: usize,
+    },
+    /// This many were not read.
+    Leftover(usize),
+    /// A value is impossible.
+    Invalid(String),
+}
+
+impl Display for DecodeError {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if let Some(handler) = &self.handler {
+            write!(f, "handler {handler}: ")?;
+        }
+        let offset = self.offset;
+        match &self.kind {
+            DecodeErrorKind::Truncated { what, needed, left } => {
+                write!(f, "{what} needs {needed} bytes at offset {offset}, but {left} remain")
+            }
+            DecodeErrorKind::Leftover(left) => {
+                write!(f, "{left} bytes are left over at offset {offset}")
+            }
+            DecodeErrorKind::Invalid(cause) => write!(f, "{cause} (offset {offset})"),
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// How many bytes are left: in a profile with framing, of this handler's slice.
+    pub fn remaining(&self) -> usize {
+        self.end - self.offset
+    }
+
+    /// The next `len` bytes, borrowed from the payload.
+    pub fn bytes(&mut self, len: usize, label: impl Display) -> Result<&'a [u8], DecodeError> {
+        let bytes = self.take(len, &label)?;
+        self.label(len, label);
+        Ok(bytes)
+    }
+
+    /// The next byte.
+    pub fn u8(&mut self, label: impl Display) -> Result<u8, DecodeError> {
+        self.number(label, u8::from_be_bytes)
+    }
+
+    /// The next two bytes.
+    pub fn u16(&mut self, label: impl Display) -> Result<u16, DecodeError> {
+        self.number(label, u16::from_be_bytes)
+    }
+
+    /// The next four bytes.
+    pub fn i32(&mut self, label: impl Display) -> Result<i32, DecodeError> {
+        self.number(label, i32::from_be_bytes)
+    }
+
+    /// A VarInt of up to five bytes.
+    pub fn var_int(&mut self, label: impl Display) -> Result<i32, DecodeError> {
+        let mut value = 0;
+        for len in 1..=5 {
+            let byte = self.take(1, &label)?[0];
+            value |= i32::from(byte & 0x7f) << (7 * (len - 1));
+            if byte < 0x80 {
+                self.label(len, format_args!("{label} = {value}"));
+                return Ok(value);
+            }
+        }
+        Err(self.invalid(format_args!("{label} is a VarInt of more than 5 bytes")))
+    }
+
+    /// An error for an impossible value, at the current offset.
+    pub fn invalid(&self, cause: impl Display) -> DecodeError {
+        self.error(DecodeErrorKind::Invalid(cause.to_string()))
+    }
+
+    pub(crate) fn new(bytes: &'a [u8], labelled: bool) -> Self {
+        Self { bytes, offset: 0, end: bytes.len(), is_slice: false, spans: labelled.then(Vec::new) }
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
+    }
+
+    pub(crate) fn is_empty_slice(&self) -> bool {
+        self.is_slice && self.remaining() == 0
+    }
+
+    pub(crate) fn take_spans(&mut self) -> Vec<Span> {
+        self.spans.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub(crate) fn number<const N: usize, T: Display>(
+        &mut self,
+        label: impl Display,
+        convert: impl FnOnce([u8; N]) -> T,
+    ) -> Result<T, DecodeError> {
+        let mut array = [0; N];
+        array.copy_from_slice(self.take(N, &label)?);
+        let value = convert(array);
+        self.label(N, format_args!("{label} = {value}"));
+        Ok(value)
+    }
+
+    /// A count or length, which must not be negative.
+    pub(crate) fn size(&self, value: i32, label: &str) -> Result<usize, DecodeError> {
+        value.try_into().map_err(|_| self.invalid(format_args!("{label} is {value}")))
+    }
+
+    /// Reads `name`, which both ends must agree on.
+    pub(crate) fn expect_name(&mut self, len: i32, name: &str) -> Result<(), DecodeError> {
+        let found =
+            self.bytes(self.size(len, "a name's length")?, format_args!("name = {name}"))?;
+        if found == name.as_bytes() {
+            return Ok(());
+        }
+        let found = crate::support::words::excerpt(&String::from_utf8_lossy(found));
+        Err(self
+            .invalid(format_args!("found the handler {found:?} where the registry has {name:?}")))
+    }
+
+    pub(crate) fn finish(&self) -> Result<(), DecodeError> {
+        match self.remaining() {
+            0 => Ok(()),
+            left => Err(self.error(DecodeErrorKind::Leftover(left))),
+        }
+    }
+
+    /// Lets `read` see exactly the next `len` bytes, all of which it must use.
+    pub(crate) fn within<T>(
+        &mut self,
+        len: usize,
+        label: &str,
+        is_slice: bool,
+        read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        self.check(len, &label)?;
+        let outer = (self.end, self.is_slice);
+        (self.end, self.is_slice) = (self.offset + len, is_slice);
+        let outcome = read(self).and_then(|value| self.finish().map(|()| value));
+        (self.end, self.is_slice) = outer;
+        outcome
+    }
+
+    /// Puts a handler's name on the labels and the error of what `read` does.
+    pub(crate) fn as_handler<T>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        let first = self.spans.as_ref().map_or(0, Vec::len);
+        let outcome = read(self);
+        for span in self.spans.iter_mut().flat_map(|spans| &mut spans[first..]) {
+            span.label = format!("{name}: {}", span.label);
+        }
+        outcome.map_err(|error| DecodeError { handler: Some(name.into()), ..error })
+    }
+
+    #[inline]
+    fn take(&mut self, len: usize, label: &dyn Display) -> Result<&'a [u8], DecodeError> {
+        self.check(len, label)?;
+        self.offset += len;
+        Ok(&self.bytes[self.offset - len..self.offset])
+    }
+
+    #[inline]
+    fn check(&self, needed: usize, label: &dyn Display) -> Result<(), DecodeError> {
+        if needed <= self.remaining() { Ok(()) } else { Err(self.truncated(needed, label)) }
+    }
+
+    #[cold]
+    fn truncated(&self, needed: usize, label: &dyn Display) -> DecodeError {
+        let left = self.remaining();
+        self.error(DecodeErrorKind::Truncated { what: label.to_string(), needed, left })
+    }
+
+    #[inline]
+    fn label(&mut self, bytes: usize, label: impl Display) {
+        if let Some(spans) = self.spans.as_mut().filter(|_| bytes > 0) {
+            push_span(spans, self.offset - bytes, bytes, &label);
+        }
+    }
+
+    fn error(&self, kind: DecodeErrorKind) -> DecodeError {
+        DecodeError { handler: None, offset: self.offset, kind }
+    }
+}
+
+#[cold]
+fn push_span(spans: &mut Vec<Span>, offset: usize, bytes: usize, label: &dyn Display) {
+    spans.push(Span { offset, bytes, label: label.to_string() });
+}
+
+pub(crate) fn push_var_int(out: &mut Vec<u8>, value: i32) {
+    let mut rest = value as u32;
+    while rest >= 0x80 {
+        out.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    out.push(rest as u8);
+}

@@ -1,0 +1,3 @@
+//! Where bytes live, and what kind of thing a path is.
+
+pub(crate) mod sniff;

@@ -1,0 +1,28 @@
+//! What a file that is no region seems to be.
+
+const SIGNATURES: &[(&[u8], &str)] = &[
+    (b"\x1f\x8b", "gzip data, such as a level.dat, a schematic or a .tar.gz"),
+    (b"PK\x03\x04", "a zip archive; unpack it first"),
+    (b"7z\xbc\xaf", "a 7z archive; unpack it first"),
+    (b"Rar!", "a RAR archive; unpack it first"),
+    (b"\xfd7zXZ", "xz data; unpack it first"),
+    (b"\x28\xb5\x2f\xfd", "zstd data; unpack it first"),
+    (
+        b"\xc3\xff\x13\x18\x3c\xca\x9d\x9a",
+        "a region in the Linear format; convert it to Anvil first",
+    ),
+    (b"\x89PNG", "a PNG image"),
+    (b"version https://git-lfs", "a Git LFS pointer; run `git lfs pull`"),
+    (b"<!DOCTYPE", "an HTML page, perhaps from a failed download"),
+    (b"<!doctype", "an HTML page, perhaps from a failed download"),
+    (b"<html", "an HTML page, perhaps from a failed download"),
+];
+
+/// Names the format that `head`, the start of a file, belongs to.
+pub(crate) fn recognise(head: &[u8]) -> Option<&'static str> {
+    let is_text = || head.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace());
+    let known = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature));
+    known
+        .map(|&(_, name)| name)
+        .or_else(|| (is_text() && head.first().is_some_and(u8::is_ascii)).then_some("text"))
+}

@@ -1,0 +1,138 @@
+//! A dimension: its region files, and whether it has a sky.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::Serialize;
+
+use super::reader::Index;
+use super::{ChunkReader, LevelDat, World, sample};
+use crate::chunk::{BlockNames, ChunkPos};
+use crate::finding::Place;
+use crate::region::RegionFile;
+
+/// The region files of one dimension of one world, or some that belong to none.
+#[derive(Debug)]
+pub struct Dimension {
+    pub(crate) name: String,
+    pub(crate) kind: DimensionKind,
+    pub(crate) world: Option<Arc<World>>,
+    /// The folder that holds the files.
+    pub(crate) folder: PathBuf,
+    pub(crate) files: Vec<RegionFile>,
+    pub(super) sky: OnceLock<Sky>,
+    pub(super) index: OnceLock<Index>,
+    /// Shared by all the readers of an input; see `RecordReader`.
+    pub(crate) turn: Arc<Mutex<()>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DimensionKind {
+    Overworld,
+    /// `DIM-1`, `DIM7`.
+    Numbered(i32),
+    /// `MiddleEarth`.
+    Named,
+    /// Files outside any `region` folder.
+    Loose,
+}
+
+/// Whether a dimension has a sky, and how that is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Sky {
+    /// Whether sky light is sent.
+    #[serde(rename = "sky")]
+    pub has_sky: bool,
+    /// Why.
+    #[serde(rename = "sky_reason")]
+    pub reason: SkyReason,
+}
+
+/// How it is known whether a dimension has a sky.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SkyReason {
+    /// The overworld has one, and the Nether and the End have none.
+    Vanilla,
+    /// From a sample of the stored sky light: there is no sky if it is all zero.
+    Inferred,
+    /// There is no section to judge by, so it changes no payload.
+    Unknown,
+    /// The caller said so.
+    Given,
+}
+
+impl DimensionKind {
+    /// The kind of the dimension in a folder of this name.
+    pub fn of_folder(name: &str) -> Self {
+        let number = name
+            .get(..3)
+            .filter(|start| start.eq_ignore_ascii_case("DIM"))
+            .and_then(|_| name[3..].parse().ok());
+        number.map_or(Self::Named, Self::Numbered)
+    }
+
+    /// The kind that a user means by an id, a usual name or a folder name.
+    pub fn of_request(request: &str) -> Self {
+        match request.to_lowercase().as_str() {
+            "overworld" | "0" | "dim0" => Self::Overworld,
+            "nether" | "the_nether" => Self::Numbered(-1),
+            "end" | "the_end" => Self::Numbered(1),
+            other => other.parse().map_or_else(|_| Self::of_folder(other), Self::Numbered),
+        }
+    }
+
+    pub fn vanilla_sky(&self) -> Option<Sky> {
+        let has_sky = match self {
+            Self::Overworld => true,
+            Self::Numbered(-1 | 1) => false,
+            _ => return None,
+        };
+        Some(Sky { has_sky, reason: SkyReason::Vanilla })
+    }
+}
+
+impl Dimension {
+    /// `overworld`, or its folder's name; the world's name comes first where two would be the same.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it has a sky. For a modded dimension, the first call reads a sample of its chunks.
+    pub fn sky(&self) -> Sky {
+        *self.sky.get_or_init(|| self.kind.vanilla_sky().unwrap_or_else(|| sample::infer_sky(self)))
+    }
+
+    /// The paths of its region files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
+    /// Reads the block names from its world's `level.dat`; vanilla names only if that has none.
+    pub fn block_names(&self) -> BlockNames {
+        self.level().names
+    }
+
+    /// A reader for single chunks. Make one for each thread.
+    pub fn reader(&self) -> ChunkReader<'_> {
+        ChunkReader::new(self)
+    }
+
+    pub(crate) fn world(&self) -> Option<&World> {
+        self.world.as_deref()
+    }
+
+    pub(crate) fn level(&self) -> LevelDat {
+        self.world().map(World::level).unwrap_or_default()
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        self.kind == DimensionKind::Loose
+    }
+
+    pub(crate) fn place(&self, chunk: Option<ChunkPos>) -> Place {
+        Place { dimension: Some(self.name.clone()), chunk, ..Place::default() }
+    }
+}

@@ -1,0 +1,192 @@
+//! The chunks that a job works on.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::discover::{Discovery, Group, name_of, parent_of};
+use super::{Dimension, DimensionKind, InputError, Sky, SkyReason, World};
+use crate::chunk::ChunkPos;
+use crate::region::ChunkError;
+
+/// Region files, grouped by dimension. Opening one lists files, and reads no chunk.
+#[derive(Debug)]
+pub struct Input {
+    dimensions: Vec<Dimension>,
+    pub(crate) only: Option<BTreeSet<ChunkPos>>,
+    pub(crate) errors: Vec<ChunkError>,
+    /// Also those whose dimensions were not selected, or that have none.
+    worlds: Vec<Arc<World>>,
+}
+
+impl Input {
+    /// Opens a region file, a folder of them, a dimension, a world, its `level.dat`, or a folder
+    /// that holds worlds.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::open_all([path])
+    }
+
+    /// Opens several paths as one input. A file that is named twice is read once.
+    pub fn open_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, InputError> {
+        let mut discovery = Discovery::default();
+        for path in paths {
+            discovery.add(path.as_ref())?;
+        }
+        let mut input = Self {
+            dimensions: Vec::new(),
+            only: None,
+            errors: discovery.errors,
+            worlds: Vec::new(),
+        };
+        discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
+        let turn = Arc::default();
+        for Group { name, kind, world, folder, files } in merged(discovery.groups) {
+            let world = world.map(|path| input.world_at(path));
+            let (sky, index, turn) = (OnceLock::new(), OnceLock::new(), Arc::clone(&turn));
+            input.dimensions.push(Dimension { name, kind, world, folder, files, sky, index, turn });
+        }
+        input.make_names_unique();
+        Ok(input)
+    }
+
+    /// The dimensions, world by world, each world's overworld first.
+    pub fn dimensions(&self) -> &[Dimension] {
+        &self.dimensions
+    }
+
+    /// The only dimension, or else the only overworld.
+    pub fn main_dimension(&self) -> Result<&Dimension, InputError> {
+        let overworlds: Vec<_> =
+            self.dimensions.iter().filter(|d| d.kind == DimensionKind::Overworld).collect();
+        match (&self.dimensions[..], &overworlds[..]) {
+            ([only], _) | (_, &[only]) => Ok(only),
+            ([], _) => Err(InputError::Empty(match self.errors.first() {
+                Some(error) => error.to_string(),
+                None => "the world has no region folder".into(),
+            })),
+            _ => Err(InputError::SeveralDimensions(self.names())),
+        }
+    }
+
+    /// Keeps only the dimension with this id (`-1`), usual name (`nether`) or folder name.
+    ///
+    /// Files that lie outside any dimension are taken to be of the one that is asked for.
+    pub fn select_dimension(&mut self, wanted: &str) -> Result<(), InputError> {
+        let kind = DimensionKind::of_request(wanted);
+        let by_name = |d: &Dimension| d.name.eq_ignore_ascii_case(wanted);
+        let by_kind = |d: &Dimension| kind != DimensionKind::Named && d.kind == kind;
+        let by_folder = |d: &Dimension| {
+            !d.is_loose() && name_of(&parent_of(&d.folder)).eq_ignore_ascii_case(wanted)
+        };
+        let by_world = |d: &Dimension| {
+            d.world().is_some_and(|world| world.name().eq_ignore_ascii_case(wanted))
+        };
+        let by_default = |d: &Dimension| kind != DimensionKind::Named && d.is_loose();
+        let rules: [&dyn Fn(&Dimension) -> bool; 5] =
+            [&by_kind, &by_name, &by_folder, &by_world, &by_default];
+        let Some(rule) = rules.into_iter().find(|rule| self.dimensions.iter().any(rule)) else {
+            return Err(InputError::NoSuchDimension {
+                wanted: wanted.into(),
+                available: self.names(),
+            });
+        };
+        self.dimensions.retain(rule);
+        for dimension in self.dimensions.iter_mut().filter(|d| d.is_loose()) {
+            dimension.sky = kind.vanilla_sky().map(OnceLock::from).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    /// Keeps only these chunks, in every dimension.
+    pub fn select_chunks(&mut self, chunks: impl IntoIterator<Item = ChunkPos>) {
+        self.only = Some(chunks.into_iter().collect());
+    }
+
+    /// Overrides whether every dimension has a sky.
+    pub fn set_sky(&mut self, has_sky: bool) {
+        for dimension in &mut self.dimensions {
+            dimension.sky = Sky { has_sky, reason: SkyReason::Given }.into();
+        }
+    }
+
+    /// Keeps only the main dimension; or all the files, if none of them is in any dimension.
+    pub(crate) fn select_main_dimension(&mut self) -> Result<(), InputError> {
+        if !self.dimensions.iter().all(Dimension::is_loose) {
+            let name = self.main_dimension()?.name.clone();
+            self.dimensions.retain(|dimension| dimension.name == name);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn worlds(&self) -> impl Iterator<Item = &World> {
+        self.worlds.iter().map(|world| &**world)
+    }
+
+    /// Fails unless one stream can hold all the chunks.
+    pub(crate) fn check_one_dimension(&self) -> Result<(), InputError> {
+        let stored: Vec<_> =
+            self.dimensions.iter().filter(|dimension| !dimension.files.is_empty()).collect();
+        let alike = |pair: &[&Dimension]| {
+            pair.iter().all(|d| d.is_loose()) && pair[0].sky().has_sky == pair[1].sky().has_sky
+        };
+        if stored.windows(2).all(alike) {
+            Ok(())
+        } else {
+            Err(InputError::SeveralDimensions(self.names()))
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.dimensions.iter().map(|dimension| dimension.name.clone()).collect()
+    }
+
+    fn world_at(&mut self, path: PathBuf) -> Arc<World> {
+        let known = self.worlds.iter().rev().find(|world| world.path == path).cloned();
+        known.unwrap_or_else(|| {
+            let world = Arc::new(World { path });
+            self.worlds.push(Arc::clone(&world));
+            world
+        })
+    }
+
+    fn make_names_unique(&mut self) {
+        let mut uses = HashMap::<String, usize>::new();
+        self.names().into_iter().for_each(|name| *uses.entry(name).or_default() += 1);
+        let clash = uses.values().any(|&count| count > 1);
+        uses.clear();
+        for dimension in self.dimensions.iter_mut().filter(|_| clash) {
+            if let Some(world) = dimension.world.as_ref().filter(|_| !dimension.is_loose()) {
+                dimension.name = format!("{}/{}", world.name(), dimension.name);
+            }
+            let count = uses.entry(dimension.name.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                dimension.name = format!("{}#{count}", dimension.name);
+            }
+        }
+    }
+}
+
+/// One group per dimension, ordered by world as given, and then by kind and name.
+fn merged(groups: Vec<Group>) -> Vec<Group> {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut merged: Vec<(usize, Group)> = Vec::new();
+    let (mut by_folder, mut worlds) = (HashMap::new(), HashMap::new());
+    for group in groups {
+        let key = (
+            absolute(&group.folder),
+            (group.kind == DimensionKind::Loose).then(|| group.name.clone()),
+        );
+        let index = *by_folder.entry(key).or_insert(merged.len());
+        match merged.get_mut(index) {
+            Some((_, known)) => known.files.extend(group.files),
+            None => merged.push((*worlds.entry(group.world.clone()).or_insert(index), group)),
+        }
+    }
+    for (_, Group { files, .. }) in &mut merged {
+        files.sort_by(|a, b| (a.pos, a.path.file_name()).cmp(&(b.pos, b.path.file_name())));
+        files.dedup_by(|a, b| a.path.file_name() == b.path.file_name());
+    }
+    merged.sort_by_key(|(world, group)| (*world, group.kind.clone()));
+    merged.into_iter().map(|(_, group)| group).collect()
+}

@@ -1,0 +1,212 @@
+//! A world's folder and its `level.dat`: names, spawn point and mods.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::discover;
+use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
+use crate::finding::{Code, Finding, Place};
+use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
+use crate::region::{Fault, MAX_INFLATED_BYTES, read_limited};
+use crate::support::compress::{Inflater, Wrapper};
+
+/// In Forge 1.7.10's list of ids, this starts a block's name; items have another mark.
+const BLOCK_MARK: &[u8] = &[1];
+/// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
+const MAX_ENTRIES: usize = 1 << 20;
+
+/// The folder that holds a world's `level.dat` and its dimensions.
+#[derive(Debug)]
+pub struct World {
+    pub path: PathBuf,
+}
+
+/// What `level.dat` says. All of it is optional: a world encodes without one.
+#[derive(Clone, Debug, Default)]
+pub struct LevelDat {
+    pub name: Option<String>,
+    pub spawn: Option<BlockPos>,
+    pub game_version: Option<String>,
+    pub mods: Vec<Mod>,
+    pub names: BlockNames,
+    pub has_id_map: bool,
+    /// Ids that Forge keeps free because the mod that had them is gone.
+    pub(crate) blocked_ids: Vec<BlockId>,
+    /// Set when the file exists and cannot be read.
+    pub finding: Option<Finding>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Mod {
+    #[serde(rename(deserialize = "ModId"))]
+    pub id: String,
+    #[serde(rename(deserialize = "ModVersion"), default)]
+    pub version: String,
+}
+
+impl World {
+    pub fn level_path(&self) -> PathBuf {
+        self.path.join("level.dat")
+    }
+
+    pub(crate) fn name(&self) -> String {
+        discover::name_of(&self.path)
+    }
+
+    /// The folders where the game's configs may be: on a server, then on a client.
+    pub(crate) fn config_folders(&self) -> [PathBuf; 2] {
+        let server = discover::parent_of(&self.path);
+        [server.join("config"), discover::parent_of(&server).join("config")]
+    }
+
+    /// Reads `level.dat` anew; a modpack's is too large to keep for every world of a scan.
+    pub fn level(&self) -> LevelDat {
+        let path = self.level_path();
+        if !path.exists() {
+            return LevelDat::default();
+        }
+        self.with_document(LevelDat::parse)
+            .unwrap_or_else(|finding| LevelDat { finding: Some(*finding), ..LevelDat::default() })
+    }
+
+    pub fn with_nbt<T>(&self, use_root: impl FnOnce(Compound) -> T) -> Result<T, Box<Finding>> {
+        self.with_document(|nbt| Compound::parse(nbt).map(use_root))
+    }
+
+    fn with_document<T>(
+        &self,
+        parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+    ) -> Result<T, Box<Finding>> {
+        let path = self.level_path();
+        read_document(&path, parse).map_err(|fault| {
+            let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends on it. \
+                           The game keeps the previous one as level.dat_old.";
+            Box::new(Finding::new(Code::NamesUnavailable, message).at(Place::in_file(&path).with_detail(fault)))
+        })
+    }
+}
+
+fn read_document<T>(
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+) -> Result<T, Fault> {
+    let stored = read_limited(path)?;
+    if stored.first() == Some(&kind::COMPOUND) {
+        return Ok(parse(&stored)?);
+    }
+    let mut inflater = Inflater::default();
+    let nbt = inflater.inflate(Wrapper::Gzip, &stored, MAX_INFLATED_BYTES, || ())?;
+    Ok(parse(&nbt)?)
+}
+
+impl LevelDat {
+    /// A modpack's id map has thousands of entries, so it is read in the pass that checks it.
+    fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
+        let (mut level, mut data) = (Self::default(), None);
+        let cursor = &mut Cursor::in_root(nbt)?;
+        while let Some((kind, name)) = cursor.entry()? {
+            match (name, kind) {
+                (b"Data", kind::COMPOUND) => data = Some(cursor.compound(1)?),
+                (b"FML", kind::COMPOUND) => level.read_forge(cursor, 1)?,
+                _ => cursor.skip(kind, 1)?,
+            }
+        }
+        if let Some(data) = data {
+            level.name = data.string("LevelName").map(String::from);
+            let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
+            level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
+            level.game_version = level.game_version(data);
+        }
+        Ok(level)
+    }
+
+    /// Reads `FML`, and in 1.12 `Registries` and the block registry within it.
+    fn read_forge(&mut self, cursor: &mut Cursor, depth: u32) -> Result<(), NbtError> {
+        while let Some((kind, name)) = cursor.entry()? {
+            match (depth, name, kind) {
+                (1, b"ItemData", kind::LIST) => self.read_ids(cursor, BLOCK_MARK, depth + 1)?,
+                (3, b"ids", kind::LIST) => self.read_ids(cursor, b"", depth + 1)?,
+                (1, b"Registries", kind::COMPOUND) | (2, b"minecraft:blocks", kind::COMPOUND) => {
+                    self.read_forge(cursor, depth + 1)?
+                }
+                _ => self.read_forge_tag(name, cursor.value(kind, depth + 1)?),
+            }
+        }
+        Ok(())
+    }
+
+    fn read_forge_tag(&mut self, name: &[u8], tag: Tag) {
+        match (name, tag) {
+            (b"ModList", Tag::List(mods)) => {
+                let mods = mods
+                    .compounds()
+                    .take(MAX_ENTRIES)
+                    .filter(|entry| entry.document_bytes() < 1 << 16);
+                self.mods = mods.filter_map(|entry| entry.deserialize().ok()).collect();
+            }
+            (b"BlockedItemIds" | b"blocked", Tag::IntArray(ids)) => {
+                self.blocked_ids = ids
+                    .iter()
+                    .take(MAX_ENTRIES)
+                    .map(|&id| BlockId(u32::from_be_bytes(id)))
+                    .collect();
+            }
+            _ => {}
+        }
+    }
+
+    fn read_ids(&mut self, cursor: &mut Cursor, mark: &[u8], depth: u32) -> Result<(), NbtError> {
+        let (element, len) = cursor.list_header()?;
+        for index in 0..len {
+            if element != kind::COMPOUND || index >= MAX_ENTRIES {
+                cursor.skip(element, depth + 1)?;
+                continue;
+            }
+            let (mut key, mut id) = (None, None);
+            while let Some((kind, name)) = cursor.entry()? {
+                match (name, kind) {
+                    (b"K", kind::STRING) => key = cursor.string()?.strip_prefix(mark),
+                    (b"V", _) => id = cursor.value(kind, depth + 2)?.integer(),
+                    _ => cursor.skip(kind, depth + 2)?,
+                }
+            }
+            if let Some((key, id)) = key.zip(id.and_then(|id| id.try_into().ok())) {
+                self.names.insert(BlockId(id), &decode_string(key));
+                self.has_id_map = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// The game writes its version only from 1.9 on; before that, Forge's version tells.
+    fn game_version(&self, data: Compound) -> Option<String> {
+        if let Some(name) = data.compound("Version").and_then(|version| version.string("Name")) {
+            return Some(name.into());
+        }
+        let forge = self.mods.iter().find(|entry| entry.id.eq_ignore_ascii_case("forge"));
+        let with_forge = |game| forge.map(|forge| format!("{game}, Forge {}", forge.version));
+        match (forge.map_or("", |forge| &forge.version), data.integer("version")) {
+            (version, _) if version.starts_with("10.13.") => with_forge("1.7.10"),
+            (version, _) if version.starts_with("10.12.") => with_forge("1.7.2"),
+            (_, Some(19_132)) => Some("Beta 1.3 to 1.1 (McRegion)".into()),
+            (_, Some(19_133)) => with_forge("1.2 to 1.8").or(Some("1.2 to 1.8".into())),
+            _ => None,
+        }
+    }
+
+    /// For a job that needs the names of modded blocks: why there are none.
+    pub fn missing_names(&self) -> Option<Finding> {
+        let message = "This world has no block names: there is no level.dat, or it has no Forge id map. Only \
+                       vanilla blocks are known, so no frame or motor can be recognised. Use the whole world, \
+                       with its top level.dat.";
+        self.finding
+            .clone()
+            .or_else(|| (!self.has_id_map).then(|| Finding::new(Code::NamesUnavailable, message)))
+    }
+
+    /// The ids that the world knows; `None` without an id map, when any id may be right.
+    pub(crate) fn registered_ids(&self) -> Option<IdSet> {
+        self.has_id_map.then(|| IdSet::new(self.names.iter().map(|(id, _)| id)))
+    }
+}
