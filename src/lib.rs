@@ -104,10 +104,7 @@ pub use chunk::{
     Losses, Plane, Section, SectionMask,
 };
 pub use finding::{Code, Finding, Level, Place};
-pub use frame::{
-    Blocks, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig, Member, Move,
-    Rule, Search, SearchError, Side, Sides, StickRules, Structure, Tile, Verdict, WorldBlocks,
-};
+pub use frame::*;
 pub use jobs::{Audit, ChunkAt, DimensionUsage, HandlerUsage, Usage, audit};
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{

@@ -98,10 +98,7 @@ impl Stream {
                 "The stream's framing is broken, so nothing after this point was read. It must hold whole, \
                  unencrypted 1.7.10 packets and nothing else."
             }
-            _ => {
-                "A packet cannot be decoded, and was skipped. If its sender has handlers of its own, name them with \
-                 `--registry`; `--explain` labels its bytes as far as they make sense."
-            }
+            _ => "A packet cannot be decoded, and was skipped.",
         };
         Finding::new(Code::PacketDamaged, message).at(Place::in_file(&self.name).with_detail(error))
     }

@@ -22,9 +22,17 @@ pub struct Chunk<'a> {
     pub(crate) heights: Option<Cow<'a, [[u8; 4]]>>,
     pub(crate) tile_entities: CompoundList<'a>,
     pub(crate) entities: CompoundList<'a>,
+    /// `TileTicks`: the block updates that are pending.
+    pub(crate) ticks: CompoundList<'a>,
     pub(crate) others: NamedArrays<'a>,
     pub(crate) terrain_populated: bool,
     pub(crate) light_populated: bool,
+    /// The world's tick count when it was saved.
+    pub(crate) last_update: i64,
+    /// The ticks that players have spent nearby, added up.
+    pub(crate) inhabited_ticks: i64,
+    /// The entries of `Level`, already checked.
+    pub(crate) nbt: Option<Cow<'a, [u8]>>,
 }
 
 /// A change that a chunk cannot hold.
@@ -152,6 +160,12 @@ impl<'a> Chunk<'a> {
         self.entities.iter()
     }
 
+    /// Its `Level` tag as it was saved, mods' tags too, whatever has been changed since. `None` for
+    /// a chunk that did not come from a save.
+    pub fn nbt(&self) -> Option<Compound<'_>> {
+        self.nbt.as_deref().map(Compound::checked)
+    }
+
     /// Any byte array stored directly in `Level`, by tag name.
     pub fn array(&self, tag: &str) -> Option<&[u8]> {
         match tag {
@@ -203,9 +217,13 @@ impl<'a> Chunk<'a> {
             heights: self.heights.map(|heights| heights.into_owned().into()),
             tile_entities: self.tile_entities.into_owned(),
             entities: self.entities.into_owned(),
+            ticks: self.ticks.into_owned(),
             others: self.others.into_owned(),
             terrain_populated: self.terrain_populated,
             light_populated: self.light_populated,
+            last_update: self.last_update,
+            inhabited_ticks: self.inhabited_ticks,
+            nbt: self.nbt.map(|nbt| nbt.into_owned().into()),
         }
     }
 
@@ -220,18 +238,12 @@ impl<'a> Chunk<'a> {
         (0..=255).rev().find(shades).map_or(0, |y| i32::from(y) + 1)
     }
 
-    /// Drops what can be huge and is not sent: the entity lists, and mods' arrays but those to `keep`.
-    pub(crate) fn without_extras(mut self, keep: impl Fn(&str) -> bool) -> Self {
-        let sections = self.sections.iter_mut().map(|section| &mut section.others);
-        sections.chain([&mut self.others]).for_each(|arrays| arrays.retain(&keep));
-        Self { tile_entities: CompoundList::default(), entities: CompoundList::default(), ..self }
-    }
-
     /// A copy of its ids and metadata alone.
     pub(crate) fn blocks_only(&self) -> Chunk<'static> {
         let mut copy = Chunk::new(self.pos);
         for (y, section) in self.sections().filter(|(_, section)| !section.is_empty()) {
-            let mut section = Section { others: NamedArrays::default(), ..section.borrowed() };
+            let mut section =
+                Section { others: NamedArrays::default(), nbt: None, ..section.borrowed() };
             section.remove_plane(Plane::BlockLight);
             section.remove_plane(Plane::SkyLight);
             copy.put_section(y, section.into_owned());
@@ -290,7 +302,7 @@ pub(crate) struct CompoundList<'a> {
 }
 
 impl CompoundList<'_> {
-    fn iter(&self) -> impl Iterator<Item = Compound<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = Compound<'_>> {
         List::checked(kind::COMPOUND, self.len, &self.bytes).compounds()
     }
 

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{Block, BlockFacts, BlockId, CELLS, EditError, Field, IDS, Layout, METADATA};
-use super::{NamedArrays, Plane, Storage};
+use super::{
+    Block, BlockFacts, BlockId, CELLS, EditError, Field, IDS, Layout, METADATA, NamedArrays, Plane,
+    Storage,
+};
+use crate::nbt::Compound;
 
 static ZEROS: [u8; 2 * CELLS] = [0; 2 * CELLS];
 
@@ -16,6 +19,8 @@ pub struct Section<'a> {
     /// Each is exactly [`Plane::size_bytes`] long.
     pub(super) planes: [Option<Cow<'a, [u8]>>; Plane::COUNT],
     pub(crate) others: NamedArrays<'a>,
+    /// Its entries, already checked.
+    pub(crate) nbt: Option<Cow<'a, [u8]>>,
 }
 
 impl<'a> Section<'a> {
@@ -65,6 +70,12 @@ impl<'a> Section<'a> {
             None => self.others.set(tag, bytes.into()),
         }
         Ok(())
+    }
+
+    /// Its tag as it was saved, mods' tags too, whatever has been changed since. `None` for a
+    /// section that did not come from a save.
+    pub fn nbt(&self) -> Option<Compound<'_>> {
+        self.nbt.as_deref().map(Compound::checked)
     }
 
     /// The planes that are stored.
@@ -165,6 +176,7 @@ impl<'a> Section<'a> {
         Section {
             planes: self.planes.each_ref().map(|plane| plane.as_deref().map(Cow::from)),
             others: self.others.borrowed(),
+            nbt: self.nbt.as_deref().map(Cow::from),
         }
     }
 
@@ -172,6 +184,7 @@ impl<'a> Section<'a> {
         Section {
             planes: self.planes.map(|plane| plane.map(|bytes| bytes.into_owned().into())),
             others: self.others.into_owned(),
+            nbt: self.nbt.map(|nbt| nbt.into_owned().into()),
         }
     }
 }

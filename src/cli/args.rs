@@ -1,34 +1,10 @@
-//! The top level of the command line, and the options that every command has.
+//! The options that every command has.
 
-use clap::{Args, ColorChoice, Parser, ValueEnum};
+use clap::{Args, ColorChoice, ValueEnum};
 
-use super::commands::Command;
 use super::parse;
 use crate::finding::{Code, Finding, Level};
-
-/// Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
-///
-/// A PATH is a region file, a folder of them, a dimension, a world, its level.dat, or a folder that
-/// holds worlds. Worlds are only ever read.
-#[derive(Debug, Parser)]
-#[command(
-    name = "chunkpkt",
-    version,
-    max_term_width = 100,
-    after_help = "\
-Examples:
-  chunkpkt audit world --budget        What does each handler cost, and is anything wrong?
-  chunkpkt encode r.0.0.mca -o out.bin The packets that a server sends for a region
-  chunkpkt structure 4 70 4 --motor    Why does this motor not move?
-
-Exit codes: 0 done; 1 done, with an error finding or a difference; 2 could not be done."
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub global: Global,
-}
+use crate::support::words::list;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "General options")]
@@ -38,6 +14,9 @@ pub struct Global {
     pub format: Format,
     #[command(flatten)]
     pub policy: Policy,
+    /// How many places to list for each finding [default: 5 in a table, else 10]
+    #[arg(long, global = true, value_name = "N|all", value_parser = parse::limit)]
+    pub places: Option<usize>,
     /// How many threads to use [default: one per core, up to 16]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<usize>,
@@ -61,10 +40,10 @@ pub enum Format {
 #[derive(Debug, Args)]
 pub struct Policy {
     /// Raise a finding, or all `warnings`, to an error
-    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = parse::denied)]
+    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = denied)]
     deny: Vec<Denied>,
     /// Silence a finding
-    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = parse::code)]
+    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = code)]
     allow: Vec<Code>,
 }
 
@@ -92,4 +71,16 @@ impl Policy {
         crate::finding::sort(&mut findings);
         findings
     }
+}
+
+fn code(text: &str) -> Result<Code, String> {
+    Code::ALL
+        .iter()
+        .copied()
+        .find(|code| code.name() == text)
+        .ok_or_else(|| format!("the codes are {}", list(Code::ALL)))
+}
+
+fn denied(text: &str) -> Result<Denied, String> {
+    if text == "warnings" { Ok(Denied::Warnings) } else { code(text).map(Denied::Code) }
 }

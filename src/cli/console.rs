@@ -1,9 +1,10 @@
 //! The terminal: progress, status, and the one path from a report to output and an exit code.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::env;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -12,13 +13,15 @@ use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::args::{Format, Global, Policy};
-use super::output::{Drafts, Output, Quiet, is_stdout};
+use super::drafts::Drafts;
+use super::hints;
+use super::output::{Output, Quiet, is_stdout, resolve};
 use super::render::{self, Csv, Page, Report};
-use super::source::WireArgs;
-use crate::finding::{Finding, Level};
+use crate::finding::{Code, Finding, Level};
 use crate::jobs::JobError;
+use crate::region::ChunkError;
 use crate::support::Workers;
-use crate::world::{Dimension, Input, InputError};
+use crate::world::{Input, InputError};
 
 /// A job that ends sooner shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(250);
@@ -31,12 +34,17 @@ pub struct Console {
     bar: ProgressBar,
     /// Set when standard output carries a file, so that the report must go to standard error.
     stdout_is_taken: Cell<bool>,
+    has_printed: Cell<bool>,
+    outputs: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Console {
     pub fn new(global: Global) -> Self {
         let mut workers =
             global.threads.filter(|&threads| threads > 0).map(Workers::new).unwrap_or_default();
+        if let Some(most) = global.places {
+            workers = workers.with_places(most);
+        }
         let bar = ProgressBar::with_draw_target(Some(PROGRESS_STEPS), ProgressDrawTarget::hidden());
         if !global.quiet && io::stderr().is_terminal() {
             bar.set_style(
@@ -51,20 +59,40 @@ impl Console {
                 bar.set_position((done * PROGRESS_STEPS as f64) as u64);
             });
         }
-        Self { workers, drafts: Drafts::default(), global, bar, stdout_is_taken: Cell::new(false) }
+        Self {
+            workers,
+            drafts: Drafts::default(),
+            global,
+            bar,
+            stdout_is_taken: Cell::new(false),
+            has_printed: Cell::new(false),
+            outputs: RefCell::default(),
+        }
     }
 
     pub fn policy(&self) -> &Policy {
         &self.global.policy
     }
 
-    /// Starts a file that must replace neither a region of `input` nor the registry file.
-    pub fn create(&self, path: &Path, input: Option<&Input>, wire: &WireArgs) -> Result<Output> {
+    /// Starts a file that must replace no file of `input`, nor the `registry` file, nor another output.
+    pub fn create(
+        &self,
+        path: &Path,
+        input: Option<&Input>,
+        registry: Option<&Path>,
+    ) -> Result<Output> {
         if is_stdout(path) {
             ensure!(!self.stdout_is_taken.replace(true), "only one file can go to standard output");
+        } else {
+            let is_new = self.outputs.borrow_mut().insert(resolve(path));
+            ensure!(
+                is_new || path == Path::new("/dev/null"),
+                "two outputs are both {}",
+                path.display()
+            );
         }
-        let regions = input.into_iter().flat_map(Input::dimensions).flat_map(Dimension::files);
-        Output::create(path, &self.drafts, regions.chain(wire.registry.as_deref()))
+        let inputs = input.into_iter().flat_map(Input::sources);
+        Output::create(path, &self.drafts, inputs.chain(registry))
     }
 
     /// [`Console::create`] for bytes that would garble a terminal.
@@ -72,18 +100,33 @@ impl Console {
         &self,
         path: &Path,
         input: Option<&Input>,
-        wire: &WireArgs,
+        registry: Option<&Path>,
     ) -> Result<Output> {
         ensure!(
             !(is_stdout(path) && io::stdout().is_terminal()),
             "packets are binary: give -o a file, or redirect it"
         );
-        self.create(path, input, wire)
+        self.create(path, input, registry)
+    }
+
+    /// Findings as the user sees them: by the policy, with as many places as were asked for, and
+    /// with the commands that help.
+    pub fn present(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        let mut findings = self.policy().apply(findings);
+        self.explain(&mut findings);
+        findings
+    }
+
+    fn explain(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            finding.places.truncate(self.workers.most_places);
+            hints::add(finding);
+        }
     }
 
     /// Prints a report with its findings. The verdict is settled first, so a closed pipe cannot change it.
     pub fn finish(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
-        let findings = self.policy().apply(findings);
+        let findings = self.present(findings);
         let failed =
             report.differs() || findings.iter().any(|finding| finding.level == Level::Error);
         self.print(report, &findings).context("cannot write the report")?;
@@ -97,10 +140,14 @@ impl Console {
         mut findings: Vec<Finding>,
         cause: &str,
     ) -> Result<ExitCode> {
-        findings.retain(|finding| finding.level > Level::Note);
+        findings
+            .retain(|finding| finding.level > Level::Note || finding.code == Code::FilesSkipped);
+        self.explain(&mut findings);
         match self.global.format {
             Format::Json | Format::Github => self.print(report, &findings),
-            _ => self.on_stderr(|page| render::findings::table(page, &findings)),
+            _ => {
+                self.on_stderr(|page| render::findings::table(page, &findings, self.global.places))
+            }
         }
         .context("cannot write the report")?;
         Err(anyhow!("{cause}"))
@@ -123,7 +170,18 @@ impl Console {
         } else {
             ""
         };
-        let message = format!("{error:#}{hint}");
+        let message = hints::with_flags(&format!("{error:#}{hint}"));
+        if self.global.format == Format::Json
+            && !self.has_printed.get()
+            && !self.stdout_is_taken.get()
+        {
+            let damage: Option<&ChunkError> = match error.downcast_ref() {
+                Some(JobError::Chunk(error)) => Some(error),
+                _ => error.downcast_ref(),
+            };
+            let findings = self.present(Vec::from_iter(damage.map(|error| error.finding(None))));
+            let _ = render::json::write_failure(&mut io::stdout(), &message, &findings);
+        }
         let _ = self.on_stderr(|page| page.labelled(Level::Error, "error", &message));
         if self.global.format == Format::Github && !self.stdout_is_taken.get() {
             let _ =
@@ -133,6 +191,7 @@ impl Console {
 
     fn print(&self, report: &impl Report, findings: &[Finding]) -> io::Result<()> {
         self.bar.finish_and_clear();
+        self.has_printed.set(true);
         let (target, is_terminal): (Box<dyn Write>, _) = match self.stdout_is_taken.get() {
             true => (Box::new(io::stderr().lock()), io::stderr().is_terminal()),
             false => (Box::new(io::stdout().lock()), io::stdout().is_terminal()),
@@ -148,7 +207,7 @@ impl Console {
                     out.flush()?;
                     self.on_stderr(|page| {
                         report.csv_aside(page);
-                        render::findings::table(page, findings);
+                        render::findings::table(page, findings, self.global.places);
                     })?;
                 }
             }
@@ -156,7 +215,7 @@ impl Console {
                 let mut page =
                     Page::new(&mut out, self.uses_color(is_terminal), format == Format::Github);
                 report.table(&mut page);
-                render::findings::table(&mut page, findings);
+                render::findings::table(&mut page, findings, self.global.places);
                 report.closing(&mut page, findings);
                 page.finish()?;
                 if format == Format::Github {

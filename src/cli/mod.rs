@@ -3,11 +3,15 @@
 mod args;
 mod commands;
 mod console;
+mod drafts;
+mod hints;
 mod html;
 mod output;
 mod parse;
 mod render;
 mod source;
+mod stream;
+mod wire;
 
 use std::process::ExitCode;
 
@@ -20,10 +24,25 @@ const FAILURE: u8 = 2;
 
 /// Runs the `chunkpkt` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let args::Cli { command, global } = args::Cli::parse();
+    let commands::Cli { command, global } = commands::Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && asks_for_json() {
+            // The usage error itself follows, on standard error.
+            let message = error.to_string();
+            let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+            let _ = render::json::write_failure(&mut std::io::stdout(), message, &[]);
+        }
+        error.exit()
+    });
     let console = Console::new(global);
     command.run(&console).unwrap_or_else(|error| {
         console.error(&error);
         ExitCode::from(FAILURE)
     })
+}
+
+/// For a command line that clap has refused, and so tells nothing about.
+fn asks_for_json() -> bool {
+    let words: Vec<_> = std::env::args_os().collect();
+    words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair[0] == "--format" && pair[1] == "json")
 }

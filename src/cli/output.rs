@@ -1,16 +1,23 @@
 //! Files that we write: whole or not at all, and never over an input.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use same_file::is_same_file;
+use same_file::{Handle, is_same_file};
 use tempfile::TempPath;
 
-/// The shell's code for a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
+use super::drafts::Drafts;
+
+/// What is read beside a world.
+const SERVER_FILES: [&str; 5] = [
+    "server.properties",
+    "usercache.json",
+    "usernamecache.json",
+    "MCFrames.cfg",
+    "ForgeRelocation.cfg",
+];
 
 /// Writes to a pipe, and carries on quietly once its reader has gone, so that the verdict stands.
 pub struct Quiet<W> {
@@ -48,46 +55,6 @@ impl<W: Write> Write for Quiet<W> {
     }
 }
 
-/// The temporary files that an interrupt must remove.
-pub struct Drafts {
-    paths: Arc<Mutex<Vec<PathBuf>>>,
-    handler: Once,
-}
-
-impl Default for Drafts {
-    fn default() -> Self {
-        Self { paths: Arc::default(), handler: Once::new() }
-    }
-}
-
-fn lock(paths: &Mutex<Vec<PathBuf>>) -> MutexGuard<'_, Vec<PathBuf>> {
-    paths.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Drafts {
-    /// A new file in `folder`, removed when its path is dropped or the program is interrupted.
-    pub fn create(&self, folder: &Path) -> io::Result<(File, TempPath)> {
-        self.handler.call_once(|| {
-            let paths = Arc::clone(&self.paths);
-            // Without a handler, an interrupt only leaves a hidden file behind.
-            let _ = ctrlc::set_handler(move || {
-                let paths = lock(&paths);
-                paths.iter().for_each(|path| drop(fs::remove_file(path)));
-                std::process::exit(INTERRUPTED);
-            });
-            // Once this is caught, passing a file size limit is an error like a full disk.
-            #[cfg(unix)]
-            let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
-        });
-        let mut paths = lock(&self.paths);
-        let draft = tempfile::Builder::new()
-            .prefix(".chunkpkt-")
-            .make_in(folder, |path| File::create_new(path))?;
-        paths.push(draft.path().to_owned());
-        Ok(draft.into_parts())
-    }
-}
-
 /// Where `-o` goes. Dropping it without [`Output::commit`] leaves no file.
 pub struct Output {
     name: String,
@@ -112,22 +79,26 @@ impl Output {
             return Ok(new("standard output".into(), Box::new(io::stdout()), None));
         }
         let name = path.display().to_string();
-        // Through a link, it is the file behind it that would be replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = target
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
+        let target = resolve(path);
+        let folder = target.parent().unwrap_or(Path::new("."));
         let is_input = inputs.any(|file| is_same_file_as(&target, file));
         ensure!(!is_input, "{name} is an input, and is never written to");
         ensure!(
             !is_world_data(&target, folder),
             "{name} would be part of a world, and worlds are never written to"
         );
+        ensure!(
+            path.exists() || !path.is_symlink(),
+            "{name} is a link to nothing, and is not replaced"
+        );
+        ensure!(
+            !target.metadata().is_ok_and(|old| old.is_file() && old.permissions().readonly()),
+            "{name} is read-only, and is not replaced"
+        );
         let open = || -> io::Result<_> {
-            if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-                // A device or a pipe cannot be replaced, only written to.
-                return Ok((OpenOptions::new().write(true).open(&target)?, None));
+            // A device, a pipe or a file that the shell has opened can only be written to.
+            if descriptor(path).is_some() || target.metadata().is_ok_and(|old| !old.is_file()) {
+                return Ok((OpenOptions::new().append(true).open(path)?, None));
             }
             let (file, draft) = drafts.create(folder)?;
             if let Ok(old) = target.metadata() {
@@ -165,8 +136,36 @@ impl Write for Output {
     }
 }
 
+/// Whether `path` is standard output, under any of its names.
 pub fn is_stdout(path: &Path) -> bool {
+    let is_redirected_there = || Some(Handle::from_path(path).ok()? == Handle::stdout().ok()?);
     path == Path::new("-")
+        || descriptor(path) == Some(1)
+        || path.is_file() && is_redirected_there() == Some(true)
+}
+
+/// The open file that `path` stands for, as `/dev/stderr` stands for 2.
+fn descriptor(path: &Path) -> Option<u32> {
+    let mut links =
+        std::iter::successors(Some(path.to_owned()), |link| link.read_link().ok()).take(8);
+    links.find_map(|link| {
+        let number = link.strip_prefix("/dev/fd").or(link.strip_prefix("/proc/self/fd")).ok();
+        match link.to_str()? {
+            "/dev/stdout" => Some(1),
+            "/dev/stderr" => Some(2),
+            _ => number?.to_str()?.parse().ok(),
+        }
+    })
+}
+
+/// The file that writing to `path` would make or replace: through a link, the one behind it.
+pub fn resolve(path: &Path) -> PathBuf {
+    let beside = || {
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        Some(folder.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(beside).unwrap_or_else(|| path.to_owned())
 }
 
 /// Comparing opens both files, which would hang on a pipe.
@@ -181,6 +180,6 @@ fn is_world_data(target: &Path, folder: &Path) -> bool {
     match &*extension {
         "mca" | "mcr" | "mcc" => true,
         "dat" | "dat_old" | "lock" => target.is_file() && in_world(),
-        _ => false,
+        _ => target.is_file() && SERVER_FILES.iter().any(|name| target.ends_with(name)),
     }
 }

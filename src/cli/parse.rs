@@ -1,31 +1,60 @@
 //! The values that options take.
 
-use std::str::FromStr;
-
-use super::args::Denied;
 use crate::chunk::{BlockId, BlockPos, ChunkPos, SectionMask};
-use crate::finding::Code;
 use crate::jobs::changes::Edit;
-use crate::support::words::list;
 
-fn numbers<T: FromStr, const N: usize>(text: &str, form: &str) -> Result<[T; N], String> {
-    let parsed: Option<Vec<T>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
-    parsed
-        .and_then(|numbers| numbers.try_into().ok())
-        .ok_or_else(|| format!("expected {form}, in whole numbers"))
+/// The numbers of a position as people paste it: `(12,64,-30)` from a crash report, `12.5 / 64 /
+/// -29.3` from the debug screen, `x=12, y=64, z=-30` from a log.
+fn numbers(text: &str) -> Option<Vec<f64>> {
+    let text = text.replace('\u{2212}', "-");
+    // A German or French Java writes `12,50, 64,00, -29,30`.
+    let spaced: Vec<_> = text.split(", ").collect();
+    let text = match &spaced[..] {
+        [_, _, ..] if spaced.iter().all(|part| part.matches(',').count() == 1) => {
+            spaced.join(" ").replace(',', ".")
+        }
+        _ => text,
+    };
+    let is_number = |word: &&str| !word.is_empty() && !word.ends_with([':', '=']) && *word != "tp";
+    let words = text.split(|c: char| c.is_whitespace() || ",;/()[]{}".contains(c));
+    let unlabelled = words.filter(is_number).filter_map(|word| word.rsplit([':', '=']).next());
+    unlabelled.map(|word| word.trim_end_matches(['d', 'D']).parse().ok()).collect()
 }
 
-/// Block `X,Z`.
+/// A place within a block stands for that block.
+fn blocks<const N: usize>(text: &str, form: &str) -> Result<[i32; N], String> {
+    let block = |number: f64| {
+        (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number).then(|| number.floor() as i32)
+    };
+    let parsed: Option<Vec<_>> = numbers(text).and_then(|all| all.into_iter().map(block).collect());
+    parsed
+        .and_then(|blocks| blocks.try_into().ok())
+        .ok_or_else(|| format!("expected {form}, in numbers"))
+}
+
+/// Block `X,Z`; a whole position loses its height.
 pub fn column(text: &str) -> Result<[i32; 2], String> {
-    numbers(text, "X,Z")
+    blocks(text, "").map(|[x, _, z]| [x, z]).or_else(|_| blocks(text, "X,Z"))
 }
 
 pub fn chunk(text: &str) -> Result<ChunkPos, String> {
-    column(text).map(|[x, z]| ChunkPos::new(x, z))
+    if numbers(text).is_some_and(|all| all.iter().any(|number| number.fract() != 0.0)) {
+        return Err("chunk coordinates are whole numbers: a block's, divided by 16".into());
+    }
+    blocks(text, "a chunk's X,Z").map(|[x, z]| ChunkPos::new(x, z))
 }
 
 pub fn block(text: &str) -> Result<BlockPos, String> {
-    numbers(text, "X,Y,Z").map(|[x, y, z]| BlockPos::new(x, y, z))
+    blocks(text, "X,Y,Z").map(|[x, y, z]| BlockPos::new(x, y, z))
+}
+
+/// A number, or `all`.
+pub fn limit(text: &str) -> Result<usize, String> {
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse().map_err(|_| "expected a number, or `all`".into())
+    }
 }
 
 /// `X,Y,Z[=ID[:META]]`.
@@ -57,16 +86,4 @@ pub fn speed(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|speed| (0.1..=1000.0).contains(speed))
         .ok_or("expected blocks a second, from 0.1 to 1000".into())
-}
-
-pub fn code(text: &str) -> Result<Code, String> {
-    Code::ALL
-        .iter()
-        .copied()
-        .find(|code| code.name() == text)
-        .ok_or_else(|| format!("the codes are {}", list(Code::ALL)))
-}
-
-pub fn denied(text: &str) -> Result<Denied, String> {
-    if text == "warnings" { Ok(Denied::Warnings) } else { code(text).map(Denied::Code) }
 }

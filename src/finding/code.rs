@@ -79,6 +79,28 @@ codes! {
     LatchShadowed, "latch-shadowed", Warning, "An exact latch key hides a wildcard key.";
     StructureIncomplete, "structure-incomplete", Warning, "The search touched an absent or unreadable chunk.";
     StructureMoving, "structure-moving", Warning, "The search touched a move in progress.";
+    RegionHeaderLost, "region-header-lost", Error, "A region file has data behind a header that lists no chunk.";
+    FilesSkipped, "files-skipped", Note, "Region files were left alone on purpose.";
+    LevelDamaged, "level-damaged", Error, "`level.dat` is unreadable, or missing beside a `level.dat_old`.";
+    IdMapBroken, "id-map-broken", Error, "The id map has a negative id, or one id for two blocks or two items.";
+    ChunkUnloadable, "chunk-unloadable", Error, "A chunk can be read here, and not by the game.";
+    TileOutsideChunk, "tile-outside-chunk", Error, "A tile entity lies outside the chunk that stores it.";
+    TileOrphaned, "tile-orphaned", Note, "A tile entity is on air, or hidden by a later one.";
+    EntityMisplaced, "entity-misplaced", Warning, "An entity lies outside its chunk, or nowhere.";
+    EntityPileup, "entity-pileup", Warning, "A chunk holds 500 entities or more.";
+    TickPileup, "tick-pileup", Warning, "A chunk holds more than 1,000 pending ticks.";
+    ItemOversized, "item-oversized", Warning, "An item's tag is too large for a packet.";
+    PlayerDamaged, "player-damaged", Error, "A player's file cannot be read.";
+    PlayerAtRisk, "player-at-risk", Warning, "A player is saved in view of a chunk that crashes or kicks.";
+    IdMapDiffers, "id-map-differs", Warning, "Two saves give a stored id different names.";
+    CaptureGap, "capture-gap", Warning, "A capture lacks part of its connection.";
+    HandlerUnknown, "handler-unknown", Note, "Packets carry a handler that the registry lacks, or lack one that it has.";
+    BulkOversized, "bulk-oversized", Error, "Chunks that the game sends together do not fit one packet.";
+    ConfigCrashesGame, "config-crashes-game", Error, "The game would die on a line of a config.";
+    ConfigIgnored, "config-ignored", Warning, "The game would not read a setting as it was meant.";
+    MoverStatic, "mover-static", Warning, "A block of a structure stays behind when it moves.";
+    MoveDisconnects, "move-disconnects", Warning, "A move has more rows than its packet can count.";
+    MotorUncharged, "motor-uncharged", Note, "A ProjectRed motor was saved without enough charge to run.";
 }
 
 impl Display for Code {

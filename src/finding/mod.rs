@@ -5,15 +5,14 @@ mod code;
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-pub use code::{Code, Level};
-
 use crate::chunk::{BlockPos, ChunkPos};
+use crate::support::Workers;
+use crate::support::words::list;
 
-/// A finding keeps this many of its places.
-const KEPT_PLACES: usize = 10;
+pub use code::{Code, Level};
 
 /// Something that a job noticed, with every repeat folded in.
 #[derive(Clone, Debug, Serialize)]
@@ -108,16 +107,22 @@ impl Display for Place {
 }
 
 /// Counts places for a finding whose message can only be written at the end.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Places {
     pub count: u64,
     first: Vec<Place>,
+    most: usize,
 }
 
 impl Places {
+    /// Keeps the first `most`.
+    pub fn new(most: usize) -> Self {
+        Self { count: 0, first: Vec::new(), most }
+    }
+
     pub fn add(&mut self, place: impl FnOnce() -> Place) {
         self.count += 1;
-        if self.first.len() < KEPT_PLACES {
+        if self.first.len() < self.most {
             self.first.push(place());
         }
     }
@@ -128,23 +133,50 @@ impl Places {
 }
 
 /// Collects findings, folding those with the same code and message.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Findings {
     list: Vec<Finding>,
     index: FxHashMap<(Code, String), usize>,
+    seen: FxHashSet<(Code, String)>,
+    most_places: usize,
 }
 
 impl Findings {
+    /// Keeps as many places as `workers` says. A place is always kept, to say where to begin.
+    pub fn new(workers: &Workers) -> Self {
+        Self { most_places: workers.most_places.max(1), ..Self::unbounded() }
+    }
+
+    /// Keeps every place: for a job whose findings cannot outgrow what it holds anyway.
+    pub fn unbounded() -> Self {
+        let (list, index, seen) = Default::default();
+        Self { list, index, seen, most_places: usize::MAX }
+    }
+
+    /// No places yet, with the same bound.
+    pub fn places(&self) -> Places {
+        Places::new(self.most_places)
+    }
+
     pub fn push(&mut self, finding: Finding) {
         let index =
             *self.index.entry((finding.code, finding.message.clone())).or_insert(self.list.len());
         match self.list.get_mut(index) {
             Some(known) => {
                 known.count += finding.count;
-                let room = KEPT_PLACES.saturating_sub(known.places.len());
+                let room = self.most_places.saturating_sub(known.places.len());
                 known.places.extend(finding.places.into_iter().take(room));
             }
             None => self.list.push(finding),
+        }
+    }
+
+    /// For a job that comes by the same file or chunk more than once.
+    pub fn extend_once(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            if self.seen.insert((finding.code, list(&finding.places))) {
+                self.push(finding);
+            }
         }
     }
 
@@ -177,5 +209,11 @@ impl CodeSet {
 
     pub fn iter(self) -> impl Iterator<Item = Code> {
         Code::ALL.iter().copied().filter(move |&code| self.0 >> code as u8 & 1 == 1)
+    }
+}
+
+impl FromIterator<Code> for CodeSet {
+    fn from_iter<I: IntoIterator<Item = Code>>(codes: I) -> Self {
+        Self(codes.into_iter().fold(0, |set, code| set | 1 << code as u8))
     }
 }

@@ -4,9 +4,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::cfg::{self, Property, Value};
+use crate::store::{Location, PathKind, identify};
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
-use crate::world::Dimension;
+use crate::world::{Dimension, World, read_text};
 
 const LATCH_FILE: &str = "MCFrames.cfg";
 const LIMIT_FILE: &str = "ForgeRelocation.cfg";
@@ -102,30 +103,42 @@ impl LatchConfig {
         given: Option<&Path>,
         dimension: Option<&Dimension>,
     ) -> Result<Self, FileError> {
-        let beside_world = dimension
-            .and_then(Dimension::world)
-            .into_iter()
-            .flat_map(|world| world.config_folders());
-        let (file, folders): (_, Vec<_>) = match given {
-            Some(folder) if folder.is_dir() => {
-                (None, vec![folder.to_owned(), folder.join("config")])
-            }
-            Some(file) => (
-                Some(file.to_owned()),
-                file.parent().map(Path::to_owned).into_iter().chain(beside_world).collect(),
-            ),
-            None => (None, beside_world.collect()),
+        let games = dimension.and_then(Dimension::world).into_iter().flat_map(World::game_folders);
+        let mut folders: Vec<_> = games.map(|game| game.join("config")).collect();
+        let find = |folders: &[Location], name| {
+            folders.iter().map(|folder| folder.join(name)).find(|file| !file.is_missing())
         };
-        let find =
-            |name| folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
-        let mut config = match file.or_else(|| find(LATCH_FILE)) {
-            Some(path) => Self::from_reader(&path, text::open(&path)?)?,
+        let latch_file = match given {
+            None => find(&folders, LATCH_FILE),
+            Some(path) => {
+                match identify(path).map_err(|error| FileError::new(path, None, error))? {
+                    (folder, PathKind::Folder) => {
+                        folders = vec![folder.clone(), folder.join("config")];
+                        let cause = format!("there is no {LATCH_FILE} in this folder");
+                        Some(find(&folders, LATCH_FILE).ok_or(FileError::new(path, None, cause))?)
+                    }
+                    (file, _) => {
+                        folders.insert(0, file.parent());
+                        Some(file)
+                    }
+                }
+            }
+        };
+        let mut config = match &latch_file {
+            Some(file) if file.is_file() => {
+                Self::from_reader(file.path(), read_text(file)?.as_bytes())?
+            }
+            Some(pipe) => Self::from_reader(pipe.path(), text::open(pipe.path())?)?,
             None => Self::default(),
         };
-        if let Some(path) = find(LIMIT_FILE)
-            && let Some(limit) = read_move_limit(&path)?
+        if let (Some(_), Some(file), None) = (given, &latch_file, &config.path) {
+            let cause = "this is no latch config: it has no \"latch registry\" list, and no rule";
+            return Err(FileError::new(file.path(), None, cause));
+        }
+        if let Some(file) = find(&folders, LIMIT_FILE)
+            && let Some(limit) = read_move_limit(&file)?
         {
-            (config.move_limit, config.limit_path) = (limit, Some(path));
+            (config.move_limit, config.limit_path) = (limit, Some(file.path().to_owned()));
         }
         Ok(config)
     }
@@ -150,8 +163,8 @@ fn plain_rules<'a>(path: &Path, text: &'a str) -> Result<Vec<(usize, &'a str)>, 
     }
 }
 
-fn read_move_limit(path: &Path) -> Result<Option<i64>, FileError> {
-    let text = text::read(path, text::open(path)?)?;
+fn read_move_limit(file: &Location) -> Result<Option<i64>, FileError> {
+    let (path, text) = (file.path(), read_text(file)?);
     let Some(Property { line, value }) = cfg::find(path, &text, "General", "moveLimit")? else {
         return Ok(None);
     };

@@ -44,7 +44,9 @@ impl Latches {
     pub fn new(config: &LatchConfig, names: &BlockNames, findings: &mut Findings) -> Self {
         let mut linter = Linter { config, names: Names::new(names), findings, problems: 0 };
         let mut latches = Self::default();
-        if let Some(line) = config.list_line.filter(|_| config.lines.is_empty()) {
+        if let Some(line) = config.list_line
+            && config.lines.is_empty()
+        {
             linter.crash(line, "", "The game crashes at start-up on an empty latch list. Keep at least one rule in it.");
         }
         for (line, text) in &config.lines {
@@ -170,7 +172,7 @@ impl Linter<'_> {
     }
 
     fn resolve(&mut self, line: usize, text: &str, half: &str) -> Option<Pattern> {
-        let pattern = self.names.pattern(half).filter(|_| !half.starts_with("mod:"));
+        let pattern = if half.starts_with("mod:") { None } else { self.names.pattern(half) };
         if pattern.is_none() {
             self.report(Code::LatchNoEffect, line, text, |names| {
                 format!("A latch rule matches nothing: {}", why_inert(names, half))
@@ -242,14 +244,14 @@ fn why_inert(names: &Names, half: &str) -> String {
             "`{shown}` is a number, and only names work. Write {}.",
             known.unwrap_or("the block's name")
         )
-    } else if let Some(meta) = meta.filter(|_| names.id(half).is_some()) {
+    } else if let Some(meta) = meta
+        && names.id(half).is_some()
+    {
         format!(
             "the game reads `{shown}` as `{name}` with metadata {meta}. Add each metadata value that you mean, as in {shown}m0."
         )
     } else {
-        let advice = names
-            .suggestion(&shown)
-            .unwrap_or("Names are case-sensitive; `inspect --block X,Y,Z` shows one.".into());
+        let advice = names.suggestion(&shown).unwrap_or("Names are case-sensitive.".into());
         format!("this world has no block `{}`. {advice}", excerpt(name))
     }
 }

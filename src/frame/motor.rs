@@ -145,7 +145,7 @@ impl Search<'_> {
     fn sort_fronts(&self, fronts: &[BlockPos], touched: &mut Touched) -> [Vec<Front>; 3] {
         let [mut obstacles, mut unknown, mut crushed] = [const { Vec::new() }; 3];
         for &pos in fronts {
-            let block = self.look(pos, touched).filter(|_| pos.is_in_world());
+            let block = if pos.is_in_world() { self.look(pos, touched) } else { None };
             let list = match block {
                 None if pos.is_in_world() => &mut unknown,
                 None => &mut obstacles,

@@ -106,7 +106,7 @@ pub(super) enum Step {
 impl StickRules {
     /// Binds `config` to a world's block names.
     pub fn new(names: BlockNames, config: &LatchConfig) -> Self {
-        let mut findings = Findings::default();
+        let mut findings = Findings::unbounded();
         Self {
             latches: Latches::new(config, &names, &mut findings),
             move_limit: config.move_limit(),

@@ -195,7 +195,7 @@ impl Structure {
 
     /// Why the game might find another structure: absent chunks, and moves in progress.
     pub fn findings(&self) -> Vec<Finding> {
-        let (mut absent, mut moving) = (Places::default(), Places::default());
+        let (mut absent, mut moving) = (Places::new(usize::MAX), Places::new(usize::MAX));
         self.touched
             .absent
             .iter()

@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
+use lru::LruCache;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Blocks, Tile};
 use crate::chunk::{Block, BlockPos, Chunk, ChunkPos, Plane, Section};
@@ -15,25 +16,16 @@ const DEFAULT_CACHE_BYTES: usize = 48 << 20;
 
 /// The blocks of a saved dimension. Any number of threads can share it.
 pub struct WorldBlocks<'d> {
-    dimension: &'d Dimension,
     cache: Mutex<Cache<'d>>,
 }
 
 struct Cache<'d> {
     reader: ChunkReader<'d>,
-    slots: FxHashMap<ChunkPos, Slot>,
+    /// `None` for a chunk that is absent or unreadable.
+    chunks: LruCache<ChunkPos, Option<Box<Loaded>>, FxBuildHasher>,
     used_bytes: usize,
     limit_bytes: usize,
-    /// Counts uses, to tell which slot has gone longest without one.
-    clock: u64,
-    failed: FxHashMap<ChunkPos, Finding>,
-}
-
-struct Slot {
-    /// `None` for a chunk that is absent or unreadable.
-    loaded: Option<Box<Loaded>>,
-    last_used: u64,
-    bytes: usize,
+    findings: Findings,
 }
 
 struct Loaded {
@@ -49,30 +41,24 @@ impl<'d> WorldBlocks<'d> {
 
     /// Keeps about `limit_bytes` of chunks loaded, and always the one in use.
     pub fn with_cache_bytes(dimension: &'d Dimension, limit_bytes: usize) -> Self {
-        let (slots, failed) = Default::default();
         let cache = Cache {
             reader: dimension.reader(),
-            slots,
+            chunks: LruCache::unbounded_with_hasher(FxBuildHasher),
             used_bytes: 0,
             limit_bytes,
-            clock: 0,
-            failed,
+            findings: Findings::unbounded(),
         };
-        Self { dimension, cache: Mutex::new(cache) }
+        Self { cache: Mutex::new(cache) }
     }
 
     /// How many chunks are loaded now.
     pub fn loaded_chunks(&self) -> usize {
-        lock(&self.cache).slots.values().filter(|slot| slot.loaded.is_some()).count()
+        lock(&self.cache).chunks.iter().filter(|(_, loaded)| loaded.is_some()).count()
     }
 
-    /// Why chunks that were asked for so far could not be read.
+    /// What is wrong with the chunks that were asked for so far, and with their files.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut failed: Vec<_> = lock(&self.cache).failed.clone().into_iter().collect();
-        failed.sort_by_key(|(pos, _)| *pos);
-        let mut findings = Findings::default();
-        findings.extend(failed.into_iter().map(|(_, finding)| finding));
-        findings.finish()
+        lock(&self.cache).findings.clone().finish()
     }
 
     fn with_chunk<T>(
@@ -81,13 +67,11 @@ impl<'d> WorldBlocks<'d> {
         use_chunk: impl FnOnce(&Loaded) -> Option<T>,
     ) -> Option<T> {
         let cache = &mut *lock(&self.cache);
-        cache.clock += 1;
-        if let Some(slot) = cache.slots.get_mut(&pos) {
-            slot.last_used = cache.clock;
-            return use_chunk(slot.loaded.as_ref()?);
+        if let Some(loaded) = cache.chunks.get(&pos) {
+            return use_chunk(loaded.as_ref()?);
         }
-        let slot = cache.load(self.dimension, pos);
-        use_chunk(cache.slots.entry(pos).or_insert(slot).loaded.as_ref()?)
+        let loaded = cache.load(pos);
+        use_chunk(cache.chunks.get_or_insert(pos, || loaded).as_ref()?)
     }
 }
 
@@ -102,34 +86,26 @@ impl Blocks for WorldBlocks<'_> {
 }
 
 impl Cache<'_> {
-    fn load(&mut self, dimension: &Dimension, pos: ChunkPos) -> Slot {
-        let loaded = self
-            .reader
-            .with_chunk(pos, |chunk| Box::new(Loaded::new(&chunk)))
-            .unwrap_or_else(|error| {
-                self.failed.insert(pos, error.finding(Some(dimension.name())));
-                None
-            });
-        let bytes = size_of::<Slot>() + loaded.as_deref().map_or(0, Loaded::bytes);
-        if self.used_bytes + bytes > self.limit_bytes {
-            self.unload_oldest();
+    /// Reads a chunk, and unloads the ones that have gone longest without use to make room for it.
+    fn load(&mut self, pos: ChunkPos) -> Option<Box<Loaded>> {
+        let mut findings = Vec::new();
+        let read =
+            self.reader.visit(pos, &mut findings, |visit| Box::new(Loaded::new(visit.chunk)));
+        self.findings.extend_once(findings);
+        let loaded = read.ok().flatten();
+        self.used_bytes += slot_bytes(loaded.as_deref());
+        while self.used_bytes > self.limit_bytes
+            && let Some((_, oldest)) = self.chunks.pop_lru()
+        {
+            self.used_bytes -= slot_bytes(oldest.as_deref());
         }
-        self.used_bytes += bytes;
-        Slot { loaded, last_used: self.clock, bytes }
+        loaded
     }
+}
 
-    /// Frees a quarter at once, so that the sort is paid for rarely.
-    fn unload_oldest(&mut self) {
-        let mut by_age: Vec<_> =
-            self.slots.iter().map(|(&pos, slot)| (slot.last_used, pos)).collect();
-        by_age.sort_unstable();
-        for (_, pos) in by_age {
-            self.used_bytes -= self.slots.remove(&pos).map_or(0, |slot| slot.bytes);
-            if self.used_bytes <= self.limit_bytes / 4 * 3 {
-                break;
-            }
-        }
-    }
+/// An absent chunk takes room too.
+fn slot_bytes(loaded: Option<&Loaded>) -> usize {
+    64 + loaded.map_or(0, Loaded::bytes)
 }
 
 impl Loaded {

@@ -7,8 +7,8 @@ use super::ledger::{Ledger, Measure};
 use crate::chunk::{Block, BlockId, BlockPos, Chunk, ChunkPos, EditError};
 use crate::finding::{Code, CodeSet, Finding, Findings, Place};
 use crate::payload::{BlockChange, Payload, Registry, Request};
-use crate::protocol::PacketWriter;
-use crate::world::{Dimension, Site};
+use crate::protocol::{PacketKind, PacketWriter};
+use crate::world::Dimension;
 
 /// From this many changes in a chunk on, the game sends the sections that they touch.
 const SECTION_THRESHOLD: usize = 64;
@@ -22,8 +22,7 @@ pub struct Edit {
 
 #[derive(Debug, Serialize)]
 pub struct ChangePacket {
-    /// `S21`, `S22` or `S23`.
-    pub packet: &'static str,
+    pub packet: PacketKind,
     pub chunk: ChunkPos,
     pub blocks: Vec<BlockChange>,
     #[serde(skip)]
@@ -41,24 +40,28 @@ pub fn encode_changes(
     edits: &[Edit],
 ) -> Result<(Vec<ChangePacket>, Vec<Finding>), JobError> {
     let mut reader = dimension.map(Dimension::reader);
-    let (mut writer, mut findings) = (PacketWriter::new(registry), Findings::default());
-    let mut ledger =
-        dimension.map(|dimension| Ledger::new(registry, std::slice::from_ref(dimension)));
+    let (mut writer, mut findings) = (PacketWriter::new(registry), Findings::unbounded());
+    let mut ledger = dimension
+        .map(|dimension| Ledger::new(registry, std::slice::from_ref(dimension), &findings));
     let mut packets = Vec::new();
     for (pos, edits) in by_chunk(edits)? {
         let needs_chunk =
             edits.len() >= SECTION_THRESHOLD || edits.iter().any(|edit| edit.state.is_none());
-        let mut chunk = match reader.as_mut().filter(|_| needs_chunk) {
-            Some(reader) => reader.read(pos)?.ok_or_else(|| {
-                JobError::Refused(format!("chunk {pos} is not stored in the world"))
-            })?,
-            None => Chunk::new(pos),
-        };
+        let mut chunk = Chunk::new(pos);
+        if needs_chunk && let Some(reader) = &mut reader {
+            let mut seen = Vec::new();
+            chunk = reader
+                .visit(pos, &mut seen, |visit| visit.chunk.clone().into_owned())?
+                .ok_or_else(|| {
+                    JobError::Refused(format!("chunk {pos} is not stored in the world"))
+                })?;
+            findings.extend(seen);
+        }
         let change = |edit: &Edit| match edit.state {
             Some((id, meta)) => Ok(BlockChange { pos: edit.pos, id, meta }),
             None if dimension.is_some() => Ok(BlockChange::new(edit.pos, chunk.block(edit.pos))),
             None => Err(JobError::Refused(format!(
-                "the block at {} needs a state (=ID:META), or a world to read it from",
+                "the block at {} needs a state, or a world to read it from",
                 edit.pos
             ))),
         };
@@ -66,9 +69,9 @@ pub fn encode_changes(
 
         let mut bytes = Vec::new();
         let packet = match &blocks[..] {
-            [single] => writer.block(single, &mut bytes).map(|()| "S23")?,
+            [single] => writer.block(single, &mut bytes).map(|()| PacketKind::S23)?,
             few if few.len() < SECTION_THRESHOLD => {
-                writer.blocks(few, &mut bytes).map(|()| "S22")?
+                writer.blocks(few, &mut bytes).map(|()| PacketKind::S22)?
             }
             many => {
                 let touched =
@@ -80,17 +83,15 @@ pub fn encode_changes(
                     &chunk,
                     Request::update(touched, has_sky),
                     &mut payload,
-                );
+                )?;
                 if let Some(ledger) = &mut ledger {
-                    ledger.record(
-                        &mut Site { dimension: 0, pos, stored_bytes: 0, flags: CodeSet::default() },
-                        &measure,
-                    );
+                    ledger.record(0, &measure, &mut CodeSet::default());
                 }
-                writer.chunk(&payload, &mut bytes).map(|()| "S21")?
+                writer.chunk(&payload, &mut bytes).map(|()| PacketKind::S21)?
             }
         };
-        for change in blocks.iter().filter(|_| blocks.len() < SECTION_THRESHOLD) {
+        let sent_singly = if blocks.len() < SECTION_THRESHOLD { &blocks[..] } else { &[] };
+        for change in sent_singly {
             let received = registry.as_received(change, blocks.len() == 1);
             report_changed(
                 registry,
@@ -154,7 +155,7 @@ fn report_changed(
         values.into_iter().filter(|value| value.2 != value.3)
     {
         let message = format!(
-            "A {noun} does not fit its field in the {} profile, and arrives as another. `--profile endlessids` has the widest fields.",
+            "A {noun} does not fit its field in the {} profile, and arrives as another. For the widest fields, use the endlessids profile.",
             registry.profile().name()
         );
         let place = Place::default()

@@ -5,12 +5,12 @@ use std::convert::Infallible;
 use serde::Serialize;
 
 use super::Usage;
-use super::ledger::{Ledger, Measure};
-use crate::finding::{Finding, Findings};
+use super::ledger::{Books, Ledger, Measure};
+use crate::finding::Finding;
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
 use crate::support::compress::Deflater;
-use crate::world::{Coverage, Input, Visit, scan};
+use crate::world::{Coverage, Input, Visit};
 
 #[derive(Debug, Serialize)]
 pub struct Candidate {
@@ -33,33 +33,25 @@ pub struct Comparison {
 }
 
 pub fn compare(input: &Input, registries: &[Registry], workers: &Workers) -> Comparison {
-    let mut findings = Findings::default();
-    let mut totals: Vec<_> =
-        registries.iter().map(|registry| (Ledger::new(registry, input.dimensions()), 0)).collect();
     let visitor = || {
         let (mut payload, mut deflater) = (Payload::default(), Deflater::default());
-        move |found: &Visit| {
+        move |visit: &Visit| {
+            let mut deflated = Vec::new();
             let measure = |registry| {
-                let measure = Measure::encode(
-                    registry,
-                    found.chunk,
-                    Request::full(found.has_sky),
-                    &mut payload,
-                );
-                (measure, deflater.zlib(payload.bytes()).len() as u64)
+                let request = Request::full(visit.has_sky());
+                let measure = Measure::encode(registry, visit.chunk, request, &mut payload)?;
+                deflated.push(deflater.zlib(payload.bytes()).len() as u64);
+                Ok(measure)
             };
-            registries.iter().map(measure).collect::<Vec<_>>()
+            (registries.iter().map(measure).collect(), deflated)
         }
     };
-    let Ok(coverage) =
-        scan::<_, Infallible>(input, workers, &mut findings, visitor, |mut site, measures| {
-            for ((ledger, total), (measure, deflated_bytes)) in
-                totals.iter_mut().zip(measures.unwrap_or_default())
-            {
-                ledger.record(&mut site, &measure);
-                *total += deflated_bytes;
-            }
-            Ok(())
+    let mut totals = vec![0; registries.len()];
+    let Ok(Books { ledgers, findings, coverage }) =
+        Books::scan(input, registries, workers, visitor, |_, measures, deflated, _| {
+            let counted = deflated.into_iter().flatten().take(measures.len());
+            totals.iter_mut().zip(counted).for_each(|(total, bytes)| *total += bytes);
+            Ok::<_, Infallible>(())
         });
     let candidate = |(ledger, deflated_bytes): (Ledger, u64)| {
         let lost = ledger.losses.total;
@@ -72,7 +64,7 @@ pub fn compare(input: &Input, registries: &[Registry], workers: &Workers) -> Com
         }
     };
     Comparison {
-        candidates: totals.into_iter().map(candidate).collect(),
+        candidates: ledgers.into_iter().zip(totals).map(candidate).collect(),
         findings: findings.finish(),
         coverage,
     }

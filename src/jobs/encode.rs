@@ -2,15 +2,14 @@
 
 use std::io::Write;
 
-use super::ledger::{Ledger, Measure, budget};
+use super::ledger::{Books, Entry, Measure, budget, unsendable};
 use super::{JobError, Usage};
-use crate::chunk::{Chunk, ChunkPos, SectionMask};
-use crate::finding::{Code, Finding, Findings};
+use crate::chunk::{ChunkPos, SectionMask};
+use crate::finding::Finding;
 use crate::payload::{EncodeError, Payload, Registry, Request};
 use crate::protocol::{BULK_CHUNKS, PacketWriter};
-use crate::region::{ChunkError, Fault, UNSENDABLE};
 use crate::support::Workers;
-use crate::world::{ChunkReader, Coverage, Dimension, Input, Visit, Visitor, scan};
+use crate::world::{Coverage, Dimension, Input, Visit, Visitor};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Packets {
@@ -51,8 +50,6 @@ pub fn encode(
         input.check_one_dimension()?;
     }
     let builds_packets = !matches!(target, Target::None);
-    let mut ledger = Ledger::new(registry, input.dimensions());
-    let (mut findings, mut refusals) = (Findings::default(), Findings::default());
     let (mut wire_bytes, mut packet_count) = (0, 0);
 
     let visitor = || Encoder {
@@ -62,10 +59,10 @@ pub fn encode(
         payloads: Default::default(),
         waiting: 0,
     };
-    let coverage = scan(input, workers, &mut findings, visitor, |mut site, output| {
-        let Some((measure, wire)) = output else { return Ok(()) };
-        ledger.record(&mut site, &measure);
-        refusals.extend(wire.refusals(&input.dimensions()[site.dimension]));
+    let registries = std::slice::from_ref(registry);
+    let mut books = Books::scan(input, registries, workers, visitor, |site, _, wire, findings| {
+        let wire: Wire = wire.unwrap_or_default();
+        findings.extend(wire.refusals(&input.dimensions()[site.dimension]));
         wire_bytes += wire.bytes.len() as u64;
         packet_count += wire.packets;
         match &mut target {
@@ -74,8 +71,8 @@ pub fn encode(
         }
     })?;
 
-    findings.extend(refusals.finish());
-    let mut usage = ledger.finish(&mut findings);
+    let mut usage = books.close();
+    let Books { mut findings, coverage, .. } = books;
     usage.wire_bytes = builds_packets.then_some(wire_bytes);
     budget::report_skylight(registry, &usage, &mut findings);
     budget::report_unused(registry, &usage, &mut findings);
@@ -92,17 +89,21 @@ struct Encoder<'r> {
 }
 
 impl Visitor for Encoder<'_> {
-    type Output = (Measure, Wire);
+    type Output = Entry<Wire>;
 
-    fn visit(&mut self, found: &Visit) -> Self::Output {
+    fn visit(&mut self, visit: &Visit) -> Self::Output {
         let request = match self.packets {
-            Packets::Update(sections) => Request::update(sections, found.has_sky),
-            Packets::Full | Packets::Bulk => Request::full(found.has_sky),
+            Packets::Update(sections) => Request::update(sections, visit.has_sky()),
+            Packets::Full | Packets::Bulk => Request::full(visit.has_sky()),
         };
         let payload = &mut self.payloads[self.waiting];
-        let mut output =
-            (Measure::encode(self.registry, found.chunk, request, payload), Wire::default());
+        let measure = match self.sender {
+            Some(_) => Measure::encode(self.registry, visit.chunk, request, payload),
+            None => Measure::of_visit(self.registry, visit, request, payload),
+        };
+        let mut output = (measure.map(|measure| vec![measure]), Wire::default());
         match (&mut self.sender, self.packets) {
+            _ if output.0.is_err() => {}
             (None, _) => {}
             (Some(_), Packets::Bulk) => self.waiting += 1,
             (Some(sender), _) => sender.chunk(payload, &mut output.1),
@@ -120,19 +121,6 @@ impl Visitor for Encoder<'_> {
     }
 }
 
-/// Lends the chunk at `pos` to a job that keeps what the handlers send, and so must bound it.
-pub(super) fn with_sendable<T>(
-    reader: &mut ChunkReader,
-    registry: &Registry,
-    pos: ChunkPos,
-    mut use_chunk: impl FnMut(Chunk) -> T,
-) -> Result<Option<T>, ChunkError> {
-    reader.try_with_chunk(pos, |chunk| {
-        registry.check_declared(&chunk).map_err(|error| Fault::Unsendable(error.to_string()))?;
-        Ok(use_chunk(chunk))
-    })
-}
-
 /// Framed packets, and the chunks that no packet could hold.
 #[derive(Default)]
 pub(super) struct Wire {
@@ -143,10 +131,7 @@ pub(super) struct Wire {
 
 impl Wire {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
-        self.refused.iter().map(|(pos, error)| {
-            Finding::new(Code::ChunkDamaged, UNSENDABLE)
-                .at(dimension.place(Some(*pos)).with_detail(error))
-        })
+        self.refused.iter().map(|(pos, error)| unsendable(dimension.place(Some(*pos)), error))
     }
 
     fn count(&mut self, payload: &Payload, outcome: Result<(), EncodeError>) {

@@ -10,7 +10,9 @@ pub(crate) mod golden;
 pub(crate) mod inspect;
 pub(crate) mod ledger;
 pub(crate) mod replay;
+pub(crate) mod selection;
 pub(crate) mod traffic;
+pub(crate) mod verify;
 
 use std::io;
 

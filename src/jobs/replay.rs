@@ -137,7 +137,7 @@ impl<'a> Replay<'a> {
                 batch.into_iter().map(|frame| frame.and_then(&mut outline)).collect::<Vec<_>>()
             }
         };
-        let mut findings = Findings::default();
+        let mut findings = Findings::new(workers);
         let Ok(()) = workers.run::<_, _, _, Infallible>(batches, hire, |outlines| {
             let mut reached = 0;
             for outline in outlines {

@@ -46,6 +46,13 @@ enum Fault {
     TooDeep,
 }
 
+impl NbtError {
+    /// Whether the data ends before its tags do.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        matches!(self.fault, Fault::CutOff | Fault::BadLength(0..))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor<'a> {
     rest: &'a [u8],

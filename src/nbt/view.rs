@@ -40,7 +40,8 @@ impl<'a> Compound<'a> {
         Cursor::in_root(document)?.compound(0)
     }
 
-    pub(super) fn checked(bytes: &'a [u8]) -> Self {
+    /// `bytes` must be entries and an End tag that a [`Cursor`] has accepted.
+    pub(crate) fn checked(bytes: &'a [u8]) -> Self {
         Self { bytes }
     }
 
@@ -53,6 +54,30 @@ impl<'a> Compound<'a> {
     pub fn string(&self, name: &str) -> Option<Cow<'a, str>> {
         match self.get(name)? {
             Tag::String(bytes) => Some(decode_string(bytes)),
+            _ => None,
+        }
+    }
+
+    /// The byte array called `name`.
+    pub fn byte_array(&self, name: &str) -> Option<&'a [u8]> {
+        match self.get(name)? {
+            Tag::ByteArray(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// The values of the int array called `name`.
+    pub fn int_array(&self, name: &str) -> Option<impl ExactSizeIterator<Item = i32> + use<'a>> {
+        match self.get(name)? {
+            Tag::IntArray(values) => Some(values.iter().copied().map(i32::from_be_bytes)),
+            _ => None,
+        }
+    }
+
+    /// The values of the long array called `name`.
+    pub fn long_array(&self, name: &str) -> Option<impl ExactSizeIterator<Item = i64> + use<'a>> {
+        match self.get(name)? {
+            Tag::LongArray(values) => Some(values.iter().copied().map(i64::from_be_bytes)),
             _ => None,
         }
     }

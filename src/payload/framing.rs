@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{ChunkHandler, DecodeError, Header, Outgoing, Reader};
+use super::{ChunkHandler, DecodeError, EncodeError, Header, Outgoing, Reader};
 use crate::chunk::Chunk;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +31,15 @@ impl Framing {
         }
     }
 
+    /// Gives up at the first handler that takes the payload past `limit_bytes`.
     pub fn encode(
         self,
         handlers: &[Arc<dyn ChunkHandler>],
         chunk: &Outgoing,
         out: &mut Vec<u8>,
         slices: &mut Vec<Range<usize>>,
-    ) {
+        limit_bytes: usize,
+    ) -> Result<(), EncodeError> {
         if self != Self::Bare {
             out.extend(self.word(handlers.len()));
         }
@@ -58,7 +60,11 @@ impl Framing {
                 out[start - 4..start].copy_from_slice(&length);
             }
             slices.push(start..out.len());
+            if out.len() > limit_bytes {
+                return Err(EncodeError::PayloadTooLarge(out.len()));
+            }
         }
+        Ok(())
     }
 
     /// Runs every handler on its slice, and tells `each_slice` where that was.

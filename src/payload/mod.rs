@@ -16,6 +16,7 @@ mod registry_file;
 
 pub use blocks::{BlockChange, BlockHandler};
 pub use encoded::{Header, Payload, Request};
+pub(crate) use envelope::MAX_INFLATED_BYTES as MAX_PAYLOAD_BYTES;
 pub use error::EncodeError;
 pub(crate) use error::check_inflated;
 pub use handler::{ChunkHandler, Outgoing, Scope};

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-/// Reads a handler's bytes. Integers are big-endian.
+/// Reads a handler's bytes. Integers are big-endian, unless the method ends in `_le`.
 ///
 /// Every read takes a label. It is only formatted for an error or an explanation, so
 /// `format_args!` costs nothing otherwise.
@@ -101,6 +101,26 @@ impl<'a> Reader<'a> {
     /// The next four bytes.
     pub fn i32(&mut self, label: impl Display) -> Result<i32, DecodeError> {
         self.number(label, i32::from_be_bytes)
+    }
+
+    /// The next eight bytes.
+    pub fn i64(&mut self, label: impl Display) -> Result<i64, DecodeError> {
+        self.number(label, i64::from_be_bytes)
+    }
+
+    /// The next two bytes, little-endian.
+    pub fn u16_le(&mut self, label: impl Display) -> Result<u16, DecodeError> {
+        self.number(label, u16::from_le_bytes)
+    }
+
+    /// The next four bytes, little-endian.
+    pub fn i32_le(&mut self, label: impl Display) -> Result<i32, DecodeError> {
+        self.number(label, i32::from_le_bytes)
+    }
+
+    /// The next eight bytes, little-endian.
+    pub fn i64_le(&mut self, label: impl Display) -> Result<i64, DecodeError> {
+        self.number(label, i64::from_le_bytes)
     }
 
     /// A VarInt of up to five bytes.
@@ -224,7 +244,9 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn label(&mut self, bytes: usize, label: impl Display) {
-        if let Some(spans) = self.spans.as_mut().filter(|_| bytes > 0) {
+        if let Some(spans) = &mut self.spans
+            && bytes > 0
+        {
             push_span(spans, self.offset - bytes, bytes, &label);
         }
     }

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use super::blocks::BlockRecord;
 use super::envelope::AfterMask;
 use super::framing::Framing;
-use super::handlers::stored_arrays;
 use super::{
     BlockChange, BlockHandler, ChunkHandler, DecodeError, EncodeError, HandlerSpec, Header,
-    Outgoing, Payload, Profile, Reader, Request, check_inflated, profile,
+    Outgoing, Payload, Profile, Reader, Request, profile,
 };
 use crate::chunk::{Chunk, IDS, METADATA, SectionMask};
 use crate::support::compress::REUSED_BYTES;
@@ -115,7 +114,8 @@ impl Registry {
     /// Encodes a chunk. What the profile cannot carry is sent as 0; see [`Payload::losses`].
     pub fn encode(&self, chunk: &Chunk, request: Request) -> Payload {
         let mut payload = Payload::default();
-        self.encode_into(&self.prepare(chunk, request), &mut payload);
+        // Its only error is the limit.
+        let _ = self.encode_into(&self.prepare(chunk, request), &mut payload, usize::MAX);
         payload
     }
 
@@ -150,8 +150,14 @@ impl Registry {
         outgoing
     }
 
-    /// Reuses the buffers of `payload`.
-    pub(crate) fn encode_into(&self, chunk: &Outgoing, payload: &mut Payload) {
+    /// Reuses the buffers of `payload`. The limit keeps many handlers on one large array from
+    /// taking all memory.
+    pub(crate) fn encode_into(
+        &self,
+        chunk: &Outgoing,
+        payload: &mut Payload,
+        limit_bytes: usize,
+    ) -> Result<(), EncodeError> {
         payload.bytes.clear();
         payload.bytes.shrink_to(REUSED_BYTES);
         payload.slices.clear();
@@ -161,7 +167,8 @@ impl Registry {
             chunk,
             &mut payload.bytes,
             &mut payload.slices,
-        );
+            limit_bytes,
+        )
     }
 
     pub(crate) fn decode_from<'a>(
@@ -183,15 +190,6 @@ impl Registry {
             }
         }
         self.profile.framing.decode(&self.chunk_handlers, input, header, chunk, each_slice)
-    }
-
-    /// Refuses a chunk whose arrays for the declared handlers fit no packet, without copying them.
-    pub(crate) fn check_declared(&self, chunk: &Chunk) -> Result<(), EncodeError> {
-        let arrays = self
-            .declared
-            .iter()
-            .flat_map(|spec| stored_arrays(chunk, [&spec.tag], spec.per, chunk.mask(), true));
-        check_inflated(arrays.map(<[u8]>::len).fold(0, usize::saturating_add))
     }
 
     pub(crate) fn is_added(&self, handler: &dyn ChunkHandler) -> bool {

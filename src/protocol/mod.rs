@@ -4,12 +4,14 @@
 //! travels: a VarInt length, a VarInt id, the body.
 
 mod client;
+mod kind;
 mod read;
 mod stream;
 mod write;
 
 pub use client::ClientWorld;
 pub(crate) use client::Received;
+pub(crate) use kind::PacketKind;
 pub use read::Packet;
 pub(crate) use read::{PacketDecoder, Trace};
 pub use stream::{PacketReader, StreamError, StreamErrorKind};

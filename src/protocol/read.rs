@@ -168,7 +168,8 @@ impl<'r> PacketDecoder<'r> {
                     Err(_) => attempt(Some(true)),
                 }
             }
-            (_, has_sky) => attempt(has_sky.filter(|_| !chunks.is_bulk)),
+            _ if chunks.is_bulk => attempt(None),
+            (_, has_sky) => attempt(has_sky),
         };
         if let Some(trace) = trace {
             trace.payloads = spans;

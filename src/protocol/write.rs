@@ -104,12 +104,12 @@ impl<'r> PacketWriter<'r> {
         out: &mut Vec<u8>,
     ) -> Result<(), EncodeError> {
         let chunk = changes.first().map(|first| first.pos.chunk()).unwrap_or_default();
-        let count = u16::try_from(changes.len())
-            .ok()
-            .filter(|_| changes.iter().all(|change| change.pos.chunk() == chunk));
-        let count = count.ok_or(EncodeError::Mismatched(
-            "a multi-block packet holds up to 65,535 blocks of one chunk",
-        ))?;
+        let is_one_chunk = changes.iter().all(|change| change.pos.chunk() == chunk);
+        let (Ok(count), true) = (u16::try_from(changes.len()), is_one_chunk) else {
+            return Err(EncodeError::Mismatched(
+                "a multi-block packet holds up to 65,535 blocks of one chunk",
+            ));
+        };
         let envelope = self.start(envelope::BLOCKS);
         for change in changes {
             let BlockPos { x, y, z } = change.pos;

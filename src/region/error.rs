@@ -1,16 +1,11 @@
-//! Why an input or a chunk cannot be read, and how that is reported.
+//! Damage with its place, and how it is reported.
 
 use std::fmt::{self, Display, Formatter};
-use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::chunk::{ChunkPos, EditError};
+use super::{Damage, Fate};
+use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding, Place};
-use crate::nbt::NbtError;
-use crate::support::compress::InflateError;
-
-pub(crate) const UNSENDABLE: &str =
-    "A chunk does not fit in a packet, and was left out. A handler must send less.";
 
 /// One chunk, or one whole region file, cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,60 +14,19 @@ pub struct ChunkError {
     chunk: Option<ChunkPos>,
     /// Stands in for the position where neither the file's name nor the chunk gives one.
     slot: Option<u16>,
-    fault: Fault,
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub(crate) enum Fault {
-    #[error("{0}")]
-    Io(String),
-    #[error("not a region file: it seems to be {0}")]
-    NotARegion(String),
-    /// The offset, length or compression byte is impossible.
-    #[error("{0}")]
-    Container(String),
-    #[error("{0}")]
-    Compressed(String),
-    #[error("malformed NBT: {0}")]
-    Nbt(#[from] NbtError),
-    /// Sound NBT that is no chunk.
-    #[error("{0}")]
-    Shape(String),
-    #[error("saved as {0}")]
-    Unsupported(String),
-    /// A sound chunk that is too large for the job.
-    #[error("{0}")]
-    Unsendable(String),
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error.to_string())
-    }
-}
-
-impl From<InflateError> for Fault {
-    fn from(error: InflateError) -> Self {
-        Self::Compressed(error.to_string())
-    }
-}
-
-impl From<EditError> for Fault {
-    fn from(error: EditError) -> Self {
-        Self::Shape(error.to_string())
-    }
+    pub(crate) damage: Damage,
 }
 
 impl ChunkError {
-    pub(crate) fn of_file(file: &Path, fault: Fault) -> Self {
-        Self { file: file.to_owned(), chunk: None, slot: None, fault }
+    pub(crate) fn of_file(file: &Path, damage: impl Into<Damage>) -> Self {
+        Self { file: file.to_owned(), chunk: None, slot: None, damage: damage.into() }
     }
 
-    pub(crate) fn of_slot(file: &Path, chunk: Option<ChunkPos>, slot: u16, fault: Fault) -> Self {
-        Self { file: file.to_owned(), chunk, slot: Some(slot), fault }
+    pub(crate) fn of_slot(file: &Path, chunk: Option<ChunkPos>, slot: u16, damage: Damage) -> Self {
+        Self { file: file.to_owned(), chunk, slot: Some(slot), damage }
     }
 
-    /// The region file.
+    /// The region file. In a zip, this is the zip's path and then the member's.
     pub fn file(&self) -> &Path {
         &self.file
     }
@@ -84,42 +38,55 @@ impl ChunkError {
 
     /// Whether the data is sound, but in a later or foreign format.
     pub fn is_unsupported(&self) -> bool {
-        matches!(self.fault, Fault::Unsupported(_))
+        matches!(self.damage, Damage::Unsupported(_))
     }
 
     pub(crate) fn place(&self, dimension: Option<&str>) -> Place {
         let detail = match (self.chunk, self.slot) {
-            (None, Some(slot)) => format!("slot {slot}: {}", self.fault),
-            _ => self.fault.to_string(),
+            (None, Some(slot)) => format!("slot {slot}: {}", self.damage),
+            _ => self.damage.to_string(),
         };
         let dimension = dimension.map(String::from);
         Place { dimension, chunk: self.chunk, ..Place::in_file(&self.file) }.with_detail(detail)
     }
 
     pub(crate) fn finding(&self, dimension: Option<&str>) -> Finding {
-        const RESTORE: &str =
-            "Restore the chunk from a backup, or delete it so that the game generates it again.";
-        let damaged =
-            |what: &str| (Code::ChunkDamaged, format!("A chunk cannot be read: {what}. {RESTORE}"));
-        let (code, message) = match &self.fault {
-            Fault::Io(_) => (
+        let damaged = |what: &str| {
+            let fate = match self.damage.fate() {
+                Fate::Regenerated => {
+                    "The game generates new terrain there, and saves that over it. Restore it first."
+                }
+                Fate::Crash => "The server crashes when it loads it. Restore or delete it.",
+                Fate::Unknown => "Restore it, or delete it so that the game generates it anew.",
+            };
+            let message = format!("A chunk cannot be read: {what}. {fate}");
+            Finding::new(Code::ChunkDamaged, message)
+        };
+        let finding = match &self.damage {
+            Damage::Io(_) => Finding::new(
                 Code::ChunkDamaged,
-                "A file cannot be read. Check its permissions and its disk; if a server is saving this world, try a copy.".into(),
+                "A file or folder cannot be read. Check its permissions, its links and its disk; if \
+                 a server is saving this world, try a copy.",
             ),
-            Fault::NotARegion(_) => {
-                (Code::ChunkDamaged, "A file is not a region file. Restore it from a backup, or leave it out.".into())
-            }
-            Fault::Container(_) => damaged("its entry in the region file is wrong"),
-            Fault::Compressed(_) => damaged("it does not inflate"),
-            Fault::Nbt(_) => damaged("its NBT is malformed"),
-            Fault::Shape(_) => damaged("its tags are not those of a chunk"),
-            Fault::Unsendable(_) => (Code::ChunkDamaged, UNSENDABLE.into()),
-            Fault::Unsupported(format) => (
+            Damage::NotARegion(_) | Damage::HeaderCutOff(_) => Finding::new(
+                Code::ChunkDamaged,
+                "A file is not a region file. Restore it from a backup, or leave it out.",
+            ),
+            Damage::HeaderLost { .. } => Finding::new(
+                Code::RegionHeaderLost,
+                "A region file has data behind a header that lists no chunk. The game generates all \
+                 of its terrain anew, and saves that over the old. Rebuild the header first.",
+            ),
+            Damage::Entry(_) => damaged("its entry in the region file is wrong"),
+            Damage::Inflate(_) => damaged("it does not inflate"),
+            Damage::Nbt(_) => damaged("its NBT is malformed"),
+            Damage::Shape(_) => damaged("its tags are not those of a chunk"),
+            Damage::Unsupported(format) => Finding::new(
                 Code::ChunkUnsupported,
-                format!("Saved as {format}. Only Anvil chunks of Minecraft 1.2 to 1.12 can be encoded; `inspect --nbt` shows what any region file holds."),
+                format!("Saved as {format}. Only Anvil chunks of Minecraft 1.2 to 1.12 are read."),
             ),
         };
-        Finding::new(code, message).at(self.place(dimension))
+        finding.at(self.place(dimension))
     }
 }
 

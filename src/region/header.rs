@@ -3,15 +3,13 @@
 //! Sector 0 has a big-endian u32 for each of 1,024 slots, `first sector << 8 | sector count`, with 0
 //! for an absent chunk. Sector 1 has their timestamps.
 
-use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
 
-use positioned_io::ReadAt;
+use rustc_hash::FxHashMap;
 
-use super::{ChunkError, Fault};
+use super::{ChunkError, Damage};
 use crate::chunk::{ChunkPos, RegionPos};
-use crate::store::sniff;
+use crate::store::{Contents, Location, sniff};
 
 pub(crate) const SECTOR_BYTES: usize = 4096;
 const HEADER_BYTES: usize = 2 * SECTOR_BYTES;
@@ -20,20 +18,22 @@ const PLAUSIBLE_SECTORS: u32 = 1 << 18;
 
 #[derive(Clone, Debug)]
 pub(crate) struct RegionFile {
-    pub path: PathBuf,
+    pub location: Location,
     /// From a name of the form `r.X.Z.mca`.
     pub pos: Option<RegionPos>,
     pub size_bytes: u64,
 }
 
 pub(crate) struct Region {
-    pub path: PathBuf,
+    pub location: Location,
     /// From the file's name.
     pub pos: Option<RegionPos>,
     pub size_bytes: u64,
     /// The slots that are in use, in order.
     pub entries: Vec<Entry>,
-    source: File,
+    /// Each slot that shares sectors, with one that it shares them with.
+    overlaps: FxHashMap<u16, Entry>,
+    contents: Contents,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,15 +68,20 @@ impl Entry {
 
 impl Region {
     pub fn open(file: &RegionFile) -> Result<Self, ChunkError> {
-        Self::read_header(&file.path, file.pos)
-            .map_err(|fault| ChunkError::of_file(&file.path, fault))
+        Self::read_header(file).map_err(|damage| ChunkError::of_file(file.location.path(), damage))
     }
 
-    fn read_header(path: &Path, pos: Option<RegionPos>) -> Result<Self, Fault> {
-        let source = File::open(path)?;
-        let size_bytes = source.metadata()?.len();
-        let mut region =
-            Self { path: path.to_owned(), pos, size_bytes, entries: Vec::new(), source };
+    fn read_header(file: &RegionFile) -> Result<Self, Damage> {
+        let contents = file.location.open()?;
+        let size_bytes = contents.size_bytes()?;
+        let mut region = Self {
+            location: file.location.clone(),
+            pos: file.pos,
+            size_bytes,
+            entries: Vec::new(),
+            overlaps: FxHashMap::default(),
+            contents,
+        };
         let mut header = [0; HEADER_BYTES];
         let len = region.read_at(0, &mut header)?;
         let (locations, timestamps) = header.as_chunks().0.split_at(1024);
@@ -85,23 +90,33 @@ impl Region {
             .filter_map(|((slot, &location), &time)| Entry::new(slot, location, time))
             .collect();
 
-        let count = |within: &dyn Fn(&Entry) -> bool| {
-            region.entries.iter().filter(|entry| within(entry)).count()
-        };
-        let inside = count(&|entry| entry.first_sector >= 2 && entry.offset() < size_bytes);
-        let plausible = count(&|entry| entry.first_sector < PLAUSIBLE_SECTORS);
-        let mostly_nonsense = 2 * plausible < region.entries.len();
-        match sniff::recognise(&header[..len]) {
-            _ if region.entries.is_empty() => Ok(region),
-            Some(format) if mostly_nonsense || inside == 0 => Err(Fault::NotARegion(format.into())),
-            None if mostly_nonsense && inside == 0 => {
-                Err(Fault::NotARegion("other binary data".into()))
-            }
-            _ if len < HEADER_BYTES => Err(Fault::NotARegion(format!(
-                "cut off after {len} bytes, inside the header of 8,192"
-            ))),
-            _ => Ok(region),
+        region.check_plausible(&header[..len])?;
+        region.overlaps = region.find_overlaps();
+        Ok(region)
+    }
+
+    fn check_plausible(&self, header: &[u8]) -> Result<(), Damage> {
+        if self.entries.is_empty() {
+            return Ok(());
         }
+        let none_inside = !self.entries.iter().any(|&entry| self.starts_inside(entry));
+        let plausible = self.entries.iter().filter(|entry| entry.first_sector < PLAUSIBLE_SECTORS);
+        let mostly_nonsense = 2 * plausible.count() < self.entries.len();
+        match sniff::recognise(header) {
+            Some(format) if mostly_nonsense || none_inside => Err(Damage::NotARegion(format)),
+            None if mostly_nonsense && none_inside => Err(Damage::NotARegion("other binary data")),
+            _ if header.len() < HEADER_BYTES => Err(Damage::HeaderCutOff(header.len())),
+            _ => Ok(()),
+        }
+    }
+
+    fn starts_inside(&self, entry: Entry) -> bool {
+        entry.first_sector >= 2 && entry.offset() < self.size_bytes
+    }
+
+    /// The game writes a chunk's entry along with its first sector, so it never leaves such a file.
+    pub fn has_lost_its_header(&self) -> bool {
+        self.entries.is_empty() && self.size_bytes > HEADER_BYTES as u64
     }
 
     pub fn entry(&self, slot: u16) -> Option<Entry> {
@@ -114,8 +129,8 @@ impl Region {
         self.pos.map(|pos| pos.chunk(entry.slot))
     }
 
-    pub fn error(&self, entry: Entry, fault: Fault) -> ChunkError {
-        ChunkError::of_slot(&self.path, self.chunk_pos(entry), entry.slot, fault)
+    pub fn error(&self, entry: Entry, damage: Damage) -> ChunkError {
+        ChunkError::of_slot(self.location.path(), self.chunk_pos(entry), entry.slot, damage)
     }
 
     /// The slot's entry, if a running server has changed it since the header was read.
@@ -127,7 +142,7 @@ impl Region {
 
     /// Whether the file reaches `end`. It may have grown since it was opened.
     pub fn reaches(&self, end: u64) -> bool {
-        end <= self.size_bytes || self.source.metadata().is_ok_and(|now| end <= now.len())
+        end <= self.size_bytes || self.contents.size_bytes().is_ok_and(|now| end <= now)
     }
 
     /// The sectors that a chunk occupies.
@@ -136,15 +151,13 @@ impl Region {
             let bytes = u64::from(u32::from_be_bytes(self.word_at(entry.offset())?)) + 4;
             self.reaches(entry.offset() + bytes).then(|| bytes.div_ceil(SECTOR_BYTES as u64) as u32)
         };
-        entry.is_extended().then(by_length).flatten().unwrap_or(0).max(entry.sector_count.into())
+        let listed = entry.sector_count.into();
+        if entry.is_extended() { by_length().unwrap_or(0).max(listed) } else { listed }
     }
 
     /// The runs of sectors that chunks occupy within the file, in order, as start and end.
     pub fn extents(&self) -> Vec<(u32, u32, Entry)> {
-        let inside = self
-            .entries
-            .iter()
-            .filter(|entry| entry.first_sector >= 2 && entry.offset() < self.size_bytes);
+        let inside = self.entries.iter().filter(|&&entry| self.starts_inside(entry));
         let mut extents: Vec<_> = inside
             .map(|&entry| {
                 (entry.first_sector, entry.first_sector + self.sector_count(entry), entry)
@@ -155,33 +168,47 @@ impl Region {
         extents
     }
 
-    /// Pairs of chunks that share sectors. Every chunk that shares any is in a pair.
-    pub fn overlaps(&self) -> Vec<[Entry; 2]> {
-        let mut pairs = Vec::new();
+    /// A chunk that shares sectors with this one.
+    pub fn overlap(&self, entry: Entry) -> Option<Entry> {
+        self.overlaps.get(&entry.slot).copied()
+    }
+
+    fn find_overlaps(&self) -> FxHashMap<u16, Entry> {
+        let mut overlaps = FxHashMap::default();
         let mut furthest: Option<(u32, Entry)> = None;
         for (start, end, entry) in self.extents() {
-            pairs.extend(
-                furthest.filter(|&(reach, _)| start < reach).map(|(_, other)| [other, entry]),
-            );
+            if let Some((reach, other)) = furthest
+                && start < reach
+            {
+                overlaps.entry(other.slot).or_insert(entry);
+                overlaps.insert(entry.slot, other);
+            }
             if furthest.is_none_or(|(reach, _)| end > reach) {
                 furthest = Some((end, entry));
             }
         }
-        pairs
+        overlaps
+    }
+
+    /// An entry for each sector that starts like a record of the game's, whatever the header says.
+    /// Their slots are not known, and are given as 0.
+    pub fn candidates(&self) -> impl Iterator<Item = Entry> {
+        let sectors = self.size_bytes.div_ceil(SECTOR_BYTES as u64).min(1 << 24) as u32;
+        (2..sectors).filter_map(|first_sector| {
+            let entry = Entry { slot: 0, first_sector, sector_count: 0, timestamp: 0 };
+            let mut head = [0; 6];
+            self.read_at(entry.offset(), &mut head).ok()?;
+            let [a, b, c, d, scheme, first] = head;
+            let sectors =
+                (u64::from(u32::from_be_bytes([a, b, c, d])) + 4).div_ceil(SECTOR_BYTES as u64);
+            let is_record = matches!((scheme, first), (1, 0x1f) | (2, 0x78));
+            is_record.then_some(Entry { sector_count: sectors.min(255) as u8, ..entry })
+        })
     }
 
     /// Fills `buffer`, or as much of it as the file has.
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut filled = 0;
-        while filled < buffer.len() {
-            match self.source.read_at(offset + filled as u64, &mut buffer[filled..]) {
-                Ok(0) => break,
-                Ok(len) => filled += len,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(filled)
+        self.contents.fill(offset, buffer)
     }
 
     fn word_at(&self, offset: u64) -> Option<[u8; 4]> {

@@ -5,7 +5,7 @@
 
 use twox_hash::XxHash32;
 
-use super::Fault;
+use super::Damage;
 use crate::support::compress::{InflateError, REUSED_BYTES};
 
 const CHECKSUM_SEED: u32 = 0x9747_b28c;
@@ -22,7 +22,7 @@ pub(super) fn inflate(
     stream: &[u8],
     limit_bytes: usize,
     before_large: impl FnOnce(),
-) -> Result<Vec<u8>, Fault> {
+) -> Result<Vec<u8>, Damage> {
     let mut total_bytes = 0usize;
     for_each_block(stream, |block| {
         total_bytes = total_bytes.saturating_add(block.raw_bytes);

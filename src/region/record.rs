@@ -4,12 +4,9 @@
 //! 1 gzip, 2 zlib, 3 none, 4 LZ4, and 128 more when the data is in `c.X.Z.mcc` beside the region.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::{ChunkError, Entry, Fault, Region, SECTOR_BYTES, lz4};
+use super::{BadEntry, ChunkError, Damage, Entry, Region, SECTOR_BYTES, lz4};
 use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 use crate::support::lock;
 
@@ -17,24 +14,46 @@ use crate::support::lock;
 pub(crate) const MAX_INFLATED_BYTES: usize = 256 << 20;
 const EXTERNAL: u8 = 128;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Compression {
+    Gzip = 1,
+    Zlib = 2,
+    None = 3,
+    Lz4 = 4,
+}
+
+impl Compression {
+    fn of_byte(byte: u8) -> Result<Self, BadEntry> {
+        match byte & !EXTERNAL {
+            1 => Ok(Self::Gzip),
+            2 => Ok(Self::Zlib),
+            3 => Ok(Self::None),
+            4 => Ok(Self::Lz4),
+            _ => Err(BadEntry::UnknownCompression(byte)),
+        }
+    }
+}
+
 /// A chunk's NBT, not yet checked, and how it was stored.
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
     pub nbt: &'a [u8],
     pub entry: Entry,
     /// The compressed data alone.
-    pub stored_bytes: usize,
-    scheme: u8,
+    pub stored: &'a [u8],
+    pub compression: Compression,
+    /// Whether that data is in a file of its own.
+    pub is_external: bool,
 }
 
 impl Record<'_> {
-    pub fn compression(&self) -> &'static str {
-        match self.scheme {
-            1 => "gzip",
-            2 => "zlib",
-            3 => "none",
-            4 => "LZ4",
-            _ => "external file",
+    pub fn storage(&self) -> &'static str {
+        match self.compression {
+            _ if self.is_external => "external file",
+            Compression::Gzip => "gzip",
+            Compression::Zlib => "zlib",
+            Compression::None => "none",
+            Compression::Lz4 => "LZ4",
         }
     }
 }
@@ -59,40 +78,39 @@ impl RecordReader {
         &mut self,
         region: &Region,
         entry: Entry,
-        mut use_record: impl FnMut(Record) -> Result<T, Fault>,
+        mut use_record: impl FnMut(Record) -> Result<T, Damage>,
     ) -> Result<T, ChunkError> {
         self.read_once(region, entry, &mut use_record)
-            .or_else(|fault| {
-                self.read_once(region, region.rewritten(entry).ok_or(fault)?, &mut use_record)
+            .or_else(|damage| {
+                self.read_once(region, region.rewritten(entry).ok_or(damage)?, &mut use_record)
             })
-            .map_err(|fault| region.error(entry, fault))
+            .map_err(|damage| region.error(entry, damage))
     }
 
-    fn read_once<T>(
+    pub fn read_once<T>(
         &mut self,
         region: &Region,
         entry: Entry,
-        use_record: impl FnOnce(Record) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+        use_record: impl FnOnce(Record) -> Result<T, Damage>,
+    ) -> Result<T, Damage> {
         let mut guard = None;
         let mut wait_for_turn = || {
             guard.get_or_insert_with(|| lock(&self.turn));
         };
-        let (scheme, mut data) = read_stored(region, entry, &mut self.sectors, &mut wait_for_turn)?;
-        if (EXTERNAL + 1..=EXTERNAL + 4).contains(&scheme) {
+        let (byte, mut data) = read_stored(region, entry, &mut self.sectors, &mut wait_for_turn)?;
+        let (compression, is_external) = (Compression::of_byte(byte)?, byte & EXTERNAL != 0);
+        if is_external {
             wait_for_turn();
             data = read_external(region, entry)?.into();
         }
-        let nbt = match scheme & !EXTERNAL {
-            wrapper @ (1 | 2) => {
-                let wrapper = if wrapper == 1 { Wrapper::Gzip } else { Wrapper::Zlib };
-                self.inflater.inflate(wrapper, &data, MAX_INFLATED_BYTES, wait_for_turn)?
-            }
-            3 => Cow::from(&*data),
-            4 => lz4::inflate(&data, MAX_INFLATED_BYTES, wait_for_turn)?.into(),
-            _ => return Err(Fault::Container(format!("unknown compression type {scheme}"))),
+        let (inflater, limit) = (&mut self.inflater, MAX_INFLATED_BYTES);
+        let nbt = match compression {
+            Compression::Gzip => inflater.inflate(Wrapper::Gzip, &data, limit, wait_for_turn)?,
+            Compression::Zlib => inflater.inflate(Wrapper::Zlib, &data, limit, wait_for_turn)?,
+            Compression::None => Cow::from(&*data),
+            Compression::Lz4 => lz4::inflate(&data, limit, wait_for_turn)?.into(),
         };
-        use_record(Record { nbt: &nbt, entry, stored_bytes: data.len(), scheme })
+        use_record(Record { nbt: &nbt, entry, stored: &data, compression, is_external })
     }
 }
 
@@ -102,39 +120,37 @@ fn read_stored<'b>(
     entry: Entry,
     buffer: &'b mut Vec<u8>,
     before_large: impl FnOnce(),
-) -> Result<(u8, Cow<'b, [u8]>), Fault> {
-    let wrong = |cause: String| Err(Fault::Container(cause));
+) -> Result<(u8, Cow<'b, [u8]>), Damage> {
+    let wrong = |cause| Err(Damage::Entry(cause));
     let Entry { first_sector, sector_count, .. } = entry;
     if first_sector < 2 {
-        return wrong(format!("it starts in sector {first_sector}, inside the header"));
+        return wrong(BadEntry::InHeader(first_sector));
     }
     if sector_count == 0 {
-        return wrong("its sector count is 0".into());
+        return wrong(BadEntry::NoSectors);
     }
     let allotted_bytes = usize::from(sector_count) * SECTOR_BYTES;
     buffer.resize(buffer.len().max(allotted_bytes), 0);
     let filled = region.read_at(entry.offset(), &mut buffer[..allotted_bytes])?;
     let Some((&[a, b, c, d, scheme], data)) = buffer[..filled].split_first_chunk() else {
-        return wrong(format!("it starts in sector {first_sector}, past the end of the file"));
+        return wrong(BadEntry::PastTheEnd(first_sector));
     };
     let length = u32::from_be_bytes([a, b, c, d]);
     let Some(len) = (length as usize).checked_sub(1) else {
-        return wrong("its length is 0".into());
+        return wrong(BadEntry::NoLength);
     };
     if let Some(data) = data.get(..len) {
         return Ok((scheme, data.into()));
     }
     if !region.reaches(entry.offset() + 4 + u64::from(length)) {
-        return wrong(format!("its length of {length} bytes runs past the end of the file"));
+        return wrong(BadEntry::CutOff(length));
     }
     // The game leaves the length field itself out of this comparison.
     if len >= allotted_bytes && !entry.is_extended() {
-        return wrong(format!(
-            "its length of {length} bytes does not fit its {sector_count} sectors"
-        ));
+        return wrong(BadEntry::Overflows { length, sector_count });
     }
     if len > MAX_INFLATED_BYTES {
-        return wrong(format!("its length of {length} bytes is past the limit of 256 MiB"));
+        return wrong(BadEntry::TooLarge(length));
     }
     if len > REUSED_BYTES {
         before_large();
@@ -145,27 +161,8 @@ fn read_stored<'b>(
     Ok((scheme, data.into()))
 }
 
-fn read_external(region: &Region, entry: Entry) -> Result<Vec<u8>, Fault> {
-    let pos = region.chunk_pos(entry).ok_or_else(|| {
-        Fault::Container(
-            "its data is in a .mcc file, which only a region named r.X.Z.mca can find".into(),
-        )
-    })?;
-    let name = format!("c.{}.{}.mcc", pos.x, pos.z);
-    read_limited(&region.path.with_file_name(&name))
-        .map_err(|fault| Fault::Container(format!("its data should be in {name}: {fault}")))
-}
-
-/// A whole file of compressed NBT.
-pub(crate) fn read_limited(path: &Path) -> Result<Vec<u8>, Fault> {
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(Fault::Io("not a regular file".into()));
-    }
-    if metadata.len() > MAX_INFLATED_BYTES as u64 {
-        return Err(Fault::Container("it is larger than the limit of 256 MiB".into()));
-    }
-    let mut data = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.take(metadata.len()).read_to_end(&mut data)?;
-    Ok(data)
+fn read_external(region: &Region, entry: Entry) -> Result<Vec<u8>, BadEntry> {
+    let chunk = region.chunk_pos(entry).ok_or(BadEntry::ExternalUnnamed)?;
+    let file = region.location.parent().join(format!("c.{}.{}.mcc", chunk.x, chunk.z));
+    file.read(MAX_INFLATED_BYTES).map_err(|cause| BadEntry::External { chunk, cause: cause.into() })
 }

@@ -1,3 +1,98 @@
-//! Where bytes live, and what kind of thing a path is.
+//! Where bytes live, in a folder or in a zip, and what kind of thing a path is.
+//!
+//! Nothing here opens a file for writing.
 
+mod folder;
+mod kind;
+mod location;
 pub(crate) mod sniff;
+mod zip;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use positioned_io::{ReadAt, Size};
+
+pub(crate) use kind::{PathKind, identify};
+pub(crate) use location::Location;
+
+/// A tree of folders and files. Paths are whole, as reports show them.
+trait Store: Send + Sync {
+    /// What is at `path`, behind any link.
+    fn node(&self, path: &Path) -> io::Result<Node>;
+
+    /// A folder's entries, in no particular order.
+    fn list(&self, folder: &Path) -> io::Result<Vec<Listed>>;
+
+    fn open(&self, file: &Path) -> io::Result<Contents>;
+
+    /// The one path that all spellings of `path`, and all links to it, share.
+    fn resolve(&self, path: &Path) -> PathBuf;
+
+    /// The name that `path` goes by.
+    fn name(&self, path: &Path) -> String;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Node {
+    Folder,
+    File {
+        size_bytes: u64,
+    },
+    /// A pipe or a device.
+    Special,
+}
+
+/// An entry of a folder, with what listing it tells for free.
+struct Listed {
+    name: OsString,
+    /// Otherwise it may be a folder, or a link to anything.
+    is_plain_file: bool,
+}
+
+/// An open file, which any number of threads can read at once.
+#[derive(Clone)]
+pub(crate) struct Contents(Arc<dyn Bytes>);
+
+trait Bytes: ReadAt + Size + Send + Sync {}
+
+impl<T: ReadAt + Size + Send + Sync> Bytes for T {}
+
+impl Contents {
+    /// Its size now: a file that a server is saving may grow.
+    pub fn size_bytes(&self) -> io::Result<u64> {
+        Ok(self.0.size()?.unwrap_or(0))
+    }
+
+    /// Fills `buffer`, or as much of it as the file has.
+    pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.0.read_at(offset + filled as u64, &mut buffer[filled..]) {
+                Ok(0) => break,
+                Ok(len) => filled += len,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+
+    pub fn into_reader(self) -> positioned_io::SizeCursor<Self> {
+        positioned_io::SizeCursor::new(self)
+    }
+}
+
+impl ReadAt for Contents {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read_at(offset, buffer)
+    }
+}
+
+impl Size for Contents {
+    fn size(&self) -> io::Result<Option<u64>> {
+        self.0.size()
+    }
+}

@@ -2,22 +2,25 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// More threads than this only cost memory: reading the files is the limit long before.
 const MAX_DEFAULT_THREADS: usize = 16;
 const MAX_THREADS: usize = 64;
+const DEFAULT_PLACES: usize = 10;
 /// How many results per thread may wait for an earlier one.
 const RESULTS_AHEAD: usize = 4;
 
 /// How a long job runs. Its result is the same for any number of threads.
 ///
-/// The default has a thread for each core, up to 16, and reports no progress.
+/// The default has a thread for each core, up to 16, reports no progress, and keeps ten places for
+/// each finding.
 #[derive(Clone)]
 pub struct Workers {
     threads: usize,
+    pub(crate) most_places: usize,
     progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
 
@@ -37,7 +40,12 @@ impl fmt::Debug for Workers {
 impl Workers {
     /// Uses this many threads, kept within 1 to 64.
     pub fn new(threads: usize) -> Self {
-        Self { threads: threads.clamp(1, MAX_THREADS), progress: None }
+        Self { threads: threads.clamp(1, MAX_THREADS), most_places: DEFAULT_PLACES, progress: None }
+    }
+
+    /// Keeps this many places for each finding. The others are only counted.
+    pub fn with_places(self, most_places: usize) -> Self {
+        Self { most_places, ..self }
     }
 
     /// Calls `progress` now and then with the share of the job that is done, from 0 to 1.
@@ -59,31 +67,30 @@ impl Workers {
         hire: impl Fn() -> W + Sync,
         mut sink: impl FnMut(R) -> Result<(), E>,
     ) -> Result<(), E> {
-        let jobs = Mutex::new(jobs);
-        let in_parallel = thread::scope(|scope| {
-            // Each job gets a channel of its own, and those are queued in the jobs' order.
-            let (queue, queued) = sync_channel(self.threads * RESULTS_AHEAD);
-            let mut started = false;
-            for _ in (0..self.threads).filter(|_| self.threads > 1) {
-                let (queue, jobs, hire) = (queue.clone(), &jobs, &hire);
-                let spawned = thread::Builder::new().spawn_scoped(scope, move || {
-                    let mut work = hire();
-                    let take = || {
-                        let mut jobs = lock(jobs);
-                        let job = jobs.next()?;
-                        let (done, result) = sync_channel(1);
-                        queue.send(result).ok()?;
-                        Some((job, done))
-                    };
-                    while take().is_some_and(|(job, done)| done.send(work(job)).is_ok()) {}
-                });
-                started |= spawned.is_ok();
-            }
-            drop(queue);
-            let mut results = queued.into_iter().map_while(|result| result.recv().ok());
-            started.then(|| results.try_for_each(&mut sink))
-        });
-        in_parallel.unwrap_or_else(|| lock(&jobs).by_ref().map(hire()).try_for_each(sink))
+        let jobs = Mutex::new(jobs.fuse());
+        if self.threads > 1 {
+            thread::scope(|scope| {
+                let (queue, queued) = sync_channel(self.threads * RESULTS_AHEAD);
+                for _ in 0..self.threads {
+                    let (queue, jobs, hire) = (queue.clone(), &jobs, &hire);
+                    // If the system refuses a thread, the others do its share.
+                    let _ = thread::Builder::new()
+                        .spawn_scoped(scope, move || work_through(jobs, hire(), &queue));
+                }
+                drop(queue);
+                for pending in queued {
+                    let Ok(result) = pending.recv() else { break };
+                    sink(result)?;
+                }
+                Ok(())
+            })?;
+        }
+        // Jobs are left only where no thread was started.
+        let mut left = jobs.into_inner().unwrap_or_else(PoisonError::into_inner).peekable();
+        if left.peek().is_none() {
+            return Ok(());
+        }
+        left.map(hire()).try_for_each(sink)
     }
 
     /// [`Workers::run`] over batches of a list, with progress. `sink` gets each item's result.
@@ -106,6 +113,29 @@ impl Workers {
             self.report(done as f64, items.len() as f64);
             Ok(())
         })
+    }
+}
+
+/// One thread's loop. Each result has a channel of its own, which is queued while the jobs are still
+/// locked: that is what keeps the results in order. It ends when nobody listens any more.
+fn work_through<J, R>(
+    jobs: &Mutex<impl Iterator<Item = J>>,
+    mut work: impl FnMut(J) -> R,
+    queue: &SyncSender<Receiver<R>>,
+) {
+    loop {
+        let (done, pending) = sync_channel(1);
+        let job = {
+            let mut jobs = lock(jobs);
+            let Some(job) = jobs.next() else { return };
+            if queue.send(pending).is_err() {
+                return;
+            }
+            job
+        };
+        if done.send(work(job)).is_err() {
+            return;
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A dimension: its region files, and whether it has a sky.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
@@ -10,6 +10,7 @@ use super::{ChunkReader, LevelDat, World, sample};
 use crate::chunk::{BlockNames, ChunkPos};
 use crate::finding::Place;
 use crate::region::RegionFile;
+use crate::store::Location;
 
 /// The region files of one dimension of one world, or some that belong to none.
 #[derive(Debug)]
@@ -18,7 +19,7 @@ pub struct Dimension {
     pub(crate) kind: DimensionKind,
     pub(crate) world: Option<Arc<World>>,
     /// The folder that holds the files.
-    pub(crate) folder: PathBuf,
+    pub(crate) folder: Location,
     pub(crate) files: Vec<RegionFile>,
     pub(super) sky: OnceLock<Sky>,
     pub(super) index: OnceLock<Index>,
@@ -26,7 +27,7 @@ pub struct Dimension {
     pub(crate) turn: Arc<Mutex<()>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DimensionKind {
     Overworld,
     /// `DIM-1`, `DIM7`.
@@ -74,6 +75,13 @@ impl DimensionKind {
         number.map_or(Self::Named, Self::Numbered)
     }
 
+    /// The numbered dimension that a path is in, going by its last steps.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let mut steps =
+            path.iter().rev().take(2).map(|step| Self::of_folder(&step.to_string_lossy()));
+        steps.find(|&kind| kind != Self::Named)
+    }
+
     /// The kind that a user means by an id, a usual name or a folder name.
     pub fn of_request(request: &str) -> Self {
         match request.to_lowercase().as_str() {
@@ -105,9 +113,9 @@ impl Dimension {
         *self.sky.get_or_init(|| self.kind.vanilla_sky().unwrap_or_else(|| sample::infer_sky(self)))
     }
 
-    /// The paths of its region files.
+    /// The paths of its region files. In a zip, each is the zip's path and then the member's.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(|file| file.path.as_path())
+        self.files.iter().map(|file| file.location.path())
     }
 
     /// Reads the block names from its world's `level.dat`; vanilla names only if that has none.
@@ -130,6 +138,15 @@ impl Dimension {
 
     pub(crate) fn is_loose(&self) -> bool {
         self.kind == DimensionKind::Loose
+    }
+
+    /// The number that players' files and packets know it by, where its folder's name tells.
+    pub(crate) fn id(&self) -> Option<i32> {
+        match self.kind {
+            DimensionKind::Overworld => Some(0),
+            DimensionKind::Numbered(id) => Some(id),
+            DimensionKind::Named | DimensionKind::Loose => None,
+        }
     }
 
     pub(crate) fn place(&self, chunk: Option<ChunkPos>) -> Place {

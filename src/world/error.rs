@@ -18,6 +18,15 @@ pub enum InputError {
     /// A folder holds neither worlds nor region files.
     #[error("{}: no world, dimension or region file in this folder", .0.display())]
     NoWorld(PathBuf),
+    /// A file is an archive other than a zip.
+    #[error("{}: {format}; only zips are read in place, so unpack it first", path.display())]
+    #[non_exhaustive]
+    Archive {
+        /// The file.
+        path: PathBuf,
+        /// What it is, in words.
+        format: &'static str,
+    },
     /// No dimension has the name or id that was asked for.
     #[error("no dimension {wanted}; the input has: {}", crate::support::words::list(available))]
     NoSuchDimension {

@@ -4,38 +4,51 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::discover::{Discovery, Group, name_of, parent_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::discover::{Discovery, Group};
+use super::sweep::{Skipped, Sweep};
 use super::{Dimension, DimensionKind, InputError, Sky, SkyReason, World};
 use crate::chunk::ChunkPos;
+use crate::finding::Finding;
 use crate::region::ChunkError;
+use crate::store::Location;
 
 /// Region files, grouped by dimension. Opening one lists files, and reads no chunk.
 #[derive(Debug)]
 pub struct Input {
     dimensions: Vec<Dimension>,
     pub(crate) only: Option<BTreeSet<ChunkPos>>,
+    /// Folders that cannot be read, or are in another format.
     pub(crate) errors: Vec<ChunkError>,
+    skipped: Vec<Skipped>,
+    /// As they were given.
+    paths: Vec<PathBuf>,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
 }
 
 impl Input {
     /// Opens a region file, a folder of them, a dimension, a world, its `level.dat`, or a folder
-    /// that holds worlds.
+    /// that holds worlds; or a zip of any of those, which is read in place.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, InputError> {
         Self::open_all([path])
     }
 
     /// Opens several paths as one input. A file that is named twice is read once.
     pub fn open_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, InputError> {
+        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
         let mut discovery = Discovery::default();
-        for path in paths {
-            discovery.add(path.as_ref())?;
+        for path in &paths {
+            discovery.add(path)?;
         }
+        let Sweep { skipped, errors, .. } = sweep(&discovery)?;
         let mut input = Self {
             dimensions: Vec::new(),
             only: None,
-            errors: discovery.errors,
+            errors: [discovery.errors, errors].concat(),
+            skipped,
+            paths,
             worlds: Vec::new(),
         };
         discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
@@ -75,22 +88,28 @@ impl Input {
         let kind = DimensionKind::of_request(wanted);
         let by_name = |d: &Dimension| d.name.eq_ignore_ascii_case(wanted);
         let by_kind = |d: &Dimension| kind != DimensionKind::Named && d.kind == kind;
-        let by_folder = |d: &Dimension| {
-            !d.is_loose() && name_of(&parent_of(&d.folder)).eq_ignore_ascii_case(wanted)
-        };
+        let by_folder =
+            |d: &Dimension| !d.is_loose() && d.folder.parent().name().eq_ignore_ascii_case(wanted);
         let by_world = |d: &Dimension| {
             d.world().is_some_and(|world| world.name().eq_ignore_ascii_case(wanted))
         };
         let by_default = |d: &Dimension| kind != DimensionKind::Named && d.is_loose();
         let rules: [&dyn Fn(&Dimension) -> bool; 5] =
             [&by_kind, &by_name, &by_folder, &by_world, &by_default];
-        let Some(rule) = rules.into_iter().find(|rule| self.dimensions.iter().any(rule)) else {
-            return Err(InputError::NoSuchDimension {
-                wanted: wanted.into(),
-                available: self.names(),
-            });
-        };
-        self.dimensions.retain(rule);
+        let rule = rules.into_iter().find(|rule| self.dimensions.iter().any(rule));
+        let is_unreadable = |error: &ChunkError| DimensionKind::of_path(error.file()) == Some(kind);
+        match rule {
+            Some(rule) => self.keep(rule),
+            // It is there, and its findings will say why it cannot be read.
+            None if self.errors.iter().any(is_unreadable) => {
+                self.dimensions.clear();
+                self.errors.retain(is_unreadable);
+            }
+            None => {
+                let available = self.names();
+                return Err(InputError::NoSuchDimension { wanted: wanted.into(), available });
+            }
+        }
         for dimension in self.dimensions.iter_mut().filter(|d| d.is_loose()) {
             dimension.sky = kind.vanilla_sky().map(OnceLock::from).unwrap_or_default();
         }
@@ -113,13 +132,25 @@ impl Input {
     pub(crate) fn select_main_dimension(&mut self) -> Result<(), InputError> {
         if !self.dimensions.iter().all(Dimension::is_loose) {
             let name = self.main_dimension()?.name.clone();
-            self.dimensions.retain(|dimension| dimension.name == name);
+            self.keep(|dimension| dimension.name == name);
         }
         Ok(())
     }
 
     pub(crate) fn worlds(&self) -> impl Iterator<Item = &World> {
         self.worlds.iter().map(|world| &**world)
+    }
+
+    /// What is wrong with the folders themselves, and the files that were left alone.
+    pub(crate) fn findings(&self) -> impl Iterator<Item = Finding> {
+        let errors = self.errors.iter().map(|error| error.finding(None));
+        errors.chain(self.skipped.iter().map(Skipped::finding))
+    }
+
+    /// The paths that were given, and every file that they led to.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Path> {
+        let given = self.paths.iter().map(PathBuf::as_path);
+        given.chain(self.dimensions.iter().flat_map(Dimension::files))
     }
 
     /// Fails unless one stream can hold all the chunks.
@@ -136,14 +167,26 @@ impl Input {
         }
     }
 
+    /// Drops the other dimensions, and what is wrong only with those.
+    fn keep(&mut self, rule: impl Fn(&Dimension) -> bool) {
+        self.dimensions.retain(rule);
+        let is_kept = |path: &Path| {
+            DimensionKind::of_path(path)
+                .is_none_or(|kind| self.dimensions.iter().any(|kept| kept.kind == kind))
+        };
+        self.errors.retain(|error| is_kept(error.file()));
+        self.skipped.retain(|skipped| is_kept(&skipped.folder));
+    }
+
     fn names(&self) -> Vec<String> {
         self.dimensions.iter().map(|dimension| dimension.name.clone()).collect()
     }
 
-    fn world_at(&mut self, path: PathBuf) -> Arc<World> {
-        let known = self.worlds.iter().rev().find(|world| world.path == path).cloned();
+    fn world_at(&mut self, folder: Location) -> Arc<World> {
+        let known =
+            self.worlds.iter().rev().find(|world| world.folder.path() == folder.path()).cloned();
         known.unwrap_or_else(|| {
-            let world = Arc::new(World { path });
+            let world = Arc::new(World { folder });
             self.worlds.push(Arc::clone(&world));
             world
         })
@@ -152,10 +195,14 @@ impl Input {
     fn make_names_unique(&mut self) {
         let mut uses = HashMap::<String, usize>::new();
         self.names().into_iter().for_each(|name| *uses.entry(name).or_default() += 1);
-        let clash = uses.values().any(|&count| count > 1);
+        if uses.values().all(|&count| count == 1) {
+            return;
+        }
         uses.clear();
-        for dimension in self.dimensions.iter_mut().filter(|_| clash) {
-            if let Some(world) = dimension.world.as_ref().filter(|_| !dimension.is_loose()) {
+        for dimension in &mut self.dimensions {
+            if let Some(world) = &dimension.world
+                && !dimension.is_loose()
+            {
                 dimension.name = format!("{}/{}", world.name(), dimension.name);
             }
             let count = uses.entry(dimension.name.clone()).or_default();
@@ -167,6 +214,31 @@ impl Input {
     }
 }
 
+/// Sweeps the folders that were given. One that holds nothing to read, or to report, is an error.
+fn sweep(discovery: &Discovery) -> Result<Sweep, InputError> {
+    let mut taken = FxHashMap::<PathBuf, FxHashSet<String>>::default();
+    for group in &discovery.groups {
+        let names = group.files.iter().map(|file| file.location.name());
+        taken.entry(group.folder.resolved()).or_default().extend(names);
+    }
+    let mut sweep = Sweep::default();
+    for (folder, has_world) in &discovery.folders {
+        let (errors, skipped) = (sweep.errors.len(), sweep.skipped.len());
+        sweep.add(folder, |folder, name| {
+            taken.get(folder).is_some_and(|names| names.contains(name))
+        });
+        if !has_world && sweep.errors.len() == errors {
+            let hint = match (sweep.skipped.get(skipped), sweep.zip) {
+                (Some(skipped), _) => format!("left alone: {}", skipped.place()),
+                (None, Some(zip)) => format!("a zip is read when it is named: {}", zip.display()),
+                (None, None) => return Err(InputError::NoWorld(folder.path().to_owned())),
+            };
+            return Err(InputError::Empty(format!("{folder}: no world in this folder; {hint}")));
+        }
+    }
+    Ok(sweep)
+}
+
 /// One group per dimension, ordered by world as given, and then by kind and name.
 fn merged(groups: Vec<Group>) -> Vec<Group> {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
@@ -174,19 +246,22 @@ fn merged(groups: Vec<Group>) -> Vec<Group> {
     let (mut by_folder, mut worlds) = (HashMap::new(), HashMap::new());
     for group in groups {
         let key = (
-            absolute(&group.folder),
+            absolute(group.folder.path()),
             (group.kind == DimensionKind::Loose).then(|| group.name.clone()),
         );
         let index = *by_folder.entry(key).or_insert(merged.len());
         match merged.get_mut(index) {
             Some((_, known)) => known.files.extend(group.files),
-            None => merged.push((*worlds.entry(group.world.clone()).or_insert(index), group)),
+            None => {
+                let world = group.world.as_ref().map(|world| world.path().to_owned());
+                merged.push((*worlds.entry(world).or_insert(index), group));
+            }
         }
     }
     for (_, Group { files, .. }) in &mut merged {
-        files.sort_by(|a, b| (a.pos, a.path.file_name()).cmp(&(b.pos, b.path.file_name())));
-        files.dedup_by(|a, b| a.path.file_name() == b.path.file_name());
+        files.sort_by_cached_key(|file| (file.pos, file.location.name()));
+        files.dedup_by(|a, b| a.location.name() == b.location.name());
     }
-    merged.sort_by_key(|(world, group)| (*world, group.kind.clone()));
+    merged.sort_by_key(|(world, group)| (*world, group.kind));
     merged.into_iter().map(|(_, group)| group).collect()
 }

@@ -1,26 +1,15 @@
-//! A world's folder and its `level.dat`: names, spawn point and mods.
-
-use std::path::{Path, PathBuf};
+//! A world's `level.dat`: names, spawn point and mods.
 
 use serde::{Deserialize, Serialize};
 
-use super::discover;
 use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
-use crate::finding::{Code, Finding, Place};
+use crate::finding::{Code, Finding};
 use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
-use crate::region::{Fault, MAX_INFLATED_BYTES, read_limited};
-use crate::support::compress::{Inflater, Wrapper};
 
 /// In Forge 1.7.10's list of ids, this starts a block's name; items have another mark.
 const BLOCK_MARK: &[u8] = &[1];
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
-
-/// The folder that holds a world's `level.dat` and its dimensions.
-#[derive(Debug)]
-pub struct World {
-    pub path: PathBuf,
-}
 
 /// What `level.dat` says. All of it is optional: a world encodes without one.
 #[derive(Clone, Debug, Default)]
@@ -45,64 +34,9 @@ pub struct Mod {
     pub version: String,
 }
 
-impl World {
-    pub fn level_path(&self) -> PathBuf {
-        self.path.join("level.dat")
-    }
-
-    pub(crate) fn name(&self) -> String {
-        discover::name_of(&self.path)
-    }
-
-    /// The folders where the game's configs may be: on a server, then on a client.
-    pub(crate) fn config_folders(&self) -> [PathBuf; 2] {
-        let server = discover::parent_of(&self.path);
-        [server.join("config"), discover::parent_of(&server).join("config")]
-    }
-
-    /// Reads `level.dat` anew; a modpack's is too large to keep for every world of a scan.
-    pub fn level(&self) -> LevelDat {
-        let path = self.level_path();
-        if !path.exists() {
-            return LevelDat::default();
-        }
-        self.with_document(LevelDat::parse)
-            .unwrap_or_else(|finding| LevelDat { finding: Some(*finding), ..LevelDat::default() })
-    }
-
-    pub fn with_nbt<T>(&self, use_root: impl FnOnce(Compound) -> T) -> Result<T, Box<Finding>> {
-        self.with_document(|nbt| Compound::parse(nbt).map(use_root))
-    }
-
-    fn with_document<T>(
-        &self,
-        parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
-    ) -> Result<T, Box<Finding>> {
-        let path = self.level_path();
-        read_document(&path, parse).map_err(|fault| {
-            let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends on it. \
-                           The game keeps the previous one as level.dat_old.";
-            Box::new(Finding::new(Code::NamesUnavailable, message).at(Place::in_file(&path).with_detail(fault)))
-        })
-    }
-}
-
-fn read_document<T>(
-    path: &Path,
-    parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
-) -> Result<T, Fault> {
-    let stored = read_limited(path)?;
-    if stored.first() == Some(&kind::COMPOUND) {
-        return Ok(parse(&stored)?);
-    }
-    let mut inflater = Inflater::default();
-    let nbt = inflater.inflate(Wrapper::Gzip, &stored, MAX_INFLATED_BYTES, || ())?;
-    Ok(parse(&nbt)?)
-}
-
 impl LevelDat {
     /// A modpack's id map has thousands of entries, so it is read in the pass that checks it.
-    fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
+    pub(super) fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
         let (mut level, mut data) = (Self::default(), None);
         let cursor = &mut Cursor::in_root(nbt)?;
         while let Some((kind, name)) = cursor.entry()? {

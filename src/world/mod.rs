@@ -2,24 +2,32 @@
 //!
 //! Nothing here opens a file for writing.
 
+mod batches;
 mod dimension;
 mod discover;
 mod error;
+mod files;
+mod folder;
 mod input;
 mod level;
 mod parse;
+mod read;
 mod reader;
+mod salvage;
 mod sample;
 mod scan;
 mod selection;
+mod sweep;
 
 pub(crate) use dimension::DimensionKind;
 pub use dimension::{Dimension, Sky, SkyReason};
 pub(crate) use discover::find_world;
 pub use error::InputError;
+pub(crate) use folder::{World, read_document, read_text, unreadable_level};
 pub use input::Input;
-pub(crate) use level::{LevelDat, Mod, World};
+pub(crate) use level::{LevelDat, Mod};
 pub(crate) use parse::{Parsed, own_position, parse_chunk};
+pub(crate) use read::{Visit, open_region};
 pub use reader::ChunkReader;
-pub(crate) use scan::{Coverage, Site, Visit, Visitor, scan};
+pub(crate) use scan::{Coverage, Site, Visitor, scan};
 pub(crate) use selection::Selection;

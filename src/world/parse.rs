@@ -7,7 +7,7 @@ use crate::chunk::{
     Biomes, Chunk, ChunkPos, CompoundList, EditError, IDS, METADATA, NamedArrays, Plane, Section,
 };
 use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
-use crate::region::Fault;
+use crate::region::{BadShape, Damage, Foreign};
 
 /// The first snapshot of 1.13 in which blocks have palettes in place of ids.
 const FLATTENING: i64 = 1451;
@@ -25,14 +25,12 @@ pub(crate) struct Parsed<'a> {
 }
 
 /// Reads a chunk. `slot_pos`, from the file's name, wins over the chunk's own position.
-pub(crate) fn parse_chunk(nbt: &[u8], slot_pos: Option<ChunkPos>) -> Result<Parsed<'_>, Fault> {
+pub(crate) fn parse_chunk(nbt: &[u8], slot_pos: Option<ChunkPos>) -> Result<Parsed<'_>, Damage> {
     let mut parser = Parser::default();
     parser.root(&mut Cursor::in_root(nbt)?)?;
     let Parser { mut chunk, x, z, .. } = parser.verdict()?;
     let own_pos = x.zip(z).map(|(x, z)| ChunkPos::new(x, z));
-    chunk.pos = slot_pos.or(own_pos).ok_or_else(|| {
-        Fault::Shape("it has no xPos and zPos, and the file's name gives no position".into())
-    })?;
+    chunk.pos = slot_pos.or(own_pos).ok_or(BadShape::NoPosition)?;
     let incomplete = chunk.sections().find_map(|(y, section)| Some((y, missing_plane(section)?)));
     Ok(Parsed { chunk, own_pos, incomplete })
 }
@@ -65,24 +63,21 @@ struct Parser<'a> {
     data_version: Option<i64>,
     /// A format that one of the tags gives away.
     foreign: Option<&'static str>,
-    damage: Option<String>,
+    damage: Option<BadShape>,
 }
 
 impl<'a> Parser<'a> {
-    fn verdict(self) -> Result<Self, Fault> {
+    fn verdict(self) -> Result<Self, Damage> {
         let is_later = self.data_version.is_some_and(|version| version >= FLATTENING);
         let format =
             self.foreign.or(is_later.then_some(LATER)).or(self.has_int_biomes.then_some(JEID));
         if let Some(format) = format {
-            return Err(Fault::Unsupported(match self.data_version {
-                Some(version) => format!("{format} (DataVersion {version})"),
-                None => format.into(),
-            }));
+            return Err(Damage::Unsupported(Foreign { format, data_version: self.data_version }));
         }
         match self.damage {
-            Some(damage) => Err(Fault::Shape(damage)),
-            None if !self.has_level => Err(Fault::Shape("it has no Level tag".into())),
-            None if !self.has_sections => Err(Fault::Shape("it has no Sections list".into())),
+            Some(damage) => Err(Damage::Shape(damage)),
+            None if !self.has_level => Err(BadShape::NoLevel.into()),
+            None if !self.has_sections => Err(BadShape::NoSections.into()),
             None => Ok(self),
         }
     }
@@ -115,14 +110,17 @@ impl<'a> Parser<'a> {
 
     fn level(&mut self, cursor: &mut Cursor<'a>) -> Result<(), NbtError> {
         self.has_level = true;
+        let start = cursor.clone();
         while let Some((kind, name)) = cursor.entry()? {
             match (name, kind) {
                 (b"Sections", kind::LIST) => self.sections(cursor)?,
                 (b"TileEntities", kind::LIST) => self.chunk.tile_entities = compound_list(cursor)?,
                 (b"Entities", kind::LIST) => self.chunk.entities = compound_list(cursor)?,
+                (b"TileTicks", kind::LIST) => self.chunk.ticks = compound_list(cursor)?,
                 _ => self.level_tag(name, cursor.value(kind, 2)?),
             }
         }
+        self.chunk.nbt = Some(cursor.since(&start).into());
         Ok(())
     }
 
@@ -131,6 +129,8 @@ impl<'a> Parser<'a> {
         match (name, tag) {
             (b"xPos", _) => self.x = int(),
             (b"zPos", _) => self.z = int(),
+            (b"LastUpdate", _) => self.chunk.last_update = tag.integer().unwrap_or(0),
+            (b"InhabitedTime", _) => self.chunk.inhabited_ticks = tag.integer().unwrap_or(0),
             (b"TerrainPopulated", _) => {
                 self.chunk.terrain_populated = int().is_some_and(|flag| flag != 0)
             }
@@ -143,13 +143,13 @@ impl<'a> Parser<'a> {
             (b"HeightMap", Tag::IntArray(heights)) => {
                 match EditError::check_length("HeightMap", heights.len(), 256) {
                     Ok(()) => self.chunk.heights = Some(heights.into()),
-                    Err(error) => self.damaged(error),
+                    Err(error) => self.damaged(BadShape::LevelArray(error)),
                 }
             }
             (b"Biomes", Tag::ByteArray(bytes)) => self.biomes(Biomes::TAG, bytes),
             (b"Biomes16v2", Tag::ByteArray(bytes)) => self.biomes(Biomes::WIDE_TAG, bytes),
             (b"Biomes", Tag::IntArray(_)) => self.has_int_biomes = true,
-            (b"Biomes" | b"Biomes16v2", _) => self.damaged("its biomes are not a byte array"),
+            (b"Biomes" | b"Biomes16v2", _) => self.damaged(BadShape::NotAByteArray(Biomes::TAG)),
             (_, Tag::ByteArray(bytes)) => {
                 keep_array(&mut self.chunk.others, name, bytes, &mut self.damage)
             }
@@ -159,7 +159,7 @@ impl<'a> Parser<'a> {
 
     fn biomes(&mut self, tag: &str, bytes: &'a [u8]) {
         if let Err(error) = self.chunk.set_array(tag, bytes) {
-            self.damaged(error);
+            self.damaged(BadShape::LevelArray(error));
         }
     }
 
@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
             if element == kind::COMPOUND {
                 self.section(cursor)?;
             } else {
-                self.damaged("Sections is not a list of compounds");
+                self.damaged(BadShape::SectionsNotCompounds);
                 cursor.skip(element, 3)?;
             }
         }
@@ -179,17 +179,15 @@ impl<'a> Parser<'a> {
 
     fn section(&mut self, cursor: &mut Cursor<'a>) -> Result<(), NbtError> {
         let mut section = Section::default();
-        let mut y = None;
+        let (mut y, start) = (None, cursor.clone());
         while let Some((kind, name)) = cursor.entry()? {
             match (name, Plane::from_tag(name), cursor.value(kind, 4)?) {
                 (_, Some(plane), Tag::ByteArray(bytes)) => {
                     if let Err(error) = section.set_plane(plane, bytes) {
-                        self.damaged(format_args!("a section's {error}"));
+                        self.damaged(BadShape::SectionArray(error));
                     }
                 }
-                (_, Some(plane), _) => {
-                    self.damaged(format_args!("a section's {} is not a byte array", plane.tag()))
-                }
+                (_, Some(plane), _) => self.damaged(BadShape::NotAByteArray(plane.tag())),
                 (b"Y", _, tag) => y = tag.integer(),
                 (b"Palette", _, Tag::IntArray(_)) => self.foreign = Some(JEID),
                 (b"BlockStates", _, Tag::LongArray(_)) => self.foreign = Some(LATER),
@@ -199,16 +197,17 @@ impl<'a> Parser<'a> {
                 _ => {}
             }
         }
+        section.nbt = Some(cursor.since(&start).into());
         match y {
             Some(y @ 0..=15) => self.chunk.put_section(y as u8, section),
-            Some(y) => self.damaged(format_args!("a section's Y is {y}, outside 0 to 15")),
-            None => self.damaged("a section has no Y"),
+            Some(y) => self.damaged(BadShape::YOutside(y)),
+            None => self.damaged(BadShape::NoY),
         }
         Ok(())
     }
 
-    fn damaged(&mut self, cause: impl std::fmt::Display) {
-        self.damage.get_or_insert_with(|| cause.to_string());
+    fn damaged(&mut self, cause: BadShape) {
+        self.damage.get_or_insert(cause);
     }
 }
 
@@ -216,14 +215,12 @@ fn keep_array<'a>(
     arrays: &mut NamedArrays<'a>,
     name: &'a [u8],
     bytes: &'a [u8],
-    damage: &mut Option<String>,
+    damage: &mut Option<BadShape>,
 ) {
     if arrays.len() < MAX_OTHER_ARRAYS {
         arrays.push(decode_string(name), bytes.into());
     } else {
-        damage.get_or_insert_with(|| {
-            format!("one tag holds more byte arrays than the limit of {MAX_OTHER_ARRAYS}")
-        });
+        damage.get_or_insert(BadShape::TooManyArrays(MAX_OTHER_ARRAYS));
     }
 }
 

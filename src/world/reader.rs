@@ -1,15 +1,14 @@
 //! Reading chunks by position.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Dimension, own_position, parse_chunk};
+use super::read::read_slot;
+use super::{Dimension, Visit, open_region, own_position};
 use crate::chunk::{Chunk, ChunkPos, RegionPos};
+use crate::finding::Finding;
 use crate::nbt::Compound;
-use crate::region::{ChunkError, Entry, Fault, Record, RecordReader, Region};
-
-/// A reader keeps this many region files open.
-const OPEN_REGIONS: usize = 8;
+use crate::region::{ChunkError, Damage, Entry, Record, RecordReader, Region};
 
 /// Which file holds which chunk.
 #[derive(Debug, Default)]
@@ -27,7 +26,7 @@ impl Index {
         for (number, file) in dimension.files.iter().enumerate() {
             match file.pos {
                 Some(pos) => drop(index.regions.insert(pos, number)),
-                None => match Region::open(file) {
+                None => match open_region(file) {
                     Ok(region) => index.add_loose(number, &region),
                     Err(error) => index.errors.push(error),
                 },
@@ -58,91 +57,98 @@ impl Index {
     }
 }
 
-/// Reads single chunks of one dimension, reusing its buffers and open files.
+/// Reads single chunks of one dimension, reusing its buffers. It keeps one file open.
 pub struct ChunkReader<'d> {
     dimension: &'d Dimension,
     records: RecordReader,
-    /// By file number, the most recently opened last.
-    open: Vec<(usize, Arc<Region>)>,
+    /// With its number among the dimension's files.
+    open: Option<(usize, Arc<Region>)>,
+    /// The files that could not be opened, which can take long to find out.
+    failed: BTreeMap<usize, ChunkError>,
 }
 
 impl<'d> ChunkReader<'d> {
     pub(super) fn new(dimension: &'d Dimension) -> Self {
-        Self {
-            dimension,
-            records: RecordReader::new(Arc::clone(&dimension.turn)),
-            open: Vec::new(),
-        }
+        let records = RecordReader::new(Arc::clone(&dimension.turn));
+        Self { dimension, records, open: None, failed: BTreeMap::new() }
     }
 
     /// The chunk at `pos`, or `None` if it has not been generated.
     pub fn read(&mut self, pos: ChunkPos) -> Result<Option<Chunk<'static>>, ChunkError> {
-        self.with_chunk(pos, |chunk| chunk.into_owned())
+        self.visit(pos, &mut Vec::new(), |visit| visit.chunk.clone().into_owned())
     }
 
-    /// Lends the chunk at `pos` to `use_chunk`, without copying it.
-    pub(crate) fn with_chunk<T>(
+    /// Lends the chunk at `pos` to `use_chunk`, and adds to `findings` whatever is wrong with it or
+    /// its file, the error too. `Findings::extend_once` keeps a file from being counted for each chunk.
+    pub(crate) fn visit<T>(
         &mut self,
         pos: ChunkPos,
-        mut use_chunk: impl FnMut(Chunk) -> T,
+        findings: &mut Vec<Finding>,
+        use_chunk: impl FnMut(&Visit) -> T,
     ) -> Result<Option<T>, ChunkError> {
-        self.try_with_chunk(pos, |chunk| Ok(use_chunk(chunk)))
+        let name = self.dimension.name();
+        let found = self.find(pos).inspect_err(|error| findings.push(error.finding(Some(name))))?;
+        let Some((region, entry)) = found else { return Ok(None) };
+        read_slot(&mut self.records, self.dimension, (&region, entry), findings, use_chunk)
+            .map(Some)
     }
 
-    /// The same for a use that can refuse the chunk.
-    pub(crate) fn try_with_chunk<T>(
-        &mut self,
-        pos: ChunkPos,
-        mut use_chunk: impl FnMut(Chunk) -> Result<T, Fault>,
-    ) -> Result<Option<T>, ChunkError> {
-        self.with_record(pos, |_, record| use_chunk(parse_chunk(record.nbt, Some(pos))?.chunk))
-    }
-
+    /// Lends the record at `pos`, which may be a chunk of any version, to `use_record`.
     pub(crate) fn with_record<T>(
         &mut self,
         pos: ChunkPos,
-        mut use_record: impl FnMut(&Region, Record) -> Result<T, Fault>,
+        mut use_record: impl FnMut(&Region, Record) -> Result<T, Damage>,
     ) -> Result<Option<T>, ChunkError> {
         let Some((region, entry)) = self.find(pos)? else { return Ok(None) };
         self.records.read(&region, entry, |record| use_record(&region, record)).map(Some)
     }
 
-    fn find(&mut self, pos: ChunkPos) -> Result<Option<(Arc<Region>, Entry)>, ChunkError> {
+    /// The file that holds the chunk at `pos`, and its entry there.
+    pub(crate) fn find(
+        &mut self,
+        pos: ChunkPos,
+    ) -> Result<Option<(Arc<Region>, Entry)>, ChunkError> {
         let index = self.dimension.index();
         let named = || Some((*index.regions.get(&RegionPos::of(pos))?, pos.slot()));
         let Some((file, slot)) = index.loose.get(&pos).copied().or_else(named) else {
             return index.errors.first().cloned().map_or(Ok(None), Err);
         };
-        let region = match self.open.iter().find(|(number, _)| *number == file) {
-            Some((_, region)) => Arc::clone(region),
-            None => {
-                let region = Arc::new(Region::open(&self.dimension.files[file])?);
-                if self.open.len() == OPEN_REGIONS {
-                    self.open.remove(0);
-                }
-                self.open.push((file, Arc::clone(&region)));
-                region
-            }
-        };
+        let region = self.region(file)?;
         Ok(region.entry(slot).map(|entry| (region, entry)))
+    }
+
+    fn region(&mut self, file: usize) -> Result<Arc<Region>, ChunkError> {
+        if let Some(error) = self.failed.get(&file) {
+            return Err(error.clone());
+        }
+        // The old file is closed before the new one is opened.
+        self.open.take_if(|(open, _)| *open != file);
+        if let Some((_, region)) = &self.open {
+            return Ok(Arc::clone(region));
+        }
+        let region = open_region(&self.dimension.files[file])
+            .inspect_err(|error| drop(self.failed.insert(file, error.clone())))?;
+        Ok(Arc::clone(&self.open.insert((file, Arc::new(region))).1))
     }
 }
 
 impl Dimension {
-    /// The position of every stored chunk, and the files that cannot be opened.
-    pub(crate) fn positions(&self) -> (BTreeSet<ChunkPos>, Vec<ChunkError>) {
+    /// The position of every stored chunk, region by region, and an error for each file that cannot
+    /// be opened. It reads headers only, unless a file's name gives no position.
+    pub fn chunks(&self) -> impl Iterator<Item = Result<ChunkPos, ChunkError>> {
         let index = self.index();
-        let (mut positions, mut errors): (BTreeSet<_>, _) =
-            (index.loose.keys().copied().collect(), index.errors.clone());
-        for (pos, &file) in &index.regions {
-            match Region::open(&self.files[file]) {
-                Ok(region) => {
-                    positions.extend(region.entries.iter().map(|entry| pos.chunk(entry.slot)))
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        (positions, errors)
+        let named = index.regions.keys().flat_map(|&region| match self.chunks_of(region) {
+            Ok(positions) => positions.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        let loose = index.loose.keys().copied().map(Ok);
+        index.errors.iter().cloned().map(Err).chain(named).chain(loose)
+    }
+
+    fn chunks_of(&self, pos: RegionPos) -> Result<Vec<ChunkPos>, ChunkError> {
+        let Some(&file) = self.index().regions.get(&pos) else { return Ok(Vec::new()) };
+        let region = open_region(&self.files[file])?;
+        Ok(region.entries.iter().map(|entry| pos.chunk(entry.slot)).collect())
     }
 
     fn index(&self) -> &Index {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Dimension, Sky, SkyReason, discover, parse_chunk};
+use super::files::region_files;
+use super::{Dimension, Sky, SkyReason, parse_chunk};
 use crate::chunk::{Chunk, Layout, Plane};
 use crate::region::{RecordReader, Region, RegionFile};
 
@@ -11,9 +12,11 @@ const SAMPLED_CHUNKS_PER_FILE: usize = 16;
 
 pub(super) fn infer_sky(dimension: &Dimension) -> Sky {
     // One file of a dimension gets the answer for the whole of it.
-    let siblings =
-        (!dimension.is_loose()).then(|| discover::region_files(&dimension.folder).ok()).flatten();
-    let files = siblings.as_deref().filter(|files| !files.is_empty()).unwrap_or(&dimension.files);
+    let mut files = Vec::new();
+    if !dimension.is_loose() {
+        files = region_files(&dimension.folder).unwrap_or_default();
+    }
+    let files = if files.is_empty() { &dimension.files } else { &files };
     let is_lit =
         |chunk: &Chunk| chunk.sections().any(|(_, section)| !section.is_zero(Plane::SkyLight));
     match sample(files, true, is_lit) {

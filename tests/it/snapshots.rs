@@ -1,10 +1,11 @@
-//! Whole outputs, against `tests/golden/cli`. `UPDATE_GOLDEN=1` rewrites them; read the diff.
+//! Whole outputs, against `tests/golden/cli`. `SNAPSHOTS=overwrite` rewrites them; read the diff.
 
-use std::fs;
+use snapbox::{Assert, Data};
 
 use crate::support::*;
 
-const CASES: [(&str, &str); 10] = [
+const CASES: &[(&str, &str)] = &[
+    ("compare", "compare fixtures/demo --dim nether"),
     ("audit", "audit fixtures/demo --budget --registry fixtures/heat.toml"),
     ("audit-alone", "audit --budget"),
     ("audit-findings", "audit fixtures/demo"),
@@ -25,21 +26,18 @@ fn reports_read_as_they_did() {
         let mut transcript = String::new();
         for format in ["table", "json", "csv"] {
             let run = sandbox.run(&format!("{line} --format {format}"));
+            if format == "json" {
+                serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap();
+            }
             transcript += &format!(
                 "$ chunkpkt {line} --format {format}\n{}[exit {}]\n\n",
                 run.stdout, run.code
             );
         }
-        let (path, transcript) =
-            (project(&format!("tests/golden/cli/{name}.txt")), transcript.replace('\\', "/"));
-        if std::env::var_os("UPDATE_GOLDEN").is_some() {
-            fs::write(&path, &transcript).unwrap();
-        }
-        assert!(
-            fs::read_to_string(&path).unwrap() == transcript,
-            "{} differs from:\n{transcript}",
-            path.display()
-        );
+        // Raw, or snapbox would take the backslashes of JSON for those of paths.
+        let expected =
+            Data::read_from(&project(&format!("tests/golden/cli/{name}.txt")), None).raw();
+        Assert::new().action_env("SNAPSHOTS").normalize_paths(false).eq(transcript, expected);
     }
 }
 

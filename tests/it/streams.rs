@@ -169,8 +169,8 @@ fn a_stream_can_come_through_a_pipe() {
     let sandbox = Sandbox::with_world([stone(0, 0)]);
     let encoded = sandbox.command("encode world -o -").output().unwrap();
     assert!(String::from_utf8(encoded.stderr).unwrap().contains("block-lsb"));
-    assert_cmd::Command::from_std(sandbox.command("diff world -"))
-        .write_stdin(encoded.stdout)
-        .assert()
-        .code(0);
+    let mut diff =
+        sandbox.command("diff world - -q").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    std::io::Write::write_all(&mut diff.stdin.take().unwrap(), &encoded.stdout).unwrap();
+    assert_eq!(diff.wait().unwrap().code(), Some(0));
 }

@@ -1,25 +1,24 @@
 //! `audit`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use crate::chunk::{BlockPos, ChunkPos, RegionPos};
-use crate::cli::output::Output;
+use crate::chunk::{BlockPos, ChunkPos};
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
-use crate::cli::source::{self, ChunkArgs, WireArgs};
+use crate::cli::source::{self, ChunkArgs};
+use crate::cli::wire::WireArgs;
 use crate::cli::{Console, html};
 use crate::finding::Finding;
 use crate::jobs::audit::top::{Ranking, Weight};
 use crate::jobs::audit::{ChunkRecord, audit_each};
+use crate::jobs::selection::Picked;
 use crate::jobs::{Audit, Usage};
 use crate::payload::Registry;
-use crate::support::words::{Grouped, count, list};
+use crate::support::words::{Grouped, count};
 use crate::world::Input;
 
 /// Encode, decode and compare every chunk, and report what is wrong
@@ -83,7 +82,8 @@ impl AuditArgs {
         }
         let input = self.chunks.open(&self.paths)?;
         let registry = self.profile.for_world(&input)?;
-        let create = |path: &Path| console.create(path, Some(&input), &self.profile);
+        let create =
+            |path: &Path| console.create(path, Some(&input), self.profile.registry.as_deref());
         let page = self.html.as_deref().map(create).transpose()?;
         let selection = self.selection.as_deref().map(create).transpose()?;
 
@@ -94,12 +94,12 @@ impl AuditArgs {
         };
         let mut ranking = self.top.map(|most| Ranking::new(weight, most));
         let mut map = page.is_some().then(|| html::Map::new(&input));
-        let mut flagged = BTreeMap::<usize, BTreeSet<ChunkPos>>::new();
+        let mut flagged = Picked::default();
         let audit = audit_each(&input, &registry, &console.workers, self.wire, |record| {
             let codes =
                 || record.site.flags.iter().filter(|&code| !console.policy().silences(code));
             if selection.is_some() && codes().next().is_some() {
-                flagged.entry(record.site.dimension).or_default().insert(record.site.pos);
+                flagged.add(record.site.dimension, record.site.pos);
             }
             ranking.iter_mut().for_each(|ranking| ranking.add(&record));
             if let Some(map) = &mut map {
@@ -121,43 +121,17 @@ impl AuditArgs {
             return console.give_up(&report, audit.findings.clone(), super::NOTHING_READABLE);
         }
         if let Some((mut page, map)) = page.zip(map) {
-            map.write(&mut page, &audit.usage, &console.policy().apply(audit.findings.clone()))?;
+            map.write(&mut page, &audit.usage, &console.present(audit.findings.clone()))?;
             page.commit()?;
         }
         let status = console.finish(&report, audit.findings.clone())?;
-        if let Some(file) = selection {
-            write_selection(file, &input, &flagged, console)?;
+        if let Some(mut file) = selection {
+            flagged.write(&input, &mut file).context("the selection was not written")?;
+            file.commit()?;
+            console.status(format_args!("The selection holds {}.", flagged.summary(&input)));
         }
         Ok(status)
     }
-}
-
-/// MCA Selector's format: `region x;region z;chunk x;chunk z`, with no header and no dimension.
-fn write_selection(
-    mut file: Output,
-    input: &Input,
-    flagged: &BTreeMap<usize, BTreeSet<ChunkPos>>,
-    console: &Console,
-) -> Result<()> {
-    let describe = |(&index, chunks): (&usize, &BTreeSet<_>)| {
-        format!("{} of {}", count(chunks.len(), "chunk"), input.dimensions()[index].name())
-    };
-    let summary = list(flagged.iter().map(describe));
-    if flagged.len() > 1 {
-        bail!(
-            "a selection holds one dimension, and findings concern {summary}; choose one with --dim"
-        );
-    }
-    for &chunk in flagged.values().flatten() {
-        let region = RegionPos::of(chunk);
-        writeln!(file, "{};{};{};{}", region.x, region.z, chunk.x, chunk.z)?;
-    }
-    file.commit()?;
-    console.status(format_args!(
-        "The selection holds {}.",
-        if flagged.is_empty() { "no chunk" } else { &summary }
-    ));
-    Ok(())
 }
 
 #[derive(Serialize)]

@@ -11,6 +11,7 @@ use crate::cli::Console;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::Finding;
 use crate::jobs::changes::{ChangePacket, encode_changes};
+use crate::protocol::PacketKind;
 use crate::support::words::{count, hex};
 
 /// The table shows this many bytes of a packet.
@@ -69,7 +70,7 @@ impl Report for BlocksReport {
             ]
         });
         page.table(Table::new(&["packet", "chunk", ">blocks", ">bytes", "on the wire"], rows));
-        if !self.has_world && self.packets.iter().any(|packet| packet.packet == "S21") {
+        if !self.has_world && self.packets.iter().any(|packet| packet.packet == PacketKind::S21) {
             page.paragraph("From 64 changes on, whole sections are sent. With no world given, the rest of them is air.");
         }
     }

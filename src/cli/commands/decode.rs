@@ -10,12 +10,15 @@ use serde::Serialize;
 use crate::cli::Console;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Csv, Page, Report, Table, row, usage};
-use crate::cli::source::{ChunkArgs, StreamFile, WireArgs};
+use crate::cli::source::ChunkArgs;
+use crate::cli::stream::StreamFile;
+use crate::cli::wire::WireArgs;
 use crate::finding::Finding;
 use crate::jobs::Usage;
-use crate::jobs::diff::{Diff, verify};
+use crate::jobs::diff::Diff;
 use crate::jobs::explain::{Explained, Run, SHOWN_BYTES, explain};
 use crate::jobs::replay::{Counts, Replay};
+use crate::jobs::verify::verify;
 use crate::support::words::{Grouped, count};
 
 /// Read a packet stream back, as a client would
@@ -56,7 +59,7 @@ impl DecodeArgs {
                 console.finish(&report, findings)?;
                 anyhow::bail!("no packet could be decoded");
             }
-            let is_world = !crate::cli::source::is_stream(&self.file);
+            let is_world = !crate::cli::stream::is_stream(&self.file);
             let cause = if is_world {
                 "this is part of a world, not a packet stream; `encode -o` makes one"
             } else {

@@ -11,7 +11,9 @@ use crate::chunk::BlockPos;
 use crate::cli::Console;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::{Csv, Page, Report, Table, row};
-use crate::cli::source::{self, ChunkArgs, StreamFile, WireArgs};
+use crate::cli::source::ChunkArgs;
+use crate::cli::stream::StreamFile;
+use crate::cli::wire::WireArgs;
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::{
     CellDiff, ChunkDiff, Diff, Field, HandlerTotals, Operand, SectionDiff, Status, diff,
@@ -94,7 +96,7 @@ impl DiffArgs {
     }
 
     fn open(&self, path: &Path, console: &Console) -> Result<Opened> {
-        Ok(match source::is_stream(path) {
+        Ok(match crate::cli::stream::is_stream(path) {
             true => Opened::Stream(StreamFile::open(
                 path,
                 self.chunks.dimension.has_sky(),

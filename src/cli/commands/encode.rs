@@ -10,7 +10,8 @@ use serde::Serialize;
 use crate::chunk::SectionMask;
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, usage};
-use crate::cli::source::{ChunkArgs, WireArgs};
+use crate::cli::source::ChunkArgs;
+use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Finding;
 use crate::jobs::Usage;
@@ -97,7 +98,7 @@ impl EncodeArgs {
     ) -> Result<Option<Output>> {
         self.output
             .as_deref()
-            .map(|path| console.create_binary(path, input, &self.profile))
+            .map(|path| console.create_binary(path, input, self.profile.registry.as_deref()))
             .transpose()
     }
 }

@@ -11,7 +11,8 @@ use crate::cli::Console;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
-use crate::cli::source::{self, ChunkArgs, WireArgs};
+use crate::cli::source::{self, ChunkArgs};
+use crate::cli::wire::WireArgs;
 use crate::finding::{Finding, Level};
 use crate::jobs::golden::{Change, Golden, Mismatch, Recording};
 use crate::support::words::{Grouped, count, list};
@@ -86,11 +87,12 @@ impl WriteArgs {
         let selection =
             like.as_ref().map_or_else(|| self.chunks.selection(), |like| like.selection.clone());
         let input = source::open(&[self.path], &selection)?;
-        let registry = match like.filter(|_| !self.profile.is_given()) {
-            Some(like) => like.registry,
-            None => self.profile.for_world(&input)?,
+        let registry = match like {
+            Some(like) if !self.profile.is_given() => like.registry,
+            _ => self.profile.for_world(&input)?,
         };
-        let mut output = console.create(&self.output, Some(&input), &self.profile)?;
+        let mut output =
+            console.create(&self.output, Some(&input), self.profile.registry.as_deref())?;
         let Recording { golden, findings, coverage } =
             Golden::record(&input, &registry, selection, &console.workers);
         let report = WriteReport {

@@ -15,13 +15,38 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use super::Console;
+use super::args::Global;
 use super::output::Quiet;
 
 const NOTHING_READABLE: &str = "no chunk could be read";
+
+/// Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
+///
+/// A PATH is a region file, a folder of them, a dimension, a world, its level.dat, or a folder that
+/// holds worlds; or a zip of any of those. Worlds are only ever read.
+#[derive(Debug, Parser)]
+#[command(
+    name = "chunkpkt",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  chunkpkt audit world --budget        What does each handler cost, and is anything wrong?
+  chunkpkt encode r.0.0.mca -o out.bin The packets that a server sends for a region
+  chunkpkt structure 4 70 4 --motor    Why does this motor not move?
+
+Exit codes: 0 done; 1 done, with an error finding or a difference; 2 could not be done."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
@@ -59,12 +84,7 @@ impl Command {
             Self::Completions { shell } => {
                 // The generator panics if it cannot write, so it writes to memory.
                 let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut super::args::Cli::command(),
-                    "chunkpkt",
-                    &mut script,
-                );
+                clap_complete::generate(shell, &mut Cli::command(), "chunkpkt", &mut script);
                 Quiet::new(io::stdout()).write_all(&script).context("cannot write the script")?;
                 Ok(ExitCode::SUCCESS)
             }

@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, Table, row, units};
-use crate::cli::source::{DimensionArgs, WireArgs};
+use crate::cli::source::DimensionArgs;
+use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Finding;
 use crate::jobs::traffic::{Area, Phase, Traffic, Trip, traffic};
@@ -70,15 +71,18 @@ impl TrafficArgs {
         let mut output = self
             .output
             .as_deref()
-            .map(|path| console.create_binary(path, Some(&input), &self.profile))
+            .map(|path| console.create_binary(path, Some(&input), self.profile.registry.as_deref()))
             .transpose()?;
         let mut nowhere = io::sink();
         let out: &mut dyn io::Write =
             if let Some(output) = &mut output { output } else { &mut nowhere };
         let mut traffic = traffic(dimension, &registry, &console.workers, trip, spawn, out)?;
 
-        let findings =
-            std::mem::take(&mut traffic.findings).into_iter().chain(level.finding).collect();
+        let findings = std::mem::take(&mut traffic.findings)
+            .into_iter()
+            .chain(level.finding)
+            .chain(input.findings())
+            .collect();
         let report = TrafficReport { profile: registry.profile().name(), trip, traffic, origin };
         if report.total(|area| area.unreadable) > 0
             && report.total(|area| area.ready + area.unfinished) == 0

@@ -8,13 +8,18 @@ use crate::support::words::{Grouped, count, list};
 const SHOWN_FINDINGS: usize = 5;
 const SHOWN_PLACES: usize = 5;
 
-pub fn table(page: &mut Page, findings: &[Finding]) {
+/// `asked` is how many places the user wants to see, which also unfolds the findings.
+pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
     for group in findings.chunk_by(|a, b| (a.code, a.level) == (b.code, b.level)) {
         // Lines of a file are each to be fixed, so none is hidden.
         let is_lint = group[0].places.first().is_some_and(|place| place.line.is_some());
-        let (shown, hidden) =
-            group.split_at(if is_lint { group.len() } else { group.len().min(SHOWN_FINDINGS) });
-        let most_places = if shown.len() > 2 && !is_lint { 1 } else { SHOWN_PLACES };
+        let (shown, hidden) = group.split_at(if is_lint {
+            group.len()
+        } else {
+            group.len().min(SHOWN_FINDINGS.max(asked.unwrap_or(0)))
+        });
+        let most_places =
+            asked.unwrap_or(if shown.len() > 2 && !is_lint { 1 } else { SHOWN_PLACES });
         page.gap();
         page.labelled(group[0].level, &format!("{}[{}]", group[0].level, group[0].code), "");
         for finding in shown {
@@ -33,7 +38,7 @@ pub fn table(page: &mut Page, findings: &[Finding]) {
         }
         if !hidden.is_empty() {
             page.line(format_args!(
-                "  And {} more of this kind; `--format json` lists them all.",
+                "  And {} more of this kind; `--places all` lists them.",
                 Grouped(hidden.len())
             ));
         }

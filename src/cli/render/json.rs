@@ -26,6 +26,11 @@ pub fn write(out: &mut impl Write, body: &impl Serialize, findings: &[Finding]) 
     writeln!(out)
 }
 
+/// The object of a job that could not be done.
+pub fn write_failure(out: &mut impl Write, error: &str, findings: &[Finding]) -> io::Result<()> {
+    write(out, &serde_json::json!({ "error": error }), findings)
+}
+
 /// A list that is made while it is written, and never held whole.
 pub struct Lazy<F>(pub F);
 

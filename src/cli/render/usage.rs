@@ -136,7 +136,9 @@ pub fn registry(page: &mut Page, usage: &Usage) {
 }
 
 pub fn wire(page: &mut Page, usage: &Usage) {
-    if let Some(bytes) = usage.wire_bytes.filter(|_| usage.chunks > 0) {
+    if let Some(bytes) = usage.wire_bytes
+        && usage.chunks > 0
+    {
         page.line(format_args!(
             "On the wire: {}, {} of the payloads.",
             count(bytes, "byte"),

@@ -49,12 +49,12 @@ struct IdMap {
 
 impl<'a> IdMaps<'a> {
     pub fn new(input: &'a Input) -> Self {
-        Self(input.worlds().map(|world| (&*world.path, OnceLock::new())).collect())
+        Self(input.worlds().map(|world| (world.folder.path(), OnceLock::new())).collect())
     }
 
     fn of(&self, dimension: &Dimension) -> Option<&IdMap> {
         let world = dimension.world()?;
-        Some(self.0.get(&*world.path)?.get_or_init(|| {
+        Some(self.0.get(world.folder.path())?.get_or_init(|| {
             let mut level = world.level();
             level.blocked_ids.sort_unstable();
             IdMap {
@@ -67,29 +67,31 @@ impl<'a> IdMaps<'a> {
 
     pub fn report(&self, input: &Input, findings: &mut Findings) {
         findings.extend(
-            input.worlds().filter_map(|world| self.0.get(&*world.path)?.get()?.finding.clone()),
+            input
+                .worlds()
+                .filter_map(|world| self.0.get(world.folder.path())?.get()?.finding.clone()),
         );
     }
 }
 
 impl Symptoms {
-    pub fn check(found: &Visit, id_maps: &IdMaps) -> Self {
+    pub fn check(visit: &Visit, id_maps: &IdMaps) -> Self {
         let mut symptoms = Self::default();
-        symptoms.findings.extend(oversized_chunk(found));
-        if found.chunk.tile_entities.largest_bytes + GZIP_OVERHEAD_BYTES > MAX_TILE_BYTES {
+        symptoms.findings.extend(oversized_chunk(visit));
+        if visit.chunk.tile_entities.largest_bytes + GZIP_OVERHEAD_BYTES > MAX_TILE_BYTES {
             symptoms
                 .findings
-                .extend(found.chunk.tile_entities().filter_map(|tile| oversized_tile(found, tile)));
+                .extend(visit.chunk.tile_entities().filter_map(|tile| oversized_tile(visit, tile)));
         }
         if let Some(IdMap { registered: Some(registered), blocked, .. }) =
-            id_maps.of(found.dimension)
+            id_maps.of(visit.dimension)
         {
             // A removed mod's stone comes in long runs of one id, so each run is booked once.
             let mut runs: Vec<(BlockId, u64, BlockPos)> = Vec::new();
-            for (y, section) in found.chunk.sections() {
+            for (y, section) in visit.chunk.sections() {
                 registered.find_unknown(section, |index, id| match runs.last_mut() {
                     Some((last, blocks, _)) if *last == id => *blocks += 1,
-                    _ => runs.push((id, 1, found.site.pos.block_at_cell(y, index))),
+                    _ => runs.push((id, 1, visit.pos().block_at_cell(y, index))),
                 });
             }
             for (id, blocks, first) in runs {
@@ -113,9 +115,9 @@ fn bounded_entry<V>(
     map.entry(if has_room { key } else { UnknownId::Others })
 }
 
-fn oversized_chunk(found: &Visit) -> Option<Finding> {
+fn oversized_chunk(visit: &Visit) -> Option<Finding> {
     // The game's own formula, which leaves a sector spare at an exact fit.
-    let sectors = (found.site.stored_bytes + 5) / SECTOR_BYTES + 1;
+    let sectors = (visit.record.stored.len() + 5) / SECTOR_BYTES + 1;
     let message = match sectors {
         ..WARN_SECTORS => return None,
         WARN_SECTORS..UNSAVED_SECTORS => {
@@ -127,23 +129,23 @@ fn oversized_chunk(found: &Visit) -> Option<Finding> {
              and players lose work. Move some of what is named here to another chunk."
         }
     };
-    let heaviest = weigh(Compound::parse(found.nbt).ok()?, found.nbt.len(), 3);
+    let heaviest = weigh(Compound::parse(visit.record.nbt).ok()?, visit.record.nbt.len(), 3);
     let tags = heaviest
         .iter()
         .take(3)
         .map(|row| format!("{} ({})", excerpt(&row.path), count(row.bytes, "byte")));
     let detail = format!(
         "{sectors} sectors, {}; heaviest tags: {}",
-        count(found.site.stored_bytes, "byte"),
+        count(visit.record.stored.len(), "byte"),
         list(tags)
     );
     Some(
         Finding::new(Code::ChunkOversized, message)
-            .at(found.dimension.place(Some(found.site.pos)).with_detail(detail)),
+            .at(visit.dimension.place(Some(visit.pos())).with_detail(detail)),
     )
 }
 
-fn oversized_tile(found: &Visit, tile: Compound) -> Option<Finding> {
+fn oversized_tile(visit: &Visit, tile: Compound) -> Option<Finding> {
     if tile.document_bytes() + GZIP_OVERHEAD_BYTES <= MAX_TILE_BYTES {
         return None;
     }
@@ -153,7 +155,7 @@ fn oversized_tile(found: &Visit, tile: Compound) -> Option<Finding> {
                        Hodgepodge, players nearby are kicked on every login. Its saved size is only an estimate of \
                        what its mod sends. Empty, split or remove it.";
         let id = excerpt(&tile.string("id").unwrap_or("(no id)".into()));
-        let mut place = found.dimension.place(Some(found.site.pos));
+        let mut place = visit.dimension.place(Some(visit.pos()));
         place.block = BlockPos::of_tile(&tile);
         let detail = format!("{id}, {} bytes gzipped", Grouped(gzipped_bytes));
         Finding::new(Code::TileEntityOversized, message).at(place.with_detail(detail))
@@ -176,7 +178,7 @@ impl HealthTally {
         findings.extend(symptoms.findings);
         for (key, (blocks, first)) in symptoms.unknown {
             site.flags.insert(Code::BlockUnregistered);
-            let (total, places) = bounded_entry(&mut self.0, key).or_default();
+            let (total, places) = bounded_entry(&mut self.0, key).or_insert((0, findings.places()));
             *total += blocks;
             places.add(|| {
                 dimension.place(Some(site.pos)).at_block(first).with_detail(count(blocks, "block"))

@@ -7,12 +7,12 @@ use std::convert::Infallible;
 
 use super::Usage;
 use super::encode::{Sender, Wire};
-use super::ledger::{Ledger, Measure, budget};
+use super::ledger::{Books, Entry, Ledger, Measure, budget, measuring_limit};
 use crate::chunk::{BlockPos, Chunk, Plane};
 use crate::finding::{Code, Finding, Findings, Level};
 use crate::payload::{Outgoing, Payload, Registry, Request};
 use crate::support::Workers;
-use crate::world::{Coverage, Dimension, Input, Site, Visit, scan};
+use crate::world::{Coverage, Dimension, Input, Site, Visit};
 use health::{HealthTally, IdMaps, Symptoms};
 
 /// What [`audit`] found.
@@ -29,7 +29,9 @@ pub struct Audit {
 impl Audit {
     /// A registry's own budget and worst case, without any chunk.
     pub fn of_registry(registry: &Registry) -> Self {
-        conclude(Ledger::new(registry, &[]), 0, Findings::default(), Coverage::default())
+        let findings = Findings::unbounded();
+        let ledgers = vec![Ledger::new(registry, &[], &findings)];
+        conclude(Books { ledgers, findings, coverage: Coverage::default() }, 0)
     }
 
     /// Whether any finding is an error.
@@ -66,69 +68,74 @@ pub fn audit_each(
     mut observe: impl FnMut(ChunkRecord),
 ) -> Audit {
     let id_maps = &IdMaps::new(input);
-    let mut ledger = Ledger::new(registry, input.dimensions());
-    let (mut findings, mut late) = (Findings::default(), Findings::default());
     let (mut health, mut zero_arrays, mut wire_bytes) = (HealthTally::default(), 0, 0);
-
     let visitor = || {
-        let (mut payload, mut sender) =
-            (Payload::default(), with_wire_size.then(|| Sender::new(registry)));
-        move |found: &Visit| Checked::new(found, registry, id_maps, &mut payload, sender.as_mut())
+        let mut auditor = Auditor {
+            registry,
+            id_maps,
+            payload: Payload::default(),
+            sender: with_wire_size.then(|| Sender::new(registry)),
+        };
+        move |visit: &Visit| auditor.check(visit)
     };
-    let Ok(coverage) =
-        scan::<_, Infallible>(input, workers, &mut findings, visitor, |mut site, checked| {
-            let teleport = site.pos.block(8, 255, 8);
-            let Some(checked) = checked else {
-                observe(ChunkRecord {
-                    site,
-                    lengths: Vec::new(),
-                    payload_bytes: 0,
-                    tile_entities: 0,
-                    teleport,
-                });
-                return Ok(());
-            };
+    let sink = |mut site: Site,
+                measures: &[Measure],
+                checked: Option<Checked>,
+                findings: &mut Findings| {
+        let mut record = ChunkRecord {
+            site,
+            lengths: Vec::new(),
+            payload_bytes: 0,
+            tile_entities: 0,
+            teleport: site.pos.block(8, 255, 8),
+        };
+        if let Some(checked) = checked {
             let dimension = &input.dimensions()[site.dimension];
-            ledger.record(&mut site, &checked.measure);
-            health.record(dimension, &mut site, checked.symptoms, &mut late);
+            health.record(dimension, &mut site, checked.symptoms, findings);
             if let Some(cause) = checked.mismatch {
                 site.flags.insert(Code::RoundTripMismatch);
-                late.push(mismatch_finding(dimension, site, cause));
+                findings.push(mismatch_finding(dimension, site, cause));
             }
-            late.extend(checked.wire.refusals(dimension));
+            findings.extend(checked.wire.refusals(dimension));
             wire_bytes += checked.wire.bytes.len() as u64;
             zero_arrays += checked.zero_arrays;
-            let Measure { lengths, total_bytes: payload_bytes, .. } = checked.measure;
-            let teleport = BlockPos { y: checked.surface, ..teleport };
-            observe(ChunkRecord {
-                site,
-                lengths,
-                payload_bytes,
-                tile_entities: checked.tile_entities,
-                teleport,
-            });
-            Ok(())
-        });
+            (record.tile_entities, record.teleport.y) = (checked.tile_entities, checked.surface);
+        }
+        if let [measure] = measures {
+            (record.lengths, record.payload_bytes) = (measure.lengths.clone(), measure.total_bytes);
+        }
+        observe(ChunkRecord { site, ..record });
+        Ok::<_, Infallible>(())
+    };
+    let Ok(mut books) = Books::scan(input, std::slice::from_ref(registry), workers, visitor, sink);
 
-    findings.extend(late.finish());
-    health.report(&mut findings);
-    id_maps.report(input, &mut findings);
-    ledger.usage.wire_bytes = with_wire_size.then_some(wire_bytes);
-    conclude(ledger, zero_arrays, findings, coverage)
+    health.report(&mut books.findings);
+    id_maps.report(input, &mut books.findings);
+    books.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
+    conclude(books, zero_arrays)
 }
 
-fn conclude(ledger: Ledger, zero_arrays: u64, mut findings: Findings, coverage: Coverage) -> Audit {
-    let registry = ledger.registry;
-    ledger.overruns.report_worst_case(registry, &mut findings);
-    let usage = ledger.finish(&mut findings);
+fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
+    let registry = books.ledgers[0].registry;
+    books.ledgers[0].overruns.report_worst_case(registry, &mut books.findings);
+    let usage = books.close();
+    let Books { mut findings, coverage, .. } = books;
     budget::report_skylight(registry, &usage, &mut findings);
     budget::report_msb(registry, &usage, zero_arrays, &mut findings);
     budget::report_unused(registry, &usage, &mut findings);
     Audit { usage, findings: findings.finish(), coverage }
 }
 
+/// One thread's part.
+struct Auditor<'a> {
+    registry: &'a Registry,
+    id_maps: &'a IdMaps<'a>,
+    payload: Payload,
+    sender: Option<Sender<'a>>,
+}
+
+#[derive(Default)]
 struct Checked {
-    measure: Measure,
     mismatch: Option<String>,
     zero_arrays: u64,
     symptoms: Symptoms,
@@ -137,30 +144,27 @@ struct Checked {
     wire: Wire,
 }
 
-impl Checked {
-    fn new(
-        found: &Visit,
-        registry: &Registry,
-        id_maps: &IdMaps,
-        payload: &mut Payload,
-        sender: Option<&mut Sender>,
-    ) -> Self {
-        let sent = registry.prepare(found.chunk, Request::full(found.has_sky));
-        registry.encode_into(&sent, payload);
-        let mut wire = Wire::default();
-        if let Some(sender) = sender {
-            sender.chunk(payload, &mut wire);
+impl Auditor<'_> {
+    fn check(&mut self, visit: &Visit) -> Entry<Checked> {
+        let mut checked = Checked {
+            symptoms: Symptoms::check(visit, self.id_maps),
+            tile_entities: visit.chunk.tile_entities.len,
+            surface: visit.chunk.height(8 * 16 + 8).clamp(0, 256),
+            ..Checked::default()
+        };
+        let sent = self.registry.prepare(visit.chunk, Request::full(visit.has_sky()));
+        let payload = &mut self.payload;
+        if let Err(error) = self.registry.encode_into(&sent, payload, measuring_limit(visit)) {
+            return (Err(error), checked);
         }
+        if let Some(sender) = &mut self.sender {
+            sender.chunk(payload, &mut checked.wire);
+        }
+        checked.mismatch = round_trip(self.registry, &sent, payload).err();
         let with_add = sent.sections().filter(|(_, section)| section.has(Plane::Add));
-        Self {
-            measure: Measure::new(found.chunk, payload),
-            mismatch: round_trip(registry, &sent, payload).err(),
-            zero_arrays: with_add.filter(|(_, section)| section.is_zero(Plane::Add)).count() as u64,
-            symptoms: Symptoms::check(found, id_maps),
-            tile_entities: found.chunk.tile_entities.len,
-            surface: found.chunk.height(8 * 16 + 8).clamp(0, 256),
-            wire,
-        }
+        checked.zero_arrays =
+            with_add.filter(|(_, section)| section.is_zero(Plane::Add)).count() as u64;
+        (Ok(vec![Measure::new(visit.chunk, payload)]), checked)
     }
 }
 

@@ -78,6 +78,18 @@ pub struct CellDiff {
     ids: Option<[BlockId; 2]>,
 }
 
+impl Status {
+    /// `None` for what is on neither side.
+    pub(super) fn of<T>(sides: &[Option<T>; 2]) -> Option<Self> {
+        match sides {
+            [Some(_), Some(_)] => Some(Self::Changed),
+            [Some(_), None] => Some(Self::OnlyInA),
+            [None, Some(_)] => Some(Self::OnlyInB),
+            [None, None] => None,
+        }
+    }
+}
+
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(match self {
@@ -100,6 +112,11 @@ impl Display for HandlerChange {
 }
 
 impl ChunkDiff {
+    pub(super) fn new(pos: ChunkPos, status: Status) -> Self {
+        let (dimension, handlers, sections, cells) = Default::default();
+        Self { dimension, pos, status, handlers, sections, values: 0, cells }
+    }
+
     pub(super) fn label(&mut self, dimension: &str, [old, new]: &[BlockNames; 2]) {
         self.dimension = dimension.into();
         for cell in &mut self.cells {
@@ -110,7 +127,7 @@ impl ChunkDiff {
     }
 
     /// For a world on side A and a stream on side B.
-    pub(super) fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         match self.cells.first() {
             _ if self.status != Status::Changed => "the world has no such chunk".into(),
             Some(CellDiff { field, old, new, .. }) => {

@@ -1,13 +1,56 @@
 //! Comparing two versions of one chunk: their handlers, then their sections, then their cells.
 
+use std::collections::BTreeMap;
+
 use super::{ChunkDiff, Field, HandlerChange, Mode, SectionDiff, Status};
-use crate::chunk::{Block, CELLS, Chunk, ChunkPos, Plane, Section, SectionMask};
-use crate::payload::{BlockChange, Payload, Registry, Request};
+use crate::chunk::{Block, BlockPos, CELLS, Chunk, ChunkPos, Plane, Section, SectionMask};
+use crate::payload::{
+    BlockChange, EncodeError, MAX_PAYLOAD_BYTES, Outgoing, Payload, Registry, Request,
+};
 use crate::protocol::Received;
+use crate::world::Visit;
+
+/// One side's version of a chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Version<'a> {
+    pub chunk: &'a Chunk<'a>,
+    /// Otherwise only the sections of partial packets are known.
+    is_loaded: bool,
+    has_sky: Option<bool>,
+    /// Blocks that a stream set where no section is known, and whether by S23.
+    lone_blocks: &'a BTreeMap<BlockPos, (BlockChange, bool)>,
+}
+
+impl<'a> Version<'a> {
+    pub fn saved(visit: &Visit<'a>) -> Self {
+        let has_sky = Some(visit.has_sky());
+        Self {
+            chunk: visit.chunk,
+            is_loaded: true,
+            has_sky,
+            lone_blocks: const { &BTreeMap::new() },
+        }
+    }
+
+    pub fn received(received: &'a Received) -> Self {
+        let Received { chunk, is_loaded, has_sky, lone_blocks, .. } = received;
+        Self { chunk, is_loaded: *is_loaded, has_sky: *has_sky, lone_blocks }
+    }
+
+    fn is_unloaded(&self) -> bool {
+        !self.is_loaded && self.chunk.mask().is_empty() && self.lone_blocks.is_empty()
+    }
+}
+
+/// A handler's slice, or the framing, on the two sides.
+pub(super) struct SlicePair {
+    pub bytes: [usize; 2],
+    pub differs: bool,
+}
 
 pub(super) struct Outcome {
-    /// Per handler and then for the framing: both lengths, and whether the bytes differ.
-    pub slices: Vec<([usize; 2], bool)>,
+    /// Per handler, and then for the framing.
+    pub slices: Vec<SlicePair>,
     pub narrowed_values: u64,
     pub difference: Option<ChunkDiff>,
 }
@@ -26,164 +69,149 @@ impl<'r> Comparer<'r> {
     }
 
     /// `None` where neither side has anything to compare.
-    pub fn compare(&mut self, pos: ChunkPos, sides: [Option<Received>; 2]) -> Option<Outcome> {
-        let sides = self.without_unloads(sides)?;
-        let status = match sides {
-            [Some(_), Some(_)] => Status::Changed,
-            [Some(_), None] => Status::OnlyInA,
-            [None, _] => Status::OnlyInB,
-        };
-        let mut diff = ChunkDiff {
-            dimension: String::new(),
-            pos,
-            status,
-            handlers: Vec::new(),
-            sections: Vec::new(),
-            values: 0,
-            cells: Vec::new(),
-        };
-        let present = || sides.iter().flatten();
-        // Where a side has only partial packets, only their sections are compared.
-        let partial = present()
-            .filter(|side| !side.is_loaded)
-            .map(|side| side.chunk.mask().0)
-            .reduce(|a, b| a | b);
-        let known_sky = present().find_map(|side| side.has_sky).unwrap_or(true);
-        let sent = sides.each_ref().map(|side| {
-            let side = side.as_ref()?;
-            let has_sky = side.has_sky.unwrap_or(known_sky);
-            let request = partial
-                .map_or(Request::full(has_sky), |mask| Request::update(SectionMask(mask), has_sky));
-            Some(self.registry.prepare(&side.chunk, request))
-        });
-        for (sent, payload) in sent.iter().zip(&mut self.payloads) {
-            match sent.as_ref().filter(|_| partial != Some(0)) {
-                Some(sent) => self.registry.encode_into(sent, payload),
-                None => *payload = Payload::default(),
-            }
-        }
+    pub fn compare(
+        &mut self,
+        pos: ChunkPos,
+        versions: [Option<Version>; 2],
+    ) -> Result<Option<Outcome>, EncodeError> {
+        let versions = self.without_unloads(versions);
+        let Some(status) = Status::of(&versions) else { return Ok(None) };
+        let scope = shared_sections(&versions);
+        let sent = self.encode(&versions, scope)?;
+        let mut diff = ChunkDiff::new(pos, status);
         let slices = self.compare_slices(&mut diff);
         let lost: u64 = sent.iter().flatten().map(|sent| sent.losses.total()).sum();
 
-        let mut skies_differ = false;
-        if let ([Some(a), Some(b)], [Some(side_a), Some(side_b)]) = (&sent, &sides) {
-            skies_differ =
-                a.header().has_sky != b.header().has_sky && !b.header().sections.is_empty();
-            if !diff.handlers.is_empty() || a.header() != b.header() || lost > 0 && !self.narrows {
-                let chunks = if self.narrows {
-                    [&a.narrowed, &b.narrowed]
-                } else {
-                    [a.stored(), b.stored()]
-                };
-                compare_cells(
-                    &mut diff,
-                    chunks,
-                    partial.is_none(),
-                    a.header().has_sky && b.header().has_sky,
-                );
+        let mut differs = true;
+        if let ([Some(old), Some(new)], [Some(a), Some(b)]) = (&sent, &versions) {
+            // Equal payloads hide no difference, unless values were lost on the way into them.
+            if !diff.handlers.is_empty()
+                || old.header() != new.header()
+                || lost > 0 && !self.narrows
+            {
+                let chunks =
+                    if self.narrows { [&old.narrowed, &new.narrowed] } else { [a.chunk, b.chunk] };
+                let with_sky = old.header().has_sky && new.header().has_sky;
+                compare_cells(&mut diff, chunks, scope.is_none(), with_sky);
             }
-            self.compare_lone_blocks(&mut diff, [side_a, side_b]);
+            self.compare_lone_blocks(&mut diff, [a, b]);
+            let skies_differ =
+                old.header().has_sky != new.header().has_sky && !new.header().sections.is_empty();
+            differs = diff.values > 0 || skies_differ || self.slices_count(&slices);
         }
-        let counts = |name: &str| {
-            self.mode == Mode::Diff || self.registry.declared.iter().any(|spec| spec.name == name)
-        };
-        let differs = status != Status::Changed
-            || diff.values > 0
-            || skies_differ
-            || diff.handlers.iter().any(|handler| counts(&handler.name));
-        Some(Outcome {
-            slices,
-            narrowed_values: if self.narrows { lost } else { 0 },
-            difference: differs.then_some(diff),
-        })
+        let narrowed_values = if self.narrows { lost } else { 0 };
+        Ok(Some(Outcome { slices, narrowed_values, difference: differs.then_some(diff) }))
     }
 
     /// An unloaded chunk is as good as absent, and an all-air chunk in S21 reads as an unload.
-    fn without_unloads(&self, sides: [Option<Received>; 2]) -> Option<[Option<Received>; 2]> {
-        let says_nothing = |side: &Received| {
-            !side.is_loaded && side.chunk.mask().is_empty() && side.lone_blocks.is_empty()
-        };
-        if !sides.iter().flatten().any(says_nothing) {
-            return sides.iter().any(Option::is_some).then_some(sides);
+    fn without_unloads<'v>(&self, versions: [Option<Version<'v>>; 2]) -> [Option<Version<'v>>; 2] {
+        if !versions.iter().flatten().any(Version::is_unloaded) {
+            return versions;
         }
-        let is_air = |side: &Received| {
-            self.registry.prepare(&side.chunk, Request::full(true)).header().sections.is_empty()
+        if self.mode == Mode::Verify {
+            return [None, None];
+        }
+        let is_air = |version: &Version| {
+            let sent = self.registry.prepare(version.chunk, Request::full(true));
+            version.is_loaded && sent.header().sections.is_empty()
         };
-        let sides = sides.map(|side| {
-            side.filter(|side| {
-                self.mode == Mode::Diff && !says_nothing(side) && !(side.is_loaded && is_air(side))
-            })
-        });
-        sides.iter().any(Option::is_some).then_some(sides)
+        versions.map(|side| side.filter(|version| !version.is_unloaded() && !is_air(version)))
     }
 
-    fn compare_slices(&self, diff: &mut ChunkDiff) -> Vec<([usize; 2], bool)> {
+    /// Fills both payloads, with full packets unless `scope` names the sections.
+    fn encode<'v>(
+        &mut self,
+        versions: &[Option<Version<'v>>; 2],
+        scope: Option<SectionMask>,
+    ) -> Result<[Option<Outgoing<'v>>; 2], EncodeError> {
+        let known_sky = versions.iter().flatten().find_map(|version| version.has_sky);
+        let sent = versions.map(|version| {
+            let Version { chunk, has_sky, .. } = version?;
+            let has_sky = has_sky.or(known_sky).unwrap_or(true);
+            let request = match scope {
+                Some(sections) => Request::update(sections, has_sky),
+                None => Request::full(has_sky),
+            };
+            Some(self.registry.prepare(chunk, request))
+        });
+        for (sent, payload) in sent.iter().zip(&mut self.payloads) {
+            match sent {
+                Some(sent) if scope != Some(SectionMask::NONE) => {
+                    self.registry.encode_into(sent, payload, MAX_PAYLOAD_BYTES)?;
+                }
+                _ => *payload = Payload::default(),
+            }
+        }
+        Ok(sent)
+    }
+
+    fn compare_slices(&self, diff: &mut ChunkDiff) -> Vec<SlicePair> {
         let [mut old, mut new] = self.payloads.each_ref().map(Payload::slices);
         let mut slices = Vec::new();
         for handler in self.registry.handlers() {
             let [a, b] = [old.next(), new.next()].map(Option::unwrap_or_default);
-            if a != b {
-                diff.handlers.push(HandlerChange {
-                    name: handler.name().into(),
-                    change: b.len() as i64 - a.len() as i64,
-                });
+            let differs = a != b;
+            if differs {
+                let change = b.len() as i64 - a.len() as i64;
+                diff.handlers.push(HandlerChange { name: handler.name().into(), change });
             }
-            slices.push(([a.len(), b.len()], a != b));
+            slices.push(SlicePair { bytes: [a.len(), b.len()], differs });
         }
         let [a, b] = self.payloads.each_ref().map(Payload::framing_bytes);
-        slices.push(([a, b], a != b));
+        slices.push(SlicePair { bytes: [a, b], differs: a != b });
         slices
     }
 
+    /// Whether slices that differ make the chunks differ. A stream may spell the same blocks with
+    /// other arrays, so there only the user's own handlers count.
+    fn slices_count(&self, slices: &[SlicePair]) -> bool {
+        self.registry.handlers().zip(slices).any(|(handler, slice)| {
+            slice.differs && (self.mode == Mode::Diff || self.registry.is_added(handler))
+        })
+    }
+
     /// Blocks that a stream set outside any section that it sent.
-    fn compare_lone_blocks(&self, diff: &mut ChunkDiff, sides: [&Received; 2]) {
-        let mut lone = sides[0].lone_blocks.clone();
-        lone.extend(&sides[1].lone_blocks);
+    fn compare_lone_blocks(&self, diff: &mut ChunkDiff, versions: [&Version; 2]) {
+        let mut lone = versions[0].lone_blocks.clone();
+        lone.extend(versions[1].lone_blocks);
         for (pos, (_, single)) in lone {
-            let [old, new] = sides.map(|side| match side.lone_blocks.get(&pos) {
+            let [old, new] = versions.map(|version| match version.lone_blocks.get(&pos) {
                 Some(&(change, _)) => change,
                 None => {
-                    let stored = BlockChange::new(pos, side.chunk.block(pos));
+                    let stored = BlockChange::new(pos, version.chunk.block(pos));
                     self.registry.as_received(&stored, single).unwrap_or(stored)
                 }
             });
-            diff.compare(
-                pos,
-                Field::Id,
-                [old.id.0.into(), new.id.0.into()],
-                Some([old.id, new.id]),
-            );
-            diff.compare(
-                pos,
-                Field::Metadata,
-                [old.meta.into(), new.meta.into()],
-                Some([old.id, new.id]),
-            );
+            let ids = Some([old.id, new.id]);
+            diff.compare(pos, Field::Id, [old.id.0.into(), new.id.0.into()], ids);
+            diff.compare(pos, Field::Metadata, [old.meta.into(), new.meta.into()], ids);
         }
     }
+}
+
+/// Where a side has only partial packets, only their sections are compared.
+fn shared_sections(versions: &[Option<Version>; 2]) -> Option<SectionMask> {
+    let partial = versions.iter().flatten().filter(|version| !version.is_loaded);
+    partial.map(|version| version.chunk.mask()).reduce(|a, b| SectionMask(a.0 | b.0))
 }
 
 fn compare_cells(diff: &mut ChunkDiff, chunks: [&Chunk; 2], full: bool, with_sky: bool) {
     for y in 0..16 {
         let sections =
             chunks.map(|chunk| chunk.section(y).filter(|section| !(full && section.is_empty())));
-        if sections.iter().any(Option::is_some) {
-            compare_section(diff, y, sections, with_sky);
-        }
+        compare_section(diff, y, sections, with_sky);
     }
-    for column in (0..256).filter(|_| full) {
-        let biomes = chunks.map(|chunk| chunk.biomes.get(column).into());
-        diff.compare(diff.pos.block_at_cell(0, column), Field::Biome, biomes, None);
+    if full {
+        for column in 0..256 {
+            let biomes = chunks.map(|chunk| chunk.biomes.get(column).into());
+            diff.compare(diff.pos.block_at_cell(0, column), Field::Biome, biomes, None);
+        }
     }
 }
 
 /// A section that only one side sends is air on the other, and has no light there to compare.
 fn compare_section(diff: &mut ChunkDiff, y: u8, sections: [Option<&Section>; 2], with_sky: bool) {
-    let status = match sections {
-        [Some(_), Some(_)] => Status::Changed,
-        [Some(_), None] => Status::OnlyInA,
-        [None, _] => Status::OnlyInB,
-    };
+    let Some(status) = Status::of(&sections) else { return };
     let mut counts = SectionDiff { y, status, ids: 0, metadata: 0, block_light: 0, sky_light: 0 };
     let values_before = diff.values;
     for index in 0..CELLS {

@@ -168,7 +168,10 @@ fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, Entr
     let slice = |handler: &dyn crate::payload::ChunkHandler| {
         let (len, digest) =
             words.next()?.strip_prefix(handler.name())?.strip_prefix('=')?.split_once(':')?;
-        let digest = u64::from_str_radix(digest, 16).ok().filter(|_| digest.len() == 16)?;
+        if digest.len() != 16 {
+            return None;
+        }
+        let digest = u64::from_str_radix(digest, 16).ok()?;
         Some((len.parse::<u32>().ok()? as usize, digest))
     };
     let slices = registry.handlers().map(slice).collect::<Option<_>>()?;

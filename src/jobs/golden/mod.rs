@@ -9,12 +9,12 @@ use serde::Serialize;
 use twox_hash::XxHash3_64;
 
 use super::diff::HandlerChange;
-use super::ledger::{Ledger, Measure};
+use super::ledger::{Books, Measure};
 use crate::chunk::{ChunkPos, SectionMask};
-use crate::finding::{Finding, Findings};
-use crate::payload::{Payload, Registry, Request};
+use crate::finding::Finding;
+use crate::payload::{Header, Payload, Registry, Request};
 use crate::support::Workers;
-use crate::world::{Coverage, Dimension, Input, Selection, Visit, scan};
+use crate::world::{Coverage, Dimension, Input, Selection, Visit};
 
 /// The name of files that are in no dimension, where there is only one such group.
 const LOOSE: &str = "(files)";
@@ -68,6 +68,28 @@ pub struct Mismatch {
     pub masks: Option<[SectionMask; 2]>,
 }
 
+impl Entry {
+    fn of(payload: &Payload) -> Self {
+        let Header { sections, add_sections, .. } = *payload.header();
+        let slices = payload.slices().map(|slice| (slice.len(), XxHash3_64::oneshot(slice)));
+        Self { sections, add_sections, slices: slices.collect(), line: None }
+    }
+}
+
+/// A loose folder's name is part of the path, which the file must not depend on. So where only one
+/// group of files has no name of its own, it gets a fixed one.
+fn recorded_names(dimensions: &[Dimension]) -> Vec<String> {
+    let is_nameless = |dimension: &Dimension| {
+        let is_a_folder = dimension.files.iter().all(|file| file.pos.is_some());
+        dimension.is_loose() && (dimensions.len() == 1 || is_a_folder)
+    };
+    let only_one = dimensions.iter().filter(|dimension| is_nameless(dimension)).count() == 1;
+    let name = |dimension: &Dimension| {
+        if only_one && is_nameless(dimension) { LOOSE.into() } else { dimension.name().into() }
+    };
+    dimensions.iter().map(name).collect()
+}
+
 impl Golden {
     /// Records `input`, to which `selection` has been applied.
     pub fn record(
@@ -76,66 +98,30 @@ impl Golden {
         selection: Selection,
         workers: &Workers,
     ) -> Recording {
-        let mut findings = Findings::default();
-        let mut ledger = Ledger::new(registry, input.dimensions());
-        let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];
         let visitor = || {
             let mut payload = Payload::default();
-            move |found: &Visit| {
-                let measure = Measure::encode(
-                    registry,
-                    found.chunk,
-                    Request::full(found.has_sky),
-                    &mut payload,
-                );
-                let slices = payload
-                    .slices()
-                    .map(|slice| (slice.len(), XxHash3_64::oneshot(slice)))
-                    .collect();
-                let header = measure.header;
-                (
-                    measure,
-                    Entry {
-                        sections: header.sections,
-                        add_sections: header.add_sections,
-                        slices,
-                        line: None,
-                    },
-                )
+            move |visit: &Visit| {
+                let request = Request::full(visit.has_sky());
+                let measure = Measure::of_visit(registry, visit, request, &mut payload);
+                (measure.map(|measure| vec![measure]), Entry::of(&payload))
             }
         };
-        let Ok(coverage) =
-            scan::<_, Infallible>(input, workers, &mut findings, visitor, |mut site, output| {
-                if let Some((measure, entry)) = output {
-                    ledger.record(&mut site, &measure);
+        let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];
+        let registries = std::slice::from_ref(registry);
+        let Ok(mut books) =
+            Books::scan(input, registries, workers, visitor, |site, measures, entry, _| {
+                if let (Some(entry), [_]) = (entry, measures) {
                     chunks[site.dimension].insert(site.pos, entry);
                 }
-                Ok(())
+                Ok::<_, Infallible>(())
             });
-        ledger.finish(&mut findings);
-
-        // A loose folder's name is part of the path, which the file must not depend on.
-        let is_nameless = |dimension: &Dimension| {
-            dimension.is_loose()
-                && (input.dimensions().len() == 1
-                    || dimension.files.iter().all(|file| file.pos.is_some()))
-        };
-        let only_one =
-            input.dimensions().iter().filter(|dimension| is_nameless(dimension)).count() == 1;
-        let name = |dimension: &Dimension| {
-            if only_one && is_nameless(dimension) { LOOSE } else { dimension.name() }.to_owned()
-        };
-        let dimensions = input
-            .dimensions()
-            .iter()
-            .map(name)
-            .zip(chunks)
-            .filter(|(_, chunks)| !chunks.is_empty())
-            .collect();
+        books.close();
+        let named = recorded_names(input.dimensions()).into_iter().zip(chunks);
+        let dimensions = named.filter(|(_, chunks)| !chunks.is_empty()).collect();
         Recording {
             golden: Self { registry: registry.clone(), selection, dimensions },
-            findings: findings.finish(),
-            coverage,
+            findings: books.findings.finish(),
+            coverage: books.coverage,
         }
     }
 

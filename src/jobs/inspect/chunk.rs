@@ -4,16 +4,16 @@ use serde::Serialize;
 
 use super::{Tally, commonest, tally};
 use crate::chunk::{
-    BlockFacts, BlockId, BlockNames, BlockPos, CELLS, Chunk, ChunkPos, EditError, Layout, Plane,
-    Section,
+    BlockFacts, BlockId, BlockNames, BlockPos, CELLS, ChunkPos, EditError, Layout, Plane, Section,
 };
-use crate::finding::{Finding, Findings};
+use crate::finding::Finding;
 use crate::jobs::JobError;
+use crate::jobs::ledger::Measure;
 use crate::nbt::{Compound, Snbt, TagWeight, weigh};
-use crate::payload::{Registry, Request};
-use crate::region::{ChunkError, Fault};
+use crate::payload::{Payload, Registry, Request};
+use crate::region::Damage;
 use crate::support::words::excerpt;
-use crate::world::{Dimension, Sky, parse_chunk};
+use crate::world::{Dimension, Sky, Visit};
 
 const HEAVIEST_TAGS: usize = 12;
 
@@ -39,8 +39,8 @@ pub struct ChunkInfo {
 pub struct Contents {
     pub layout: Layout,
     pub profile: &'static str,
-    /// Of a full packet in that profile.
-    pub payload_bytes: usize,
+    /// Of a full packet in that profile; `None` past the limit.
+    pub payload_bytes: Option<usize>,
     pub populated: bool,
     pub sections: Vec<SectionInfo>,
     /// Without air.
@@ -110,39 +110,38 @@ fn absent(dimension: &Dimension, pos: ChunkPos) -> JobError {
     ))
 }
 
+/// `None` for a chunk that is not even NBT; the findings say why.
 pub fn inspect_chunk(
     dimension: &Dimension,
     pos: ChunkPos,
     registry: &Registry,
-) -> Result<(ChunkInfo, Vec<Finding>), JobError> {
+) -> Result<(Option<ChunkInfo>, Vec<Finding>), JobError> {
     let (level, request) = (dimension.level(), Request::full(dimension.sky().has_sky));
-    let mut findings = Findings::default();
-    findings.extend(level.finding);
-    let info = dimension.reader().with_record(pos, |region, record| {
-        let tags = weigh(Compound::parse(record.nbt)?, record.nbt.len(), HEAVIEST_TAGS);
-        let report = |fault| {
-            findings.push(
-                ChunkError::of_slot(&region.path, Some(pos), pos.slot(), fault)
-                    .finding(Some(dimension.name())),
-            )
-        };
-        let parsed = parse_chunk(record.nbt, Some(pos)).map_err(report);
+    let mut findings = Vec::from_iter(level.finding);
+    let mut reader = dimension.reader();
+    let contents = reader
+        .visit(pos, &mut findings, |visit| Contents::new(visit, &level.names, registry, request));
+    // The container and the tags can be shown of a chunk that cannot be read as one.
+    let info = reader.with_record(pos, |region, record| {
         Ok(ChunkInfo {
             dimension: dimension.name().into(),
             pos,
-            file: region.path.display().to_string(),
-            compression: record.compression(),
+            file: region.location.to_string(),
+            compression: record.storage(),
             sectors: region.sector_count(record.entry),
-            stored_bytes: record.stored_bytes,
+            stored_bytes: record.stored.len(),
             nbt_bytes: record.nbt.len(),
             timestamp: record.entry.timestamp,
-            tags,
-            contents: parsed
-                .ok()
-                .map(|parsed| Contents::new(&parsed.chunk, &level.names, registry, request)),
+            tags: weigh(Compound::parse(record.nbt)?, record.nbt.len(), HEAVIEST_TAGS),
+            contents: None,
         })
-    })?;
-    Ok((info.ok_or_else(|| absent(dimension, pos))?, super::finish(findings)))
+    });
+    let info = match info {
+        Ok(Some(info)) => Some(ChunkInfo { contents: contents.ok().flatten(), ..info }),
+        Ok(None) => return Err(absent(dimension, pos)),
+        Err(_) => None,
+    };
+    Ok((info, super::soften(findings)))
 }
 
 /// Lends the NBT of a chunk of any version to `use_root`.
@@ -153,7 +152,7 @@ pub fn with_chunk_nbt<T>(
 ) -> Result<T, JobError> {
     let outcome = dimension
         .reader()
-        .with_record(pos, |_, record| Ok::<_, Fault>(use_root(Compound::parse(record.nbt)?)))?;
+        .with_record(pos, |_, record| Ok::<_, Damage>(use_root(Compound::parse(record.nbt)?)))?;
     outcome.ok_or_else(|| absent(dimension, pos))
 }
 
@@ -167,33 +166,37 @@ pub fn inspect_block(
         return Err(EditError::OutsideWorld(pos.y).into());
     }
     let (level, sky) = (dimension.level(), dimension.sky());
-    let info = dimension.reader().with_chunk(pos.chunk(), |chunk| {
-        let block = chunk.block(pos);
-        BlockInfo {
-            dimension: dimension.name().into(),
-            sky,
-            pos,
-            chunk: pos.chunk(),
-            name: level.names.name(block.id).map(String::from),
-            id: block.id,
-            meta: block.meta,
-            state_id: block.state_id(),
-            block_light: chunk.block_light(pos),
-            sky_light: chunk.sky_light(pos),
-            biome: chunk.biome(pos),
-            tile_entity: chunk.tile_entity(pos).map(|root| TileInfo {
-                id: root.string("id").map(String::from),
-                bytes: root.document_bytes(),
-                snbt: Snbt { root, fold }.to_string(),
-            }),
-            facts: level.names.facts(block.id),
-        }
-    })?;
-    Ok((info.ok_or_else(|| absent(dimension, pos.chunk()))?, Vec::from_iter(level.finding)))
+    let mut findings = Vec::from_iter(level.finding);
+    let info =
+        dimension.reader().visit(pos.chunk(), &mut findings, |&Visit { chunk, .. }| {
+            let block = chunk.block(pos);
+            BlockInfo {
+                dimension: dimension.name().into(),
+                sky,
+                pos,
+                chunk: pos.chunk(),
+                name: level.names.name(block.id).map(String::from),
+                id: block.id,
+                meta: block.meta,
+                state_id: block.state_id(),
+                block_light: chunk.block_light(pos),
+                sky_light: chunk.sky_light(pos),
+                biome: chunk.biome(pos),
+                tile_entity: chunk.tile_entity(pos).map(|root| TileInfo {
+                    id: root.string("id").map(String::from),
+                    bytes: root.document_bytes(),
+                    snbt: Snbt { root, fold }.to_string(),
+                }),
+                facts: level.names.facts(block.id),
+            }
+        })?;
+    Ok((info.ok_or_else(|| absent(dimension, pos.chunk()))?, findings))
 }
 
 impl Contents {
-    fn new(chunk: &Chunk, names: &BlockNames, registry: &Registry, request: Request) -> Self {
+    fn new(visit: &Visit, names: &BlockNames, registry: &Registry, request: Request) -> Self {
+        let chunk = visit.chunk;
+        let measure = Measure::of_visit(registry, visit, request, &mut Payload::default());
         let ids = commonest(
             chunk
                 .sections()
@@ -209,7 +212,7 @@ impl Contents {
         Self {
             layout: chunk.layout(),
             profile: registry.profile().name(),
-            payload_bytes: registry.encode(chunk, request).bytes().len(),
+            payload_bytes: measure.ok().map(|measure| measure.total_bytes),
             populated: chunk.is_populated(),
             sections: chunk.sections().map(|(y, section)| SectionInfo::new(y, section)).collect(),
             blocks: ids

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::finding::{Code, Finding, Level};
+
 pub use chunk::{BlockInfo, ChunkInfo, Contents, inspect_block, inspect_chunk, with_chunk_nbt};
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
-
-use crate::finding::{Code, Finding, Findings, Level};
 
 /// How many there are of one thing.
 #[derive(Clone, Debug, Serialize)]
@@ -50,13 +50,11 @@ pub fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> impl Iterator<Item 
 }
 
 /// Another format is an answer here, not an error: its container and NBT can still be shown.
-fn finish(findings: Findings) -> Vec<Finding> {
-    let soften = |finding: Finding| {
+fn soften(mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
         if finding.code == Code::ChunkUnsupported {
-            finding.with_level(Level::Note)
-        } else {
-            finding
+            finding.level = Level::Note;
         }
-    };
-    findings.finish().into_iter().map(soften).collect()
+    }
+    findings
 }

@@ -12,7 +12,7 @@ use crate::jobs::JobError;
 use crate::nbt::Compound;
 use crate::region::{Record, RecordReader, Region, SECTOR_BYTES};
 use crate::support::Workers;
-use crate::world::{Dimension, Input, Visit, own_position, scan};
+use crate::world::{Dimension, Input, Visit, open_region, own_position, scan};
 
 #[derive(Debug, Serialize)]
 pub struct RegionInfo {
@@ -63,15 +63,15 @@ fn position(region: &Region, record: &Record, root: Compound) -> Option<ChunkPos
 /// Describes the one file of `input`.
 pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, JobError> {
     let (_, region) = open_first(input)?;
-    let mut findings = Findings::default();
+    let mut findings = Findings::new(workers);
     let Ok(_) =
-        scan::<_, Infallible>(input, workers, &mut findings, || |_: &Visit| (), |_, _| Ok(()));
+        scan::<_, Infallible>(input, workers, &mut findings, || |_: &Visit| (), |_, _, _| Ok(()));
 
     let mut reader = RecordReader::new(Arc::default());
     let describe = |&entry| {
         let sound = reader.read(&region, entry, |record| {
             let pos = position(&region, &record, Compound::parse(record.nbt)?);
-            Ok((pos, record.compression(), record.stored_bytes, record.nbt.len()))
+            Ok((pos, record.storage(), record.stored.len(), record.nbt.len()))
         });
         let sound = sound.ok();
         SlotInfo {
@@ -101,7 +101,7 @@ pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, Jo
         )
     };
     Ok(RegionInfo {
-        file: region.path.display().to_string(),
+        file: region.location.to_string(),
         chunks: slots.len(),
         size_bytes: region.size_bytes,
         sectors,
@@ -110,7 +110,7 @@ pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, Jo
         padding_bytes: slots.iter().filter_map(padding).sum(),
         compression: tally(slots.iter().filter_map(|slot| Some((slot.compression?, None)))),
         slots,
-        findings: super::finish(findings),
+        findings: super::soften(findings.finish()),
     })
 }
 
@@ -121,7 +121,10 @@ pub fn for_each_nbt(
     mut each: impl FnMut(u16, Option<ChunkPos>, Compound),
 ) -> Result<Vec<Finding>, JobError> {
     let (dimension, region) = open_first(input)?;
-    let (mut reader, mut findings) = (RecordReader::new(Arc::default()), Findings::default());
+    if region.has_lost_its_header() {
+        open_region(&dimension.files[0])?;
+    }
+    let (mut reader, mut findings) = (RecordReader::new(Arc::default()), Findings::unbounded());
     for &entry in &region.entries {
         let outcome = reader.read(&region, entry, |record| {
             let root = Compound::parse(record.nbt)?;

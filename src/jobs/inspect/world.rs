@@ -50,7 +50,7 @@ pub struct DimensionInfo {
 }
 
 pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
-    let mut findings = Findings::default();
+    let mut findings = Findings::new(workers);
     let mut dimensions: Vec<_> = input
         .dimensions()
         .iter()
@@ -78,7 +78,7 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             (layout, chunk.tile_entities.len, chunk.entities.len)
         }
     };
-    let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen| {
+    let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen, _| {
         if let Some((layout, tile_entities, entities)) = seen {
             let info = &mut dimensions[site.dimension];
             match layout {
@@ -94,7 +94,7 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
         let level = world.level();
         findings.extend(level.finding);
         WorldInfo {
-            path: world.path.display().to_string(),
+            path: world.folder.to_string(),
             name: level.name,
             game_version: level.game_version,
             spawn: level.spawn,
@@ -107,6 +107,6 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
         size_bytes: dimensions.iter().map(|info| info.size_bytes).sum(),
         worlds: worlds.collect(),
         dimensions,
-        findings: super::finish(findings),
+        findings: super::soften(findings.finish()),
     }
 }

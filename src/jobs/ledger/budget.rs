@@ -20,7 +20,6 @@ pub(crate) struct Overruns {
     client: Excess,
 }
 
-#[derive(Default)]
 struct Excess {
     places: Places,
     most_bytes: usize,
@@ -68,9 +67,10 @@ fn client_message(subject: &str, excess: usize) -> String {
 }
 
 impl Overruns {
-    pub fn new(registry: &Registry) -> Self {
-        let over_budget = vec![Places::default(); registry.handlers().len()];
-        Self { over_budget, sender: Excess::default(), client: Excess::default() }
+    pub fn new(registry: &Registry, findings: &Findings) -> Self {
+        let excess = || Excess { places: findings.places(), most_bytes: 0 };
+        let over_budget = vec![findings.places(); registry.handlers().len()];
+        Self { over_budget, sender: excess(), client: excess() }
     }
 
     pub fn record(
@@ -145,8 +145,8 @@ impl Overruns {
         };
         let mut warn =
             |code, message| findings.push(Finding::new(code, message).with_level(Level::Warning));
-        if let Some((excess, _)) =
-            sender_excess(registry, &lengths(16)).filter(|_| self.sender.places.is_empty())
+        if self.sender.places.is_empty()
+            && let Some((excess, _)) = sender_excess(registry, &lengths(16))
         {
             warn(Code::BufferOverflow, sender_message("The worst case would overrun", excess));
         }
@@ -155,7 +155,9 @@ impl Overruns {
         };
         let worst =
             (1..=16).filter_map(|sections| client_excess(total(sections), sections, true)).max();
-        if let Some(excess) = worst.filter(|_| self.client.places.is_empty()) {
+        if self.client.places.is_empty()
+            && let Some(excess) = worst
+        {
             warn(
                 Code::ClientBufferOverflow,
                 client_message("The worst case would overrun", excess),
@@ -166,8 +168,11 @@ impl Overruns {
 
 /// One warning for each dimension that sent sections without sky light.
 pub(crate) fn report_skylight(registry: &Registry, usage: &Usage, findings: &mut Findings) {
+    if !registry.profile().tight_buffers {
+        return;
+    }
     let skylight = usage.handlers.iter().find(|handler| handler.name == "skylight");
-    let Some(skylight) = skylight.filter(|_| registry.profile().tight_buffers) else { return };
+    let Some(skylight) = skylight else { return };
     for dimension in
         usage.dimensions.iter().filter(|dimension| !dimension.sky.has_sky && dimension.sections > 0)
     {
@@ -233,7 +238,7 @@ pub(crate) fn report_unused(registry: &Registry, usage: &Usage, findings: &mut F
         if registry.is_added(handler) && used.bytes == 0 && usage.chunks > 0 {
             let message = format!(
                 "The handler {} wrote nothing for any chunk, so its budget is untested. Its tag must be a byte \
-                 array, and is case-sensitive; `inspect --chunk X,Z --nbt` shows what is stored.",
+                 array, and is case-sensitive.",
                 used.name
             );
             findings.push(Finding::new(Code::HandlerUnused, message));

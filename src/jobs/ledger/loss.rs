@@ -12,7 +12,6 @@ const KINDS: [(Code, &str); 3] = [
     (Code::BiomeTruncated, "biome"),
 ];
 
-#[derive(Default)]
 pub(crate) struct LossTally {
     pub total: Losses,
     /// The widest layout among the chunks that lost something.
@@ -25,6 +24,11 @@ fn by_kind(losses: &Losses) -> [Loss; 3] {
 }
 
 impl LossTally {
+    pub fn new(findings: &Findings) -> Self {
+        let places = std::array::from_fn(|_| findings.places());
+        Self { total: Losses::default(), layout: Layout::default(), places }
+    }
+
     pub fn record(&mut self, measure: &Measure, flags: &mut CodeSet, place: impl Fn() -> Place) {
         self.total.add(measure.losses);
         for ((loss, places), (code, noun)) in
@@ -48,7 +52,7 @@ impl LossTally {
                 && other.bits().iter().zip(losses).all(|(bits, loss)| loss.largest >> bits == 0)
         };
         let way_out = Profile::all().iter().find(carries_all).map_or(String::new(), |other| {
-            format!("This world was saved with {}: use `--profile {}`. ", self.layout, other.name())
+            format!("This world was saved with {}: use the {} profile. ", self.layout, other.name())
         });
         for (kind, places) in
             self.places.into_iter().enumerate().filter(|(_, places)| !places.is_empty())

@@ -1,7 +1,9 @@
 //! The figures of one payload.
 
 use crate::chunk::{Chunk, Layout, Losses};
-use crate::payload::{Header, Payload, Registry, Request};
+use crate::finding::{Code, Finding, Place};
+use crate::payload::{EncodeError, Header, MAX_PAYLOAD_BYTES, Payload, Registry, Request};
+use crate::world::Visit;
 
 /// What the ledger needs to know of one payload; small, so that it can cross threads.
 pub(crate) struct Measure {
@@ -23,14 +25,38 @@ impl Measure {
         }
     }
 
-    /// Encodes `chunk` into the reused `payload`.
+    /// Encodes a chunk into the reused `payload`, for a job that builds no packet.
+    pub fn of_visit(
+        registry: &Registry,
+        visit: &Visit,
+        request: Request,
+        payload: &mut Payload,
+    ) -> Result<Self, EncodeError> {
+        let outgoing = registry.prepare(visit.chunk, request);
+        registry.encode_into(&outgoing, payload, measuring_limit(visit))?;
+        Ok(Self::new(visit.chunk, payload))
+    }
+
+    /// Encodes `chunk` into the reused `payload`, unless no packet could hold it.
     pub fn encode(
         registry: &Registry,
         chunk: &Chunk,
         request: Request,
         payload: &mut Payload,
-    ) -> Self {
-        registry.encode_into(&registry.prepare(chunk, request), payload);
-        Self::new(chunk, payload)
+    ) -> Result<Self, EncodeError> {
+        registry.encode_into(&registry.prepare(chunk, request), payload, MAX_PAYLOAD_BYTES)?;
+        Ok(Self::new(chunk, payload))
     }
+}
+
+/// The most that a job which builds no packet lets the handlers send of a chunk: a handler that
+/// sends one large array can be measured, and many that each send it cannot.
+pub(crate) fn measuring_limit(visit: &Visit) -> usize {
+    visit.record.nbt.len().max(MAX_PAYLOAD_BYTES / 2) + MAX_PAYLOAD_BYTES / 2
+}
+
+/// The finding for a sound chunk that was left out.
+pub(crate) fn unsendable(place: Place, error: &EncodeError) -> Finding {
+    let message = "A chunk does not fit in a packet, and was left out. A handler must send less.";
+    Finding::new(Code::ChunkDamaged, message).at(place.with_detail(error))
 }

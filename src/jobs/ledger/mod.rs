@@ -1,17 +1,19 @@
 //! The bookkeeping that every job which encodes chunks shares.
 
+mod books;
 pub(crate) mod budget;
 mod loss;
 mod measure;
 mod usage;
 
-pub(crate) use measure::Measure;
+pub(crate) use books::{Books, Entry};
+pub(crate) use measure::{Measure, measuring_limit, unsendable};
 pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 
 use crate::chunk::Layout;
-use crate::finding::Findings;
+use crate::finding::{CodeSet, Findings};
 use crate::payload::{Registry, Scope};
-use crate::world::{Dimension, Site};
+use crate::world::Dimension;
 use budget::Overruns;
 use loss::LossTally;
 
@@ -26,7 +28,8 @@ pub(crate) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(registry: &'a Registry, dimensions: &'a [Dimension]) -> Self {
+    /// It keeps as many places as `findings` does.
+    pub fn new(registry: &'a Registry, dimensions: &'a [Dimension], findings: &Findings) -> Self {
         let mut usage = Usage::new(registry);
         let empty = |dimension: &Dimension| DimensionUsage {
             name: dimension.name().into(),
@@ -44,16 +47,16 @@ impl<'a> Ledger<'a> {
         Self {
             registry,
             usage,
-            overruns: Overruns::new(registry),
-            losses: LossTally::default(),
+            overruns: Overruns::new(registry, findings),
+            losses: LossTally::new(findings),
             dimensions,
             added,
         }
     }
 
-    /// Counts a chunk, and flags its site with whatever is wrong with its payload.
-    pub fn record(&mut self, site: &mut Site, measure: &Measure) {
-        let (dimension, pos) = (&self.dimensions[site.dimension], site.pos);
+    /// Counts a chunk of the dimension at `index`, and flags whatever is wrong with its payload.
+    pub fn record(&mut self, index: usize, measure: &Measure, flags: &mut CodeSet) {
+        let (dimension, pos) = (&self.dimensions[index], measure.header.pos);
         let sections = measure.header.sections.len();
         self.usage.add(&measure.lengths, measure.total_bytes, sections, || ChunkAt {
             dimension: dimension.name().into(),
@@ -69,14 +72,14 @@ impl<'a> Ledger<'a> {
             };
             handler.safe_budget_bytes = handler.safe_budget_bytes.max(needed);
         }
-        let share = &mut self.usage.dimensions[site.dimension];
+        let share = &mut self.usage.dimensions[index];
         share.chunks += 1;
         share.sections += sections as u64;
         share.payload_bytes += measure.total_bytes as u64;
         share.layout = share.layout.max(measure.layout);
         let place = || dimension.place(Some(pos));
-        self.overruns.record(self.registry, measure, &mut site.flags, place);
-        self.losses.record(measure, &mut site.flags, place);
+        self.overruns.record(self.registry, measure, flags, place);
+        self.losses.record(measure, flags, place);
     }
 
     /// Reports what went wrong with the chunks at hand.

@@ -8,14 +8,13 @@ use std::io::Write;
 use serde::Serialize;
 
 use super::JobError;
-use super::encode::{Sender, Wire, with_sendable};
-use super::ledger::{Ledger, Measure, budget};
-use crate::chunk::ChunkPos;
+use super::encode::{Sender, Wire};
+use super::ledger::{Ledger, Measure, budget, unsendable};
+use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::{CodeSet, Finding, Findings};
 use crate::payload::{Payload, Registry, Request};
-use crate::region::ChunkError;
 use crate::support::Workers;
-use crate::world::{Dimension, DimensionKind, Site, Sky};
+use crate::world::{Dimension, DimensionKind, Sky};
 use plan::{Plan, Step, TICKS_PER_SECOND, route, spiral};
 
 /// The server keeps the 25 x 25 chunks around the spawn point loaded.
@@ -127,10 +126,12 @@ pub fn traffic(
         passing.extend(spiral(centre, trip.view_distance).filter(|pos| !joining.contains(pos)))
     });
     let has_spawn = matches!(dimension.kind, DimensionKind::Overworld | DimensionKind::Loose);
-    let spawn: Option<BTreeSet<_>> =
-        spawn.filter(|_| has_spawn).map(|spawn| spiral(chunk_of(spawn), SPAWN_RADIUS).collect());
+    let spawn: Option<BTreeSet<_>> = match spawn {
+        Some(spawn) if has_spawn => Some(spiral(chunk_of(spawn), SPAWN_RADIUS).collect()),
+        _ => None,
+    };
 
-    let mut job = Job { dimension, registry, workers, findings: Findings::default() };
+    let mut job = Job { dimension, registry, workers, findings: Findings::new(workers) };
     let states =
         job.probe(joining.iter().chain(&passing).chain(spawn.iter().flatten()).copied().collect())?;
     let sendable_bytes = |pos: ChunkPos| match states.get(&pos) {
@@ -179,7 +180,7 @@ pub fn traffic(
 }
 
 fn nearest_stored(dimension: &Dimension, [x, z]: [i32; 2]) -> Option<[i32; 2]> {
-    let middles = dimension.positions().0.into_iter().map(|chunk| chunk.block(8, 0, 8));
+    let middles = dimension.chunks().flatten().map(|chunk| chunk.block(8, 0, 8));
     let square = |from: i32, to: i32| u128::from(from.abs_diff(to)).pow(2);
     middles.min_by_key(|pos| square(pos.x, x) + square(pos.z, z)).map(|pos| [pos.x, pos.z])
 }
@@ -216,24 +217,30 @@ impl Job<'_> {
         let hire = || {
             let (mut reader, mut payload) = (dimension.reader(), Payload::default());
             move |&pos: &ChunkPos| {
-                with_sendable(&mut reader, registry, pos, |chunk| {
-                    let bytes =
-                        Measure::encode(registry, &chunk, request, &mut payload).total_bytes;
-                    if chunk.is_populated() {
-                        State::Ready(bytes)
-                    } else {
-                        State::Unfinished(bytes)
+                let mut findings = Vec::new();
+                let read = reader.visit(pos, &mut findings, |visit| {
+                    let measure = Measure::encode(registry, visit.chunk, request, &mut payload);
+                    (measure, visit.chunk.is_populated())
+                });
+                let state = match read {
+                    Ok(Some((Ok(measure), true))) => State::Ready(measure.total_bytes),
+                    Ok(Some((Ok(measure), false))) => State::Unfinished(measure.total_bytes),
+                    Ok(Some((Err(error), _))) => {
+                        findings.push(unsendable(dimension.place(Some(pos)), &error));
+                        State::Unreadable
                     }
-                })
+                    Ok(None) => State::Absent,
+                    Err(_) => State::Unreadable,
+                };
+                (state, findings)
             }
         };
+        let mut positions = Vec::from_iter(positions);
+        positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
         let mut states = BTreeMap::new();
-        self.workers.map(&Vec::from_iter(positions), hire, |&pos, state| {
-            let state = state.unwrap_or_else(|error| {
-                self.findings.push(error.finding(Some(dimension.name())));
-                Some(State::Unreadable)
-            });
-            states.insert(pos, state.unwrap_or(State::Absent));
+        self.workers.map(&positions, hire, |&pos, (state, findings)| {
+            self.findings.extend_once(findings);
+            states.insert(pos, state);
             Ok::<_, JobError>(())
         })?;
         Ok(states)
@@ -245,27 +252,29 @@ impl Job<'_> {
         let full = Request::full(dimension.sky().has_sky);
         let hire = || {
             let (mut reader, mut sender) = (dimension.reader(), Sender::new(registry));
-            move |step: &Step| -> Result<_, ChunkError> {
+            move |step: &Step| -> Result<_, JobError> {
                 let request = if step.is_unload { Request::unload() } else { full };
                 let (mut measures, mut payloads, mut wire) =
                     (Vec::new(), Vec::new(), Wire::default());
                 for &pos in &step.chunks {
                     let mut payload = Payload::default();
-                    if let Some(measure) = reader.with_chunk(pos, |chunk| {
-                        Measure::encode(registry, &chunk, request, &mut payload)
+                    // The probe has reported what is wrong with it.
+                    if let Some(measure) = reader.visit(pos, &mut Vec::new(), |visit| {
+                        Measure::encode(registry, visit.chunk, request, &mut payload)
                     })? {
-                        measures.push(measure);
+                        measures.push(measure?);
                         payloads.push(payload);
                     }
                 }
-                match payloads.first().filter(|_| step.is_unload) {
-                    Some(payload) => sender.chunk(payload, &mut wire),
-                    None => sender.bulk(&payloads, &mut wire),
+                if step.is_unload {
+                    payloads.iter().for_each(|payload| sender.chunk(payload, &mut wire));
+                } else {
+                    sender.bulk(&payloads, &mut wire);
                 }
                 Ok((measures, wire))
             }
         };
-        let mut ledger = Ledger::new(registry, std::slice::from_ref(dimension));
+        let mut ledger = Ledger::new(registry, std::slice::from_ref(dimension), &self.findings);
         let mut phases = [Phase::default(); 2];
         let mut last_second: [VecDeque<(u64, u64)>; 2] = Default::default();
         self.workers.map(steps, hire, |step, built| {
@@ -284,16 +293,10 @@ impl Job<'_> {
             window.retain(|&(tick, _)| tick + TICKS_PER_SECOND > step.tick);
             phase.peak_bytes_per_second =
                 phase.peak_bytes_per_second.max(window.iter().map(|(_, bytes)| bytes).sum());
-            for measure in measures.iter().filter(|_| !step.is_unload) {
-                ledger.record(
-                    &mut Site {
-                        dimension: 0,
-                        pos: measure.header.pos,
-                        stored_bytes: 0,
-                        flags: CodeSet::default(),
-                    },
-                    measure,
-                );
+            if !step.is_unload {
+                for measure in &measures {
+                    ledger.record(0, measure, &mut CodeSet::default());
+                }
             }
             self.findings.extend(wire.refusals(dimension));
             out.write_all(&wire.bytes).map_err(JobError::from)

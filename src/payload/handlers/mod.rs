@@ -10,7 +10,7 @@ pub(super) use add::{AddHandler, AddMask};
 pub(super) use biome::BiomeHandler;
 pub(super) use levels::LevelHandler;
 pub(super) use plane::PlaneHandler;
-pub(super) use tag::{TagHandler, stored_arrays};
+pub(super) use tag::TagHandler;
 
 use super::{DecodeError, Outgoing, Reader};
 use crate::chunk::{Chunk, Plane, Section};

@@ -31,7 +31,7 @@ impl TagHandler {
 }
 
 /// What a handler sends: of each section or of a full chunk, the first of `tags` that is stored.
-pub(in crate::payload) fn stored_arrays<'c, const N: usize>(
+fn stored_arrays<'c, const N: usize>(
     chunk: &'c Chunk<'c>,
     tags: [&'c str; N],
     per: Scope,
@@ -45,7 +45,8 @@ pub(in crate::payload) fn stored_arrays<'c, const N: usize>(
     let of_sections = sections
         .iter()
         .filter_map(move |y| tags.iter().find_map(|tag| chunk.section(y)?.array(tag)));
-    of_sections.chain(tags.iter().filter(|_| is_whole).find_map(|tag| chunk.array(tag)))
+    let of_chunk = if is_whole { tags.iter().find_map(|tag| chunk.array(tag)) } else { None };
+    of_sections.chain(of_chunk)
 }
 
 impl ChunkHandler for TagHandler {

@@ -47,7 +47,12 @@ impl ChunksReport {
                 ("storage", format!("{}{finish}", c.layout)),
                 (
                     "payload",
-                    format!("{} with the {} profile", count(c.payload_bytes, "byte"), c.profile),
+                    format!(
+                        "{} with the {} profile",
+                        c.payload_bytes
+                            .map_or("past the limit".into(), |bytes| count(bytes, "byte")),
+                        c.profile
+                    ),
                 ),
                 ("heights", format!("{} to {}", c.height_range[0], c.height_range[1])),
                 (

@@ -12,9 +12,12 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::chunk::{BlockPos, ChunkPos};
-use crate::cli::source::{DimensionArgs, WireArgs};
+use crate::cli::source::DimensionArgs;
+use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
+use crate::finding::Findings;
 use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
+use crate::store::{PathKind, identify};
 use nbt::{NbtReport, Subject};
 
 /// Show what a world, a region file, a chunk or a block holds
@@ -50,13 +53,11 @@ impl InspectArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let input = self.dimension.open(self.path.as_slice())?;
         let (fold, workers) = (!self.full, &console.workers);
-        let is_file = self.path.as_ref().is_some_and(|path| {
-            path.is_file()
-                && !path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("level.dat"))
-        });
+        let kind = self.path.as_deref().and_then(|path| Some(identify(path).ok()?.1));
+        let is_file = !matches!(kind, None | Some(PathKind::Folder | PathKind::LevelDat));
         if let Some(pos) = self.block {
             let (info, findings) = inspect_block(input.main_dimension()?, pos, fold)?;
-            return console.finish(&info, findings);
+            return console.finish(&info, findings.into_iter().chain(input.findings()).collect());
         }
         if self.nbt {
             let subject = match &self.chunks[..] {
@@ -69,9 +70,18 @@ impl InspectArgs {
         }
         if !self.chunks.is_empty() {
             let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
-            let inspected = self.chunks.iter().map(|&pos| inspect_chunk(dimension, pos, &registry));
-            let (infos, findings): (Vec<_>, Vec<_>) = inspected.collect::<Result<_, _>>()?;
-            return console.finish(&chunk::ChunksReport { infos, fold }, findings.concat());
+            let (mut infos, mut findings) = (Vec::new(), Findings::new(workers));
+            findings.extend(input.findings());
+            for &pos in &self.chunks {
+                let (info, seen) = inspect_chunk(dimension, pos, &registry)?;
+                infos.extend(info);
+                findings.extend_once(seen);
+            }
+            let report = chunk::ChunksReport { infos, fold };
+            if report.infos.is_empty() {
+                return console.give_up(&report, findings.finish(), super::NOTHING_READABLE);
+            }
+            return console.finish(&report, findings.finish());
         }
         if is_file {
             let mut info = inspect_region(&input, workers)?;

@@ -9,8 +9,8 @@ use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
 use crate::finding::Finding;
 use crate::jobs::inspect::{for_each_nbt, with_chunk_nbt};
-use crate::nbt::Snbt;
-use crate::world::Input;
+use crate::nbt::{Compound, Snbt};
+use crate::world::{Input, read_document, unreadable_level};
 
 pub enum Subject<'a> {
     Level,
@@ -48,7 +48,7 @@ impl NbtReport<'_> {
     }
 
     fn for_each(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
-        let mut show = |name, chunk, root: crate::Compound<'_>| {
+        let mut show = |name, chunk, root: Compound<'_>| {
             each(Document { name, chunk, snbt: Snbt { root, fold: self.fold } })
         };
         match self.subject {
@@ -65,16 +65,21 @@ impl NbtReport<'_> {
             }
             Subject::Level => {
                 let worlds: Vec<_> =
-                    self.input.worlds().filter(|world| world.level_path().is_file()).collect();
+                    self.input.worlds().filter(|world| world.level_file().is_file()).collect();
                 ensure!(
                     !worlds.is_empty(),
                     "there is no level.dat to show; name a region file, or a chunk with --chunk"
                 );
-                let shown = worlds.iter().map(|world| {
-                    world
-                        .with_nbt(|root| show(world.level_path().display().to_string(), None, root))
-                });
-                Ok(shown.filter_map(|outcome| outcome.err().map(|finding| *finding)).collect())
+                let mut findings = Vec::new();
+                for file in worlds.iter().map(|world| world.level_file()) {
+                    let parse = |nbt: &[u8]| {
+                        Compound::parse(nbt).map(|root| show(file.to_string(), None, root))
+                    };
+                    if let Err(damage) = read_document(&file, parse) {
+                        findings.push(unreadable_level(&file, &damage));
+                    }
+                }
+                Ok(findings)
             }
         }
     }

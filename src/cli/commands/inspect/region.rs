@@ -13,11 +13,10 @@ use crate::support::words::{Grouped, count, list};
 const SHADES: [(u32, &str); 4] = [(1, "░░"), (3, "▒▒"), (15, "▓▓"), (u32::MAX, "██")];
 
 fn shade(slot: &SlotInfo) -> &'static str {
-    let shade = SHADES
-        .iter()
-        .find(|(most, _)| slot.sectors <= *most)
-        .filter(|_| slot.stored_bytes.is_some());
-    shade.map_or("XX", |(_, shade)| shade)
+    match SHADES.iter().find(|(most, _)| slot.sectors <= *most) {
+        Some((_, shade)) if slot.stored_bytes.is_some() => shade,
+        _ => "XX",
+    }
 }
 
 fn map(page: &mut Page, info: &RegionInfo) {

@@ -27,12 +27,15 @@ use report::{Resolved, StructureReport};
   chunkpkt structure 4 71 4 --frame woolm14=up,down Treat red wool as a frame on two sides"
 )]
 pub struct StructureArgs {
-    /// The block's x
-    x: i32,
+    /// The block's x; or its whole position, as pasted from a crash report or the debug screen
+    #[arg(allow_hyphen_values = true)]
+    x: String,
     /// Its y
-    y: i32,
+    #[arg(allow_hyphen_values = true)]
+    y: Option<String>,
     /// Its z
-    z: i32,
+    #[arg(allow_hyphen_values = true)]
+    z: Option<String>,
     /// X Y Z is a motor or an actuator: say what it would do
     #[arg(long)]
     motor: bool,
@@ -64,6 +67,10 @@ pub struct StructureArgs {
 
 impl StructureArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let typed =
+            [Some(self.x), self.y, self.z].into_iter().flatten().collect::<Vec<_>>().join(" ");
+        let start =
+            parse::block(&typed).map_err(|cause| anyhow!("`{typed}` is no position: {cause}"))?;
         let input = source::open(
             self.world.as_slice(),
             &Selection { dimension: self.dim.clone(), ..Selection::default() },
@@ -71,7 +78,8 @@ impl StructureArgs {
         let dimension = input.main_dimension()?;
         let config = LatchConfig::load(self.config.as_deref(), Some(dimension))?;
         let level = dimension.level();
-        let mut findings = Vec::from_iter(level.missing_names());
+        let mut findings =
+            Vec::from_iter(level.missing_names().into_iter().chain(input.findings()));
         let mut rules = StickRules::new(level.names, &config);
         for text in &self.frames {
             rules.add_interaction(
@@ -79,7 +87,7 @@ impl StructureArgs {
             );
         }
 
-        let (start, blocks) = (BlockPos::new(self.x, self.y, self.z), WorldBlocks::new(dimension));
+        let blocks = WorldBlocks::new(dimension);
         let search = Search::new(&blocks, &rules).exclude(self.exclude).max_blocks(self.max_blocks);
         let found = if self.motor {
             search.motor(start).map(Resolved::Move)

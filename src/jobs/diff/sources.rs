@@ -1,0 +1,121 @@
+//! Which dimension of one side goes with which of the other, and reading them.
+
+use super::Operand;
+use super::comparer::Version;
+use crate::chunk::{BlockNames, ChunkPos};
+use crate::finding::Finding;
+use crate::jobs::replay::{Replay, ReplayReader};
+use crate::region::ChunkError;
+use crate::support::FileError;
+use crate::world::{ChunkReader, Dimension, InputError};
+
+/// One dimension of one side.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    World(&'a Dimension),
+    Stream(&'a Replay<'a>),
+    Absent,
+}
+
+pub(super) enum SourceReader<'a> {
+    World(ChunkReader<'a>),
+    Stream(ReplayReader<'a>),
+    Absent,
+}
+
+/// A side with one dimension is compared with the other's like, only or main one; otherwise by name.
+pub(super) fn pair_up<'a>(
+    a: Operand<'a>,
+    b: Operand<'a>,
+) -> Result<Vec<[Source<'a>; 2]>, InputError> {
+    let main = |side| match side {
+        Operand::World(input) => input.main_dimension().map(Source::World),
+        Operand::Stream(replay) => Ok(Source::Stream(replay)),
+    };
+    let (Operand::World(first), Operand::World(second)) = (a, b) else {
+        return Ok(vec![[main(a)?, main(b)?]]);
+    };
+    let (first, second) = (first.dimensions(), second.dimensions());
+    let is_lone = |dimensions: &[Dimension]| matches!(dimensions, [only] if only.is_loose());
+    if first.len() == 1 && second.len() == 1 || is_lone(first) || is_lone(second) {
+        return Ok(vec![[main(a)?, main(b)?]]);
+    }
+    let find = |among: &'a [Dimension], like: &Dimension| {
+        among.iter().find(|other| other.name() == like.name())
+    };
+    let pairs = first.iter().map(|ours| {
+        [Source::World(ours), find(second, ours).map_or(Source::Absent, Source::World)]
+    });
+    let added = second.iter().filter(|theirs| find(first, theirs).is_none());
+    Ok(pairs.chain(added.map(|theirs| [Source::Absent, Source::World(theirs)])).collect())
+}
+
+/// A stream has no names of its own, and borrows the other side's.
+pub(super) fn block_names(sources: [Source; 2]) -> [BlockNames; 2] {
+    let [a, b] = sources.map(Source::dimension);
+    [a.or(b), b.or(a)].map(|dimension| dimension.map(Dimension::block_names).unwrap_or_default())
+}
+
+impl<'a> Source<'a> {
+    pub fn dimension(self) -> Option<&'a Dimension> {
+        if let Self::World(dimension) = self { Some(dimension) } else { None }
+    }
+
+    /// Its chunks, and the files that cannot be opened.
+    pub fn positions(self) -> Vec<Result<ChunkPos, ChunkError>> {
+        match self {
+            Self::World(dimension) => dimension.chunks().collect(),
+            Self::Stream(replay) => replay.positions().map(Ok).collect(),
+            Self::Absent => Vec::new(),
+        }
+    }
+
+    pub fn reader(self) -> SourceReader<'a> {
+        match self {
+            Self::World(dimension) => SourceReader::World(dimension.reader()),
+            Self::Stream(replay) => SourceReader::Stream(replay.reader()),
+            Self::Absent => SourceReader::Absent,
+        }
+    }
+}
+
+/// What one side has at a position.
+#[derive(Clone, Copy)]
+pub(super) enum Held<'a> {
+    Chunk(Version<'a>),
+    Nothing,
+    Unreadable,
+}
+
+impl<'a> Held<'a> {
+    pub fn version(self) -> Option<Version<'a>> {
+        if let Self::Chunk(version) = self { Some(version) } else { None }
+    }
+}
+
+impl SourceReader<'_> {
+    /// Lends what this side has at `pos` to `use_held`.
+    pub fn with<T>(
+        &mut self,
+        pos: ChunkPos,
+        findings: &mut Vec<Finding>,
+        mut use_held: impl FnMut(Held) -> T,
+    ) -> Result<T, FileError> {
+        Ok(match self {
+            Self::World(reader) => {
+                match reader
+                    .visit(pos, findings, |visit| use_held(Held::Chunk(Version::saved(visit))))
+                {
+                    Ok(Some(result)) => result,
+                    Ok(None) => use_held(Held::Nothing),
+                    Err(_) => use_held(Held::Unreadable),
+                }
+            }
+            Self::Stream(reader) => match reader.read(pos)? {
+                Some(received) => use_held(Held::Chunk(Version::received(&received))),
+                None => use_held(Held::Nothing),
+            },
+            Self::Absent => use_held(Held::Nothing),
+        })
+    }
+}

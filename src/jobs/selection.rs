@@ -1,0 +1,44 @@
+//! Chunks picked out for MCA Selector to import.
+//!
+//! Each line is `region x;region z;chunk x;chunk z`. The format has no header and no dimension.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use super::JobError;
+use crate::chunk::{ChunkPos, RegionPos};
+use crate::support::words::{count, list};
+use crate::world::{Input, InputError};
+
+/// By the index of their dimension.
+#[derive(Default)]
+pub struct Picked(BTreeMap<usize, BTreeSet<ChunkPos>>);
+
+impl Picked {
+    pub fn add(&mut self, dimension: usize, pos: ChunkPos) {
+        self.0.entry(dimension).or_default().insert(pos);
+    }
+
+    /// `3 chunks of overworld`.
+    pub fn summary(&self, input: &Input) -> String {
+        if self.0.is_empty() { "no chunk".into() } else { list(self.shares(input)) }
+    }
+
+    /// Refuses chunks of several dimensions: applied to the wrong one, they would be the wrong chunks.
+    pub fn write(&self, input: &Input, out: &mut dyn Write) -> Result<(), JobError> {
+        if self.0.len() > 1 {
+            return Err(InputError::SeveralDimensions(self.shares(input).collect()).into());
+        }
+        for &chunk in self.0.values().flatten() {
+            let region = RegionPos::of(chunk);
+            writeln!(out, "{};{};{};{}", region.x, region.z, chunk.x, chunk.z)?;
+        }
+        Ok(())
+    }
+
+    fn shares(&self, input: &Input) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(&index, chunks)| {
+            format!("{} of {}", count(chunks.len(), "chunk"), input.dimensions()[index].name())
+        })
+    }
+}

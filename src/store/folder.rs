@@ -1,0 +1,57 @@
+//! The file system as a store.
+
+use std::fs::{DirEntry, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Contents, Listed, Node, Store};
+
+pub(super) struct FileSystem;
+
+impl Store for FileSystem {
+    fn node(&self, path: &Path) -> io::Result<Node> {
+        let metadata = path.metadata().map_err(|error| match path.read_link() {
+            Ok(target) => io::Error::other(format!(
+                "it is a link to {}, which cannot be reached: {error}",
+                target.display()
+            )),
+            Err(_) => error,
+        })?;
+        Ok(if metadata.is_dir() {
+            Node::Folder
+        } else if metadata.is_file() {
+            Node::File { size_bytes: metadata.len() }
+        } else {
+            Node::Special
+        })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Listed>> {
+        let listed = |entry: DirEntry| Listed {
+            is_plain_file: entry.file_type().is_ok_and(|kind| kind.is_file()),
+            name: entry.file_name(),
+        };
+        folder.read_dir()?.map(|entry| entry.map(listed)).collect()
+    }
+
+    fn open(&self, file: &Path) -> io::Result<Contents> {
+        // Opening a pipe would wait for its writer.
+        match self.node(file)? {
+            Node::File { .. } => Ok(Contents(Arc::new(File::open(file)?))),
+            _ => Err(io::Error::other("not a regular file")),
+        }
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    }
+
+    /// A link's own name counts, so only `.` and `..` are resolved.
+    fn name(&self, path: &Path) -> String {
+        match path.file_name() {
+            Some(name) => name.to_string_lossy().into(),
+            None => self.resolve(path).file_name().unwrap_or_default().to_string_lossy().into(),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A path, and the store that it is in.
+
+use std::fmt::{self, Debug, Display, Formatter};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::folder::FileSystem;
+use super::zip::Zip;
+use super::{Contents, Node, Store};
+
+/// A file or a folder, which need not exist. In a zip, its path is the zip's and then the member's.
+#[derive(Clone)]
+pub(crate) struct Location {
+    store: Arc<dyn Store>,
+    path: PathBuf,
+}
+
+/// An entry of a folder.
+pub(crate) struct Child {
+    pub location: Location,
+    /// Otherwise it may be a folder, or a link to anything.
+    pub is_plain_file: bool,
+}
+
+impl Location {
+    pub fn on_disk(path: impl Into<PathBuf>) -> Self {
+        Self { store: Arc::new(FileSystem), path: path.into() }
+    }
+
+    /// The top folder of the zip that this file is.
+    pub(super) fn unzipped(&self) -> io::Result<Self> {
+        let zip = Zip::new(self.path.clone(), self.open()?)?;
+        Ok(Self { store: Arc::new(zip), path: self.path.clone() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn name(&self) -> String {
+        self.store.name(&self.path)
+    }
+
+    pub fn join(&self, name: impl AsRef<Path>) -> Self {
+        Self { store: Arc::clone(&self.store), path: self.path.join(name) }
+    }
+
+    /// The folder above, kept relative so that reports show paths as the user wrote them. Above the
+    /// top of a zip there is nothing.
+    pub fn parent(&self) -> Self {
+        let path = match (self.path.components().next_back(), self.path.parent()) {
+            (Some(Component::Normal(_)), Some(parent)) if parent == Path::new("") => ".".into(),
+            (Some(Component::Normal(_)), Some(parent)) => parent.to_owned(),
+            (Some(Component::CurDir), _) => "..".into(),
+            _ => self.path.join(".."),
+        };
+        Self { store: Arc::clone(&self.store), path }
+    }
+
+    /// The one path that all its spellings, and all links to it, share.
+    pub fn resolved(&self) -> PathBuf {
+        self.store.resolve(&self.path)
+    }
+
+    pub fn node(&self) -> io::Result<Node> {
+        self.store.node(&self.path)
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self.node(), Ok(Node::Folder))
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.node(), Ok(Node::File { .. }))
+    }
+
+    /// Whether there is nothing of this name. What is there and cannot be read is not missing.
+    pub fn is_missing(&self) -> bool {
+        self.node().is_err_and(|error| {
+            matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+        })
+    }
+
+    /// A folder's entries, in name order.
+    pub fn children(&self) -> io::Result<Vec<Child>> {
+        let mut entries = self.store.list(&self.path)?;
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let children = entries.into_iter().map(|entry| Child {
+            location: self.join(entry.name),
+            is_plain_file: entry.is_plain_file,
+        });
+        Ok(children.collect())
+    }
+
+    /// The folders in this one, in name order; none if it cannot be listed.
+    pub fn subfolders(&self) -> Vec<Self> {
+        let children = self.children().unwrap_or_default().into_iter();
+        let candidates = children.filter(|child| !child.is_plain_file);
+        candidates.map(|child| child.location).filter(Self::is_folder).collect()
+    }
+
+    pub fn open(&self) -> io::Result<Contents> {
+        self.store.open(&self.path)
+    }
+
+    /// The whole file, unless it is larger than `limit_bytes`.
+    pub fn read(&self, limit_bytes: usize) -> io::Result<Vec<u8>> {
+        let contents = self.open()?;
+        let size_bytes = contents.size_bytes()?;
+        if size_bytes > limit_bytes as u64 {
+            let cause = format!("it is larger than the limit of {} MiB", limit_bytes >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        let mut bytes = vec![0; size_bytes as usize];
+        let filled = contents.fill(0, &mut bytes)?;
+        bytes.truncate(filled);
+        Ok(bytes)
+    }
+}
+
+impl Display for Location {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        Display::fmt(&self.path.display(), f)
+    }
+}
+
+impl Debug for Location {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}

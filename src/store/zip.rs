@@ -1,0 +1,191 @@
+//! A zip as a store. A member is inflated into memory while something reads it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+
+use lru::LruCache;
+use positioned_io::SizeCursor;
+use rustc_hash::FxHashMap;
+use zip::ZipArchive;
+
+use super::{Contents, Listed, Node, Store};
+use crate::support::lock;
+
+const MAX_MEMBER_BYTES: u64 = 256 << 20;
+const MAX_FOLDER_DEPTH: usize = 64;
+/// Members that nothing reads are kept up to this size, for jobs that go back and forth.
+const CACHE_BYTES: usize = 16 << 20;
+
+pub(super) struct Zip {
+    path: PathBuf,
+    top: Member,
+    reader: Mutex<Reader>,
+}
+
+enum Member {
+    Folder(BTreeMap<OsString, Member>),
+    File { index: usize, size_bytes: u64 },
+}
+
+struct Reader {
+    archive: ZipArchive<BufReader<SizeCursor<Contents>>>,
+    /// Threads that read one member share its bytes.
+    in_use: FxHashMap<usize, Weak<Vec<u8>>>,
+    recent: LruCache<usize, Arc<Vec<u8>>>,
+    recent_bytes: usize,
+}
+
+impl Zip {
+    pub fn new(path: PathBuf, contents: Contents) -> io::Result<Self> {
+        let damaged =
+            |cause| io::Error::other(format!("a zip that is damaged or cut short ({cause})"));
+        let archive = ZipArchive::new(BufReader::new(contents.into_reader())).map_err(damaged)?;
+        let mut top = Member::Folder(BTreeMap::new());
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(damaged)?;
+            // macOS and Info-ZIP write UTF-8 without saying so.
+            let name = match str::from_utf8(entry.name_raw()) {
+                Ok(name) => name.into(),
+                Err(_) => entry.name().map_err(damaged)?,
+            };
+            let steps: Vec<_> =
+                name.split(['/', '\\']).filter(|step| !matches!(*step, "" | "." | "..")).collect();
+            if steps.len() > MAX_FOLDER_DEPTH {
+                let cause = format!("its folders nest deeper than the limit of {MAX_FOLDER_DEPTH}");
+                return Err(io::Error::other(cause));
+            }
+            if steps.iter().any(|step| is_sidecar(step)) {
+                continue;
+            }
+            let is_folder = name.ends_with(['/', '\\']);
+            let place = steps.into_iter().fold(&mut top, Member::child);
+            if !is_folder && !place.has_children() {
+                *place = Member::File { index, size_bytes: entry.size() };
+            }
+        }
+        let reader = Reader {
+            archive,
+            in_use: FxHashMap::default(),
+            recent: LruCache::unbounded(),
+            recent_bytes: 0,
+        };
+        Ok(Self { path, top, reader: Mutex::new(reader) })
+    }
+
+    fn member(&self, path: &Path) -> io::Result<&Member> {
+        let inner = path.strip_prefix(&self.path).ok();
+        let found = inner.and_then(|inner| {
+            inner.iter().try_fold(&self.top, |member, step| match member {
+                Member::Folder(children) => children.get(step),
+                Member::File { .. } => None,
+            })
+        });
+        found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the zip has no such member"))
+    }
+}
+
+/// What macOS and Windows add beside the real files.
+fn is_sidecar(name: &str) -> bool {
+    name.starts_with("._") || matches!(name, "__MACOSX" | ".DS_Store" | "Thumbs.db" | "desktop.ini")
+}
+
+impl Member {
+    /// Some tools write a folder as an empty file, so a member with children is always a folder.
+    fn child(&mut self, name: &str) -> &mut Self {
+        match self {
+            Self::Folder(children) => {
+                children.entry(name.into()).or_insert(Self::Folder(BTreeMap::new()))
+            }
+            Self::File { .. } => {
+                *self = Self::Folder(BTreeMap::new());
+                self.child(name)
+            }
+        }
+    }
+
+    fn has_children(&self) -> bool {
+        matches!(self, Self::Folder(children) if !children.is_empty())
+    }
+}
+
+impl Store for Zip {
+    fn node(&self, path: &Path) -> io::Result<Node> {
+        Ok(match *self.member(path)? {
+            Member::Folder(_) => Node::Folder,
+            Member::File { size_bytes, .. } => Node::File { size_bytes },
+        })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Listed>> {
+        let Member::Folder(children) = self.member(folder)? else {
+            return Err(io::ErrorKind::NotADirectory.into());
+        };
+        let listed = children.iter().map(|(name, member)| Listed {
+            name: name.clone(),
+            is_plain_file: matches!(member, Member::File { .. }),
+        });
+        Ok(listed.collect())
+    }
+
+    fn open(&self, file: &Path) -> io::Result<Contents> {
+        match *self.member(file)? {
+            Member::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
+            Member::File { size_bytes, .. } if size_bytes > MAX_MEMBER_BYTES => {
+                Err(io::Error::other(
+                    "it is larger than the limit of 256 MiB for a member of a zip; unpack it first",
+                ))
+            }
+            Member::File { index, size_bytes } => {
+                Ok(Contents(lock(&self.reader).share(index, size_bytes)?))
+            }
+        }
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    /// `DIM-1.zip` stands for the folder that it would unpack to.
+    fn name(&self, path: &Path) -> String {
+        let name = match path.strip_prefix(&self.path) {
+            Ok(inner) => inner.file_name().or(path.file_stem()),
+            Err(_) => None,
+        };
+        name.unwrap_or_default().to_string_lossy().into()
+    }
+}
+
+impl Reader {
+    fn share(&mut self, index: usize, size_bytes: u64) -> io::Result<Arc<Vec<u8>>> {
+        if let Some(bytes) = self.in_use.get(&index).and_then(Weak::upgrade) {
+            self.recent.promote(&index);
+            return Ok(bytes);
+        }
+        while self.recent_bytes + size_bytes as usize > CACHE_BYTES
+            && let Some((_, oldest)) = self.recent.pop_lru()
+        {
+            self.recent_bytes -= oldest.len();
+        }
+        let bytes = Arc::new(self.inflate(index, size_bytes).map_err(|cause| {
+            io::Error::other(format!("it cannot be read from its zip: {cause}"))
+        })?);
+        self.in_use.insert(index, Arc::downgrade(&bytes));
+        self.recent_bytes += bytes.len();
+        self.recent.put(index, Arc::clone(&bytes));
+        Ok(bytes)
+    }
+
+    fn inflate(&mut self, index: usize, size_bytes: u64) -> io::Result<Vec<u8>> {
+        // Asking for a byte more reaches the end, where the checksum is compared.
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size_bytes as usize + 1)?;
+        self.archive.by_index(index)?.take(size_bytes + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 != size_bytes {
+            return Err(io::Error::other("its size is not the one that the zip lists"));
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,98 @@
+//! The one read path. Every job gets its chunks here, and with them the same findings.
+
+use std::io;
+
+use super::{Dimension, Parsed, parse_chunk, salvage};
+use crate::chunk::{Chunk, ChunkPos};
+use crate::finding::{Code, Finding, Place};
+use crate::region::{ChunkError, Damage, Entry, Record, RecordReader, Region, RegionFile};
+
+/// A chunk that was read, on loan from the reader's buffers.
+pub(crate) struct Visit<'a> {
+    pub dimension: &'a Dimension,
+    pub region: &'a Region,
+    pub record: Record<'a>,
+    pub chunk: &'a Chunk<'a>,
+    /// What `xPos` and `zPos` say, which the game goes by.
+    pub own_pos: Option<ChunkPos>,
+}
+
+impl Visit<'_> {
+    pub fn pos(&self) -> ChunkPos {
+        self.chunk.pos()
+    }
+
+    pub fn has_sky(&self) -> bool {
+        self.dimension.sky().has_sky
+    }
+
+    pub fn place(&self) -> Place {
+        self.dimension.place(Some(self.pos()))
+    }
+}
+
+/// Opens a region file. One whose header is lost is an error, not an empty region.
+pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
+    let region = Region::open(file)?;
+    if region.has_lost_its_header() {
+        let damage = Damage::HeaderLost { intact_chunks: salvage::newest_copies(&region).len() };
+        return Err(ChunkError::of_file(file.location.path(), damage));
+    }
+    Ok(region)
+}
+
+/// Reads a slot for `use_chunk`, and adds to `findings` whatever is wrong with it, the error too.
+pub(super) fn read_slot<T>(
+    records: &mut RecordReader,
+    dimension: &Dimension,
+    (region, entry): (&Region, Entry),
+    findings: &mut Vec<Finding>,
+    mut use_chunk: impl FnMut(&Visit) -> T,
+) -> Result<T, ChunkError> {
+    let slot_pos = region.chunk_pos(entry);
+    let place = |pos| Place { file: Some(region.location.to_string()), ..dimension.place(pos) };
+    let mut pos = slot_pos;
+    let outcome = records.read(region, entry, |record| {
+        let parsed = parse_chunk(record.nbt, slot_pos)?;
+        pos = Some(parsed.chunk.pos());
+        if parsed.own_pos != pos && region.rewritten(record.entry).is_some() {
+            return Err(io::Error::other("the file is being rewritten").into());
+        }
+        findings.extend(oddities(&parsed, || place(pos)));
+        let (chunk, own_pos) = (&parsed.chunk, parsed.own_pos);
+        Ok(use_chunk(&Visit { dimension, region, record, chunk, own_pos }))
+    });
+    if let Some(other) = region.overlap(entry) {
+        let message = "Chunks share sectors of their region file, so saving one overwrites the other. \
+                       The file must be laid out anew.";
+        let detail = match region.chunk_pos(other) {
+            Some(other) => format!("shares sectors with chunk {other}"),
+            None => format!("shares sectors with slot {}", other.slot),
+        };
+        findings
+            .push(Finding::new(Code::SectorsOverlap, message).at(place(pos).with_detail(detail)));
+    }
+    outcome.inspect_err(|error| findings.push(error.finding(Some(dimension.name()))))
+}
+
+fn oddities(parsed: &Parsed, place: impl Fn() -> Place) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // A missing position reads as 0,0 in the game.
+    if parsed.own_pos.unwrap_or_default() != parsed.chunk.pos() {
+        let message = "A chunk's own position disagrees with its slot. The game keeps the stored position, \
+                       and saves the chunk over the one that is there; this report goes by the slot. Keep \
+                       players away from both places until it is mended.";
+        let detail = match parsed.own_pos {
+            Some(own) => format!("it says {own}"),
+            None => "it has no xPos and zPos".into(),
+        };
+        findings.push(Finding::new(Code::ChunkMisplaced, message).at(place().with_detail(detail)));
+    }
+    if let Some((y, plane)) = parsed.incomplete {
+        let message = "A section lacks arrays that the game always saves, as in the files of map tools. They \
+                       were read as zeros. Do not expect a server to load these chunks.";
+        let detail = format!("section {y} has no {}", plane.tag());
+        findings.push(Finding::new(Code::ChunkIncomplete, message).at(place().with_detail(detail)));
+    }
+    findings
+}
