@@ -4,8 +4,10 @@
 //! the world only through [`Blocks`], and keeps no state outside its own call.
 
 mod blocks;
+mod cells;
 mod cfg;
 mod config;
+mod find;
 mod interaction;
 mod latch;
 mod motor;
@@ -17,6 +19,7 @@ mod world;
 
 pub use blocks::{Blocks, Tile};
 pub use config::LatchConfig;
+pub(crate) use find::{FoundMotor, FoundMotors, find_motors};
 pub use interaction::{Faces, FrameRule, FrameRuleError, Interaction};
 pub use motor::{Front, Move, Verdict};
 pub use rules::{Rule, StickRules};

@@ -120,7 +120,7 @@ impl Search<'_> {
     }
 
     /// The working face and the direction.
-    fn orientation(&self, pos: BlockPos) -> Result<(Side, Side), SearchError> {
+    pub(super) fn orientation(&self, pos: BlockPos) -> Result<(Side, Side), SearchError> {
         let refuse = |found: String| SearchError::NotAMotor { pos, found };
         let block = block_at(self.blocks, pos).ok_or_else(|| {
             refuse(format!("its chunk, {}, is absent or unreadable", pos.chunk()))

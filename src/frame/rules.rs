@@ -60,6 +60,35 @@ const SPECIAL_NAMES: [(&str, Special); 6] = [
     ("ForgeRelocation:relocation.blockmovingrow", Special::MovingRow),
 ];
 
+/// The ids that one world gives them.
+#[derive(Debug)]
+pub(super) struct SpecialIds(Vec<(BlockId, Special)>);
+
+impl SpecialIds {
+    pub fn new(names: &BlockNames) -> Self {
+        let known = SPECIAL_NAMES.into_iter();
+        Self(known.filter_map(|(name, special)| Some((names.id(name)?, special))).collect())
+    }
+
+    /// The ids that are a motor or an actuator with some metadata.
+    pub fn of_motors(&self) -> impl Iterator<Item = BlockId> {
+        let motors =
+            self.0.iter().filter(|(_, kind)| matches!(kind, Special::Motor | Special::Machine2));
+        motors.map(|&(id, _)| id)
+    }
+
+    pub fn is_motor(&self, block: Block) -> bool {
+        matches!(
+            (self.get(block), block.meta),
+            (Some(Special::Motor), _) | (Some(Special::Machine2), 8 | 9)
+        )
+    }
+
+    fn get(&self, block: Block) -> Option<Special> {
+        self.0.iter().find(|(id, _)| *id == block.id).map(|&(_, special)| special)
+    }
+}
+
 /// A motor or an actuator.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Motor {
@@ -82,7 +111,7 @@ pub struct StickRules {
     pub(super) move_limit: i64,
     /// Whether the latches are the defaults, which have no lines.
     pub(super) has_default_latches: bool,
-    special: Vec<(BlockId, Special)>,
+    special: SpecialIds,
     interactions: Vec<Box<dyn Interaction>>,
     findings: Vec<Finding>,
 }
@@ -111,10 +140,7 @@ impl StickRules {
             latches: Latches::new(config, &names, &mut findings),
             move_limit: config.move_limit(),
             has_default_latches: config.path().is_none(),
-            special: SPECIAL_NAMES
-                .into_iter()
-                .filter_map(|(name, special)| Some((names.id(name)?, special)))
-                .collect(),
+            special: SpecialIds::new(&names),
             interactions: Vec::new(),
             findings: findings.finish(),
             names,
@@ -137,7 +163,7 @@ impl StickRules {
     }
 
     pub(super) fn special(&self, block: Block) -> Option<Special> {
-        self.special.iter().find(|(id, _)| *id == block.id).map(|&(_, special)| special)
+        self.special.get(block)
     }
 
     /// A multipart block with no tile entity or no parts is air too.

@@ -1,0 +1,123 @@
+//! Every motor and actuator of a save, each with its verdict.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::Path;
+
+use super::cells::cells_of;
+use super::rules::SpecialIds;
+use super::{LatchConfig, Search, SearchError, Side, StickRules, Verdict, WorldBlocks};
+use crate::chunk::{BlockId, BlockPos, Chunk};
+use crate::finding::{Finding, Findings};
+use crate::support::{FileError, Workers};
+use crate::world::{Coverage, Dimension, Input, Visit, scan};
+
+#[derive(Debug)]
+pub(crate) struct FoundMotors {
+    /// In the order of the scan.
+    pub motors: Vec<FoundMotor>,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
+#[derive(Debug)]
+pub(crate) struct FoundMotor {
+    /// Its index in [`Input::dimensions`].
+    pub dimension: usize,
+    pub pos: BlockPos,
+    /// The block's name.
+    pub name: String,
+    /// `None` if its orientation is broken.
+    pub direction: Option<Side>,
+    /// `None` if it cannot be worked out.
+    pub verdict: Option<Verdict>,
+    /// Why there is no verdict, or why the search gave up early.
+    pub problem: Option<String>,
+}
+
+/// Scans `input` for motors and judges each. `config` replaces the one beside each world.
+pub(crate) fn find_motors(
+    input: &Input,
+    workers: &Workers,
+    config: Option<&Path>,
+) -> Result<FoundMotors, FileError> {
+    // A wrong path is refused before the scan, and even if there is no motor.
+    LatchConfig::load(config, None)?;
+    let mut findings = Findings::new(workers);
+    let mut ids_by_world = BTreeMap::new();
+    for dimension in input.dimensions() {
+        ids_by_world.entry(world_of(dimension)).or_insert_with(|| {
+            let level = dimension.level();
+            findings.extend(level.missing_names());
+            SpecialIds::new(&level.names)
+        });
+    }
+
+    let mut by_dimension = BTreeMap::<usize, Vec<_>>::new();
+    let visitor =
+        || |visit: &Visit| motors_in(visit.chunk, &ids_by_world[&world_of(visit.dimension)]);
+    let Ok(coverage) = scan(input, workers, &mut findings, visitor, |site, cells, _| {
+        for cell in cells.into_iter().flatten() {
+            by_dimension.entry(site.dimension).or_default().push(cell);
+        }
+        Ok::<_, Infallible>(())
+    });
+
+    let mut motors = Vec::new();
+    for (index, cells) in by_dimension {
+        let dimension = &input.dimensions()[index];
+        let config = LatchConfig::load(config, Some(dimension))?;
+        let rules = StickRules::new(dimension.block_names(), &config);
+        findings.extend_once(rules.findings().to_vec());
+        let blocks = WorldBlocks::new(dimension);
+        // One block past the move limit settles the verdict, however large the rest is.
+        let enough = config.move_limit().clamp(0, Search::DEFAULT_MAX_BLOCKS as i64);
+        let search = Search::new(&blocks, &rules).max_blocks(enough as usize);
+        for (pos, id) in cells {
+            let (verdict, problem) = judge(&search, pos, dimension, &mut findings);
+            motors.push(FoundMotor {
+                dimension: index,
+                pos,
+                name: rules.names().label(id).into(),
+                direction: search.orientation(pos).ok().map(|(_, direction)| direction),
+                verdict,
+                problem,
+            });
+        }
+    }
+    Ok(FoundMotors { motors, findings: findings.finish(), coverage })
+}
+
+fn world_of(dimension: &Dimension) -> Option<&Path> {
+    dimension.world().map(|world| world.folder.path())
+}
+
+fn motors_in(chunk: &Chunk, ids: &SpecialIds) -> Vec<(BlockPos, BlockId)> {
+    let cells = ids.of_motors().flat_map(|id| cells_of(chunk, id).map(move |pos| (pos, id)));
+    cells.filter(|&(pos, _)| ids.is_motor(chunk.block(pos))).collect()
+}
+
+/// The verdict, and what kept the search from its end.
+fn judge(
+    search: &Search,
+    pos: BlockPos,
+    dimension: &Dimension,
+    findings: &mut Findings,
+) -> (Option<Verdict>, Option<String>) {
+    match search.motor(pos) {
+        Ok(attempt) => {
+            for mut finding in attempt.structure.findings() {
+                for place in &mut finding.places {
+                    place.dimension = Some(dimension.name().into());
+                }
+                findings.extend_once([finding]);
+            }
+            (Some(attempt.verdict), None)
+        }
+        Err(error @ SearchError::TooManyBlocks(most)) if most as i64 >= search.rules.move_limit => {
+            (Some(Verdict::TooLarge), Some(error.to_string()))
+        }
+        Err(SearchError::NotAMotor { found, .. }) => (None, Some(found)),
+        Err(error) => (None, Some(error.to_string())),
+    }
+}
