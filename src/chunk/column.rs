@@ -238,6 +238,11 @@ impl<'a> Chunk<'a> {
         (0..=255).rev().find(shades).map_or(0, |y| i32::from(y) + 1)
     }
 
+    /// [`Chunk::block`] without the metadata.
+    pub(crate) fn id_at(&self, pos: BlockPos) -> BlockId {
+        BlockId(self.locate(pos).map_or(0, |(section, index)| section.value(&IDS, index)))
+    }
+
     /// A copy of its ids and metadata alone.
     pub(crate) fn blocks_only(&self) -> Chunk<'static> {
         let mut copy = Chunk::new(self.pos);

@@ -116,6 +116,14 @@ impl<'a> Section<'a> {
         self.ids().filter_map(BlockFacts::of).filter(|facts| facts.random_ticks).count()
     }
 
+    /// The first array that the game always writes, and that it lacks. Sky light comes last.
+    pub(crate) fn missing_plane(&self) -> Option<Plane> {
+        let fields = [IDS, METADATA].into_iter().filter(|field| !self.has(field.wide));
+        let mut needed =
+            fields.map(|field| field.parts[0].0).chain([Plane::BlockLight, Plane::SkyLight]);
+        needed.find(|&plane| !self.has(plane))
+    }
+
     pub(crate) fn has(&self, plane: Plane) -> bool {
         self.planes[plane as usize].is_some()
     }

@@ -59,15 +59,17 @@ impl Policy {
         self.allow.contains(&code) && !self.deny.contains(&Denied::Code(code))
     }
 
+    /// The level that a finding counts with; `None` if it is silenced.
+    pub fn level(&self, code: Code, usual: Level) -> Option<Level> {
+        let as_warning = usual == Level::Warning && self.deny.contains(&Denied::Warnings);
+        let is_denied = as_warning || self.deny.contains(&Denied::Code(code));
+        (!self.silences(code)).then_some(if is_denied { Level::Error } else { usual })
+    }
+
     pub fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.retain(|finding| !self.silences(finding.code));
-        for finding in &mut findings {
-            let as_warning =
-                finding.level == Level::Warning && self.deny.contains(&Denied::Warnings);
-            if as_warning || self.deny.contains(&Denied::Code(finding.code)) {
-                finding.level = Level::Error;
-            }
-        }
+        findings.retain_mut(|finding| {
+            self.level(finding.code, finding.level).map(|level| finding.level = level).is_some()
+        });
         crate::finding::sort(&mut findings);
         findings
     }

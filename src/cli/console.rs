@@ -126,7 +126,11 @@ impl Console {
 
     /// Prints a report with its findings. The verdict is settled first, so a closed pipe cannot change it.
     pub fn finish(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
-        let findings = self.present(findings);
+        self.conclude(report, self.present(findings))
+    }
+
+    /// [`Console::finish`] for findings that have been through [`Console::present`].
+    pub fn conclude(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
         let failed =
             report.differs() || findings.iter().any(|finding| finding.level == Level::Error);
         self.print(report, &findings).context("cannot write the report")?;
@@ -219,13 +223,13 @@ impl Console {
                 report.closing(&mut page, findings);
                 page.finish()?;
                 if format == Format::Github {
-                    let annotations =
+                    let of_findings =
                         findings.iter().flat_map(render::github::Annotation::of_finding);
-                    report
-                        .annotations()
-                        .into_iter()
-                        .chain(annotations)
-                        .try_for_each(|annotation| writeln!(out, "{annotation}"))?;
+                    for annotation in
+                        render::github::fold(of_findings.chain(report.annotations()).collect())
+                    {
+                        writeln!(out, "{annotation}")?;
+                    }
                 }
             }
         }

@@ -168,6 +168,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(beside).unwrap_or_else(|| path.to_owned())
 }
 
+/// Whether `path`, which need not exist, is `folder` or lies below it.
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| resolve(path).starts_with(folder))
+}
+
 /// Comparing opens both files, which would hang on a pipe.
 fn is_same_file_as(target: &Path, file: &Path) -> bool {
     target.is_file() && file.is_file() && is_same_file(target, file).unwrap_or(false)

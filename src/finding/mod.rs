@@ -1,6 +1,7 @@
 //! Findings: what every job reports, folded so that repeats cost nothing.
 
 mod code;
+mod effect;
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
@@ -13,6 +14,7 @@ use crate::support::Workers;
 use crate::support::words::list;
 
 pub use code::{Code, Level};
+pub(crate) use effect::Effect;
 
 /// Something that a job noticed, with every repeat folded in.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +30,15 @@ pub struct Finding {
     pub count: u64,
     /// The first few of them.
     pub places: Vec<Place>,
+    /// What it does to a server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) effect: Option<Effect>,
+    /// Whether it strikes whoever comes into view of its chunk.
+    #[serde(skip)]
+    pub(crate) strikes_in_view: bool,
+    /// The command that mends it, which only the command line can tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) command: Option<String>,
 }
 
 /// Where a finding was seen. Only what applies is set.
@@ -52,11 +63,23 @@ pub struct Place {
     /// What is particular to this place, such as the exact cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// The id of the entity that is at fault.
+    #[serde(skip)]
+    pub(crate) entity: Option<String>,
 }
 
 impl Finding {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, level: code.level(), message: message.into(), count: 1, places: Vec::new() }
+        Self {
+            code,
+            level: code.level(),
+            message: message.into(),
+            count: 1,
+            places: Vec::new(),
+            effect: Effect::usual(code),
+            strikes_in_view: false,
+            command: None,
+        }
     }
 
     pub(crate) fn at(self, place: Place) -> Self {
@@ -65,6 +88,20 @@ impl Finding {
 
     pub(crate) fn at_all(self, places: Places) -> Self {
         Self { count: places.count, places: places.first, ..self }
+    }
+
+    pub(crate) fn with_effect(self, effect: Effect) -> Self {
+        Self { effect: Some(effect), ..self }
+    }
+
+    /// For what happens as soon as the chunk is loaded or sent.
+    pub(crate) fn in_view(self, effect: Effect) -> Self {
+        Self { strikes_in_view: true, ..self.with_effect(effect) }
+    }
+
+    /// For what a server with the right mod takes in its stride.
+    pub(crate) fn harmless(self) -> Self {
+        Self { level: Level::Note, effect: None, strikes_in_view: false, ..self }
     }
 
     pub(crate) fn with_level(self, level: Level) -> Self {
@@ -79,6 +116,10 @@ impl Place {
 
     pub(crate) fn at_block(self, block: BlockPos) -> Self {
         Self { block: Some(block), ..self }
+    }
+
+    pub(crate) fn of_entity(self, id: &str) -> Self {
+        Self { entity: Some(id.into()), ..self }
     }
 
     pub(crate) fn with_detail(self, detail: impl Display) -> Self {
@@ -209,11 +250,5 @@ impl CodeSet {
 
     pub fn iter(self) -> impl Iterator<Item = Code> {
         Code::ALL.iter().copied().filter(move |&code| self.0 >> code as u8 & 1 == 1)
-    }
-}
-
-impl FromIterator<Code> for CodeSet {
-    fn from_iter<I: IntoIterator<Item = Code>>(codes: I) -> Self {
-        Self(codes.into_iter().fold(0, |set, code| set | 1 << code as u8))
     }
 }

@@ -2,13 +2,16 @@
 
 pub(crate) mod audit;
 pub(crate) mod changes;
+pub(crate) mod checks;
 pub(crate) mod compare;
 pub(crate) mod diff;
+pub(crate) mod doctor;
 pub(crate) mod encode;
 pub(crate) mod explain;
 pub(crate) mod golden;
 pub(crate) mod inspect;
 pub(crate) mod ledger;
+pub(crate) mod ranking;
 pub(crate) mod replay;
 pub(crate) mod selection;
 pub(crate) mod traffic;

@@ -1,5 +1,8 @@
 //! The structural pass: a cursor that checks every length against what remains.
 
+use wide::u8x16;
+
+use super::string::java_accepts;
 use super::view::{Compound, List, Tag};
 
 /// The game refuses a compound or list with more than this many around it.
@@ -46,22 +49,17 @@ enum Fault {
     TooDeep,
 }
 
-impl NbtError {
-    /// Whether the data ends before its tags do.
-    pub(crate) fn is_cut_off(&self) -> bool {
-        matches!(self.fault, Fault::CutOff | Fault::BadLength(0..))
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor<'a> {
     rest: &'a [u8],
     total: usize,
+    /// The first name or string passed that Java would reject.
+    pub rejected_string: Option<&'a [u8]>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, total: bytes.len() }
+        Self { rest: bytes, total: bytes.len(), rejected_string: None }
     }
 
     /// A cursor at the first entry of a document's root compound.
@@ -175,7 +173,19 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn string(&mut self) -> Result<&'a [u8], NbtError> {
         let len = u16::from_be_bytes(self.array()?);
-        self.take(len.into())
+        let ahead = self.rest;
+        let bytes = self.take(len.into())?;
+        if may_be_beyond_ascii(ahead, bytes.len()) {
+            self.check_string(bytes);
+        }
+        Ok(bytes)
+    }
+
+    #[cold]
+    fn check_string(&mut self, bytes: &'a [u8]) {
+        if self.rejected_string.is_none() && !java_accepts(bytes) {
+            self.rejected_string = Some(bytes);
+        }
     }
 
     #[inline]
@@ -212,5 +222,15 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn error(&self, fault: Fault) -> NbtError {
         NbtError { offset: self.offset(), fault }
+    }
+}
+
+/// Whether the first `len` bytes may hold one above 127. Nearly every name is short, and is judged
+/// in one step, with the bytes after it masked off.
+#[inline(always)]
+fn may_be_beyond_ascii(bytes: &[u8], len: usize) -> bool {
+    match bytes.first_chunk() {
+        Some(&lanes) if len <= 16 => u8x16::from_array(lanes).to_bitmask() & ((1 << len) - 1) != 0,
+        _ => !bytes[..len].is_ascii(),
     }
 }

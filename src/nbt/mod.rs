@@ -6,6 +6,7 @@
 
 mod cursor;
 mod snbt;
+mod splice;
 mod string;
 mod typed;
 mod view;
@@ -14,6 +15,7 @@ mod weight;
 pub use cursor::NbtError;
 pub(crate) use cursor::{Cursor, kind};
 pub(crate) use snbt::Snbt;
+pub(crate) use splice::Splice;
 pub(crate) use string::decode as decode_string;
 pub use typed::DeserializeError;
 pub use view::Compound;

@@ -10,6 +10,20 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     })
 }
 
+/// Whether Java's `readUTF` takes these bytes. It checks only the shape of each sequence of up to
+/// three bytes.
+pub(super) fn java_accepts(mut rest: &[u8]) -> bool {
+    loop {
+        rest = match rest {
+            [] => return true,
+            [..=0x7f, rest @ ..]
+            | [0xc0..=0xdf, 0x80..=0xbf, rest @ ..]
+            | [0xe0..=0xef, 0x80..=0xbf, 0x80..=0xbf, rest @ ..] => rest,
+            _ => return false,
+        };
+    }
+}
+
 /// Makes a string decodable without changing its length: a lone surrogate becomes U+FFFD, and any
 /// other stray byte a question mark.
 pub(super) fn repair(mut rest: &mut [u8]) {

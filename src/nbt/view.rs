@@ -40,6 +40,12 @@ impl<'a> Compound<'a> {
         Cursor::in_root(document)?.compound(0)
     }
 
+    /// [`Compound::parse`], and the first name or string that Java would reject.
+    pub(crate) fn parse_as_java(document: &'a [u8]) -> Result<(Self, Option<&'a [u8]>), NbtError> {
+        let mut cursor = Cursor::in_root(document)?;
+        Ok((cursor.compound(0)?, cursor.rejected_string))
+    }
+
     /// `bytes` must be entries and an End tag that a [`Cursor`] has accepted.
     pub(crate) fn checked(bytes: &'a [u8]) -> Self {
         Self { bytes }

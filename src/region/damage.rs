@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::chunk::{ChunkPos, EditError, Plane};
+use crate::finding::Effect;
 use crate::nbt::NbtError;
 use crate::support::compress::InflateError;
 use crate::support::words::count;
@@ -88,40 +89,33 @@ pub(crate) struct Foreign {
     pub data_version: Option<i64>,
 }
 
-/// What the game does about damage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
-    /// It generates the chunk anew, and saves that over the old one.
-    Regenerated,
-    Crash,
-    /// Its source does not settle it.
-    Unknown,
-}
-
 impl Damage {
     pub fn foreign(format: &'static str) -> Self {
         Self::Unsupported(Foreign { format, data_version: None })
     }
 
-    /// The game catches only I/O errors as it loads a chunk.
-    pub fn fate(&self) -> Fate {
+    /// What the game does about it; `None` where that is not known.
+    ///
+    /// It generates a chunk anew where the region has none for it, or an I/O error comes of reading
+    /// it. Any other error is a crash, and an I/O error inside a tag is turned into one.
+    pub fn effect(&self) -> Option<Effect> {
+        let is_blocks = |tag: &str| tag == Plane::Blocks.tag();
         match self {
             Self::Entry(BadEntry::TooLarge(_)) | Self::Inflate(InflateError::TooLarge { .. }) => {
-                Fate::Unknown
+                None
             }
             Self::Entry(_)
-            | Self::Inflate(_)
             | Self::HeaderLost { .. }
-            | Self::Shape(BadShape::NoLevel | BadShape::NoSections) => Fate::Regenerated,
-            Self::Nbt(error) if error.is_cut_off() => Fate::Regenerated,
-            Self::Shape(BadShape::YOutside(_)) => Fate::Crash,
-            Self::Shape(BadShape::NotAByteArray(tag)) if *tag == Plane::Blocks.tag() => Fate::Crash,
+            | Self::Shape(BadShape::NoLevel | BadShape::NoSections) => Some(Effect::LostWork),
+            Self::Inflate(_) | Self::Nbt(_) => Some(Effect::CrashOrLostWork),
+            Self::Shape(BadShape::YOutside(_)) => Some(Effect::Crash),
+            Self::Shape(BadShape::NotAByteArray(tag)) if is_blocks(tag) => Some(Effect::Crash),
             Self::Shape(BadShape::SectionArray(EditError::WrongLength {
                 tag,
                 found,
                 expected,
-            })) if *tag == Plane::Blocks.tag() && found < expected => Fate::Crash,
-            _ => Fate::Unknown,
+            })) if is_blocks(tag) && found < expected => Some(Effect::Crash),
+            _ => None,
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
-use super::{Damage, Fate};
+use super::Damage;
 use crate::chunk::ChunkPos;
-use crate::finding::{Code, Finding, Place};
+use crate::finding::{Code, Effect, Finding, Place};
 
 /// One chunk, or one whole region file, cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -52,15 +52,22 @@ impl ChunkError {
 
     pub(crate) fn finding(&self, dimension: Option<&str>) -> Finding {
         let damaged = |what: &str| {
-            let fate = match self.damage.fate() {
-                Fate::Regenerated => {
-                    "The game generates new terrain there, and saves that over it. Restore it first."
+            let effect = self.damage.effect();
+            let fate = match effect {
+                Some(Effect::Crash) => "The server crashes as it loads it.",
+                Some(Effect::LostWork) => {
+                    "The game generates new terrain there, and saves that over it."
                 }
-                Fate::Crash => "The server crashes when it loads it. Restore or delete it.",
-                Fate::Unknown => "Restore it, or delete it so that the game generates it anew.",
+                Some(_) => "The server crashes as it loads it, or saves new terrain over it.",
+                None => "Restore it, or delete it so that the game generates it anew.",
             };
-            let message = format!("A chunk cannot be read: {what}. {fate}");
-            Finding::new(Code::ChunkDamaged, message)
+            let finding =
+                Finding::new(Code::ChunkDamaged, format!("A chunk cannot be read: {what}. {fate}"));
+            match effect {
+                Some(effect @ (Effect::Crash | Effect::CrashOrLostWork)) => finding.in_view(effect),
+                Some(effect) => finding.with_effect(effect),
+                None => finding,
+            }
         };
         let finding = match &self.damage {
             Damage::Io(_) => Finding::new(

@@ -16,6 +16,11 @@ const HEADER_BYTES: usize = 2 * SECTOR_BYTES;
 /// No real region is a gibibyte long; random bytes point further than that.
 const PLAUSIBLE_SECTORS: u32 = 1 << 18;
 
+/// The sectors that the game gives to this much compressed data. An exact fit gets one to spare.
+pub(crate) fn sectors_for(stored_bytes: usize) -> usize {
+    (stored_bytes + 5) / SECTOR_BYTES + 1
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct RegionFile {
     pub location: Location,

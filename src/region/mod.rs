@@ -6,7 +6,7 @@ mod header;
 mod lz4;
 mod record;
 
-pub(crate) use damage::{BadEntry, BadShape, Damage, Fate, Foreign};
+pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign};
 pub use error::ChunkError;
-pub(crate) use header::{Entry, Region, RegionFile, SECTOR_BYTES};
+pub(crate) use header::{Entry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};

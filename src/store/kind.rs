@@ -98,7 +98,9 @@ fn file_kind(name: &str, head: &[u8]) -> PathKind {
     } else if head.first() == Some(&0) && head.len() == HEAD_BYTES {
         // A frame's length is never 0, and the top byte of a region's first offset nearly always is.
         PathKind::Region
-    } else if matches!(extension, "dat_old" | "nbt" | "schematic") {
+    } else if matches!(extension, "dat_old" | "nbt" | "schematic")
+        || extension == "dat" && head.starts_with(b"\x1f\x8b")
+    {
         PathKind::Nbt
     } else {
         PathKind::Other

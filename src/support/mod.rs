@@ -1,10 +1,12 @@
 //! What any program needs: wording, users' text files, compression and the parallel loop.
 
 pub(crate) mod compress;
+mod count;
 pub(crate) mod text;
 pub(crate) mod words;
 mod workers;
 
+pub(crate) use count::commonest;
 pub use text::FileError;
 pub use workers::Workers;
 pub(crate) use workers::lock;

@@ -145,6 +145,11 @@ impl Dimension {
         match self.kind {
             DimensionKind::Overworld => Some(0),
             DimensionKind::Numbered(id) => Some(id),
+            // As in `DIM_MYST5` and `PERSONAL_DIM_180`.
+            DimensionKind::Named if self.name.contains("DIM") => {
+                let prefix = self.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+                self.name[prefix.len()..].parse().ok()
+            }
             DimensionKind::Named | DimensionKind::Loose => None,
         }
     }

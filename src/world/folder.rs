@@ -12,7 +12,7 @@ use crate::support::{FileError, text};
 const VIEW_DISTANCES: (i32, i32) = (3, 20);
 
 /// The folder that holds a world's `level.dat` and its dimensions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct World {
     pub folder: Location,
 }
@@ -29,6 +29,16 @@ impl World {
         self.folder.join("level.dat")
     }
 
+    /// The game keeps the one before.
+    pub fn old_level_file(&self) -> Location {
+        self.folder.join("level.dat_old")
+    }
+
+    /// Only a server has one.
+    pub fn properties_file(&self) -> Location {
+        self.folder.parent().join("server.properties")
+    }
+
     /// Where the game runs, and keeps its configs: on a server, then on a client.
     pub fn game_folders(&self) -> [Location; 2] {
         [self.folder.parent(), self.folder.parent().parent()]
@@ -36,11 +46,20 @@ impl World {
 
     /// Reads `level.dat` anew; a modpack's is too large to keep for every world of a scan.
     pub fn level(&self) -> LevelDat {
+        self.read_level(LevelDat::parse)
+    }
+
+    /// The same without its block names.
+    pub fn unnamed_level(&self) -> LevelDat {
+        self.read_level(LevelDat::parse_unnamed)
+    }
+
+    fn read_level(&self, parse: fn(&[u8]) -> Result<LevelDat, NbtError>) -> LevelDat {
         let file = self.level_file();
         if file.is_missing() {
             return LevelDat::default();
         }
-        read_document(&file, LevelDat::parse).unwrap_or_else(|damage| LevelDat {
+        read_document(&file, parse).unwrap_or_else(|damage| LevelDat {
             finding: Some(unreadable_level(&file, &damage)),
             ..LevelDat::default()
         })
@@ -48,7 +67,7 @@ impl World {
 
     /// `view-distance` in the `server.properties` beside the world, if there is one.
     pub fn view_distance(&self) -> Result<Option<u8>, FileError> {
-        let file = self.folder.parent().join("server.properties");
+        let file = self.properties_file();
         if file.is_missing() {
             return Ok(None);
         }

@@ -19,6 +19,8 @@ use crate::store::Location;
 pub struct Input {
     dimensions: Vec<Dimension>,
     pub(crate) only: Option<BTreeSet<ChunkPos>>,
+    /// Those of them whose absence is a finding.
+    pub(crate) required: BTreeSet<ChunkPos>,
     /// Folders that cannot be read, or are in another format.
     pub(crate) errors: Vec<ChunkError>,
     skipped: Vec<Skipped>,
@@ -46,6 +48,7 @@ impl Input {
         let mut input = Self {
             dimensions: Vec::new(),
             only: None,
+            required: BTreeSet::new(),
             errors: [discovery.errors, errors].concat(),
             skipped,
             paths,
@@ -118,7 +121,16 @@ impl Input {
 
     /// Keeps only these chunks, in every dimension.
     pub fn select_chunks(&mut self, chunks: impl IntoIterator<Item = ChunkPos>) {
-        self.only = Some(chunks.into_iter().collect());
+        self.required = chunks.into_iter().collect();
+        self.only = Some(self.required.clone());
+    }
+
+    /// Keeps only the dimension at `index`, and in it whatever is stored of these chunks.
+    pub(crate) fn select_area(&mut self, index: Option<usize>, chunks: BTreeSet<ChunkPos>) {
+        let name = index.map(|index| self.dimensions[index].name.clone());
+        self.keep(|dimension| Some(&dimension.name) == name.as_ref());
+        self.only = Some(chunks);
+        self.skipped.clear();
     }
 
     /// Overrides whether every dimension has a sky.
@@ -141,10 +153,36 @@ impl Input {
         self.worlds.iter().map(|world| &**world)
     }
 
+    /// The index of the dimension that the players of `world` know as `id`.
+    pub(crate) fn dimension_of(&self, world: &World, id: i32) -> Option<usize> {
+        let home = world.folder.path().to_string_lossy();
+        // Bukkit keeps the Nether and the End in worlds of their own.
+        let is_home = |other: &World| {
+            let path = other.folder.path().to_string_lossy();
+            matches!(path.strip_prefix(&*home), Some("" | "_nether" | "_the_end"))
+        };
+        let is_it = |d: &Dimension| d.id() == Some(id) && d.world().is_some_and(is_home);
+        let with_chunks = self.dimensions.iter().position(|d| is_it(d) && !d.files.is_empty());
+        with_chunks.or_else(|| self.dimensions.iter().position(is_it))
+    }
+
     /// What is wrong with the folders themselves, and the files that were left alone.
     pub(crate) fn findings(&self) -> impl Iterator<Item = Finding> {
         let errors = self.errors.iter().map(|error| error.finding(None));
         errors.chain(self.skipped.iter().map(Skipped::finding))
+    }
+
+    /// As they were given.
+    pub(crate) fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// The paths that were given, and the folders of their worlds and dimensions, which links may
+    /// have put elsewhere.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        let worlds = self.worlds().map(|world| world.folder.path());
+        let regions = self.dimensions.iter().filter(|d| !d.is_loose()).map(|d| d.folder.path());
+        self.paths.iter().map(PathBuf::as_path).chain(worlds).chain(regions)
     }
 
     /// The paths that were given, and every file that they led to.

@@ -2,12 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{IdKind, IdMap};
 use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
 use crate::finding::{Code, Finding};
-use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
+use crate::nbt::{Compound, Cursor, NbtError, Tag, kind};
 
-/// In Forge 1.7.10's list of ids, this starts a block's name; items have another mark.
-const BLOCK_MARK: &[u8] = &[1];
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
 
@@ -20,8 +19,15 @@ pub struct LevelDat {
     pub mods: Vec<Mod>,
     pub names: BlockNames,
     pub has_id_map: bool,
+    /// Blocks and items, as they are listed.
+    pub ids: IdMap,
+    /// The owner of a single-player world, as a document.
+    pub player: Option<Vec<u8>>,
     /// Ids that Forge keeps free because the mod that had them is gone.
     pub(crate) blocked_ids: Vec<BlockId>,
+    /// Whether it has the tag that holds the seed, the time and the spawn point.
+    pub has_data: bool,
+    pub has_rejected_string: bool,
     /// Set when the file exists and cannot be read.
     pub finding: Option<Finding>,
 }
@@ -34,9 +40,26 @@ pub struct Mod {
     pub version: String,
 }
 
+impl Mod {
+    /// Compares the numbers that its version starts with, so that 2.10 is later than 2.4.
+    pub fn is_at_least(&self, wanted: &[u32]) -> bool {
+        let version = self.version.trim_start_matches(['v', 'V']);
+        let numbers = version.split(['.', '-', '+']).map_while(|number| number.parse::<u32>().ok());
+        numbers.ge(wanted.iter().copied())
+    }
+}
+
 impl LevelDat {
+    pub(crate) fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
+        let mut level = Self::parse_unnamed(nbt)?;
+        level.names = level.ids.block_names();
+        Ok(level)
+    }
+
+    /// Leaves `names` empty, for a scan that only asks which ids there are.
+    ///
     /// A modpack's id map has thousands of entries, so it is read in the pass that checks it.
-    pub(super) fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
+    pub(crate) fn parse_unnamed(nbt: &[u8]) -> Result<Self, NbtError> {
         let (mut level, mut data) = (Self::default(), None);
         let cursor = &mut Cursor::in_root(nbt)?;
         while let Some((kind, name)) = cursor.entry()? {
@@ -46,10 +69,13 @@ impl LevelDat {
                 _ => cursor.skip(kind, 1)?,
             }
         }
+        level.has_data = data.is_some();
+        level.has_rejected_string = cursor.rejected_string.is_some();
         if let Some(data) = data {
             level.name = data.string("LevelName").map(String::from);
             let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
+            level.player = data.compound("Player").map(|player| player.to_document());
             level.game_version = level.game_version(data);
         }
         Ok(level)
@@ -59,8 +85,8 @@ impl LevelDat {
     fn read_forge(&mut self, cursor: &mut Cursor, depth: u32) -> Result<(), NbtError> {
         while let Some((kind, name)) = cursor.entry()? {
             match (depth, name, kind) {
-                (1, b"ItemData", kind::LIST) => self.read_ids(cursor, BLOCK_MARK, depth + 1)?,
-                (3, b"ids", kind::LIST) => self.read_ids(cursor, b"", depth + 1)?,
+                (1, b"ItemData", kind::LIST) => self.read_ids(cursor, None, depth + 1)?,
+                (3, b"ids", kind::LIST) => self.read_ids(cursor, Some(IdKind::Block), depth + 1)?,
                 (1, b"Registries", kind::COMPOUND) | (2, b"minecraft:blocks", kind::COMPOUND) => {
                     self.read_forge(cursor, depth + 1)?
                 }
@@ -90,7 +116,13 @@ impl LevelDat {
         }
     }
 
-    fn read_ids(&mut self, cursor: &mut Cursor, mark: &[u8], depth: u32) -> Result<(), NbtError> {
+    /// Without `only`, the first byte of each name says what it names, as in 1.7.10.
+    fn read_ids(
+        &mut self,
+        cursor: &mut Cursor,
+        only: Option<IdKind>,
+        depth: u32,
+    ) -> Result<(), NbtError> {
         let (element, len) = cursor.list_header()?;
         for index in 0..len {
             if element != kind::COMPOUND || index >= MAX_ENTRIES {
@@ -100,14 +132,20 @@ impl LevelDat {
             let (mut key, mut id) = (None, None);
             while let Some((kind, name)) = cursor.entry()? {
                 match (name, kind) {
-                    (b"K", kind::STRING) => key = cursor.string()?.strip_prefix(mark),
+                    (b"K", kind::STRING) => key = Some(cursor.string()?),
                     (b"V", _) => id = cursor.value(kind, depth + 2)?.integer(),
                     _ => cursor.skip(kind, depth + 2)?,
                 }
             }
-            if let Some((key, id)) = key.zip(id.and_then(|id| id.try_into().ok())) {
-                self.names.insert(BlockId(id), &decode_string(key));
-                self.has_id_map = true;
+            let named = match (only, key) {
+                (Some(kind), Some(name)) => Some((kind, name)),
+                (None, Some([1, name @ ..])) => Some((IdKind::Block, name)),
+                (None, Some([2, name @ ..])) => Some((IdKind::Item, name)),
+                _ => None,
+            };
+            if let Some(((kind, name), id)) = named.zip(id) {
+                self.ids.push(kind, name, id as i32);
+                self.has_id_map |= kind == IdKind::Block;
             }
         }
         Ok(())
@@ -118,7 +156,7 @@ impl LevelDat {
         if let Some(name) = data.compound("Version").and_then(|version| version.string("Name")) {
             return Some(name.into());
         }
-        let forge = self.mods.iter().find(|entry| entry.id.eq_ignore_ascii_case("forge"));
+        let forge = self.installed("forge");
         let with_forge = |game| forge.map(|forge| format!("{game}, Forge {}", forge.version));
         match (forge.map_or("", |forge| &forge.version), data.integer("version")) {
             (version, _) if version.starts_with("10.13.") => with_forge("1.7.10"),
@@ -127,6 +165,10 @@ impl LevelDat {
             (_, Some(19_133)) => with_forge("1.2 to 1.8").or(Some("1.2 to 1.8".into())),
             _ => None,
         }
+    }
+
+    pub fn installed(&self, id: &str) -> Option<&Mod> {
+        self.mods.iter().find(|entry| entry.id.eq_ignore_ascii_case(id))
     }
 
     /// For a job that needs the names of modded blocks: why there are none.
@@ -141,6 +183,6 @@ impl LevelDat {
 
     /// The ids that the world knows; `None` without an id map, when any id may be right.
     pub(crate) fn registered_ids(&self) -> Option<IdSet> {
-        self.has_id_map.then(|| IdSet::new(self.names.iter().map(|(id, _)| id)))
+        self.has_id_map.then(|| IdSet::new(self.ids.block_ids()))
     }
 }

@@ -3,9 +3,7 @@
 //! Tags come in any order, and what looks like damage may turn out to be a later format, so the
 //! verdict waits until the end.
 
-use crate::chunk::{
-    Biomes, Chunk, ChunkPos, CompoundList, EditError, IDS, METADATA, NamedArrays, Plane, Section,
-};
+use crate::chunk::{Biomes, Chunk, ChunkPos, CompoundList, EditError, NamedArrays, Plane, Section};
 use crate::nbt::{Compound, Cursor, NbtError, Tag, decode_string, kind};
 use crate::region::{BadShape, Damage, Foreign};
 
@@ -22,17 +20,24 @@ pub(crate) struct Parsed<'a> {
     pub own_pos: Option<ChunkPos>,
     /// The first section that lacks an array which the game always writes.
     pub incomplete: Option<(u8, Plane)>,
+    /// The first name or string that Java would reject.
+    pub rejected_string: Option<&'a [u8]>,
 }
 
 /// Reads a chunk. `slot_pos`, from the file's name, wins over the chunk's own position.
 pub(crate) fn parse_chunk(nbt: &[u8], slot_pos: Option<ChunkPos>) -> Result<Parsed<'_>, Damage> {
     let mut parser = Parser::default();
-    parser.root(&mut Cursor::in_root(nbt)?)?;
+    let mut cursor = Cursor::in_root(nbt)?;
+    parser.root(&mut cursor)?;
     let Parser { mut chunk, x, z, .. } = parser.verdict()?;
+    // EndlessIDs prefers this older tag to `Biomes`, and drops its second half, the high bytes.
+    if let Some(low_bytes) = chunk.others.get("Biomes16").and_then(|bytes| bytes.get(..256)) {
+        chunk.biomes.bytes = Some(low_bytes.to_vec().into());
+    }
     let own_pos = x.zip(z).map(|(x, z)| ChunkPos::new(x, z));
     chunk.pos = slot_pos.or(own_pos).ok_or(BadShape::NoPosition)?;
-    let incomplete = chunk.sections().find_map(|(y, section)| Some((y, missing_plane(section)?)));
-    Ok(Parsed { chunk, own_pos, incomplete })
+    let incomplete = chunk.sections().find_map(|(y, section)| Some((y, section.missing_plane()?)));
+    Ok(Parsed { chunk, own_pos, incomplete, rejected_string: cursor.rejected_string })
 }
 
 /// The position that a chunk of any version, or an entities file, gives for itself.
@@ -42,13 +47,6 @@ pub(crate) fn own_position(root: Compound) -> Option<ChunkPos> {
     }
     let level = root.compound("Level").unwrap_or(root);
     Some(ChunkPos::new(level.int("xPos")?, level.int("zPos")?))
-}
-
-fn missing_plane(section: &Section) -> Option<Plane> {
-    let fields = [IDS, METADATA].into_iter().filter(|field| !section.has(field.wide));
-    let mut needed =
-        fields.map(|field| field.parts[0].0).chain([Plane::BlockLight, Plane::SkyLight]);
-    needed.find(|&plane| !section.has(plane))
 }
 
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::{Dimension, Parsed, parse_chunk, salvage};
-use crate::chunk::{Chunk, ChunkPos};
-use crate::finding::{Code, Finding, Place};
+use crate::chunk::{BlockPos, Chunk, ChunkPos};
+use crate::finding::{Code, Effect, Finding, Place};
 use crate::region::{ChunkError, Damage, Entry, Record, RecordReader, Region, RegionFile};
 
 /// A chunk that was read, on loan from the reader's buffers.
@@ -13,8 +13,7 @@ pub(crate) struct Visit<'a> {
     pub region: &'a Region,
     pub record: Record<'a>,
     pub chunk: &'a Chunk<'a>,
-    /// What `xPos` and `zPos` say, which the game goes by.
-    pub own_pos: Option<ChunkPos>,
+    pub parsed: &'a Parsed<'a>,
 }
 
 impl Visit<'_> {
@@ -22,12 +21,20 @@ impl Visit<'_> {
         self.chunk.pos()
     }
 
+    /// Where the game takes it to be.
+    pub fn own_pos(&self) -> ChunkPos {
+        self.parsed.own_pos.unwrap_or_default()
+    }
+
     pub fn has_sky(&self) -> bool {
         self.dimension.sky().has_sky
     }
 
     pub fn place(&self) -> Place {
-        self.dimension.place(Some(self.pos()))
+        Place {
+            file: Some(self.region.location.to_string()),
+            ..self.dimension.place(Some(self.pos()))
+        }
     }
 }
 
@@ -59,8 +66,7 @@ pub(super) fn read_slot<T>(
             return Err(io::Error::other("the file is being rewritten").into());
         }
         findings.extend(oddities(&parsed, || place(pos)));
-        let (chunk, own_pos) = (&parsed.chunk, parsed.own_pos);
-        Ok(use_chunk(&Visit { dimension, region, record, chunk, own_pos }))
+        Ok(use_chunk(&Visit { dimension, region, record, chunk: &parsed.chunk, parsed: &parsed }))
     });
     if let Some(other) = region.overlap(entry) {
         let message = "Chunks share sectors of their region file, so saving one overwrites the other. \
@@ -79,20 +85,36 @@ fn oddities(parsed: &Parsed, place: impl Fn() -> Place) -> Vec<Finding> {
     let mut findings = Vec::new();
     // A missing position reads as 0,0 in the game.
     if parsed.own_pos.unwrap_or_default() != parsed.chunk.pos() {
-        let message = "A chunk's own position disagrees with its slot. The game keeps the stored position, \
-                       and saves the chunk over the one that is there; this report goes by the slot. Keep \
-                       players away from both places until it is mended.";
         let detail = match parsed.own_pos {
             Some(own) => format!("it says {own}"),
             None => "it has no xPos and zPos".into(),
         };
-        findings.push(Finding::new(Code::ChunkMisplaced, message).at(place().with_detail(detail)));
+        findings.push(misplaced(parsed).at(place().with_detail(detail)));
     }
     if let Some((y, plane)) = parsed.incomplete {
         let message = "A section lacks arrays that the game always saves, as in the files of map tools. They \
-                       were read as zeros. Do not expect a server to load these chunks.";
+                       were read as zeros. A server crashes on any that it needs.";
         let detail = format!("section {y} has no {}", plane.tag());
         findings.push(Finding::new(Code::ChunkIncomplete, message).at(place().with_detail(detail)));
     }
     findings
+}
+
+fn misplaced(Parsed { chunk, own_pos, .. }: &Parsed) -> Finding {
+    let message = "A chunk's own position disagrees with its slot. The game keeps the stored position, and \
+                   saves the chunk over the one that is there; this report goes by the slot. Keep players \
+                   away from both places until it is mended.";
+    let (own, slot) = (own_pos.unwrap_or_default().block(0, 0, 0), chunk.pos().block(0, 0, 0));
+    let offset =
+        |at: i32, own: i32, slot: i32| at.wrapping_sub(own).wrapping_add(slot).wrapping_sub(own);
+    let throws = |BlockPos { x, y, z }| {
+        chunk.lookup_throws([offset(x, own.x, slot.x), y, offset(z, own.z, slot.z)])
+    };
+    if chunk.tiles().any(|tile| throws(tile.pos())) {
+        let crash =
+            "Forge also moves its tile entities out of it, which crashes the server as it loads.";
+        Finding::new(Code::ChunkMisplaced, format!("{message} {crash}")).in_view(Effect::Crash)
+    } else {
+        Finding::new(Code::ChunkMisplaced, message)
+    }
 }

@@ -8,7 +8,7 @@ use super::batches::{Batch, Batches, Task};
 use super::read::read_slot;
 use super::{Dimension, Input, Visit};
 use crate::chunk::{Chunk, ChunkPos};
-use crate::finding::{Code, CodeSet, Finding, Findings, Place};
+use crate::finding::{Code, CodeSet, Effect, Finding, Findings, Place};
 use crate::region::RecordReader;
 use crate::support::Workers;
 use crate::support::compress::REUSED_BYTES;
@@ -23,6 +23,19 @@ pub struct Site {
     pub stored_bytes: usize,
     /// The findings that concern it.
     pub flags: CodeSet,
+    /// The worst of those that strikes whoever comes into view.
+    pub hazard: Option<(Effect, Code)>,
+}
+
+impl Site {
+    pub fn note(&mut self, finding: &Finding) {
+        self.flags.insert(finding.code);
+        if let (true, Some(effect)) = (finding.strikes_in_view, finding.effect)
+            && self.hazard.is_none_or(|(worst, _)| effect < worst)
+        {
+            self.hazard = Some((effect, finding.code));
+        }
+    }
 }
 
 /// One thread's part of a job.
@@ -106,7 +119,7 @@ pub(crate) fn scan<V: Visitor, E>(
 ) -> Result<Coverage, E> {
     let mut coverage = Coverage { read: 0, failed: input.errors.len() as u64 };
     findings.extend(input.findings());
-    let mut missing = input.only.clone().unwrap_or_default();
+    let mut missing = input.required.clone();
     let total_bytes: u64 =
         input.dimensions().iter().flat_map(|d| &d.files).map(|file| file.size_bytes).sum();
     let turn = input.dimensions().first().map(|first| Arc::clone(&first.turn)).unwrap_or_default();
@@ -183,8 +196,12 @@ impl<V: Visitor> Worker<'_, V> {
             }
             Some((visit.pos(), visit.record.stored.len(), output))
         });
-        let flags = findings.iter().map(|finding| finding.code).collect();
-        let site = |pos, stored_bytes| Site { dimension: task.dimension, pos, stored_bytes, flags };
+        let site = |pos, stored_bytes| {
+            let (flags, hazard) = Default::default();
+            let mut site = Site { dimension: task.dimension, pos, stored_bytes, flags, hazard };
+            findings.iter().for_each(|finding| site.note(finding));
+            site
+        };
         match outcome {
             Ok(None) => return,
             Ok(Some((pos, bytes, output))) => done.chunks.push((site(pos, bytes), Some(output))),

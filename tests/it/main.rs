@@ -4,6 +4,8 @@
 mod demo;
 #[path = "../fuzz/exercise.rs"]
 mod exercise;
+#[path = "../../fixtures/generator/sick.rs"]
+mod sick;
 mod support;
 
 mod audit;

@@ -42,10 +42,16 @@ fn reports_read_as_they_did() {
 }
 
 #[test]
-fn the_demo_world_is_what_its_generator_writes() {
+fn the_demo_worlds_are_what_their_generator_writes() {
     let sandbox = Sandbox::new();
     crate::demo::generate(&sandbox.path("demo"));
-    let files = files_below(&project("fixtures/demo"));
-    assert!(files == files_below(&sandbox.path("demo")), "run `cargo run --example generate-demo`");
-    assert!(files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() < 1_000_000);
+    crate::sick::generate(&sandbox.path("sick"));
+    for name in ["demo", "sick"] {
+        let files = files_below(&project("fixtures").join(name));
+        assert!(
+            files == files_below(&sandbox.path(name)),
+            "run `cargo run --example generate-demo`"
+        );
+        assert!(files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() < 1_000_000);
+    }
 }

@@ -3,25 +3,26 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use crate::chunk::{BlockPos, ChunkPos};
+use crate::chunk::ChunkPos;
+use crate::cli::picks::Picks;
+use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
 use crate::cli::source::{self, ChunkArgs};
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, html};
 use crate::finding::Finding;
-use crate::jobs::audit::top::{Ranking, Weight};
-use crate::jobs::audit::{ChunkRecord, audit_each};
-use crate::jobs::selection::Picked;
+use crate::jobs::audit::audit_each;
+use crate::jobs::ranking::{ChunkRecord, Ranking, Teleport, Weight};
 use crate::jobs::{Audit, Usage};
 use crate::payload::Registry;
 use crate::support::words::{Grouped, count};
 use crate::world::Input;
 
-/// Encode, decode and compare every chunk, and report what is wrong
+/// Encode, decode and compare every chunk, and report what is wrong with its packets
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt audit world --budget                    Each handler's bytes against its budget
@@ -85,7 +86,7 @@ impl AuditArgs {
         let create =
             |path: &Path| console.create(path, Some(&input), self.profile.registry.as_deref());
         let page = self.html.as_deref().map(create).transpose()?;
-        let selection = self.selection.as_deref().map(create).transpose()?;
+        let mut picks = self.selection.as_deref().map(create).transpose()?.map(Picks::new);
 
         let weight = match self.by {
             By::Payload => Weight::Payload,
@@ -94,13 +95,10 @@ impl AuditArgs {
         };
         let mut ranking = self.top.map(|most| Ranking::new(weight, most));
         let mut map = page.is_some().then(|| html::Map::new(&input));
-        let mut flagged = Picked::default();
         let audit = audit_each(&input, &registry, &console.workers, self.wire, |record| {
             let codes =
                 || record.site.flags.iter().filter(|&code| !console.policy().silences(code));
-            if selection.is_some() && codes().next().is_some() {
-                flagged.add(record.site.dimension, record.site.pos);
-            }
+            picks.iter_mut().for_each(|picks| picks.add_for(&record.site, codes()));
             ranking.iter_mut().for_each(|ranking| ranking.add(&record));
             if let Some(map) = &mut map {
                 map.add(&record, codes());
@@ -125,11 +123,7 @@ impl AuditArgs {
             page.commit()?;
         }
         let status = console.finish(&report, audit.findings.clone())?;
-        if let Some(mut file) = selection {
-            flagged.write(&input, &mut file).context("the selection was not written")?;
-            file.commit()?;
-            console.status(format_args!("The selection holds {}.", flagged.summary(&input)));
-        }
+        picks.map(|picks| picks.commit(&input, console)).transpose()?;
         Ok(status)
     }
 }
@@ -142,12 +136,13 @@ struct Heavy {
     payload_bytes: usize,
     stored_bytes: usize,
     tile_entities: usize,
-    teleport: BlockPos,
+    teleport: Teleport,
 }
 
 impl Heavy {
     fn new(input: &Input, record: &ChunkRecord) -> Self {
-        let &ChunkRecord { site, payload_bytes, tile_entities, teleport, .. } = record;
+        let &ChunkRecord { site, payload_bytes, load, .. } = record;
+        let (tile_entities, teleport) = (load.unwrap_or_default().tile_entities, record.teleport());
         let dimension = input.dimensions()[site.dimension].name().into();
         Self {
             dimension,
@@ -204,7 +199,7 @@ impl Report for AuditReport<'_> {
                     Grouped(c.payload_bytes),
                     Grouped(c.stored_bytes),
                     Grouped(c.tile_entities),
-                    format!("/tp {}", c.teleport)
+                    c.teleport
                 ]
             });
             page.table(Table::new(
@@ -216,7 +211,12 @@ impl Report for AuditReport<'_> {
 
     fn closing(&self, page: &mut Page, findings: &[Finding]) {
         page.gap();
-        page.line(findings::summary(findings));
+        let rest = if self.has_world {
+            " That is for packets: `chunkpkt doctor` checks the rest."
+        } else {
+            ""
+        };
+        page.line(format_args!("{}{rest}", findings::summary(findings)));
     }
 
     fn csv(&self, csv: &mut Csv, findings: &[Finding]) {
@@ -224,7 +224,8 @@ impl Report for AuditReport<'_> {
             Some(top) => csv.table(
                 "dimension,chunk_x,chunk_z,payload_bytes,stored_bytes,tile_entities,x,y,z",
                 top.iter().map(|c| {
-                    let BlockPos { x, y, z } = c.teleport;
+                    let Teleport { x, y, z } = c.teleport;
+                    let y = or_blank(y);
                     row![
                         c.dimension,
                         c.pos.x,

@@ -5,6 +5,7 @@ mod blocks;
 mod compare;
 mod decode;
 mod diff;
+mod doctor;
 mod encode;
 mod golden;
 mod inspect;
@@ -36,7 +37,8 @@ const NOTHING_READABLE: &str = "no chunk could be read";
     after_help = "\
 Examples:
   chunkpkt audit world --budget        What does each handler cost, and is anything wrong?
-  chunkpkt encode r.0.0.mca -o out.bin The packets that a server sends for a region
+  chunkpkt doctor world                Will this world start, crash, kick or lose work?
+  chunkpkt decode capture.pcap         What did the server really send?
   chunkpkt structure 4 70 4 --motor    Why does this motor not move?
 
 Exit codes: 0 done; 1 done, with an error finding or a difference; 2 could not be done."
@@ -51,6 +53,7 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     Audit(audit::AuditArgs),
+    Doctor(doctor::DoctorArgs),
     Encode(encode::EncodeArgs),
     Decode(decode::DecodeArgs),
     Structure(structure::StructureArgs),
@@ -73,6 +76,7 @@ impl Command {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         match self {
             Self::Audit(args) => args.run(console),
+            Self::Doctor(args) => args.run(console),
             Self::Encode(args) => args.run(console),
             Self::Decode(args) => args.run(console),
             Self::Structure(args) => args.run(console),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::render::units;
 use crate::finding::{Code, Finding};
 use crate::jobs::Usage;
-use crate::jobs::audit::ChunkRecord;
+use crate::jobs::ranking::ChunkRecord;
 use crate::world::Input;
 
 const PAGE: &str = include_str!("page.html");
@@ -64,7 +64,8 @@ impl Map {
         let shape = *self.shapes.entry(record.lengths.clone()).or_insert(next);
         let (site, counts) = (
             record.site,
-            [shape, record.site.stored_bytes, record.tile_entities].map(|count| count as i64),
+            [shape, record.site.stored_bytes, record.load.unwrap_or_default().tile_entities]
+                .map(|count| count as i64),
         );
         self.chunks[site.dimension].extend([
             site.pos.x.into(),
@@ -72,7 +73,7 @@ impl Map {
             counts[0],
             counts[1],
             counts[2],
-            record.teleport.y.into(),
+            record.teleport().y.unwrap_or(-1).into(),
             flags,
         ]);
     }

@@ -48,7 +48,7 @@ function describe(chunk) {
   ] : [row(["It cannot be read."])];
   byId("chunk").replaceChildren(
     element("h3", "", `Chunk ${chunk.x},${chunk.z}`),
-    element("p", "", element("code", "", `/tp ${chunk.x * 16 + 8} ${chunk.surface} ${chunk.z * 16 + 8}`)),
+    element("p", "", element("code", "", `/tp ${chunk.x * 16 + 8} ${chunk.surface < 0 ? "~" : chunk.surface} ${chunk.z * 16 + 8}`)),
     element("table", "", ...rows),
     element("p", "error", codes.join(", ")),
   );

@@ -35,6 +35,9 @@ pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
             if listed > 0 && finding.count > listed {
                 page.line(format_args!("    and {} more", Grouped(finding.count - listed)));
             }
+            if let Some(command) = &finding.command {
+                page.line(format_args!("    to mend: {command}"));
+            }
         }
         if !hidden.is_empty() {
             page.line(format_args!(

@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::visible;
 use crate::finding::{Finding, Level, Place};
 use crate::jobs::JobError;
-use crate::support::FileError;
+use crate::support::words::list;
+use crate::support::{FileError, commonest};
 
 pub struct Annotation {
     pub level: Level,
@@ -51,6 +52,24 @@ impl Annotation {
         );
         Self { level: Level::Error, title: "chunkpkt".into(), file, line, message }
     }
+}
+
+/// GitHub keeps ten annotations for a step, so the last of those stands for all the rest.
+pub fn fold(mut annotations: Vec<Annotation>) -> Vec<Annotation> {
+    const KEPT: usize = 10;
+    if annotations.len() > KEPT {
+        let rest = annotations.split_off(KEPT - 1);
+        let titles = commonest(rest.iter().map(|annotation| &annotation.title));
+        let kinds = list(titles.map(|(title, count)| format!("{count} {title}")));
+        annotations.push(Annotation {
+            level: rest.iter().map(|annotation| annotation.level).max().unwrap_or(Level::Note),
+            title: "chunkpkt".into(),
+            file: None,
+            line: None,
+            message: format!("And more, which the log has: {kinds}."),
+        });
+    }
+    annotations
 }
 
 impl Display for Annotation {

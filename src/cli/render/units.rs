@@ -47,6 +47,15 @@ pub fn time(seconds: u32) -> String {
     }
 }
 
+/// The game runs 20 ticks a second.
+pub fn game_time(ticks: u64) -> String {
+    match ticks as f64 / 20.0 {
+        seconds @ ..60.0 => format!("{seconds:.1} s"),
+        seconds @ ..3600.0 => format!("{:.1} min", seconds / 60.0),
+        seconds => format!("{:.1} h", seconds / 3600.0),
+    }
+}
+
 pub fn sky(sky: Sky) -> &'static str {
     match (sky.reason, sky.has_sky) {
         (SkyReason::Vanilla, true) => "yes: the overworld",

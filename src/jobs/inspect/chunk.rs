@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Tally, commonest, tally};
 use crate::chunk::{
     BlockFacts, BlockId, BlockNames, BlockPos, CELLS, ChunkPos, EditError, Layout, Plane, Section,
+    Thing,
 };
 use crate::finding::Finding;
 use crate::jobs::JobError;
@@ -16,6 +17,8 @@ use crate::support::words::excerpt;
 use crate::world::{Dimension, Sky, Visit};
 
 const HEAVIEST_TAGS: usize = 12;
+/// One for every cell of a chunk.
+const MOST_PLACES: usize = 65_536;
 
 #[derive(Debug, Serialize)]
 pub struct ChunkInfo {
@@ -50,6 +53,20 @@ pub struct Contents {
     pub height_range: [i32; 2],
     pub tile_entities: Vec<Tally>,
     pub entities: Vec<Tally>,
+    /// By block.
+    pub pending_ticks: Vec<Tally>,
+    pub inhabited_ticks: i64,
+    /// The first of each, in the order that they are stored.
+    pub tile_entity_places: Vec<Placed>,
+    pub entity_places: Vec<Placed>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Placed {
+    pub id: String,
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    pub bytes: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -209,6 +226,11 @@ impl Contents {
                 Some(entity.document_bytes()),
             )
         };
+        let placed = |thing: Thing| Placed {
+            id: excerpt(&thing.id()),
+            pos: thing.pos(),
+            bytes: thing.nbt.document_bytes(),
+        };
         Self {
             layout: chunk.layout(),
             profile: registry.profile().name(),
@@ -224,6 +246,14 @@ impl Contents {
             height_range: range(chunk.height_map().into_iter()),
             tile_entities: tally(chunk.tile_entities().map(by_id)),
             entities: tally(chunk.entities().map(by_id)),
+            pending_ticks: tally(
+                chunk
+                    .pending_ticks()
+                    .map(|tick| (tick.block.map_or("(no id)".into(), |id| names.label(id)), None)),
+            ),
+            inhabited_ticks: chunk.inhabited_ticks,
+            tile_entity_places: chunk.tiles().take(MOST_PLACES).map(placed).collect(),
+            entity_places: chunk.moving_things().take(MOST_PLACES).map(placed).collect(),
         }
     }
 }

@@ -10,9 +10,13 @@ use serde::Serialize;
 
 use crate::finding::{Code, Finding, Level};
 
-pub use chunk::{BlockInfo, ChunkInfo, Contents, inspect_block, inspect_chunk, with_chunk_nbt};
+pub use chunk::{
+    BlockInfo, ChunkInfo, Contents, Placed, inspect_block, inspect_chunk, with_chunk_nbt,
+};
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
+
+pub(crate) use crate::support::commonest;
 
 /// How many there are of one thing.
 #[derive(Clone, Debug, Serialize)]
@@ -38,15 +42,6 @@ fn tally<N: Into<String> + Ord>(items: impl Iterator<Item = (N, Option<usize>)>)
         .collect();
     rows.sort_by_key(|row| std::cmp::Reverse((row.bytes, row.count)));
     rows
-}
-
-/// Each value with how often it comes, the commonest first and ties in order.
-pub fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> impl Iterator<Item = (T, u64)> {
-    let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    counts.into_iter()
 }
 
 /// Another format is an answer here, not an error: its container and NBT can still be shown.

@@ -5,11 +5,15 @@ use std::convert::Infallible;
 
 use serde::Serialize;
 
+use super::{Tally, tally};
 use crate::chunk::{BlockPos, Layout};
-use crate::finding::{Finding, Findings};
+use crate::finding::{Code, Finding, Findings};
 use crate::region::Region;
 use crate::support::Workers;
-use crate::world::{Input, Mod, Sky, Visit, scan};
+use crate::world::{Input, Mod, Sky, Visit, scan, tickets};
+
+/// A minute.
+const VISIT_TICKS: i64 = 1200;
 
 #[derive(Debug, Serialize)]
 pub struct WorldsInfo {
@@ -47,6 +51,10 @@ pub struct DimensionInfo {
     pub void_chunks: u64,
     pub tile_entities: u64,
     pub entities: u64,
+    /// Those near which players have spent less than a minute.
+    pub hardly_visited_chunks: u64,
+    /// Chunk-loader tickets, by mod.
+    pub tickets: Vec<Tally>,
 }
 
 pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
@@ -70,16 +78,28 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             void_chunks: 0,
             tile_entities: 0,
             entities: 0,
+            hardly_visited_chunks: 0,
+            tickets: match tickets(dimension) {
+                Ok(tickets) => tally(tickets.into_iter().map(|owner| (owner, None))),
+                Err(error) => {
+                    let message = "The chunk loaders' tickets cannot be read, and are not listed.";
+                    findings.push(
+                        Finding::new(Code::ConfigIgnored, message)
+                            .at(error.place(Some(dimension.name()))),
+                    );
+                    Vec::new()
+                }
+            },
         })
         .collect();
     let visitor = || {
         |&Visit { chunk, .. }: &Visit| {
             let layout = (!chunk.mask().is_empty()).then(|| chunk.layout());
-            (layout, chunk.tile_entities.len, chunk.entities.len)
+            (layout, chunk.tile_entities.len, chunk.entities.len, chunk.inhabited_ticks)
         }
     };
     let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen, _| {
-        if let Some((layout, tile_entities, entities)) = seen {
+        if let Some((layout, tile_entities, entities, inhabited_ticks)) = seen {
             let info = &mut dimensions[site.dimension];
             match layout {
                 Some(layout) => *info.layouts.entry(layout).or_default() += 1,
@@ -87,6 +107,7 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             }
             info.tile_entities += tile_entities as u64;
             info.entities += entities as u64;
+            info.hardly_visited_chunks += u64::from(inhabited_ticks < VISIT_TICKS);
         }
         Ok(())
     });

@@ -7,8 +7,11 @@ use crate::chunk::{BlockFacts, Plane};
 use crate::cli::render::units::{self, or_blank, percent};
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::jobs::inspect::{BlockInfo, ChunkInfo, Contents, Tally};
+use crate::jobs::inspect::{BlockInfo, ChunkInfo, Contents, Placed, Tally};
 use crate::support::words::{Grouped, count, list};
+
+/// For each kind of tile entity or entity, unless the report is unfolded.
+const SHOWN_PLACES: usize = 3;
 
 pub struct ChunksReport {
     pub infos: Vec<ChunkInfo>,
@@ -54,6 +57,7 @@ impl ChunksReport {
                         c.profile
                     ),
                 ),
+                ("inhabited", units::game_time(c.inhabited_ticks.max(0) as u64)),
                 ("heights", format!("{} to {}", c.height_range[0], c.height_range[1])),
                 (
                     "biomes",
@@ -112,26 +116,58 @@ impl ChunksReport {
                 },
             ));
         }
-        for (name, tallies) in
-            [("tile entity", &contents.tile_entities), ("entity", &contents.entities)]
-        {
-            let row = |tallies: &[Tally], name: &str| {
-                row![
-                    Grouped(tallies.iter().map(|t| t.count).sum::<u64>()),
-                    Grouped(tallies.iter().filter_map(|t| t.bytes).sum::<u64>()),
-                    name
-                ]
-            };
-            if !tallies.is_empty() {
-                let one = |tally: &Tally| row(std::slice::from_ref(tally), &tally.name);
-                page.table(Table::folded(
-                    &[">count", ">bytes", name],
-                    tallies,
-                    most_rows(self.fold, 10),
-                    one,
-                    |rest| row(rest, &count(rest.len(), "other kind")),
-                ));
-            }
+        self.things(page, "tile entity", &contents.tile_entities, &contents.tile_entity_places);
+        self.things(page, "entity", &contents.entities, &contents.entity_places);
+        if !contents.pending_ticks.is_empty() {
+            page.table(Table::folded(
+                &[">count", "pending ticks for"],
+                &contents.pending_ticks,
+                most_rows(self.fold, 10),
+                |tally| row![Grouped(tally.count), tally.name],
+                |rest| {
+                    row![
+                        Grouped(rest.iter().map(|tally| tally.count).sum::<u64>()),
+                        count(rest.len(), "other kind")
+                    ]
+                },
+            ));
+        }
+    }
+
+    /// Tile entities or entities by id, each kind with its first places.
+    fn things(&self, page: &mut Page, noun: &'static str, tallies: &[Tally], places: &[Placed]) {
+        if tallies.is_empty() {
+            return;
+        }
+        let totals = |tallies: &[Tally]| {
+            row![
+                Grouped(tallies.iter().map(|tally| tally.count).sum::<u64>()),
+                Grouped(tallies.iter().filter_map(|tally| tally.bytes).sum::<u64>())
+            ]
+        };
+        let one = |tally: &Tally| {
+            let own =
+                places.iter().filter(|placed| placed.id == tally.name).map(|placed| placed.pos);
+            let more = if tally.count > SHOWN_PLACES as u64 { ", ..." } else { "" };
+            [
+                totals(std::slice::from_ref(tally)),
+                row![tally.name, list(own.take(SHOWN_PLACES)) + more],
+            ]
+            .concat()
+        };
+        let others =
+            |rest: &[Tally]| [totals(rest), row![count(rest.len(), "other kind")]].concat();
+        page.table(Table::folded(
+            &[">count", ">bytes", noun, "at"],
+            tallies,
+            most_rows(self.fold, 10),
+            one,
+            others,
+        ));
+        if !self.fold {
+            let rows =
+                places.iter().map(|placed| row![placed.pos, Grouped(placed.bytes), placed.id]);
+            page.table(Table::new(&["at", ">bytes", noun], rows));
         }
     }
 }

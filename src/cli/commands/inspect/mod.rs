@@ -8,7 +8,7 @@ mod world;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::chunk::{BlockPos, ChunkPos};
@@ -17,7 +17,8 @@ use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Findings;
 use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
-use crate::store::{PathKind, identify};
+use crate::store::{Location, PathKind, identify};
+use crate::world::World;
 use nbt::{NbtReport, Subject};
 
 /// Show what a world, a region file, a chunk or a block holds
@@ -27,9 +28,10 @@ use nbt::{NbtReport, Subject};
   chunkpkt inspect world/region/r.0.0.mca         A map of the file, and its sectors
   chunkpkt inspect world --chunk -1,4             What is in a chunk, and where its bytes are
   chunkpkt inspect world --block 4,70,4           One block and its tile entity
-  chunkpkt inspect world --chunk -1,4 --nbt       The chunk as SNBT, of any game version")]
+  chunkpkt inspect world --chunk -1,4 --nbt       The chunk as SNBT, of any game version
+  chunkpkt inspect world/level.dat_old            Any file of NBT, gzipped or not")]
 pub struct InspectArgs {
-    /// A world, a dimension or a region file [default: as for `audit`]
+    /// A world, a dimension, a region file, or any file of NBT [default: as for `audit`]
     path: Option<PathBuf>,
     /// Look at this chunk, of the overworld unless --dim says otherwise; repeatable
     #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk, allow_hyphen_values = true)]
@@ -51,22 +53,35 @@ pub struct InspectArgs {
 
 impl InspectArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let input = self.dimension.open(self.path.as_slice())?;
         let (fold, workers) = (!self.full, &console.workers);
-        let kind = self.path.as_deref().and_then(|path| Some(identify(path).ok()?.1));
-        let is_file = !matches!(kind, None | Some(PathKind::Folder | PathKind::LevelDat));
+        let is_whole = self.block.is_none() && self.chunks.is_empty();
+        let is_file = match self.path.as_deref().and_then(|path| identify(path).ok()) {
+            Some((file, PathKind::Nbt)) if is_whole => {
+                return show_nbt(Subject::Files(vec![file]), fold, console);
+            }
+            None | Some((_, PathKind::Folder | PathKind::LevelDat)) => false,
+            Some(_) => true,
+        };
+        let input = self.dimension.open(self.path.as_slice())?;
         if let Some(pos) = self.block {
             let (info, findings) = inspect_block(input.main_dimension()?, pos, fold)?;
             return console.finish(&info, findings.into_iter().chain(input.findings()).collect());
         }
         if self.nbt {
             let subject = match &self.chunks[..] {
-                [] if is_file => Subject::Region,
-                [] => Subject::Level,
-                chunks => Subject::Chunks(chunks),
+                [] if is_file => Subject::Region(&input),
+                [] => {
+                    let files: Vec<_> =
+                        input.worlds().map(World::level_file).filter(Location::is_file).collect();
+                    ensure!(
+                        !files.is_empty(),
+                        "there is no level.dat to show; name a region file, or a chunk with --chunk"
+                    );
+                    Subject::Files(files)
+                }
+                chunks => Subject::Chunks(&input, chunks),
             };
-            let report = NbtReport { input: &input, subject, fold };
-            return console.finish(&report, report.check()?);
+            return show_nbt(subject, fold, console);
         }
         if !self.chunks.is_empty() {
             let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
@@ -92,6 +107,11 @@ impl InspectArgs {
         let findings = std::mem::take(&mut info.findings);
         console.finish(&world::WorldsReport { info, fold }, findings)
     }
+}
+
+fn show_nbt(subject: Subject, fold: bool, console: &Console) -> Result<ExitCode> {
+    let report = NbtReport { subject, fold };
+    console.finish(&report, report.check()?)
 }
 
 /// How many rows of a long list to show.

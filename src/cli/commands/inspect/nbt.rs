@@ -1,6 +1,6 @@
 //! `inspect --nbt`. Each document is printed as it is read, so a region is never held whole.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
@@ -10,16 +10,17 @@ use crate::cli::render::{Csv, Page, Report, row};
 use crate::finding::Finding;
 use crate::jobs::inspect::{for_each_nbt, with_chunk_nbt};
 use crate::nbt::{Compound, Snbt};
+use crate::store::Location;
 use crate::world::{Input, read_document, unreadable_level};
 
 pub enum Subject<'a> {
-    Level,
-    Region,
-    Chunks(&'a [ChunkPos]),
+    /// Files that are one document each.
+    Files(Vec<Location>),
+    Region(&'a Input),
+    Chunks(&'a Input, &'a [ChunkPos]),
 }
 
 pub struct NbtReport<'a> {
-    pub input: &'a Input,
     pub subject: Subject<'a>,
     pub fold: bool,
 }
@@ -52,31 +53,25 @@ impl NbtReport<'_> {
             each(Document { name, chunk, snbt: Snbt { root, fold: self.fold } })
         };
         match self.subject {
-            Subject::Region => Ok(for_each_nbt(self.input, |slot, pos, root| {
+            Subject::Region(input) => Ok(for_each_nbt(input, |slot, pos, root| {
                 show(pos.map_or(format!("slot {slot}"), |pos| format!("chunk {pos}")), pos, root);
             })?),
-            Subject::Chunks(chunks) => {
+            Subject::Chunks(input, chunks) => {
                 for &pos in chunks {
-                    with_chunk_nbt(self.input.main_dimension()?, pos, |root| {
+                    with_chunk_nbt(input.main_dimension()?, pos, |root| {
                         show(format!("chunk {pos}"), Some(pos), root)
                     })?;
                 }
                 Ok(Vec::new())
             }
-            Subject::Level => {
-                let worlds: Vec<_> =
-                    self.input.worlds().filter(|world| world.level_file().is_file()).collect();
-                ensure!(
-                    !worlds.is_empty(),
-                    "there is no level.dat to show; name a region file, or a chunk with --chunk"
-                );
+            Subject::Files(ref files) => {
                 let mut findings = Vec::new();
-                for file in worlds.iter().map(|world| world.level_file()) {
+                for file in files {
                     let parse = |nbt: &[u8]| {
                         Compound::parse(nbt).map(|root| show(file.to_string(), None, root))
                     };
-                    if let Err(damage) = read_document(&file, parse) {
-                        findings.push(unreadable_level(&file, &damage));
+                    if let Err(damage) = read_document(file, parse) {
+                        findings.push(unreadable_level(file, &damage));
                     }
                 }
                 Ok(findings)
@@ -111,13 +106,16 @@ struct Json<'a> {
 impl Report for NbtReport<'_> {
     fn json(&self) -> impl Serialize {
         let mut chunks = 0;
-        self.print(|_| chunks += usize::from(!matches!(self.subject, Subject::Level)));
+        self.print(|_| chunks += usize::from(!matches!(self.subject, Subject::Files(_))));
         Json { chunks, nbt: self }
     }
 
     fn table(&self, page: &mut Page) {
-        let is_alone = matches!(self.subject, Subject::Chunks([_]))
-            || matches!(self.subject, Subject::Level) && self.input.worlds().count() == 1;
+        let is_alone = match &self.subject {
+            Subject::Files(files) => files.len() == 1,
+            Subject::Region(_) => false,
+            Subject::Chunks(_, chunks) => chunks.len() == 1,
+        };
         self.print(|document| {
             if !is_alone {
                 page.heading(format_args!("// {}", document.name));

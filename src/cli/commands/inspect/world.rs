@@ -69,12 +69,22 @@ impl Report for WorldsReport {
                 Grouped(d.chunks),
                 units::size(d.size_bytes),
                 Grouped(d.tile_entities),
+                units::percent(d.hardly_visited_chunks, d.chunks),
                 layouts(d),
                 units::sky(d.sky)
             ]
         });
         let mut table = Table::new(
-            &["dimension", ">regions", ">chunks", ">size", ">tile entities", "storage", "sky"],
+            &[
+                "dimension",
+                ">regions",
+                ">chunks",
+                ">size",
+                ">tile entities",
+                ">hardly visited",
+                "storage",
+                "sky",
+            ],
             rows,
         );
         if dimensions.len() > 1 {
@@ -86,10 +96,21 @@ impl Report for WorldsReport {
                 Grouped(regions),
                 Grouped(chunks),
                 units::size(*size_bytes),
-                Grouped(tiles)
+                Grouped(tiles),
+                units::percent(dimensions.iter().map(|d| d.hardly_visited_chunks).sum(), *chunks)
             ]);
         }
         page.table(table);
+        page.line("A chunk is hardly visited if players have spent less than a minute near it.");
+        let tickets = dimensions
+            .iter()
+            .flat_map(|d| d.tickets.iter().map(|tally| row![d.name, tally.count, tally.name]));
+        if tickets.clone().next().is_some() {
+            page.table(Table::new(
+                &["dimension", ">tickets", "chunks are kept loaded by"],
+                tickets,
+            ));
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
@@ -102,9 +123,11 @@ impl Report for WorldsReport {
                 d.tile_entities,
                 d.entities,
                 layouts(d),
-                d.sky.has_sky
+                d.sky.has_sky,
+                d.hardly_visited_chunks,
+                d.tickets.iter().map(|tally| tally.count).sum::<u64>()
             ]
         });
-        csv.table("dimension,regions,chunks,size_bytes,tile_entities,entities,storage,sky", rows);
+        csv.table("dimension,regions,chunks,size_bytes,tile_entities,entities,storage,sky,hardly_visited_chunks,tickets", rows);
     }
 }

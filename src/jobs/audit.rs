@@ -1,19 +1,17 @@
 //! The audit: encode, decode and compare every chunk, and check its health on the way.
 
-mod health;
-pub(crate) mod top;
-
 use std::convert::Infallible;
 
 use super::Usage;
+use super::checks::{self, Chart, Servers, Symptoms};
 use super::encode::{Sender, Wire};
 use super::ledger::{Books, Entry, Ledger, Measure, budget, measuring_limit};
-use crate::chunk::{BlockPos, Chunk, Plane};
+use super::ranking::{ChunkRecord, Load};
+use crate::chunk::{Chunk, Plane};
 use crate::finding::{Code, Finding, Findings, Level};
 use crate::payload::{Outgoing, Payload, Registry, Request};
 use crate::support::Workers;
 use crate::world::{Coverage, Dimension, Input, Site, Visit};
-use health::{HealthTally, IdMaps, Symptoms};
 
 /// What [`audit`] found.
 #[derive(Clone, Debug)]
@@ -40,18 +38,6 @@ impl Audit {
     }
 }
 
-/// One chunk's figures, for rankings and maps. An unreadable chunk has only its site.
-#[derive(Clone, Debug)]
-pub struct ChunkRecord {
-    pub site: Site,
-    /// Each handler's bytes.
-    pub lengths: Vec<usize>,
-    pub payload_bytes: usize,
-    pub tile_entities: usize,
-    /// On the surface, in the middle of the chunk.
-    pub teleport: BlockPos,
-}
-
 /// Encodes, decodes and compares every chunk of `input`, in bounded memory.
 ///
 /// A chunk that cannot be read becomes a finding, and costs no other.
@@ -67,12 +53,12 @@ pub fn audit_each(
     with_wire_size: bool,
     mut observe: impl FnMut(ChunkRecord),
 ) -> Audit {
-    let id_maps = &IdMaps::new(input);
-    let (mut health, mut zero_arrays, mut wire_bytes) = (HealthTally::default(), 0, 0);
+    let servers = &Servers::new(input, |_, _, level| level.finding);
+    let (mut health, mut zero_arrays, mut wire_bytes) = (Chart::default(), 0, 0);
     let visitor = || {
         let mut auditor = Auditor {
             registry,
-            id_maps,
+            servers,
             payload: Payload::default(),
             sender: with_wire_size.then(|| Sender::new(registry)),
         };
@@ -82,13 +68,7 @@ pub fn audit_each(
                 measures: &[Measure],
                 checked: Option<Checked>,
                 findings: &mut Findings| {
-        let mut record = ChunkRecord {
-            site,
-            lengths: Vec::new(),
-            payload_bytes: 0,
-            tile_entities: 0,
-            teleport: site.pos.block(8, 255, 8),
-        };
+        let mut record = ChunkRecord::new(site, checked.as_ref().map(|checked| checked.load));
         if let Some(checked) = checked {
             let dimension = &input.dimensions()[site.dimension];
             health.record(dimension, &mut site, checked.symptoms, findings);
@@ -99,7 +79,6 @@ pub fn audit_each(
             findings.extend(checked.wire.refusals(dimension));
             wire_bytes += checked.wire.bytes.len() as u64;
             zero_arrays += checked.zero_arrays;
-            (record.tile_entities, record.teleport.y) = (checked.tile_entities, checked.surface);
         }
         if let [measure] = measures {
             (record.lengths, record.payload_bytes) = (measure.lengths.clone(), measure.total_bytes);
@@ -109,8 +88,8 @@ pub fn audit_each(
     };
     let Ok(mut books) = Books::scan(input, std::slice::from_ref(registry), workers, visitor, sink);
 
-    health.report(&mut books.findings);
-    id_maps.report(input, &mut books.findings);
+    health.finish(&mut books.findings);
+    books.findings.extend(input.worlds().filter_map(|world| servers.of_world(world)?.1.clone()));
     books.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
     conclude(books, zero_arrays)
 }
@@ -129,7 +108,8 @@ fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
 /// One thread's part.
 struct Auditor<'a> {
     registry: &'a Registry,
-    id_maps: &'a IdMaps<'a>,
+    /// With why each one's `level.dat` cannot be read.
+    servers: &'a Servers<'a, Option<Finding>>,
     payload: Payload,
     sender: Option<Sender<'a>>,
 }
@@ -139,17 +119,15 @@ struct Checked {
     mismatch: Option<String>,
     zero_arrays: u64,
     symptoms: Symptoms,
-    tile_entities: usize,
-    surface: i32,
+    load: Load,
     wire: Wire,
 }
 
 impl Auditor<'_> {
     fn check(&mut self, visit: &Visit) -> Entry<Checked> {
         let mut checked = Checked {
-            symptoms: Symptoms::check(visit, self.id_maps),
-            tile_entities: visit.chunk.tile_entities.len,
-            surface: visit.chunk.height(8 * 16 + 8).clamp(0, 256),
+            symptoms: Symptoms::of(visit, self.servers.of(visit.dimension), checks::OF_PACKETS),
+            load: Load::of(visit.chunk),
             ..Checked::default()
         };
         let sent = self.registry.prepare(visit.chunk, Request::full(visit.has_sky()));

@@ -1,0 +1,57 @@
+//! Tile entities that lie outside their chunk, or that the game drops as it loads them.
+
+use rustc_hash::FxHashMap;
+
+use super::Server;
+use crate::chunk::{BlockId, BlockPos, Thing};
+use crate::finding::{Code, Effect, Finding};
+use crate::support::words::excerpt;
+use crate::world::Visit;
+
+pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>) {
+    let chunk = visit.chunk;
+    let mut taken = FxHashMap::with_capacity_and_hasher(
+        chunk.tile_entities.len.min(1 << 16),
+        Default::default(),
+    );
+    let orphan = |tile: &Thing, cause: &str| {
+        let message = "The game drops a tile entity as it loads its chunk, and comes to no harm.";
+        let place = visit.dimension.place(Some(visit.pos())).at_block(tile.pos());
+        let detail = format!("{}, {cause}", excerpt(&tile.id()));
+        Finding::new(Code::TileOrphaned, message).at(place.with_detail(detail))
+    };
+    for tile in chunk.tiles() {
+        let pos = tile.pos();
+        if !tile.is_inside(visit.own_pos()) {
+            let place = visit.place().at_block(pos).with_detail(excerpt(&tile.id()));
+            findings.push(outside(visit, server, pos).at(place));
+        } else if chunk.id_at(pos) == BlockId::AIR {
+            findings.push(orphan(&tile, "on air"));
+        } else if let Some(hidden) = taken.insert(pos, tile) {
+            findings.push(orphan(&hidden, "hidden by a later one"));
+        }
+    }
+}
+
+fn outside(visit: &Visit, server: &Server, pos: BlockPos) -> Finding {
+    let finding = |result| {
+        Finding::new(
+            Code::TileOutsideChunk,
+            format!("A tile entity lies outside the chunk that stores it. {result}"),
+        )
+    };
+    let corner = visit.own_pos().block(0, 0, 0);
+    if visit.chunk.lookup_throws([
+        pos.x.wrapping_sub(corner.x),
+        pos.y,
+        pos.z.wrapping_sub(corner.z),
+    ]) {
+        finding("The server crashes as it loads that chunk.").in_view(Effect::Crash)
+    } else if server.has_hodgepodge {
+        finding("Hodgepodge, which this server has, stops it on that by default.")
+            .in_view(Effect::Crash)
+    } else {
+        finding("The game drops it or puts it on another block; with Hodgepodge, the server would crash.")
+            .with_effect(Effect::LostWork)
+    }
+}

@@ -1,0 +1,164 @@
+//! Will this world start, crash, kick or lose work? Nothing is encoded.
+
+mod level;
+mod players;
+mod verdict;
+
+use std::convert::Infallible;
+
+use super::checks::{self, Chart, Server, Servers, Symptoms};
+use super::ranking::{ChunkRecord, Load, Weight};
+use crate::chunk::BlockPos;
+use crate::finding::{Code, Finding, Findings, Level, Place};
+use crate::support::Workers;
+use crate::world::{Coverage, Input, LevelDat, Visit, World, scan};
+use players::{Hazards, Roster};
+
+pub(crate) use level::{LevelState, level_state};
+pub(crate) use players::{Whereabouts, focus_on};
+pub(crate) use verdict::{order, verdict};
+
+/// What [`doctor`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// How many chunks were read.
+    pub chunks: u64,
+    /// How many players' files were read.
+    pub players: u64,
+    /// Everything worth saying: what stops the server first, and then crashes, lost work, kicks and lag.
+    pub findings: Vec<Finding>,
+    pub(crate) coverage: Coverage,
+    /// How many `level.dat` files were looked at.
+    pub(crate) levels: usize,
+    pub(crate) whereabouts: Vec<Whereabouts>,
+    /// A chunk that crashes the server, and that it loads as it starts.
+    pub(crate) fatal_spawn_chunk: Option<Place>,
+}
+
+/// How much of a world to look at.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Focus<'a> {
+    /// Only this player, once [`focus_on`] has narrowed the input to their view.
+    pub player: Option<&'a str>,
+    /// Whether each chunk's record counts its dropped items.
+    pub counts_items: bool,
+}
+
+/// What is taken from a world's `level.dat`, and from beside it.
+struct Home {
+    findings: Vec<Finding>,
+    has_level: bool,
+    spawn: Option<BlockPos>,
+    roster: Roster,
+}
+
+impl Home {
+    fn new(world: &World, server: &Server, level: LevelDat) -> Self {
+        let findings = level::check(world, &level);
+        let has_level = !world.level_file().is_missing();
+        Self {
+            findings,
+            has_level,
+            spawn: level.spawn,
+            roster: Roster::read(world, server, &level),
+        }
+    }
+}
+
+/// Checks a world for what the 1.7.10 game would do with it, in bounded memory.
+///
+/// ```ignore
+/// use chunkpkt::{Code, Input, Workers, doctor};
+///
+/// let diagnosis = doctor(&Input::open("fixtures/sick/world")?, &Workers::default());
+/// assert_eq!(diagnosis.findings[0].code, Code::IdMapBroken);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn doctor(input: &Input, workers: &Workers) -> Diagnosis {
+    doctor_each(input, workers, Focus::default(), drop)
+}
+
+/// [`doctor`] that shows each chunk to `observe`.
+pub(crate) fn doctor_each(
+    input: &Input,
+    workers: &Workers,
+    focus: Focus,
+    mut observe: impl FnMut(ChunkRecord),
+) -> Diagnosis {
+    let servers = Servers::new(input, Home::new);
+    let (mut findings, mut chart, mut hazards) =
+        (Findings::new(workers), Chart::default(), Hazards::default());
+    let visitor = || {
+        |visit: &Visit| {
+            let load = if focus.counts_items {
+                Load::with_items(visit.chunk)
+            } else {
+                Load::of(visit.chunk)
+            };
+            (Symptoms::of(visit, servers.of(visit.dimension), checks::ALL), load)
+        }
+    };
+    let Ok(coverage) = scan(input, workers, &mut findings, visitor, |mut site, seen, findings| {
+        let (symptoms, load) = seen.unzip();
+        chart.record(
+            &input.dimensions()[site.dimension],
+            &mut site,
+            symptoms.unwrap_or_default(),
+            findings,
+        );
+        hazards.add(&site);
+        observe(ChunkRecord::new(site, load));
+        Ok::<_, Infallible>(())
+    });
+    chart.finish(&mut findings);
+
+    let mut diagnosis = Diagnosis {
+        chunks: coverage.read,
+        players: 0,
+        findings: Vec::new(),
+        coverage,
+        levels: 0,
+        whereabouts: Vec::new(),
+        fatal_spawn_chunk: None,
+    };
+    for world in input.worlds() {
+        let Some((_, home)) = servers.of_world(world) else { continue };
+        if focus.player.is_none() {
+            findings.extend(home.findings.iter().cloned());
+            diagnosis.levels += usize::from(home.has_level);
+            let in_spawn = home.spawn.and_then(|spawn| hazards.crash_in_spawn(input, world, spawn));
+            diagnosis.fatal_spawn_chunk = diagnosis.fatal_spawn_chunk.take().or(in_spawn);
+        }
+        let seen = home.roster.report(input, world, focus.player, &hazards, &mut findings);
+        diagnosis.players += seen.len() as u64;
+        diagnosis.whereabouts.extend(seen);
+    }
+    diagnosis.findings = findings.finish();
+    for finding in &mut diagnosis.findings {
+        finding.level = level_here(finding.code, finding.level);
+    }
+    order(&mut diagnosis.findings);
+    diagnosis
+}
+
+/// Other jobs go by a misplaced chunk's slot and come to no harm. The game does not.
+pub(crate) fn level_here(code: Code, usual: Level) -> Level {
+    if code == Code::ChunkMisplaced { Level::Error } else { usual }
+}
+
+/// For each row of a ranking, the commonest of what it counts. Only these chunks are read for it.
+pub(crate) fn commonest_in(
+    input: &Input,
+    records: &[ChunkRecord],
+    weight: Weight,
+) -> Vec<Option<(String, u64)>> {
+    let servers = Servers::new(input, |_, _, _| ());
+    let commonest = |record: &ChunkRecord| {
+        let dimension = &input.dimensions()[record.site.dimension];
+        let count = |visit: &Visit| weight.commonest(visit.chunk, servers.of(dimension));
+        // The scan has reported what is wrong with it.
+        dimension.reader().visit(record.site.pos, &mut Vec::new(), count).ok().flatten().flatten()
+    };
+    records.iter().map(commonest).collect()
+}

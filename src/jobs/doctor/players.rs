@@ -1,0 +1,216 @@
+//! Players: their files, what they carry, and what they meet on login.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::chunk::{BlockPos, ChunkPos, Thing};
+use crate::finding::{Code, Effect, Finding, Findings, Place};
+use crate::jobs::JobError;
+use crate::jobs::checks::{Server, check_player_items};
+use crate::support::words::{count, list, nearest};
+use crate::world::{Input, LevelDat, Player, Site, World};
+
+/// A server loads 25 x 25 chunks around the spawn point as it starts.
+const SPAWN_RADIUS: u8 = 12;
+
+/// Where a player is saved.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Whereabouts {
+    pub name: String,
+    pub dimension_id: i32,
+    /// `None` if no folder that was read has that number.
+    pub dimension: Option<String>,
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    pub view_distance: u8,
+}
+
+/// The players of one world.
+pub(super) struct Roster {
+    entries: Vec<Entry>,
+    /// About the files beside the world.
+    findings: Vec<Finding>,
+    view_distance: u8,
+}
+
+struct Entry {
+    player: Player,
+    /// Their dimension and position, unless their file cannot be read.
+    saved_at: Option<(i32, BlockPos)>,
+    findings: Vec<Finding>,
+}
+
+impl Roster {
+    pub fn read(world: &World, server: &Server, level: &LevelDat) -> Self {
+        let mut findings = Vec::new();
+        let players = world.players(level, &mut findings);
+        let entries: Vec<_> =
+            players.into_iter().map(|player| Entry::read(player, server)).collect();
+        let view_distance = world.view_distance().unwrap_or_else(|error| {
+            let message =
+                "server.properties cannot be read, so the view distance is taken to be 10.";
+            let place = Place::in_file(&error.path).with_detail(error.cause);
+            findings.push(Finding::new(Code::ConfigIgnored, message).at(place).harmless());
+            None
+        });
+        Self {
+            entries,
+            findings,
+            view_distance: view_distance.unwrap_or(World::DEFAULT_VIEW_DISTANCE),
+        }
+    }
+
+    /// Adds the findings of everyone, or of the one who is `wanted`, and says where they are.
+    pub fn report(
+        &self,
+        input: &Input,
+        world: &World,
+        wanted: Option<&str>,
+        hazards: &Hazards,
+        findings: &mut Findings,
+    ) -> Vec<Whereabouts> {
+        findings.extend_once(self.findings.iter().cloned());
+        let mut whereabouts = Vec::new();
+        for entry in &self.entries {
+            if wanted.is_some_and(|wanted| !entry.player.is_called(wanted)) {
+                continue;
+            }
+            findings.extend(entry.findings.iter().cloned());
+            let Some((dimension_id, pos)) = entry.saved_at else { continue };
+            let index = match wanted {
+                // The input has been narrowed to their dimension.
+                Some(_) => input.dimensions().first().map(|_| 0),
+                None => input.dimension_of(world, dimension_id),
+            };
+            let at = Whereabouts {
+                name: entry.player.label().into(),
+                dimension_id,
+                dimension: index.map(|index| input.dimensions()[index].name().into()),
+                pos,
+                view_distance: self.view_distance,
+            };
+            findings.extend(
+                index
+                    .and_then(|index| hazards.worst_near(index, pos, at.view_distance))
+                    .map(|hazard| at_risk(&at, hazard)),
+            );
+            whereabouts.push(at);
+        }
+        whereabouts
+    }
+}
+
+impl Entry {
+    fn read(player: Player, server: &Server) -> Self {
+        let mut findings = Vec::new();
+        let read = player.read(|root| {
+            check_player_items(root, player.label(), server, &player.place(), &mut findings);
+            (root.int("Dimension").unwrap_or(0), Thing::moving(root).pos())
+        });
+        let saved_at = read.inspect_err(|damage| findings.push(player.finding(damage))).ok();
+        Self { player, saved_at, findings }
+    }
+}
+
+fn at_risk(at: &Whereabouts, Hazard { effect, code, pos }: Hazard) -> Finding {
+    let result = match effect {
+        Effect::Kick => "can kick them at every login",
+        _ => "can crash the server when they log in",
+    };
+    let message =
+        format!("A player is saved within view of a chunk that {result}. Mend that chunk first.");
+    let place = Place { dimension: at.dimension.clone(), chunk: Some(pos), ..Place::default() };
+    let detail = format!("{} at {} sees its {code}", at.name, at.pos);
+    Finding::new(Code::PlayerAtRisk, message).with_effect(effect).at(place.with_detail(detail))
+}
+
+#[derive(Clone, Copy)]
+struct Hazard {
+    effect: Effect,
+    code: Code,
+    pos: ChunkPos,
+}
+
+/// The chunks that crash or kick, by the index of their dimension.
+#[derive(Default)]
+pub(super) struct Hazards(BTreeMap<(usize, ChunkPos), Hazard>);
+
+impl Hazards {
+    pub fn add(&mut self, site: &Site) {
+        if let Some((effect, code)) = site.hazard {
+            self.0.insert((site.dimension, site.pos), Hazard { effect, code, pos: site.pos });
+        }
+    }
+
+    pub fn crash_in_spawn(&self, input: &Input, world: &World, spawn: BlockPos) -> Option<Place> {
+        let index = input.dimension_of(world, 0)?;
+        let hazard = self
+            .worst_near(index, spawn, SPAWN_RADIUS)
+            .filter(|hazard| hazard.effect == Effect::Crash)?;
+        Some(input.dimensions()[index].place(Some(hazard.pos)).with_detail(hazard.code))
+    }
+
+    fn worst_near(&self, dimension: usize, centre: BlockPos, radius: u8) -> Option<Hazard> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let in_view =
+            square(centre, radius).filter_map(|pos| self.0.get(&(dimension, pos)).copied());
+        in_view.min_by_key(|hazard| hazard.effect)
+    }
+}
+
+fn square(centre: BlockPos, radius: u8) -> impl Iterator<Item = ChunkPos> {
+    let (ChunkPos { x, z }, radius) = (centre.chunk(), i32::from(radius));
+    (x - radius..=x + radius)
+        .flat_map(move |x| (z - radius..=z + radius).map(move |z| ChunkPos::new(x, z)))
+}
+
+/// Narrows `input` to the chunks that the player `wanted` sees on login.
+///
+/// With `is_their_dimension`, the only dimension is theirs, whatever its folder is called.
+pub(crate) fn focus_on(
+    input: &mut Input,
+    wanted: &str,
+    is_their_dimension: bool,
+) -> Result<(), JobError> {
+    let (mut found, mut known) = (Vec::new(), Vec::new());
+    for world in input.worlds() {
+        let view_distance =
+            world.view_distance().ok().flatten().unwrap_or(World::DEFAULT_VIEW_DISTANCE);
+        for player in world.players(&world.unnamed_level(), &mut Vec::new()) {
+            known.push(player.label().to_owned());
+            if player.is_called(wanted) {
+                let saved_at = Entry::read(player, &Server::default()).saved_at;
+                let view = saved_at
+                    .map(|(id, pos)| (input.dimension_of(world, id), square(pos, view_distance)));
+                found.push((world.folder.to_string(), view));
+            }
+        }
+    }
+    if found.len() > 1 {
+        let worlds = list(found.iter().map(|(world, _)| world));
+        return Err(JobError::Refused(format!(
+            "{wanted} has more than one save, in {worlds}; name one world, or the UUID"
+        )));
+    }
+    let Some((_, view)) = found.pop() else {
+        let others = match nearest(wanted, known.iter().map(String::as_str)) {
+            Some(name) => format!("did you mean {name}?"),
+            None if known.is_empty() => "it has no player files".into(),
+            None => format!(
+                "it has {}, such as {}",
+                count(known.len(), "player"),
+                list(known.iter().take(3))
+            ),
+        };
+        return Err(JobError::Refused(format!("this world has no player {wanted}; {others}")));
+    };
+    let (index, chunks) =
+        view.map_or((None, Default::default()), |(index, chunks)| (index, chunks.collect()));
+    let is_given =
+        is_their_dimension && matches!(input.dimensions(), [only] if only.id().is_none());
+    input.select_area(if is_given { Some(0) } else { index }, chunks);
+    Ok(())
+}
