@@ -27,7 +27,7 @@ impl<S: BuildHasher> Blocks for HashMap<BlockPos, Block, S> {
 }
 
 /// Above and below the world is air.
-pub(super) fn block_at(blocks: &dyn Blocks, pos: BlockPos) -> Option<Block> {
+pub(crate) fn block_at(blocks: &dyn Blocks, pos: BlockPos) -> Option<Block> {
     if pos.is_in_world() { blocks.block(pos) } else { Some(Block::AIR) }
 }
 
@@ -39,6 +39,8 @@ pub struct Tile {
     pub(super) orient: u8,
     /// ProjectRed calls it `rot`.
     pub(super) rot: u8,
+    /// ProjectRed saves whether a machine has the charge to run, as `ch`.
+    pub(super) is_uncharged: bool,
     pub(super) has_parts: bool,
     pub(super) has_frame_part: bool,
     pub(super) covered: Sides,
@@ -51,6 +53,7 @@ impl Tile {
             id: id.into(),
             orient: 0,
             rot: 0,
+            is_uncharged: false,
             has_parts: false,
             has_frame_part: false,
             covered: Sides::default(),
@@ -63,6 +66,7 @@ impl Tile {
         let tile = Self {
             orient: byte(nbt, "orient"),
             rot: byte(nbt, "rot"),
+            is_uncharged: nbt.integer("ch") == Some(0),
             ..Self::new(&nbt.string("id").unwrap_or_default())
         };
         nbt.compounds("parts").fold(tile, |tile, part| {

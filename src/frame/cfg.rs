@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use crate::finding::{Code, Finding, Findings, Place};
 use crate::support::FileError;
 use crate::support::words::excerpt;
 
@@ -14,6 +15,7 @@ pub(super) struct Property<'a> {
 
 #[derive(Debug)]
 pub(super) enum Value<'a> {
+    /// With any spaces around it, which Forge keeps.
     Single(&'a str),
     /// Each item with its line. Blank lines and comments are items too.
     List(Vec<(usize, &'a str)>),
@@ -26,20 +28,29 @@ pub(super) fn is_forge_syntax(text: &str) -> bool {
     lines.any(|line| line.contains(['{', '}', '<', '=']))
 }
 
-/// Checks the whole file, and returns the last property `name` of the top-level `category`.
+/// A line of a config, quoted unless it is blank.
+pub(super) fn place(path: &Path, line: usize, text: &str) -> Place {
+    let detail = (!text.is_empty()).then(|| excerpt(text));
+    Place { line: Some(line), detail, ..Place::in_file(path) }
+}
+
+/// Checks the whole file, and returns the last property `name` of the top-level `category`. One
+/// that the game would miss, for its case or its category, goes to `findings`.
 pub(super) fn find<'a>(
     path: &Path,
     text: &'a str,
     category: &str,
     name: &str,
+    findings: &mut Findings,
 ) -> Result<Option<Property<'a>>, FileError> {
     let mut lines = (1..).zip(text.lines());
-    let mut open: Vec<(usize, &str)> = Vec::new();
+    // As in Forge, categories that are still open at the end are fine.
+    let mut open = Vec::new();
     let mut found = None;
     while let Some((mut line, mut rest)) = lines.next() {
         loop {
             let fail = |cause: String| Err(FileError::new(path, Some(line), cause));
-            rest = rest.trim();
+            rest = rest.trim_start();
             if rest.is_empty() || rest.starts_with(['#', '~']) {
                 break;
             }
@@ -57,7 +68,7 @@ pub(super) fn find<'a>(
             let mut marks = after.chars();
             let property = match marks.next() {
                 Some('{') => {
-                    open.push((line, own_name));
+                    open.push(own_name);
                     rest = marks.as_str();
                     continue;
                 }
@@ -66,7 +77,14 @@ pub(super) fn find<'a>(
                 }
                 Some('=') => {
                     rest = "";
-                    Property { line, value: Value::Single(marks.as_str().trim()) }
+                    Property { line, value: Value::Single(marks.as_str()) }
+                }
+                Some('<') if !marks.as_str().is_empty() => {
+                    return fail(
+                        "nothing may follow `<` on its line, not even a space: the game would \
+                                 discard this file, and use its defaults"
+                            .into(),
+                    );
                 }
                 Some('<') => {
                     let Some((items, end)) = read_list(&mut lines) else {
@@ -86,21 +104,22 @@ pub(super) fn find<'a>(
                     ));
                 }
             };
-            if matches!(open[..], [(_, only)] if only.eq_ignore_ascii_case(category))
-                && own_name == name
-            {
+            if open == [category] && own_name == name {
                 found = Some(property);
+            } else if own_name.eq_ignore_ascii_case(name) {
+                findings.push(misplaced(path, property.line, category, name));
             }
         }
     }
-    match open.pop() {
-        Some((line, name)) => Err(FileError::new(
-            path,
-            Some(line),
-            format_args!("the category {:?} is never closed with `}}`", excerpt(name)),
-        )),
-        None => Ok(found),
-    }
+    Ok(found)
+}
+
+fn misplaced(path: &Path, line: usize, category: &str, name: &str) -> Finding {
+    let message = format!(
+        "The game does not read this setting, and it was ignored here too. It must be {name:?} in the \
+         category {category:?}, both in exactly that case, and that category in no other."
+    );
+    Finding::new(Code::ConfigIgnored, message).at(place(path, line, ""))
 }
 
 /// A name without its type letter and quotes, and what follows it.

@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::cfg::{self, Property, Value};
+use crate::finding::{Code, Finding, Findings};
 use crate::store::{Location, PathKind, identify};
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
 use crate::world::{Dimension, World, read_text};
 
 const LATCH_FILE: &str = "MCFrames.cfg";
-const LIMIT_FILE: &str = "ForgeRelocation.cfg";
+const RELOCATION_FILE: &str = "ForgeRelocation.cfg";
 const DEFAULT_MOVE_LIMIT: i64 = 2048;
 const DEFAULT_RULES: [&str; 3] = [
     "minecraft:bed -> minecraft:bed",
@@ -18,7 +19,7 @@ const DEFAULT_RULES: [&str; 3] = [
     "minecraft:iron_door -> minecraft:iron_door",
 ];
 
-/// The latch rules and the move limit, as written. The default is the game's.
+/// The latch rules, the move limit and the tile movers, as written. The default is the game's.
 #[derive(Clone, Debug)]
 pub struct LatchConfig {
     /// The file that the rules came from, unless they are the defaults.
@@ -28,6 +29,15 @@ pub struct LatchConfig {
     pub(super) lines: Vec<(usize, Box<str>)>,
     move_limit: i64,
     limit_path: Option<PathBuf>,
+    pub(super) movers: Option<MoverList>,
+    /// What is wrong with the files, whatever the world.
+    pub(super) findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MoverList {
+    pub path: PathBuf,
+    pub lines: Vec<(usize, Box<str>)>,
 }
 
 impl Default for LatchConfig {
@@ -39,6 +49,8 @@ impl Default for LatchConfig {
             lines,
             move_limit: DEFAULT_MOVE_LIMIT,
             limit_path: None,
+            movers: None,
+            findings: Vec::new(),
         }
     }
 }
@@ -61,22 +73,38 @@ impl LatchConfig {
         let own = |lines: Vec<(usize, &str)>, list_line| Self {
             path: Some(path.to_owned()),
             list_line,
-            lines: lines.into_iter().map(|(number, line)| (number, line.into())).collect(),
+            lines: owned(lines),
             ..Self::default()
         };
         if !cfg::is_forge_syntax(&text) {
             let rules = plain_rules(path, &text)?;
             return Ok(if rules.is_empty() { Self::default() } else { own(rules, None) });
         }
-        match cfg::find(path, &text, "Latched Sets", "latch registry")? {
-            Some(Property { line, value: Value::List(items) }) => Ok(own(items, Some(line))),
-            Some(Property { line, .. }) => Err(FileError::new(
-                path,
-                Some(line),
-                "the latch registry must be a list, from `<` to `>`",
-            )),
-            None => Ok(Self::default()),
+        let mut findings = Findings::unbounded();
+        let config = match find_list(path, &text, "Latched Sets", "latch registry", &mut findings)?
+        {
+            Some(List { line, items }) => own(items, Some(line)),
+            None => Self::default(),
+        };
+        Ok(Self { findings: findings.finish(), ..config })
+    }
+
+    /// Takes the move limit and the tile movers from a `ForgeRelocation.cfg`. `path` is only for messages.
+    pub fn with_relocation(
+        mut self,
+        path: impl AsRef<Path>,
+        source: impl Read,
+    ) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let (text, mut findings) = (text::read(path, source)?, Findings::unbounded());
+        if let Some(limit) = find_move_limit(path, &text, &mut findings)? {
+            (self.move_limit, self.limit_path) = (limit.into(), Some(path.to_owned()));
         }
+        let movers = find_list(path, &text, "Tile Movers", "mover registry", &mut findings)?;
+        self.movers =
+            movers.map(|list| MoverList { path: path.to_owned(), lines: owned(list.items) });
+        self.findings.extend(findings.finish());
+        Ok(self)
     }
 
     /// The file that the rules came from; `None` for the game's three defaults.
@@ -98,7 +126,7 @@ impl LatchConfig {
         self.limit_path.as_deref()
     }
 
-    /// A file that is `given` replaces the world's latches, but not a move limit beside the world.
+    /// A file that is `given` replaces the world's latches, but not a `ForgeRelocation.cfg` beside the world.
     pub(crate) fn load(
         given: Option<&Path>,
         dimension: Option<&Dimension>,
@@ -114,8 +142,14 @@ impl LatchConfig {
                 match identify(path).map_err(|error| FileError::new(path, None, error))? {
                     (folder, PathKind::Folder) => {
                         folders = vec![folder.clone(), folder.join("config")];
-                        let cause = format!("there is no {LATCH_FILE} in this folder");
-                        Some(find(&folders, LATCH_FILE).ok_or(FileError::new(path, None, cause))?)
+                        let latch_file = find(&folders, LATCH_FILE);
+                        if latch_file.is_none() && find(&folders, RELOCATION_FILE).is_none() {
+                            let cause = format!(
+                                "there is no {LATCH_FILE} or {RELOCATION_FILE} in this folder"
+                            );
+                            return Err(FileError::new(path, None, cause));
+                        }
+                        latch_file
                     }
                     (file, _) => {
                         folders.insert(0, file.parent());
@@ -124,24 +158,28 @@ impl LatchConfig {
                 }
             }
         };
-        let mut config = match &latch_file {
+        let config = match &latch_file {
             Some(file) if file.is_file() => {
                 Self::from_reader(file.path(), read_text(file)?.as_bytes())?
             }
             Some(pipe) => Self::from_reader(pipe.path(), text::open(pipe.path())?)?,
             None => Self::default(),
         };
-        if let (Some(_), Some(file), None) = (given, &latch_file, &config.path) {
+        // A list that the game would miss has its finding, which says more.
+        let has_no_latches = config.path.is_none() && config.findings.is_empty();
+        if let (Some(_), Some(file), true) = (given, &latch_file, has_no_latches) {
             let cause = "this is no latch config: it has no \"latch registry\" list, and no rule";
             return Err(FileError::new(file.path(), None, cause));
         }
-        if let Some(file) = find(&folders, LIMIT_FILE)
-            && let Some(limit) = read_move_limit(&file)?
-        {
-            (config.move_limit, config.limit_path) = (limit, Some(file.path().to_owned()));
+        match find(&folders, RELOCATION_FILE) {
+            Some(file) => config.with_relocation(file.path(), read_text(&file)?.as_bytes()),
+            None => Ok(config),
         }
-        Ok(config)
     }
+}
+
+fn owned(lines: Vec<(usize, &str)>) -> Vec<(usize, Box<str>)> {
+    lines.into_iter().map(|(number, line)| (number, line.into())).collect()
 }
 
 fn plain_rules<'a>(path: &Path, text: &'a str) -> Result<Vec<(usize, &'a str)>, FileError> {
@@ -163,17 +201,48 @@ fn plain_rules<'a>(path: &Path, text: &'a str) -> Result<Vec<(usize, &'a str)>, 
     }
 }
 
-fn read_move_limit(file: &Location) -> Result<Option<i64>, FileError> {
-    let (path, text) = (file.path(), read_text(file)?);
-    let Some(Property { line, value }) = cfg::find(path, &text, "General", "moveLimit")? else {
+struct List<'a> {
+    line: usize,
+    items: Vec<(usize, &'a str)>,
+}
+
+fn find_list<'a>(
+    path: &Path,
+    text: &'a str,
+    category: &str,
+    name: &str,
+    findings: &mut Findings,
+) -> Result<Option<List<'a>>, FileError> {
+    match cfg::find(path, text, category, name, findings)? {
+        Some(Property { line, value: Value::List(items) }) => Ok(Some(List { line, items })),
+        Some(Property { line, .. }) => {
+            let cause = format!("the {name} must be a list, from `<` to `>`");
+            Err(FileError::new(path, Some(line), cause))
+        }
+        None => Ok(None),
+    }
+}
+
+fn find_move_limit(
+    path: &Path,
+    text: &str,
+    findings: &mut Findings,
+) -> Result<Option<i32>, FileError> {
+    let Some(Property { line, value }) = cfg::find(path, text, "General", "moveLimit", findings)?
+    else {
         return Ok(None);
     };
-    match value {
-        Value::Single(number) if number.parse::<i32>().is_ok() => Ok(number.parse().ok()),
-        _ => Err(FileError::new(
-            path,
-            Some(line),
-            "moveLimit must be a whole number, as in `I:moveLimit=2048`",
-        )),
+    let cause = "moveLimit must be a whole number, as in `I:moveLimit=2048`";
+    let refusal = || FileError::new(path, Some(line), cause);
+    let Value::Single(written) = value else { return Err(refusal()) };
+    let limit = written.trim().parse().map_err(|_| refusal())?;
+    if written != written.trim() {
+        let message = format!(
+            "The game crashes at start-up on a space before or after the number. The limit was applied \
+             here. Write `I:moveLimit={limit}`."
+        );
+        findings
+            .push(Finding::new(Code::ConfigCrashesGame, message).at(cfg::place(path, line, "")));
     }
+    Ok(Some(limit))
 }

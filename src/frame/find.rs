@@ -121,3 +121,28 @@ fn judge(
         Err(error) => (None, Some(error.to_string())),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_motor_is_listed_even_past_the_move_limit() {
+        let input = Input::open("fixtures/demo").unwrap();
+        let verdicts = |config| {
+            let found = find_motors(&input, &Workers::default(), config).unwrap();
+            assert!(found.motors.iter().all(|motor| motor.direction == Some(Side::East)));
+            BTreeMap::from_iter(
+                found.motors.iter().map(|motor| (motor.pos.x, motor.verdict.unwrap())),
+            )
+        };
+        let expected = [(-13, Verdict::Idle), (-12, Verdict::Moves), (4, Verdict::Blocked)];
+        assert_eq!(verdicts(None), expected.into());
+
+        let folder = tempfile::tempdir().unwrap();
+        let limit = "General {\nI:moveLimit=2\n}\n";
+        std::fs::write(folder.path().join("ForgeRelocation.cfg"), limit).unwrap();
+        let expected = [(-13, Verdict::Idle), (-12, Verdict::Moves), (4, Verdict::TooLarge)];
+        assert_eq!(verdicts(Some(folder.path())), expected.into());
+    }
+}

@@ -1,8 +1,9 @@
 //! The user's own frames: the third tier of the stick rules.
 
-use super::latch::{Names, Pattern, split_meta};
+use super::latch::{Names, Pattern};
 use super::{Blocks, Side, Sides};
-use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
+use crate::chunk::{Block, BlockNames, BlockPos};
+use crate::support::words::list;
 
 /// A frame's two answers for each side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,49 +33,48 @@ pub trait Interaction: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub struct FrameRule {
     pattern: Pattern,
-    sides: Sides,
+    faces: Faces,
 }
 
-/// The text of a [`FrameRule`] names an unknown block or side.
+/// The text of a [`FrameRule`], or of another rule about a block, names an unknown block or side.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct FrameRuleError(String);
+pub struct FrameRuleError(pub(super) String);
 
 impl FrameRule {
-    /// Parses `NAME[mMETA][=SIDE,...]`, as in `woolm14=up,north`. A name may also be an id.
+    /// Parses `NAME[mMETA][=SIDES[/SIDES]]`, as in `woolm14=up,north`. A name may also be an id.
+    ///
+    /// Two lists are where it sticks out and where it sticks in, as in `wool=none/all`; one is both.
     pub fn parse(text: &str, names: &BlockNames) -> Result<Self, FrameRuleError> {
-        let (block, sides) =
-            text.rsplit_once('=').map_or((text, None), |(block, sides)| (block, Some(sides)));
-        let (block, names) = (block.trim(), Names::new(names));
-        let whole_name = || names.id(block).map(|id| Pattern { id, meta: None });
-        let (number, meta) = split_meta(block);
-        let by_id =
-            || Some(Pattern { id: BlockId(number.trim_start_matches('#').parse().ok()?), meta });
-        let pattern = names.pattern(block).or_else(whole_name).or_else(by_id).ok_or_else(|| {
-            let suggestion = names
-                .suggestion(block)
-                .map_or(String::new(), |suggestion| format!(". {suggestion}"));
-            FrameRuleError(format!("this world has no block `{block}`{suggestion}"))
-        })?;
-        let side = |word: &str| {
-            let word = word.trim().to_lowercase();
-            let side = Side::ALL
-                .into_iter()
-                .find(|side| side.to_string() == word || word.parse() == Ok(*side as u8));
-            side.ok_or_else(|| {
-                FrameRuleError(format!(
-                    "`{word}` is not a side; the sides are {}",
-                    crate::support::words::list(Side::ALL)
-                ))
-            })
-        };
-        let sides = sides.map_or(Ok(Sides::ALL), |sides| sides.split(',').map(side).collect())?;
-        Ok(Self { pattern, sides })
+        let (block, sides) = text.rsplit_once('=').unwrap_or((text, "all"));
+        let pattern = Names::new(names).typed_pattern(block).map_err(FrameRuleError)?;
+        let (sticks_out, sticks_in) = sides.split_once('/').unwrap_or((sides, sides));
+        let faces =
+            Faces { sticks_out: parse_sides(sticks_out)?, sticks_in: parse_sides(sticks_in)? };
+        Ok(Self { pattern, faces })
     }
+}
+
+fn parse_sides(text: &str) -> Result<Sides, FrameRuleError> {
+    match text.trim().to_lowercase().as_str() {
+        "all" => Ok(Sides::ALL),
+        "none" => Ok(Sides::default()),
+        words => words.split(',').map(str::trim).map(parse_side).collect(),
+    }
+}
+
+fn parse_side(word: &str) -> Result<Side, FrameRuleError> {
+    let is_meant = |side: &Side| side.to_string() == word || word.parse() == Ok(*side as u8);
+    Side::ALL.into_iter().find(is_meant).ok_or_else(|| {
+        FrameRuleError(format!(
+            "`{word}` is not a side; give `all`, `none`, or some of {}",
+            list(Side::ALL)
+        ))
+    })
 }
 
 impl Interaction for FrameRule {
     fn faces(&self, _: &dyn Blocks, _: BlockPos, block: Block) -> Option<Faces> {
-        Pattern::of(block).contains(&self.pattern).then_some(Faces::both(self.sides))
+        Pattern::of(block).contains(&self.pattern).then_some(self.faces)
     }
 }

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::LatchConfig;
+use super::cfg::place;
 use crate::chunk::{Block, BlockId, BlockNames};
-use crate::finding::{Code, Finding, Findings, Place};
+use crate::finding::{Code, Finding, Findings};
 use crate::support::words::{self, excerpt};
 
 /// Past this many, problems are only counted: a suggestion compares with every name in the world.
@@ -101,8 +102,22 @@ impl<'a> Names<'a> {
         Some(Pattern { id: self.id(name)?, meta })
     }
 
+    /// As a user means it: a name that only looks as if it had metadata, or an id, will do too.
+    pub fn typed_pattern(&self, text: &str) -> Result<Pattern, String> {
+        let text = text.trim();
+        let whole_name = || self.id(text).map(|id| Pattern { id, meta: None });
+        let (number, meta) = split_meta(text);
+        let by_id =
+            || Some(Pattern { id: BlockId(number.trim_start_matches('#').parse().ok()?), meta });
+        self.pattern(text).or_else(whole_name).or_else(by_id).ok_or_else(|| {
+            let suggestion =
+                self.suggestion(text).map_or(String::new(), |near| format!(". {near}"));
+            format!("this world has no block `{text}`{suggestion}")
+        })
+    }
+
     /// `Did you mean ...?`, if any name is close.
-    pub fn suggestion(&self, text: &str) -> Option<String> {
+    fn suggestion(&self, text: &str) -> Option<String> {
         fn local(name: &str) -> &str {
             name.split_once(':').map_or(name, |(_, local)| local)
         }
@@ -121,7 +136,7 @@ impl<'a> Names<'a> {
     }
 }
 
-pub(super) fn split_meta(text: &str) -> (&str, Option<u32>) {
+fn split_meta(text: &str) -> (&str, Option<u32>) {
     match text.rsplit_once('m') {
         Some((name, digits))
             if !name.is_empty()
@@ -224,16 +239,11 @@ impl Linter<'_> {
         } else {
             "Further lines have the same kind of problem.".into()
         };
-        let place = Place {
-            line: Some(line),
-            detail: (!text.is_empty()).then(|| excerpt(text)),
-            ..Place::in_file(path)
-        };
-        self.findings.push(Finding::new(code, message).at(place));
+        self.findings.push(Finding::new(code, message).at(place(path, line, text)));
     }
 }
 
-fn why_inert(names: &Names, half: &str) -> String {
+pub(super) fn why_inert(names: &Names, half: &str) -> String {
     let (name, meta) = split_meta(half);
     let shown = excerpt(half);
     if half.starts_with("mod:") {

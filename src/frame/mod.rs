@@ -1,4 +1,4 @@
-//! Frame structures: which blocks move together, and whether a motor will run.
+//! Frame structures: which blocks move together, whether a motor will run, and how far.
 //!
 //! The rules are those of MCFrames and ForgeRelocation for 1.7.10, quirks included. The search sees
 //! the world only through [`Blocks`], and keeps no state outside its own call.
@@ -8,22 +8,33 @@ mod cells;
 mod cfg;
 mod config;
 mod find;
+mod hazards;
 mod interaction;
 mod latch;
+mod light;
 mod motor;
+mod movers;
+mod overlay;
 mod rules;
+mod run;
 mod search;
 mod side;
+mod tally;
 mod why;
 mod world;
 
+pub(crate) use blocks::block_at;
 pub use blocks::{Blocks, Tile};
 pub use config::LatchConfig;
 pub(crate) use find::{FoundMotor, FoundMotors, find_motors};
 pub use interaction::{Faces, FrameRule, FrameRuleError, Interaction};
-pub use motor::{Front, Move, Verdict};
+pub use light::{Evidence, LightSurvey};
+pub use motor::{Front, Move, Solidity, Verdict};
+pub use overlay::Overlay;
 pub use rules::{Rule, StickRules};
+pub use run::{MotorRun, Run, RunEvent};
 pub use search::{Grab, Member, Search, SearchError, Structure};
 pub use side::{Side, Sides};
+pub(crate) use tally::{block_kinds, tile_kinds};
 pub(crate) use why::Why;
 pub use world::WorldBlocks;

@@ -5,10 +5,13 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::blocks::block_at;
-use super::rules::{Motor, Special};
-use super::search::Touched;
-use super::{Search, SearchError, Side, Structure};
-use crate::chunk::{Block, BlockPos};
+use super::hazards::Hazards;
+use super::rules::Motor;
+use super::{Evidence, Search, SearchError, Side, Structure};
+use crate::chunk::{Block, BlockId, BlockPos};
+
+/// The packet that starts a move counts its rows in one byte.
+const MOST_ROWS_SENT: usize = 255;
 
 /// A motor's direction, by its side and then by `(rotation + 2) % 4`.
 const DIRECTIONS: [[usize; 4]; 6] =
@@ -29,6 +32,8 @@ pub enum Verdict {
     Unknown,
     /// It runs.
     Moves,
+    /// An earlier move has destroyed the motor. Only a [`Run`](super::Run) ends so.
+    Destroyed,
 }
 
 impl Display for Verdict {
@@ -39,6 +44,26 @@ impl Display for Verdict {
             Self::Blocked => "blocked",
             Self::Unknown => "unknown",
             Self::Moves => "moves",
+            Self::Destroyed => "destroyed",
+        })
+    }
+}
+
+/// What a block does to a row that runs into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Solidity {
+    /// It is destroyed.
+    Soft,
+    /// It stops the move.
+    Solid,
+}
+
+impl Display for Solidity {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Soft => "soft",
+            Self::Solid => "solid",
         })
     }
 }
@@ -47,13 +72,15 @@ impl Display for Verdict {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Move {
+    /// Where the motor is.
+    pub motor: BlockPos,
     /// The side of the motor that the structure starts on.
     pub working_face: Side,
     /// Where the structure would go.
     pub direction: Side,
     /// Whether it would.
     pub verdict: Verdict,
-    /// The blocks that would move; none if the motor is idle.
+    /// The blocks that it holds; none if the motor is idle.
     pub structure: Structure,
     /// How many unbroken runs along the direction they form.
     pub rows: usize,
@@ -63,9 +90,19 @@ pub struct Move {
     pub unknown: Vec<Front>,
     /// The fronts that are soft and not air, which a move destroys.
     pub crushed: Vec<Front>,
+    /// The static members that the next block of their row would overwrite.
+    pub overwritten: Vec<Front>,
 }
 
-/// The cell that a row would move into.
+impl Move {
+    /// Where the block at `pos` is afterwards, unless it is destroyed.
+    pub(super) fn destination(&self, pos: BlockPos) -> BlockPos {
+        let moves = self.structure.contains(pos) && !self.structure.is_static(pos);
+        if moves { self.direction.of(pos) } else { pos }
+    }
+}
+
+/// A cell that a block would move into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Front {
@@ -73,6 +110,9 @@ pub struct Front {
     pub pos: BlockPos,
     /// What is there; `None` outside the world, and in an absent chunk.
     pub block: Option<Block>,
+    /// What the light says of a modded block, if the search was asked to look. On an obstacle or a
+    /// crushed front, it means that this is an inference.
+    pub evidence: Option<Evidence>,
 }
 
 impl Search<'_> {
@@ -82,20 +122,14 @@ impl Search<'_> {
         let start = working_face.of(pos);
         let mut structure = Structure::default();
         let is_idle = self
-            .look(start, &mut structure.touched)
+            .look(start, &mut structure.hazards)
             .is_none_or(|block| self.rules.is_air(self.blocks, start, block));
         if !is_idle {
             structure = self.clone().exclude([pos]).structure(start)?;
         }
-        let mut fronts: Vec<_> = structure
-            .members()
-            .iter()
-            .map(|member| direction.of(member.pos))
-            .filter(|&pos| !structure.contains(pos))
-            .collect();
-        // By chunk first, so that each is loaded once.
-        fronts.sort_unstable_by_key(|&pos| (pos.chunk(), pos));
-        let [obstacles, unknown, crushed] = self.sort_fronts(&fronts, &mut structure.touched);
+        let cells = front_cells(&structure, direction);
+        let Fronts { obstacles, unknown, crushed } =
+            self.sort_fronts(&cells, &mut structure.hazards);
         let verdict = if is_idle {
             Verdict::Idle
         } else if structure.members().len() as i64 > self.rules.move_limit {
@@ -107,12 +141,20 @@ impl Search<'_> {
         } else {
             Verdict::Moves
         };
+        if cells.len() > MOST_ROWS_SENT && verdict != Verdict::TooLarge {
+            structure.hazards.disconnecting.insert(pos, cells.len());
+        }
+        if self.motor_at(pos)?.is_uncharged {
+            structure.hazards.uncharged.insert(pos);
+        }
         Ok(Move {
+            motor: pos,
             working_face,
             direction,
             verdict,
+            overwritten: overwritten(&structure, direction),
             structure,
-            rows: fronts.len(),
+            rows: cells.len(),
             obstacles,
             unknown,
             crushed,
@@ -121,53 +163,90 @@ impl Search<'_> {
 
     /// The working face and the direction.
     pub(super) fn orientation(&self, pos: BlockPos) -> Result<(Side, Side), SearchError> {
-        let refuse = |found: String| SearchError::NotAMotor { pos, found };
-        let block = block_at(self.blocks, pos).ok_or_else(|| {
-            refuse(format!("its chunk, {}, is absent or unreadable", pos.chunk()))
-        })?;
-        let motor = self.rules.motor(self.blocks, pos, block);
-        let motor = motor.ok_or_else(|| {
-            refuse(format!(
-                "the block there is {}, metadata {}",
-                self.rules.names.label(block.id),
-                block.meta
-            ))
-        })?;
-        let Motor { orientation, is_actuator } = motor;
-        let face = motor.working_face().ok_or_else(|| {
-            refuse(format!("its orientation, {orientation}, is past the last, 23"))
+        let motor = self.motor_at(pos)?;
+        let Motor { orientation, is_actuator, .. } = motor;
+        let face = motor.working_face().ok_or_else(|| SearchError::NotAMotor {
+            pos,
+            found: format!("its orientation, {orientation}, is past the last, 23"),
         })?;
         let turned = DIRECTIONS[face.opposite() as usize][usize::from((orientation & 3) + 2) % 4];
         Ok((face, if is_actuator { face } else { Side::ALL[turned] }))
     }
 
-    /// The obstacles, the unknown and the crushed.
-    fn sort_fronts(&self, fronts: &[BlockPos], touched: &mut Touched) -> [Vec<Front>; 3] {
-        let [mut obstacles, mut unknown, mut crushed] = [const { Vec::new() }; 3];
-        for &pos in fronts {
-            let block = if pos.is_in_world() { self.look(pos, touched) } else { None };
-            let list = match block {
-                None if pos.is_in_world() => &mut unknown,
-                None => &mut obstacles,
-                Some(block) if self.rules.is_air(self.blocks, pos, block) => continue,
-                Some(block) => match self.is_soft(block) {
-                    Some(true) => &mut crushed,
-                    Some(false) => &mut obstacles,
-                    None => &mut unknown,
-                },
-            };
-            list.push(Front { pos, block });
-        }
-        [obstacles, unknown, crushed]
+    fn motor_at(&self, pos: BlockPos) -> Result<Motor, SearchError> {
+        let refuse = |found: String| SearchError::NotAMotor { pos, found };
+        let block = block_at(self.blocks, pos).ok_or_else(|| {
+            refuse(format!("its chunk, {}, is absent or unreadable", pos.chunk()))
+        })?;
+        self.rules.motor(self.blocks, pos, block).ok_or_else(|| {
+            let name = self.rules.names.label(block.id);
+            refuse(format!("the block there is {name}, metadata {}", block.meta))
+        })
     }
 
-    fn is_soft(&self, block: Block) -> Option<bool> {
-        match self.rules.special(block) {
-            Some(Special::Frame | Special::Motor | Special::Multipart) => Some(true),
-            Some(Special::Machine1 | Special::Machine2) => Some(false),
-            Some(Special::MovingRow) | None => {
-                self.rules.names.facts(block.id).map(|facts| facts.soft)
-            }
+    fn sort_fronts(&self, cells: &[BlockPos], hazards: &mut Hazards) -> Fronts {
+        let mut fronts = Fronts::default();
+        for &pos in cells {
+            let block = if pos.is_in_world() { self.look(pos, hazards) } else { None };
+            let solidity = match block {
+                None if pos.is_in_world() => None,
+                None => Some(Solidity::Solid),
+                Some(block) if self.rules.is_air(self.blocks, pos, block) => continue,
+                Some(block) => self.rules.solidity(block),
+            };
+            fronts.add(Front { pos, block, evidence: None }, solidity);
+        }
+        self.consult_light(&mut fronts);
+        fronts
+    }
+
+    fn consult_light(&self, fronts: &mut Fronts) {
+        let (Some(light), Some(first)) = (self.light, fronts.unknown.first()) else { return };
+        let id_of = |front: &Front| front.block.map(|block| block.id);
+        let ids: Vec<BlockId> = fronts.unknown.iter().filter_map(id_of).collect();
+        let mut found = light.evidence(&ids, first.pos.chunk()).into_iter();
+        for front in std::mem::take(&mut fronts.unknown) {
+            let evidence = front.block.and_then(|_| found.next());
+            let solidity = if self.infers { evidence.and_then(Evidence::likely) } else { None };
+            fronts.add(Front { evidence, ..front }, solidity);
         }
     }
+}
+
+/// The fronts that are not air.
+#[derive(Default)]
+struct Fronts {
+    obstacles: Vec<Front>,
+    unknown: Vec<Front>,
+    crushed: Vec<Front>,
+}
+
+impl Fronts {
+    fn add(&mut self, front: Front, solidity: Option<Solidity>) {
+        match solidity {
+            Some(Solidity::Solid) => self.obstacles.push(front),
+            Some(Solidity::Soft) => self.crushed.push(front),
+            None => self.unknown.push(front),
+        }
+    }
+}
+
+/// The cell ahead of each row: by chunk, so that each is loaded once.
+fn front_cells(structure: &Structure, direction: Side) -> Vec<BlockPos> {
+    let ahead = structure.members().iter().map(|member| direction.of(member.pos));
+    let mut cells: Vec<_> = ahead.filter(|&pos| !structure.contains(pos)).collect();
+    cells.sort_unstable_by_key(|&pos| (pos.chunk(), pos));
+    cells
+}
+
+fn overwritten(structure: &Structure, direction: Side) -> Vec<Front> {
+    let is_followed = |pos| {
+        let behind = direction.opposite().of(pos);
+        structure.contains(behind) && !structure.is_static(behind)
+    };
+    let members = structure.members().iter();
+    members
+        .filter(|member| member.is_static && is_followed(member.pos))
+        .map(|member| Front { pos: member.pos, block: Some(member.block), evidence: None })
+        .collect()
 }

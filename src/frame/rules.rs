@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::latch::{LatchSet, Latches};
-use super::{Blocks, Faces, Interaction, LatchConfig, Side, Sides};
+use super::latch::{LatchSet, Latches, Names, Pattern};
+use super::movers::Movers;
+use super::{Blocks, Faces, FrameRuleError, Interaction, LatchConfig, Side, Sides, Solidity};
 use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::finding::{Finding, Findings};
 
@@ -95,6 +97,8 @@ pub(super) struct Motor {
     /// `side << 2 | rotation`.
     pub orientation: u8,
     pub is_actuator: bool,
+    /// Only those of ProjectRed need a charge.
+    pub is_uncharged: bool,
 }
 
 impl Motor {
@@ -104,15 +108,17 @@ impl Motor {
     }
 }
 
-/// The stick rules of one world: its frames, its latches, and the user's interactions.
+/// The stick rules of one world: its frames, latches and tile movers, and what the user adds.
 pub struct StickRules {
     pub(super) names: BlockNames,
     pub(super) latches: Latches,
+    pub(super) movers: Movers,
     pub(super) move_limit: i64,
     /// Whether the latches are the defaults, which have no lines.
     pub(super) has_default_latches: bool,
     special: SpecialIds,
     interactions: Vec<Box<dyn Interaction>>,
+    declared: FxHashMap<Pattern, Solidity>,
     findings: Vec<Finding>,
 }
 
@@ -136,12 +142,15 @@ impl StickRules {
     /// Binds `config` to a world's block names.
     pub fn new(names: BlockNames, config: &LatchConfig) -> Self {
         let mut findings = Findings::unbounded();
+        findings.extend(config.findings.iter().cloned());
         Self {
             latches: Latches::new(config, &names, &mut findings),
+            movers: Movers::new(config, &names, &mut findings),
             move_limit: config.move_limit(),
             has_default_latches: config.path().is_none(),
             special: SpecialIds::new(&names),
             interactions: Vec::new(),
+            declared: FxHashMap::default(),
             findings: findings.finish(),
             names,
         }
@@ -152,12 +161,22 @@ impl StickRules {
         self.interactions.push(Box::new(interaction));
     }
 
+    /// Says what the block `NAME[mMETA]` is as a front, in place of anything known about it. A name
+    /// may also be an id, and a rule with metadata wins over one without.
+    pub fn declare(&mut self, block: &str, solidity: Solidity) -> Result<(), FrameRuleError> {
+        let pattern = Names::new(&self.names).typed_pattern(block).map_err(FrameRuleError)?;
+        if *self.declared.entry(pattern).or_insert(solidity) != solidity {
+            return Err(FrameRuleError(format!("`{block}` cannot be both solid and soft")));
+        }
+        Ok(())
+    }
+
     /// The world's block names.
     pub fn names(&self) -> &BlockNames {
         &self.names
     }
 
-    /// What is wrong with the lines of the latch config.
+    /// What is wrong with the lines of the configs.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -173,14 +192,31 @@ impl StickRules {
                 && !blocks.tile(pos).is_some_and(|tile| tile.has_parts)
     }
 
+    /// `None` for a modded block that nobody has said anything about.
+    pub(super) fn solidity(&self, block: Block) -> Option<Solidity> {
+        let declared = Pattern::of(block).iter().find_map(|pattern| self.declared.get(pattern));
+        declared.copied().or_else(|| match self.special(block) {
+            Some(Special::Machine1 | Special::Machine2) => Some(Solidity::Solid),
+            Some(_) => Some(Solidity::Soft),
+            None if self.names.facts(block.id)?.soft => Some(Solidity::Soft),
+            None => Some(Solidity::Solid),
+        })
+    }
+
     /// One without a tile entity has orientation 0.
     pub(super) fn motor(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<Motor> {
-        let (orientation, is_actuator) = match (self.special(block)?, block.meta) {
-            (Special::Motor, _) => (blocks.tile(pos).map(|tile| tile.orient), false),
-            (Special::Machine2, 8 | 9) => (blocks.tile(pos).map(|tile| tile.rot), block.meta == 9),
-            _ => return None,
-        };
-        Some(Motor { orientation: orientation.unwrap_or(0), is_actuator })
+        if !self.special.is_motor(block) {
+            return None;
+        }
+        let tile = blocks.tile(pos);
+        Some(if self.special(block) == Some(Special::Motor) {
+            let orientation = tile.map_or(0, |tile| tile.orient);
+            Motor { orientation, is_actuator: false, is_uncharged: false }
+        } else {
+            let (orientation, is_uncharged) =
+                tile.map_or((0, false), |tile| (tile.rot, tile.is_uncharged));
+            Motor { orientation, is_actuator: block.meta == 9, is_uncharged }
+        })
     }
 
     pub(super) fn grip(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Grip<'_> {

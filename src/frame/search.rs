@@ -1,14 +1,13 @@
 //! The breadth-first search for a structure.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::block_at;
+use super::hazards::Hazards;
 use super::rules::{Special, Step};
-use super::{Blocks, Rule, Side, StickRules};
-use crate::chunk::{Block, BlockPos, ChunkPos};
-use crate::finding::{Code, Finding, Place, Places};
+use super::{Blocks, LightSurvey, Rule, Side, StickRules};
+use crate::chunk::{Block, BlockPos};
+use crate::finding::Finding;
 
 /// Finds structures. It takes time in proportion to the blocks found, and visits sides in the
 /// game's order, so its result is always the same.
@@ -22,6 +21,9 @@ pub struct Search<'a> {
     pub(super) excluded: FxHashSet<BlockPos>,
     is_moving: Option<&'a (dyn Fn(BlockPos) -> bool + Sync)>,
     max_blocks: usize,
+    pub(super) light: Option<&'a LightSurvey<'a>>,
+    /// Whether the light decides, or only advises.
+    pub(super) infers: bool,
 }
 
 /// The blocks that move together.
@@ -29,7 +31,7 @@ pub struct Search<'a> {
 pub struct Structure {
     members: Vec<Member>,
     cells: CellSet,
-    pub(super) touched: Touched,
+    pub(super) hazards: Hazards,
 }
 
 /// One block of a structure.
@@ -42,6 +44,8 @@ pub struct Member {
     pub block: Block,
     /// What first pulled it in; `None` for the start.
     pub grab: Option<Grab>,
+    /// Whether its tile mover is `static`: it holds and is held like any other, but stays behind.
+    pub is_static: bool,
 }
 
 /// How a block was pulled into a structure.
@@ -83,6 +87,8 @@ impl<'a> Search<'a> {
             excluded: FxHashSet::default(),
             is_moving: None,
             max_blocks: Self::DEFAULT_MAX_BLOCKS,
+            light: None,
+            infers: false,
         }
     }
 
@@ -102,12 +108,33 @@ impl<'a> Search<'a> {
         Self { max_blocks, ..self }
     }
 
+    /// Gives each unknown front its [`Evidence`](super::Evidence). The verdict stays as it is.
+    pub fn with_evidence(self, light: &'a LightSurvey<'a>) -> Self {
+        Self { light: Some(light), infers: false, ..self }
+    }
+
+    /// Takes each unknown front for what its [`Evidence`](super::Evidence) says, if it says anything.
+    pub fn inferring(self, light: &'a LightSurvey<'a>) -> Self {
+        Self { light: Some(light), infers: true, ..self }
+    }
+
+    /// The same search, of other blocks.
+    pub(super) fn on<'b>(&'b self, blocks: &'b (dyn Blocks + Sync)) -> Search<'b> {
+        Search { blocks, ..self.clone() }
+    }
+
     /// The blocks that move with the one at `start`, which always belongs, even if it is air.
     pub fn structure(&self, start: BlockPos) -> Result<Structure, SearchError> {
         let (blocks, rules) = (self.blocks, self.rules);
         let mut structure = Structure::default();
-        let block = self.look(start, &mut structure.touched).unwrap_or(Block::AIR);
-        structure.add(Member { pos: start, block, grab: None });
+        let block = self.look(start, &mut structure.hazards).unwrap_or(Block::AIR);
+        let member = |pos, block, grab| Member {
+            pos,
+            block,
+            grab,
+            is_static: rules.movers.is_static(block),
+        };
+        structure.add(member(start, block, None));
         // The members are their own queue.
         let mut next = 0;
         while let Some(&Member { pos: from, block, .. }) = structure.members.get(next) {
@@ -121,12 +148,12 @@ impl<'a> Search<'a> {
                 if structure.contains(pos) || self.excluded.contains(&pos) {
                     continue;
                 }
-                let Some(block) = self.look(pos, &mut structure.touched) else { continue };
+                let Some(block) = self.look(pos, &mut structure.hazards) else { continue };
                 if !rules.is_air(blocks, pos, block)
                     && !self.is_moving(pos, block)
                     && let Step::Sticks(rule) = rules.step(blocks, &grip, side, pos, block)
                 {
-                    structure.add(Member { pos, block, grab: Some(Grab { side, rule }) });
+                    structure.add(member(pos, block, Some(Grab { side, rule })));
                 }
             }
             if structure.members.len() > self.max_blocks {
@@ -137,13 +164,13 @@ impl<'a> Search<'a> {
     }
 
     /// Reads a cell, and notes it if the save cannot say what is really there.
-    pub(super) fn look(&self, pos: BlockPos, touched: &mut Touched) -> Option<Block> {
+    pub(super) fn look(&self, pos: BlockPos, hazards: &mut Hazards) -> Option<Block> {
         let block = block_at(self.blocks, pos);
         if block.is_none() {
-            touched.absent.insert(pos.chunk());
+            hazards.absent.insert(pos.chunk());
         }
         if block.is_some_and(|block| self.rules.special(block) == Some(Special::MovingRow)) {
-            touched.moving.insert(pos);
+            hazards.moving.insert(pos);
         }
         block
     }
@@ -163,6 +190,11 @@ impl Structure {
     /// Whether the cell at `pos` is in it.
     pub fn contains(&self, pos: BlockPos) -> bool {
         self.cells.contains(pos)
+    }
+
+    /// Whether the cell at `pos` is in it, and stays behind all the same.
+    pub(crate) fn is_static(&self, pos: BlockPos) -> bool {
+        self.hazards.statics.contains(&pos)
     }
 
     /// The lowest and the highest corner of the box around it; `None` if it is empty.
@@ -193,25 +225,16 @@ impl Structure {
         chain
     }
 
-    /// Why the game might find another structure: absent chunks, and moves in progress.
+    /// Why the game might find another structure, such as absent chunks, and what goes wrong when
+    /// it moves, such as static blocks.
     pub fn findings(&self) -> Vec<Finding> {
-        let (mut absent, mut moving) = (Places::new(usize::MAX), Places::new(usize::MAX));
-        self.touched
-            .absent
-            .iter()
-            .for_each(|&pos| absent.add(|| Place { chunk: Some(pos), ..Place::default() }));
-        self.touched.moving.iter().for_each(|&pos| moving.add(|| Place::default().at_block(pos)));
-        let incomplete = "The search touched chunks that are absent or unreadable, and took them for air. The structure may be larger in the game.";
-        let in_motion = "The world was saved in the middle of a move, and those blocks were left out. Save again when the frames stand still.";
-        let kinds = [
-            (Code::StructureIncomplete, incomplete, absent),
-            (Code::StructureMoving, in_motion, moving),
-        ];
-        let seen = kinds.into_iter().filter(|(_, _, places)| !places.is_empty());
-        seen.map(|(code, message, places)| Finding::new(code, message).at_all(places)).collect()
+        self.hazards.findings()
     }
 
     fn add(&mut self, member: Member) {
+        if member.is_static {
+            self.hazards.statics.insert(member.pos);
+        }
         self.cells.insert(member.pos);
         self.members.push(member);
     }
@@ -222,12 +245,6 @@ impl Member {
     pub fn grabbed_by(&self) -> Option<BlockPos> {
         self.grab.map(|grab| grab.side.opposite().of(self.pos))
     }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Touched {
-    absent: BTreeSet<ChunkPos>,
-    moving: BTreeSet<BlockPos>,
 }
 
 /// A bit for each cell, in cubes of 4 x 4 x 4: small for solid bodies and thin ones alike.

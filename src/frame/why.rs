@@ -13,6 +13,9 @@ pub struct Why {
     pub pos: BlockPos,
     pub name: String,
     pub moves: bool,
+    /// It is a member that stays behind.
+    #[serde(rename = "static")]
+    pub is_static: bool,
     /// For a member, the chain from the start to it. Otherwise one for each member that it touches.
     pub reasons: Vec<Reason>,
 }
@@ -32,7 +35,11 @@ pub struct Reason {
 }
 
 impl Search<'_> {
-    pub(crate) fn why(&self, structure: &Structure, pos: BlockPos) -> Why {
+    pub(crate) fn explain(&self, structure: &Structure, asked: &[BlockPos]) -> Vec<Why> {
+        asked.iter().map(|&pos| self.why(structure, pos)).collect()
+    }
+
+    fn why(&self, structure: &Structure, pos: BlockPos) -> Why {
         let cell = |pos| (pos, block_at(self.blocks, pos).unwrap_or(Block::AIR));
         let reasons = if structure.contains(pos) {
             let link = |pair: &[Member]| {
@@ -52,7 +59,8 @@ impl Search<'_> {
         Why {
             pos,
             name: self.rules.names.label(cell(pos).1.id).into(),
-            moves: structure.contains(pos),
+            moves: structure.contains(pos) && !structure.is_static(pos),
+            is_static: structure.is_static(pos),
             reasons,
         }
     }

@@ -18,7 +18,9 @@ fn a_config_reads_the_same_however_it_is_saved() {
         forge(&["bed->bed", "bed -> MCFrames:mcframes.frame"]),
         "# mine\n\nbed->bed # both halves\n    bed -> MCFrames:mcframes.frame\n".into(),
     ] {
-        for bytes in as_people_save(&text) {
+        // The game discards a file with a space after `<`.
+        let is_valid = |bytes: &Vec<u8>| !bytes.windows(2).any(|pair| pair == b"< ");
+        for bytes in as_people_save(&text).into_iter().filter(is_valid) {
             sandbox.write("my.cfg", bytes);
             let report = sandbox.json(0, &format!("{BED} --config my.cfg"));
             assert_eq!((&report["count"], codes(&report)), (&12.into(), vec![]));
@@ -80,10 +82,7 @@ fn a_malformed_config_is_an_error_with_its_line() {
     let good = forge(&["bed -> bed"]);
     let cases = [
         (good.replace("     >\n", "").into_bytes(), ":4: this list is never closed"),
-        (
-            good.replace(">\n}", ">\n").into_bytes(),
-            ":3: the category \"Latched Sets\" is never closed",
-        ),
+        (good.replace("<\n", "< \n").into_bytes(), ":4: nothing may follow `<` on its line"),
         (good.replace(">\n}", ">\n}}").into_bytes(), ":7: this `}` closes no category"),
         (good.replace("Sets\"", "Sets").into_bytes(), ":3: a quote is never closed"),
         (good.replace("B:on=true", "B:on true").into_bytes(), ":11: expected `{`, `=` or `<`"),
@@ -117,4 +116,46 @@ fn configs_are_found_beside_a_servers_and_a_clients_world() {
     sandbox.run(motor).exits(0).says("too-large: 11 blocks are more than the moveLimit of 10");
     sandbox.write("fixtures/config/ForgeRelocation.cfg", "General {\n    I:moveLimit=lots\n}\n");
     sandbox.run(motor).exits(2).says("ForgeRelocation.cfg:2: moveLimit must be a whole number");
+}
+
+#[test]
+fn a_given_config_must_be_one() {
+    let sandbox = Sandbox::with_fixtures();
+    sandbox.write("other/notes.cfg", "General {\n    B:on=true\n}\n");
+    sandbox.write("other/empty.cfg", "");
+    let cases = [
+        ("other/notes.cfg", "this is no latch config"),
+        ("other/empty.cfg", "this is no latch config"),
+        ("other", "there is no MCFrames.cfg or ForgeRelocation.cfg in this folder"),
+        ("gone.cfg", "gone.cfg"),
+    ];
+    for (path, message) in cases {
+        sandbox.run(&format!("{BED} --config {path}")).exits(2).says(message);
+    }
+    sandbox.write("other/ForgeRelocation.cfg", "General {\n    I:moveLimit=5\n}\n");
+    let report = sandbox.json(0, &format!("{BED} --config other"));
+    assert_eq!((&report["move_limit"], report["config"].is_null()), (&5.into(), true));
+}
+
+#[test]
+fn settings_are_read_as_forge_reads_them() {
+    let cases = [
+        ("General {\nI:moveLimit=5\n", 0, 5, vec![]),
+        ("General {\nI:moveLimit =5\n}", 0, 5, vec![]),
+        ("general {\nI:moveLimit=5\n}", 0, 2048, vec!["config-ignored"]),
+        ("General {\nI:movelimit=5\n}", 0, 2048, vec!["config-ignored"]),
+        ("Other {\nGeneral {\nI:moveLimit=5\n}", 0, 2048, vec!["config-ignored"]),
+        ("General {\nI:moveLimit = 5\n}", 1, 5, vec!["config-crashes-game"]),
+    ];
+    let sandbox = Sandbox::with_fixtures();
+    for (text, exit, limit, expected) in cases {
+        sandbox.write("fixtures/config/ForgeRelocation.cfg", text);
+        let report = sandbox.json(exit, BED);
+        assert_eq!((&report["move_limit"], codes(&report)), (&limit.into(), expected), "{text}");
+    }
+
+    std::fs::remove_file(sandbox.path("fixtures/config/ForgeRelocation.cfg")).unwrap();
+    sandbox.write("my.cfg", forge(&["stone -> stone"]).replace("Sets", "sets"));
+    let report = sandbox.json(0, &format!("{BED} --config my.cfg"));
+    assert_eq!((&report["count"], codes(&report)), (&2.into(), vec!["config-ignored"]));
 }

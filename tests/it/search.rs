@@ -1,5 +1,7 @@
 //! The structure search, on blocks in memory.
 
+mod run;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Barrier;
 use std::thread;
@@ -304,6 +306,7 @@ fn the_first_verdict_that_applies_counts() {
         (at_the_top, 254, 1, Verdict::Blocked, [1, 0]),
         (facing(MODDED), 9, 1, Verdict::Unknown, [0, 0]),
         (facing(54), 9, 1, Verdict::Moves, [0, 1]),
+        (facing(MOVING), 9, 1, Verdict::Moves, [0, 1]),
         (facing(MULTIPART), 9, 1, Verdict::Moves, [0, 0]),
     ];
     for (scene, y, limit, verdict, fronts) in cases {

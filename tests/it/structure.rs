@@ -1,7 +1,68 @@
 //! The `structure` command.
 
-use crate::demo::{BLOCKS, FRAME};
+mod light;
+mod run;
+
+use fastnbt::Value;
+
+use crate::demo::{BLOCKS, FRAME, MOTOR};
 use crate::support::*;
+
+const MARBLE: u32 = 1201;
+const MACHINE: u32 = 600;
+
+/// With the demo's blocks, and ProjectRed's machine.
+fn world_of(columns: impl IntoIterator<Item = Column>) -> Sandbox {
+    let sandbox = Sandbox::with_world(columns);
+    let blocks =
+        [&BLOCKS[..], &[("ProjRed|Expansion:projectred.expansion.machine2", MACHINE)]].concat();
+    save::write_level(&sandbox.path("world"), &save::level("A", &blocks, &[], &[]));
+    sandbox
+}
+
+/// Chunk 0,0 with these blocks, and at 8 9 8 a motor that faces up and moves east.
+fn motor_column(blocks: impl IntoIterator<Item = ([i32; 3], u32)>) -> Column {
+    let mut column = Column::new(0, 0);
+    column.set([8, 9, 8], MOTOR, 0);
+    column.add_tile("motor", [8, 9, 8], [("orient", Value::Byte(1))]);
+    blocks.into_iter().for_each(|(pos, id)| column.set(pos, id, 0));
+    column
+}
+
+fn machine(blocks: impl IntoIterator<Item = ([i32; 3], u32)>) -> Sandbox {
+    world_of([motor_column(blocks)])
+}
+
+fn cells(rows: &serde_json::Value) -> Vec<[i64; 3]> {
+    let cell = |row: &serde_json::Value| ["x", "y", "z"].map(|axis| row[axis].as_i64().unwrap());
+    rows.as_array().unwrap().iter().map(cell).collect()
+}
+
+#[test]
+fn coordinates_are_taken_as_pasted() {
+    let sandbox = Sandbox::with_fixtures();
+    let cases = [
+        ("'(4,70,4)'", [4, 70, 4]),
+        ("4.5 70 -3.2", [4, 70, -4]),
+        ("-33, 3, -32", [-33, 3, -32]),
+        ("'-33.5 / 3 / -32'", [-34, 3, -32]),
+    ];
+    for (typed, expected) in cases {
+        let report = sandbox.json(0, &format!("structure {typed} --world fixtures/demo"));
+        assert_eq!(cells(&report["blocks"])[0], expected);
+    }
+    sandbox.run("structure 4 70 --world fixtures/demo").exits(2).says("`4 70` is no position");
+}
+
+#[test]
+fn an_own_frame_can_stick_out_and_in_on_different_sides() {
+    let sandbox = machine([([3, 20, 3], FRAME), ([3, 21, 3], 35), ([3, 22, 3], 1)]);
+    for (sides, count) in [("up", 1), ("down", 2), ("up/down", 3), ("none/all", 2), ("all/none", 1)]
+    {
+        let report = sandbox.json(0, &format!("structure 3 20 3 --frame wool={sides}"));
+        assert_eq!(report["count"], count, "{sides}");
+    }
+}
 
 #[test]
 fn odd_starts_say_what_is_odd() {
@@ -49,8 +110,7 @@ fn a_structure_crosses_regions_and_says_where_it_could_not_look() {
         (0..16).for_each(|x| column.set([x, 9, 5], FRAME, 0));
         column
     };
-    let sandbox = Sandbox::with_world([-1, 0].map(framed));
-    save::write_level(&sandbox.path("world"), &save::level("A", &BLOCKS, &[], &[]));
+    let sandbox = world_of([-1, 0].map(framed));
     let report = sandbox.json(0, "structure -3 9 5");
     assert_eq!(
         (&report["count"], &finding(&report, "structure-incomplete")["count"]),

@@ -1,12 +1,14 @@
 //! A structure as layers seen from above: north is up, and east is to the right.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::report::StructureReport;
+use super::report::{Resolved, StructureReport};
 use crate::chunk::BlockPos;
 use crate::cli::render::Page;
-use crate::support::words::list;
+use crate::frame::{Front, Member, Move, Verdict, block_kinds};
+use crate::support::words::{Grouped, list};
 
 /// The most cells drawn along x, y and z, around the start.
 const MAX_SPAN: [i32; 3] = [44, 24, 44];
@@ -14,44 +16,87 @@ const LINE_WIDTH: usize = 96;
 /// For kinds of block, the commonest first. The last stands for all the rest.
 const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz*";
 
+/// What a map shows.
+struct Scene<'a> {
+    title: String,
+    members: &'a [Member],
+    attempt: Option<&'a Move>,
+    /// The motor, or else the start.
+    centre: BlockPos,
+}
+
+impl<'a> Scene<'a> {
+    fn of(report: &'a StructureReport) -> Self {
+        let of_move = |title, attempt: &'a Move| Self {
+            title,
+            members: attempt.structure.members(),
+            attempt: Some(attempt),
+            centre: attempt.motor,
+        };
+        match &report.found {
+            Resolved::Structure(structure) => Self {
+                title: "From above".into(),
+                members: structure.members(),
+                attempt: None,
+                centre: report.start,
+            },
+            Resolved::Move(attempt) => of_move("From above".into(), attempt),
+            Resolved::Run { run, .. } => {
+                let title = format!("As step {} begins, from above", Grouped(run.last_step()));
+                let scene = of_move(title, &run.last);
+                // An idle motor holds nothing, and what it last moved is what one wants to see.
+                if run.end == Verdict::Idle {
+                    Self { members: &run.blocks, ..scene }
+                } else {
+                    scene
+                }
+            }
+        }
+    }
+
+    /// The cells that are drawn over the blocks, and what each symbol means.
+    fn marks(&self, legend: &mut Vec<(char, Cow<str>)>) -> Vec<(BlockPos, char)> {
+        let staying = self.members.iter().filter(|member| member.is_static);
+        let mut kinds =
+            vec![(staying.map(|member| member.pos).collect(), 'S', "static, stays behind")];
+        match self.attempt {
+            Some(attempt) => {
+                let cells = |fronts: &[Front]| Vec::from_iter(fronts.iter().map(|front| front.pos));
+                let destroyed = [cells(&attempt.crushed), cells(&attempt.overwritten)].concat();
+                kinds.extend([
+                    (cells(&attempt.obstacles), 'X', "in the way"),
+                    (cells(&attempt.unknown), '?', "perhaps in the way"),
+                    (destroyed, '!', "would be destroyed"),
+                    (vec![self.centre], 'M', "the motor"),
+                ]);
+            }
+            None => kinds.push((vec![self.centre], '@', "the start")),
+        }
+        let mut marks = Vec::new();
+        for (cells, symbol, meaning) in kinds.into_iter().filter(|(cells, ..)| !cells.is_empty()) {
+            marks.extend(cells.into_iter().map(|pos| (pos, symbol)));
+            legend.push((symbol, meaning.into()));
+        }
+        marks
+    }
+}
+
 pub fn draw(page: &mut Page, report: &StructureReport) {
+    let scene = Scene::of(report);
+    let kinds = block_kinds(scene.members);
     let symbol_of = |rank: usize| char::from(SYMBOLS[rank.min(SYMBOLS.len() - 1)]);
     let ranks: HashMap<_, _> =
-        report.kinds.iter().enumerate().map(|(rank, &(id, _))| (id, rank)).collect();
+        kinds.iter().enumerate().map(|(rank, &(id, _))| (id, rank)).collect();
     let name = |(rank, &(id, _))| {
         (
             symbol_of(rank),
             if rank < SYMBOLS.len() - 1 { report.names.label(id) } else { "other blocks".into() },
         )
     };
-    let mut legend: Vec<_> =
-        report.kinds.iter().take(SYMBOLS.len()).enumerate().map(name).collect();
-    let mut marks = Vec::new();
-    if let Some(attempt) = report.found.attempt() {
-        let fronts = [
-            (&attempt.obstacles, 'X', "in the way"),
-            (&attempt.unknown, '?', "perhaps in the way"),
-            (&attempt.crushed, '!', "would be destroyed"),
-        ];
-        for (fronts, symbol, meaning) in
-            fronts.into_iter().filter(|(fronts, ..)| !fronts.is_empty())
-        {
-            marks.extend(fronts.iter().map(|front| (front.pos, symbol)));
-            legend.push((symbol, meaning.into()));
-        }
-    }
-    let start =
-        if report.found.attempt().is_some() { ('M', "the motor") } else { ('@', "the start") };
-    marks.push((report.start, start.0));
-    legend.push((start.0, start.1.into()));
-
-    let members = report
-        .found
-        .structure()
-        .members()
-        .iter()
-        .map(|member| (member.pos, symbol_of(ranks[&member.block.id])));
-    let all = members.chain(marks);
+    let mut legend: Vec<_> = kinds.iter().take(SYMBOLS.len()).enumerate().map(name).collect();
+    let members =
+        scene.members.iter().map(|member| (member.pos, symbol_of(ranks[&member.block.id])));
+    let all = members.chain(scene.marks(&mut legend));
     let axes: [fn(BlockPos) -> i32; 3] = [|pos| pos.x, |pos| pos.y, |pos| pos.z];
     let whole = axes.map(|axis| {
         all.clone().fold((i32::MAX, i32::MIN), |(low, high), (pos, _)| {
@@ -59,12 +104,17 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
         })
     });
     let [xs, ys, zs] =
-        [0, 1, 2].map(|axis| window(whole[axis], axes[axis](report.start), MAX_SPAN[axis]));
+        [0, 1, 2].map(|axis| window(whole[axis], axes[axis](scene.centre), MAX_SPAN[axis]));
     let cells: HashMap<_, _> = all
         .filter(|(pos, _)| xs.contains(&pos.x) && ys.contains(&pos.y) && zs.contains(&pos.z))
         .collect();
 
-    page.heading(format_args!("From above, north up; x runs from {} to {}", xs.start(), xs.end()));
+    page.heading(format_args!(
+        "{}, north up; x runs from {} to {}",
+        scene.title,
+        xs.start(),
+        xs.end()
+    ));
     let margin = zs.clone().map(|z| format!("z {z}").len()).max().unwrap_or(0);
     let width = (2 * xs.clone().count()).max(6) + 2;
     for layers in Vec::from_iter(ys.clone()).chunks(((LINE_WIDTH - margin - 2) / width).max(1)) {

@@ -3,6 +3,8 @@
 mod map;
 mod report;
 mod rows;
+mod run;
+mod words;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,19 +14,27 @@ use clap::Args;
 
 use crate::chunk::BlockPos;
 use crate::cli::{Console, parse, source};
-use crate::frame::{FrameRule, LatchConfig, Search, SearchError, StickRules, WorldBlocks};
+use crate::frame::{
+    FrameRule, LatchConfig, LightSurvey, Search, SearchError, Solidity, StickRules, Why,
+    WorldBlocks, block_at, tile_kinds,
+};
 use crate::world::Selection;
 use report::{Resolved, StructureReport};
 
-/// Show which blocks move with the one at X Y Z, why, and whether a motor will run
+/// Nearly a day in the game. Only a machine that goes to and fro gets that far.
+const MAX_STEPS: i64 = 100_000;
+
+/// Show which blocks move with the one at X Y Z, why, whether a motor will run, and how far
 #[derive(Debug, Args)]
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:
-  chunkpkt structure 4 70 4 --motor --world world   Will this motor run, and if not, why?
-  chunkpkt structure -33 3 -32 --map                The structure, layer by layer
-  chunkpkt structure 4 71 4 --why 5,72,4            What drags that block along?
-  chunkpkt structure 4 71 4 --frame woolm14=up,down Treat red wool as a frame on two sides"
+  chunkpkt structure 4 70 4 --motor --world world    Will this motor run, and if not, why?
+  chunkpkt structure 4 70 4 --steps 99 --infer       How far does it get, and what is wrecked?
+  chunkpkt structure 4 70 4 --steps 9 --then 3,70,5  Walk an inchworm drive of two motors
+  chunkpkt structure -33 3 -32 --map                 The structure, layer by layer
+  chunkpkt structure 4 71 4 --why 5,72,4             What drags that block along?
+  chunkpkt structure 4 71 4 --frame woolm14=up,down  Treat red wool as a frame on two sides"
 )]
 pub struct StructureArgs {
     /// The block's x; or its whole position, as pasted from a crash report or the debug screen
@@ -39,6 +49,21 @@ pub struct StructureArgs {
     /// X Y Z is a motor or an actuator: say what it would do
     #[arg(long)]
     motor: bool,
+    /// Fire up to N times, and say how far the machine gets; implies --motor
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_STEPS))]
+    steps: Option<u32>,
+    /// Fire this motor next, and follow it as it is carried; repeatable. Without --steps, each fires once
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
+    then: Vec<BlockPos>,
+    /// This modded block stops a move; repeatable, and implies --motor
+    #[arg(long, value_name = "NAME[mMETA]")]
+    solid: Vec<String>,
+    /// This modded block is destroyed by a move; repeatable, and implies --motor
+    #[arg(long, value_name = "NAME[mMETA]")]
+    soft: Vec<String>,
+    /// Decide other modded blocks by the light that is saved inside them; implies --motor
+    #[arg(long)]
+    infer: bool,
     /// Say what pulls this block in, or what keeps it out; repeatable
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     why: Vec<BlockPos>,
@@ -51,14 +76,14 @@ pub struct StructureArgs {
     /// The dimension: 0, -1, nether, DIM7 or a folder's name [default: the overworld]
     #[arg(long, value_name = "ID|NAME")]
     dim: Option<String>,
-    /// The latch config, or its folder [default: config/MCFrames.cfg beside the world]
+    /// The latch config, or the folder of MCFrames.cfg and ForgeRelocation.cfg [default: config beside the world]
     #[arg(long, value_name = "PATH")]
     config: Option<PathBuf>,
     /// Keep this cell out of the structure; repeatable
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     exclude: Vec<BlockPos>,
-    /// Treat this block as a frame, on all sides or those listed; repeatable
-    #[arg(long = "frame", value_name = "NAME[mMETA][=SIDE,...]")]
+    /// Treat this block as a frame, on all sides or those listed; `up/all` sticks out on one and in on all; repeatable
+    #[arg(long = "frame", value_name = "NAME[mMETA][=SIDES[/SIDES]]")]
     frames: Vec<String>,
     /// Give up on a structure of more blocks than this
     #[arg(long, value_name = "N", default_value_t = Search::DEFAULT_MAX_BLOCKS)]
@@ -67,10 +92,7 @@ pub struct StructureArgs {
 
 impl StructureArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let typed =
-            [Some(self.x), self.y, self.z].into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let start =
-            parse::block(&typed).map_err(|cause| anyhow!("`{typed}` is no position: {cause}"))?;
+        let start = self.start()?;
         let input = source::open(
             self.world.as_slice(),
             &Selection { dimension: self.dim.clone(), ..Selection::default() },
@@ -80,21 +102,14 @@ impl StructureArgs {
         let level = dimension.level();
         let mut findings =
             Vec::from_iter(level.missing_names().into_iter().chain(input.findings()));
-        let mut rules = StickRules::new(level.names, &config);
-        for text in &self.frames {
-            rules.add_interaction(
-                FrameRule::parse(text, rules.names()).with_context(|| format!("--frame {text}"))?,
-            );
-        }
+        let rules = self.add_own_rules(StickRules::new(level.names, &config))?;
 
-        let blocks = WorldBlocks::new(dimension);
-        let search = Search::new(&blocks, &rules).exclude(self.exclude).max_blocks(self.max_blocks);
-        let found = if self.motor {
-            search.motor(start).map(Resolved::Move)
-        } else {
-            search.structure(start).map(Resolved::Structure)
-        };
-        let found = found.map_err(|error| {
+        let (blocks, light) = (WorldBlocks::new(dimension), LightSurvey::new(dimension));
+        let search =
+            Search::new(&blocks, &rules).exclude(self.exclude.clone()).max_blocks(self.max_blocks);
+        let search =
+            if self.infer { search.inferring(&light) } else { search.with_evidence(&light) };
+        let (found, why) = self.resolve(search, start).map_err(|error| {
             match (&error, blocks.findings().iter().flat_map(|finding| &finding.places).next()) {
                 (SearchError::TooManyBlocks(_), _) => anyhow!("{error}; --max-blocks raises it"),
                 (_, Some(damage)) => anyhow!("{error} ({damage})"),
@@ -104,15 +119,63 @@ impl StructureArgs {
                 (_, None) => error.into(),
             }
         })?;
-
-        let search = search.exclude(self.motor.then_some(start));
-        let why = self.why.iter().map(|&pos| search.why(found.structure(), pos)).collect();
-        let report = StructureReport::new(dimension, &config, &rules, &blocks, start, found)
-            .with(why, self.map);
+        let report = StructureReport {
+            start,
+            names: rules.names(),
+            dimension: dimension.name(),
+            config: &config,
+            start_block: block_at(&blocks, start),
+            tile_entities: tile_kinds(found.structure().members(), &blocks),
+            why,
+            with_map: self.map,
+            found,
+        };
         findings.extend(
-            [rules.findings().to_vec(), report.found.structure().findings(), blocks.findings()]
-                .concat(),
+            [rules.findings().to_vec(), report.found.findings(), blocks.findings()].concat(),
         );
-        console.finish(&report, findings)
+        // The survey reads the machine's own chunks again.
+        let mut notes = light.findings();
+        notes.retain(|note| findings.iter().all(|finding| finding.code != note.code));
+        console.finish(&report, [findings, notes].concat())
+    }
+
+    fn start(&self) -> Result<BlockPos> {
+        let words = [Some(&*self.x), self.y.as_deref(), self.z.as_deref()];
+        let typed = words.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        parse::block(&typed).map_err(|cause| anyhow!("`{typed}` is no position: {cause}"))
+    }
+
+    fn add_own_rules(&self, mut rules: StickRules) -> Result<StickRules> {
+        for text in &self.frames {
+            let rule = FrameRule::parse(text, rules.names());
+            rules.add_interaction(rule.with_context(|| format!("--frame {text}"))?);
+        }
+        for (blocks, solidity) in [(&self.solid, Solidity::Solid), (&self.soft, Solidity::Soft)] {
+            for text in blocks {
+                rules.declare(text, solidity).with_context(|| format!("--{solidity} {text}"))?;
+            }
+        }
+        Ok(rules)
+    }
+
+    fn resolve<'a>(
+        &self,
+        search: Search<'a>,
+        start: BlockPos,
+    ) -> Result<(Resolved<'a>, Vec<Why>), SearchError> {
+        if self.steps.is_some() || !self.then.is_empty() {
+            let steps = self.steps.map_or(1 + self.then.len(), |steps| steps as usize);
+            let mut run = search.run_and_explain(start, &self.then, steps, &self.why)?;
+            let why = std::mem::take(&mut run.why);
+            Ok((Resolved::Run { first: search.motor(start)?, run: Box::new(run) }, why))
+        } else if self.motor || self.infer || !self.solid.is_empty() || !self.soft.is_empty() {
+            let attempt = search.motor(start)?;
+            let why = search.exclude([start]).explain(&attempt.structure, &self.why);
+            Ok((Resolved::Move(attempt), why))
+        } else {
+            let structure = search.structure(start)?;
+            let why = search.explain(&structure, &self.why);
+            Ok((Resolved::Structure(structure), why))
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A structure and its move, as JSON and CSV.
+//! A structure, its move and its run, as JSON and CSV.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -10,7 +10,9 @@ use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::cli::render::json::Lazy;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, row};
-use crate::frame::{Front, Member, Rule, Side, Verdict, Why};
+use crate::frame::{
+    Evidence, Front, Member, MotorRun, Move, Rule, Run, RunEvent, Side, Solidity, Verdict, Why,
+};
 
 #[derive(Serialize)]
 struct Json<'a, B> {
@@ -24,6 +26,8 @@ struct Json<'a, B> {
     tile_entities: BTreeMap<&'a str, u64>,
     #[serde(rename = "move", skip_serializing_if = "Option::is_none")]
     attempt: Option<MoveJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<RunJson<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     why: &'a [Why],
     blocks: B,
@@ -37,22 +41,54 @@ struct Bounds {
 
 #[derive(Serialize)]
 struct MoveJson<'a> {
+    motor: BlockPos,
     direction: Side,
     working_face: Side,
     verdict: Verdict,
     rows: usize,
-    obstacles: Vec<FrontRow<'a>>,
-    unknown: Vec<FrontRow<'a>>,
-    crushed: Vec<FrontRow<'a>>,
+    obstacles: Vec<CellRow<'a>>,
+    unknown: Vec<CellRow<'a>>,
+    crushed: Vec<CellRow<'a>>,
+    overwritten: Vec<CellRow<'a>>,
 }
 
 #[derive(Serialize)]
-struct FrontRow<'a> {
+struct RunJson<'a> {
+    steps: usize,
+    end: Verdict,
+    ticks: u64,
+    motors: &'a [MotorRun],
+    last_step: usize,
+    last: MoveJson<'a>,
+    picked_up: Vec<EventRow<'a>>,
+    left: Vec<EventRow<'a>>,
+    crushed: Vec<EventRow<'a>>,
+    blocks: Vec<CellRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct EventRow<'a> {
+    step: usize,
+    #[serde(flatten)]
+    cell: CellRow<'a>,
+}
+
+#[derive(Serialize)]
+struct CellRow<'a> {
     #[serde(flatten)]
     pos: BlockPos,
     name: Option<Cow<'a, str>>,
     #[serde(flatten)]
     block: Option<Block>,
+    #[serde(flatten)]
+    light: Option<LightJson>,
+}
+
+#[derive(Serialize)]
+struct LightJson {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    likely: Option<Solidity>,
+    evidence: Evidence,
 }
 
 #[derive(Serialize)]
@@ -66,11 +102,14 @@ struct MemberRow<'a> {
     grabbed_by: Option<BlockPos>,
     side: Option<Side>,
     rule: Option<Rule>,
+    #[serde(rename = "static", skip_serializing_if = "std::ops::Not::not")]
+    is_static: bool,
 }
 
 impl<'a> MemberRow<'a> {
     fn new(member: &Member, names: &'a BlockNames) -> Self {
-        let &Member { pos: BlockPos { x, y, z }, block: Block { id, meta }, grab, .. } = member;
+        let &Member { pos: BlockPos { x, y, z }, block: Block { id, meta }, grab, is_static } =
+            member;
         let (side, rule) = grab.map(|grab| (grab.side, grab.rule)).unzip();
         Self {
             x,
@@ -82,6 +121,7 @@ impl<'a> MemberRow<'a> {
             grabbed_by: member.grabbed_by(),
             side,
             rule,
+            is_static,
         }
     }
 }
@@ -98,15 +138,8 @@ impl<'a> StructureReport<'a> {
             config: self.config.path().map(|path| path.display().to_string()),
             move_limit: self.config.move_limit(),
             tile_entities: self.tile_entities.iter().map(|(id, number)| (&**id, *number)).collect(),
-            attempt: self.found.attempt().map(|attempt| MoveJson {
-                direction: attempt.direction,
-                working_face: attempt.working_face,
-                verdict: attempt.verdict,
-                rows: attempt.rows,
-                obstacles: self.front_rows(&attempt.obstacles),
-                unknown: self.front_rows(&attempt.unknown),
-                crushed: self.front_rows(&attempt.crushed),
-            }),
+            attempt: self.found.attempt().map(|attempt| self.move_json(attempt)),
+            run: self.found.run().map(|run| self.run_json(run)),
             why: &self.why,
             blocks: Lazy(|| {
                 structure.members().iter().map(|member| MemberRow::new(member, self.names))
@@ -116,7 +149,7 @@ impl<'a> StructureReport<'a> {
 
     pub fn write_csv(&self, csv: &mut Csv) {
         let rows = self.found.structure().members().iter().map(|member| {
-            let MemberRow { x, y, z, name, id, meta, grabbed_by: by, side, rule } =
+            let MemberRow { x, y, z, name, id, meta, grabbed_by: by, side, rule, .. } =
                 MemberRow::new(member, self.names);
             let [by_x, by_y, by_z] =
                 [by.map(|by| by.x), by.map(|by| by.y), by.map(|by| by.z)].map(or_blank);
@@ -125,12 +158,87 @@ impl<'a> StructureReport<'a> {
         csv.table("x,y,z,name,id,meta,grabbed_by_x,grabbed_by_y,grabbed_by_z,side,rule", rows);
     }
 
-    fn front_rows(&self, fronts: &[Front]) -> Vec<FrontRow<'a>> {
-        let row = |front: &Front| FrontRow {
-            pos: front.pos,
-            name: front.block.map(|_| self.front_name(front)),
-            block: front.block,
+    /// What happened to which block, and in which step.
+    pub fn write_run_csv(&self, csv: &mut Csv, run: &Run) {
+        let RunJson { steps, last_step, last, picked_up, left, crushed, blocks, .. } =
+            self.run_json(run);
+        let in_step =
+            |step, cells: Vec<_>| cells.into_iter().map(|cell| EventRow { step, cell }).collect();
+        let kinds: [(_, Vec<_>); 6] = [
+            ("picked-up", picked_up),
+            ("left", left),
+            ("crushed", crushed),
+            ("ended", in_step(steps, blocks)),
+            ("obstacle", in_step(last_step, last.obstacles)),
+            ("unknown", in_step(last_step, last.unknown)),
+        ];
+        let mut events = Vec::new();
+        for (kind, rows) in kinds {
+            events.extend(rows.into_iter().map(|event| (kind, event)));
+        }
+        events.sort_by_key(|(_, event)| event.step);
+        let rows = events.into_iter().map(|(kind, EventRow { step, cell })| {
+            let CellRow { pos, name, block, light } = cell;
+            let (id, meta) = block.map(|block| (block.id, block.meta)).unzip();
+            let likely = or_blank(light.and_then(|light| light.likely));
+            row![
+                step,
+                kind,
+                pos.x,
+                pos.y,
+                pos.z,
+                or_blank(name),
+                or_blank(id),
+                or_blank(meta),
+                likely
+            ]
+        });
+        csv.table("step,event,x,y,z,name,id,meta,likely", rows);
+    }
+
+    fn move_json(&self, attempt: &Move) -> MoveJson<'a> {
+        let rows = |fronts: &[Front]| {
+            fronts.iter().map(|front| self.cell(front.pos, front.block, front.evidence)).collect()
         };
-        fronts.iter().map(row).collect()
+        MoveJson {
+            motor: attempt.motor,
+            direction: attempt.direction,
+            working_face: attempt.working_face,
+            verdict: attempt.verdict,
+            rows: attempt.rows,
+            obstacles: rows(&attempt.obstacles),
+            unknown: rows(&attempt.unknown),
+            crushed: rows(&attempt.crushed),
+            overwritten: rows(&attempt.overwritten),
+        }
+    }
+
+    fn run_json<'r>(&'r self, run: &'r Run) -> RunJson<'r> {
+        let row = |&RunEvent { step, pos, block, evidence }: &RunEvent| EventRow {
+            step,
+            cell: self.cell(pos, Some(block), evidence),
+        };
+        let ended = |member: &Member| self.cell(member.pos, Some(member.block), None);
+        RunJson {
+            steps: run.steps,
+            end: run.end,
+            ticks: run.ticks(),
+            motors: &run.motors,
+            last_step: run.last_step(),
+            last: self.move_json(&run.last),
+            picked_up: run.picked_up.iter().map(row).collect(),
+            left: run.left.iter().map(row).collect(),
+            crushed: run.crushed.iter().map(row).collect(),
+            blocks: run.blocks.iter().map(ended).collect(),
+        }
+    }
+
+    fn cell(&self, pos: BlockPos, block: Option<Block>, evidence: Option<Evidence>) -> CellRow<'a> {
+        CellRow {
+            pos,
+            name: block.map(|block| self.names.label(block.id)),
+            block,
+            light: evidence.map(|evidence| LightJson { likely: evidence.likely(), evidence }),
+        }
     }
 }

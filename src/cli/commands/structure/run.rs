@@ -1,0 +1,81 @@
+//! A machine's run, in words.
+
+use super::report::StructureReport;
+use super::words::{by_inference, evidence_note, extent, short_list};
+use crate::cli::render::Page;
+use crate::frame::{MotorRun, Run, RunEvent, Verdict};
+use crate::support::words::{Grouped, count};
+
+const TICKS_PER_SECOND: u64 = 20;
+
+impl StructureReport<'_> {
+    pub fn run_sentence(&self, run: &Run) -> String {
+        let is_inferred = run.crushed.iter().any(|event| event.evidence.is_some());
+        let (inference, next) = (by_inference(is_inferred), Grouped(run.steps + 1));
+        match run.end {
+            Verdict::Moves => {
+                let damage = match run.crushed.len() {
+                    0 => "nothing".into(),
+                    blocks => count(blocks, "block"),
+                };
+                format!(
+                    "moves{inference}: it makes {}, and destroys {damage}",
+                    count(run.steps, "step")
+                )
+            }
+            Verdict::Destroyed => {
+                format!(
+                    "destroyed at step {next}{inference}: the motor whose turn it is was run over"
+                )
+            }
+            end => format!("{end} at step {next}{inference}: {}", self.reason(&run.last)),
+        }
+    }
+
+    /// What happened on the way, and what stopped it.
+    pub fn run_lines(&self, page: &mut Page, run: &Run) {
+        let line = |&RunEvent { step, pos, block, evidence }: &RunEvent| {
+            let (step, name) = (Grouped(step), self.names.label(block.id));
+            format!("step {step}: {name} at {pos}{}", evidence_note(evidence))
+        };
+        short_list(page, "Picked up", &run.picked_up, line);
+        short_list(page, "Left behind", &run.left, line);
+        short_list(page, "Destroyed", &run.crushed, line);
+        if run.last.verdict != Verdict::Moves {
+            self.refusal_lines(page, &run.last);
+            self.front_lines(page, "That step would destroy", &run.last, &run.last.crushed);
+        }
+    }
+}
+
+pub fn fields(run: &Run, dimension: &str) -> Vec<(&'static str, String)> {
+    let (steps, time, ticks) =
+        (count(run.steps, "move"), duration(run.ticks()), Grouped(run.ticks()));
+    let made = match run.steps {
+        0 => format!("no move in {dimension}"),
+        _ => format!("{steps} in {dimension}, which take at least {time} ({ticks} ticks)"),
+    };
+    let mut fields = vec![("run", made)];
+    fields.extend(run.motors.iter().map(|motor| ("motor", motor_line(motor))));
+    if run.last_step() > 1 {
+        let last = extent(&run.last.structure, Some(run.last.rows));
+        fields.extend(last.map(|text| ("last step", text)));
+    }
+    fields
+}
+
+fn motor_line(&MotorRun { start, end, direction, distance }: &MotorRun) -> String {
+    let fate = match end {
+        Some(end) if end == start => String::new(),
+        Some(end) => format!(", and is carried to {end}"),
+        None => ", and is destroyed".into(),
+    };
+    format!("{start} moves its load {} {direction}{fate}", count(distance, "block"))
+}
+
+fn duration(ticks: u64) -> String {
+    match ticks / TICKS_PER_SECOND {
+        ..60 => format!("{:.1} s", ticks as f64 / TICKS_PER_SECOND as f64),
+        seconds => format!("{} min {} s", Grouped(seconds / 60), seconds % 60),
+    }
+}

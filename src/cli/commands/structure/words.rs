@@ -1,0 +1,136 @@
+//! Verdicts and fronts in words, for one move and for a run alike.
+
+use std::borrow::Cow;
+
+use super::report::StructureReport;
+use crate::chunk::Block;
+use crate::cli::render::Page;
+use crate::frame::{Evidence, Front, Move, Structure, Verdict};
+use crate::support::words::{Grouped, count, list};
+
+const SHOWN_LINES: usize = 8;
+
+impl<'a> StructureReport<'a> {
+    /// Why a firing has its verdict.
+    pub fn reason(&self, attempt: &Move) -> String {
+        let members = attempt.structure.members();
+        let first = |fronts: &[Front]| {
+            let others = match fronts.len() {
+                0 | 1 => String::new(),
+                all => format!(" (and {} more)", Grouped(all - 1)),
+            };
+            (fronts.first().map(|front| self.front(attempt, front)).unwrap_or_default(), others)
+        };
+        match attempt.verdict {
+            Verdict::Idle => {
+                let face = attempt.working_face;
+                format!("the working face ({face}) touches air at {}", face.of(attempt.motor))
+            }
+            Verdict::TooLarge => {
+                let (blocks, limit) = (count(members.len(), "block"), self.config.move_limit());
+                format!("{blocks} are more than the moveLimit of {}", Grouped(limit))
+            }
+            Verdict::Blocked => {
+                let (front, others) = first(&attempt.obstacles);
+                let is_inferred = attempt.obstacles.iter().all(|front| front.evidence.is_some());
+                format!("{front} is in the way{others}{}", by_inference(is_inferred))
+            }
+            Verdict::Unknown => {
+                let (front, others) = first(&attempt.unknown);
+                format!("a save cannot tell whether {front} is solid{others}")
+            }
+            Verdict::Moves | Verdict::Destroyed => outcome(attempt),
+        }
+    }
+
+    fn front_name(&self, front: &Front) -> Cow<'a, str> {
+        match front.block {
+            Some(block) => self.names.label(block.id),
+            None if front.pos.is_in_world() => "an absent chunk".into(),
+            None => "the edge of the world".into(),
+        }
+    }
+
+    /// What stops a firing, or may.
+    pub fn refusal_lines(&self, page: &mut Page, attempt: &Move) {
+        self.front_lines(page, "In the way", attempt, &attempt.obstacles);
+        self.front_lines(page, "Perhaps in the way", attempt, &attempt.unknown);
+        let modded: Vec<(Block, _)> =
+            attempt.unknown.iter().filter_map(|front| front.block.zip(front.evidence)).collect();
+        if let Some((block, _)) = modded.first() {
+            let has_evidence = modded.iter().any(|(_, evidence)| evidence.likely().is_some());
+            let infer = if has_evidence { ", or go by the light with `--infer`" } else { "" };
+            let name = self.names.label(block.id);
+            let name = shlex::try_quote(&name).unwrap_or_default();
+            page.item(
+                "  ",
+                format_args!("Say which it is with `--solid {name}` or `--soft`{infer}."),
+            );
+        }
+    }
+
+    pub fn front_lines(&self, page: &mut Page, heading: &str, attempt: &Move, fronts: &[Front]) {
+        short_list(page, heading, fronts, |front| {
+            format!("{}{}", self.front(attempt, front), evidence_note(front.evidence))
+        });
+    }
+
+    fn front(&self, attempt: &Move, front: &Front) -> String {
+        let own = if front.pos == attempt.motor { " (the motor itself)" } else { "" };
+        format!("{} at {}{own}", self.front_name(front), front.pos)
+    }
+}
+
+/// What a move that is not refused would do.
+fn outcome(attempt: &Move) -> String {
+    let members = attempt.structure.members();
+    let staying = members.iter().filter(|member| member.is_static).count();
+    let destroyed = attempt.crushed.len() + attempt.overwritten.len();
+    let mut clauses =
+        vec![format!("{} would go {}", count(members.len() - staying, "block"), attempt.direction)];
+    if staying > 0 {
+        clauses.push(format!("without {}", count(staying, "static block")));
+    }
+    if destroyed > 0 {
+        clauses.push(format!("and destroy {}", count(destroyed, "block")));
+    }
+    list(clauses) + by_inference(attempt.crushed.iter().any(|front| front.evidence.is_some()))
+}
+
+/// Its size and its corners; `None` if it is empty.
+pub fn extent(structure: &Structure, rows: Option<usize>) -> Option<String> {
+    let [low, high] = structure.bounds()?;
+    let blocks = count(structure.members().len(), "block");
+    let rows = rows.map_or(String::new(), |rows| format!(" in {}", count(rows, "row")));
+    let [x, y, z] = [(low.x, high.x), (low.y, high.y), (low.z, high.z)]
+        .map(|(low, high)| u64::from(low.abs_diff(high)) + 1);
+    Some(format!("{blocks}{rows}, from {low} to {high} ({x} x {y} x {z})"))
+}
+
+pub fn by_inference(is_inferred: bool) -> &'static str {
+    if is_inferred { ", by inference" } else { "" }
+}
+
+pub fn evidence_note(evidence: Option<Evidence>) -> String {
+    let Some(evidence) = evidence else { return String::new() };
+    match evidence.likely() {
+        Some(solidity) => format!(
+            ": inferred {solidity}, with light inside {} of {} nearby",
+            Grouped(evidence.lit),
+            count(evidence.cells(), "sample")
+        ),
+        None => ": none nearby stands in enough light to infer from".into(),
+    }
+}
+
+/// The first few of `items` under a heading; nothing if there are none.
+pub fn short_list<T>(page: &mut Page, heading: &str, items: &[T], line: impl Fn(&T) -> String) {
+    if !items.is_empty() {
+        page.heading(heading);
+    }
+    items.iter().take(SHOWN_LINES).for_each(|item| page.item("  ", line(item)));
+    if items.len() > SHOWN_LINES {
+        let hidden = Grouped(items.len() - SHOWN_LINES);
+        page.line(format_args!("  and {hidden} more; `--format json` lists them all"));
+    }
+}

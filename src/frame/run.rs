@@ -1,0 +1,268 @@
+//! A machine over many steps. The game remembers nothing between moves, so each step searches afresh.
+
+use std::iter;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::hazards::Hazards;
+use super::{Evidence, Member, Move, Overlay, Search, SearchError, Side, Verdict, Why};
+use crate::chunk::{Block, BlockPos};
+use crate::finding::Finding;
+
+const TICKS_PER_MOVE: u64 = 16;
+
+/// What a machine did, from [`Search::run`].
+#[non_exhaustive]
+pub struct Run<'a> {
+    /// How many moves were made.
+    pub steps: usize,
+    /// What stopped it; [`Verdict::Moves`] if nothing did.
+    pub end: Verdict,
+    /// The last firing, as things stood before it: the one that was refused, or else the last move.
+    pub last: Move,
+    /// The blocks of the last move, where they ended up. Static ones are not among them.
+    pub blocks: Vec<Member>,
+    /// Each motor once, in the order given.
+    pub motors: Vec<MotorRun>,
+    /// The blocks that a motor moved, and had not held in its move before.
+    pub picked_up: Vec<RunEvent>,
+    /// The blocks that a motor had held in its move before, and held no longer.
+    pub left: Vec<RunEvent>,
+    /// Everything destroyed on the way: soft fronts, and static blocks that were overwritten.
+    pub crushed: Vec<RunEvent>,
+    /// The world afterwards.
+    pub world: Overlay<'a>,
+    /// About the last firing.
+    pub(crate) why: Vec<Why>,
+    hazards: Hazards,
+}
+
+/// One motor's part in a [`Run`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MotorRun {
+    /// Where it was at first.
+    pub start: BlockPos,
+    /// Where the others have carried it; `None` if it was destroyed.
+    pub end: Option<BlockPos>,
+    /// Where it moves its load.
+    pub direction: Side,
+    /// By how many blocks it has.
+    pub distance: usize,
+}
+
+/// Something that happened to a block in a [`Run`]. A machine that goes to and fro gets it listed
+/// only the first time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunEvent {
+    /// In which step, from 1.
+    pub step: usize,
+    /// Where the block was before that step.
+    pub pos: BlockPos,
+    /// What it was.
+    pub block: Block,
+    /// For a block that was crushed because it was inferred to be soft, what that went by.
+    pub evidence: Option<Evidence>,
+}
+
+impl Run<'_> {
+    /// The number of the last firing, from 1.
+    pub fn last_step(&self) -> usize {
+        self.steps + usize::from(self.last.verdict != Verdict::Moves)
+    }
+
+    /// The least that it takes in the game, which has 20 ticks a second.
+    pub fn ticks(&self) -> u64 {
+        self.steps as u64 * TICKS_PER_MOVE
+    }
+
+    /// The [findings](super::Structure::findings) of all its steps.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.hazards.findings()
+    }
+}
+
+impl<'a> Search<'a> {
+    /// Fires the motor at `first` and then those at `others`, round and round, until `steps` moves
+    /// are made or a verdict is not [`Verdict::Moves`]. A motor is followed as it is carried;
+    /// excluded cells stay where they are. With no steps, the first firing is only judged.
+    ///
+    /// ```
+    /// use chunkpkt::{BlockPos, Input, LatchConfig, Search, StickRules, WorldBlocks};
+    ///
+    /// let input = Input::open("fixtures/demo")?;
+    /// let overworld = input.main_dimension()?;
+    /// let rules = StickRules::new(overworld.block_names(), &LatchConfig::discover(overworld)?);
+    /// let blocks = WorldBlocks::new(overworld);
+    ///
+    /// let (push, pull) = (BlockPos::new(-12, 63, 40), BlockPos::new(-13, 63, 41));
+    /// let run = Search::new(&blocks, &rules).run(push, &[pull], 10)?;
+    /// assert_eq!(run.motors[0].end, Some(BlockPos::new(-7, 63, 40)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn run(
+        &self,
+        first: BlockPos,
+        others: &[BlockPos],
+        steps: usize,
+    ) -> Result<Run<'a>, SearchError> {
+        self.run_and_explain(first, others, steps, &[])
+    }
+
+    /// [`Search::run`], which also says why each of `asked` is in the last structure or not.
+    pub(crate) fn run_and_explain(
+        &self,
+        first: BlockPos,
+        others: &[BlockPos],
+        steps: usize,
+        asked: &[BlockPos],
+    ) -> Result<Run<'a>, SearchError> {
+        let mut machine = Machine::new(self, iter::once(first).chain(others.iter().copied()))?;
+        let (mut world, mut hazards) = (Overlay::new(self.blocks), Hazards::default());
+        let mut pos = first;
+        loop {
+            let search = self.on(&world);
+            let attempt = search.motor(pos)?;
+            hazards.merge(&attempt.structure.hazards);
+            let is_made = attempt.verdict == Verdict::Moves && machine.steps < steps;
+            if is_made {
+                machine.record(&attempt);
+            }
+            let end = match machine.next_motor() {
+                _ if !is_made || machine.steps == steps => attempt.verdict,
+                None => Verdict::Destroyed,
+                Some(next) => {
+                    pos = next;
+                    world.apply(&attempt);
+                    continue;
+                }
+            };
+            let why = search.exclude([pos]).explain(&attempt.structure, asked);
+            if is_made {
+                world.apply(&attempt);
+            }
+            return Ok(Run {
+                steps: machine.steps,
+                end,
+                last: attempt,
+                blocks: machine.last_moved(),
+                motors: machine.motors.iter().map(|motor| motor.run).collect(),
+                picked_up: machine.picked_up.events,
+                left: machine.left.events,
+                crushed: machine.crushed,
+                world,
+                why,
+                hazards,
+            });
+        }
+    }
+}
+
+/// The books of a run.
+#[derive(Default)]
+struct Machine {
+    motors: Vec<FollowedMotor>,
+    /// Indices of `motors`; one may fire more than once in a round.
+    turns: Vec<usize>,
+    steps: usize,
+    picked_up: FirstTimes,
+    left: FirstTimes,
+    crushed: Vec<RunEvent>,
+}
+
+struct FollowedMotor {
+    run: MotorRun,
+    /// What it held in its last move, where that is now; `None` before its first.
+    load: Option<Vec<Member>>,
+}
+
+impl Machine {
+    fn new(search: &Search, motors: impl Iterator<Item = BlockPos>) -> Result<Self, SearchError> {
+        let mut machine = Self::default();
+        for start in motors {
+            let known = machine.motors.iter().position(|motor| motor.run.start == start);
+            machine.turns.push(known.unwrap_or(machine.motors.len()));
+            if known.is_none() {
+                let (_, direction) = search.orientation(start)?;
+                let run = MotorRun { start, end: Some(start), direction, distance: 0 };
+                machine.motors.push(FollowedMotor { run, load: None });
+            }
+        }
+        Ok(machine)
+    }
+
+    /// Whose turn it is after `steps` moves.
+    fn turn(&self, steps: usize) -> usize {
+        self.turns[steps % self.turns.len()]
+    }
+
+    /// Where the motor that fires next is; `None` if it is destroyed.
+    fn next_motor(&self) -> Option<BlockPos> {
+        self.motors[self.turn(self.steps)].run.end
+    }
+
+    fn last_moved(&self) -> Vec<Member> {
+        let load =
+            self.steps.checked_sub(1).and_then(|step| self.motors[self.turn(step)].load.as_ref());
+        load.into_iter().flatten().filter(|member| !member.is_static).copied().collect()
+    }
+
+    fn record(&mut self, made: &Move) {
+        let (turn, members) = (self.turn(self.steps), made.structure.members());
+        self.steps += 1;
+        if let Some(before) = self.motors[turn].load.replace(members.to_vec()) {
+            self.compare_loads(&before, made);
+        }
+        if members.iter().any(|member| !member.is_static) {
+            self.motors[turn].run.distance += 1;
+        }
+
+        let mut destroyed = FxHashSet::default();
+        for front in made.crushed.iter().chain(&made.overwritten) {
+            destroyed.insert(front.pos);
+            let (step, pos, evidence) = (self.steps, front.pos, front.evidence);
+            self.crushed.extend(front.block.map(|block| RunEvent { step, pos, block, evidence }));
+        }
+        let follow = |pos| (!destroyed.contains(&pos)).then(|| made.destination(pos));
+        for motor in &mut self.motors {
+            motor.run.end = motor.run.end.and_then(follow);
+            if let Some(load) = &mut motor.load {
+                load.retain_mut(|member| follow(member.pos).map(|pos| member.pos = pos).is_some());
+            }
+        }
+    }
+
+    fn compare_loads(&mut self, before: &[Member], made: &Move) {
+        let mut kept = before.len();
+        for member in before.iter().filter(|member| !made.structure.contains(member.pos)) {
+            self.left.add(self.steps, member);
+            kept -= 1;
+        }
+        // Most steps pick nothing up, and need no set.
+        if made.structure.members().len() > kept {
+            let held: FxHashSet<_> = before.iter().map(|member| member.pos).collect();
+            for member in
+                made.structure.members().iter().filter(|member| !held.contains(&member.pos))
+            {
+                self.picked_up.add(self.steps, member);
+            }
+        }
+    }
+}
+
+/// Events without their repeats, so that they cannot outgrow the cells that were touched.
+#[derive(Default)]
+struct FirstTimes {
+    events: Vec<RunEvent>,
+    seen: FxHashSet<(BlockPos, Block)>,
+}
+
+impl FirstTimes {
+    fn add(&mut self, step: usize, &Member { pos, block, .. }: &Member) {
+        if self.seen.insert((pos, block)) {
+            self.events.push(RunEvent { step, pos, block, evidence: None });
+        }
+    }
+}
