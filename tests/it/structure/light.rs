@@ -64,7 +64,7 @@ fn an_inference_is_called_one_and_shows_its_counts() {
     let sandbox = facing_marble(sample(1, [14, 0], [15, 0]));
     for options in ["--infer", "--infer --steps 2"] {
         let run = sandbox.run(&format!("structure 8 9 8 {options}"));
-        run.says("by inference").says("inferred soft, with light inside 1 of 1 sample nearby");
+        run.says(", by inference:").says("inferred soft, with light inside 1 of 1 sample nearby");
     }
     sandbox
         .run("structure 8 9 8 --motor")

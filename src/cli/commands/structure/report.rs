@@ -63,7 +63,7 @@ impl StructureReport<'_> {
     pub fn sentence(&self) -> String {
         match &self.found {
             Resolved::Structure(structure) => self.structure_sentence(structure),
-            Resolved::Move(attempt) => format!("{}: {}", attempt.verdict, self.reason(attempt)),
+            Resolved::Move(attempt) => self.move_sentence(attempt),
             Resolved::Run { run, .. } => self.run_sentence(run),
         }
     }
@@ -214,11 +214,11 @@ impl Report for StructureReport<'_> {
         page.gap();
         page.fields(self.fields());
         self.kind_table(page);
+        self.static_lines(page);
         match &self.found {
-            Resolved::Structure(_) => self.static_lines(page),
+            Resolved::Structure(_) => {}
             Resolved::Move(attempt) => {
                 self.refusal_lines(page, attempt);
-                self.static_lines(page);
                 let destroyed = [&attempt.crushed[..], &attempt.overwritten].concat();
                 self.front_lines(page, "A move would destroy", attempt, &destroyed);
             }

@@ -1,7 +1,7 @@
 //! A machine's run, in words.
 
 use super::report::StructureReport;
-use super::words::{by_inference, evidence_note, extent, short_list};
+use super::words::{by_inference, evidence_note, extent, is_inferred, short_list};
 use crate::cli::render::Page;
 use crate::frame::{MotorRun, Run, RunEvent, Verdict};
 use crate::support::words::{Grouped, count};
@@ -10,8 +10,9 @@ const TICKS_PER_SECOND: u64 = 20;
 
 impl StructureReport<'_> {
     pub fn run_sentence(&self, run: &Run) -> String {
-        let is_inferred = run.crushed.iter().any(|event| event.evidence.is_some());
-        let (inference, next) = (by_inference(is_inferred), Grouped(run.steps + 1));
+        let has_guessed = run.crushed.iter().any(|event| event.evidence.is_some());
+        let inference = by_inference(has_guessed || is_inferred(&run.last));
+        let next = Grouped(run.steps + 1);
         match run.end {
             Verdict::Moves => {
                 let damage = match run.crushed.len() {
@@ -53,7 +54,7 @@ pub fn fields(run: &Run, dimension: &str) -> Vec<(&'static str, String)> {
         (count(run.steps, "move"), duration(run.ticks()), Grouped(run.ticks()));
     let made = match run.steps {
         0 => format!("no move in {dimension}"),
-        _ => format!("{steps} in {dimension}, which take at least {time} ({ticks} ticks)"),
+        _ => format!("{steps} in {dimension}, taking at least {time} ({ticks} ticks)"),
     };
     let mut fields = vec![("run", made)];
     fields.extend(run.motors.iter().map(|motor| ("motor", motor_line(motor))));

@@ -11,7 +11,16 @@ use crate::support::words::{Grouped, count, list};
 const SHOWN_LINES: usize = 8;
 
 impl<'a> StructureReport<'a> {
-    /// Why a firing has its verdict.
+    /// The verdict of one firing, and why.
+    pub fn move_sentence(&self, attempt: &Move) -> String {
+        format!(
+            "{}{}: {}",
+            attempt.verdict,
+            by_inference(is_inferred(attempt)),
+            self.reason(attempt)
+        )
+    }
+
     pub fn reason(&self, attempt: &Move) -> String {
         let members = attempt.structure.members();
         let first = |fronts: &[Front]| {
@@ -32,8 +41,7 @@ impl<'a> StructureReport<'a> {
             }
             Verdict::Blocked => {
                 let (front, others) = first(&attempt.obstacles);
-                let is_inferred = attempt.obstacles.iter().all(|front| front.evidence.is_some());
-                format!("{front} is in the way{others}{}", by_inference(is_inferred))
+                format!("{front} is in the way{others}")
             }
             Verdict::Unknown => {
                 let (front, others) = first(&attempt.unknown);
@@ -94,7 +102,17 @@ fn outcome(attempt: &Move) -> String {
     if destroyed > 0 {
         clauses.push(format!("and destroy {}", count(destroyed, "block")));
     }
-    list(clauses) + by_inference(attempt.crushed.iter().any(|front| front.evidence.is_some()))
+    list(clauses)
+}
+
+/// Whether the verdict would be another without `--infer`.
+pub fn is_inferred(attempt: &Move) -> bool {
+    let has_evidence = |front: &Front| front.evidence.is_some();
+    match attempt.verdict {
+        Verdict::Blocked => attempt.obstacles.iter().all(has_evidence),
+        Verdict::Moves => attempt.crushed.iter().any(has_evidence),
+        _ => false,
+    }
 }
 
 /// Its size and its corners; `None` if it is empty.
