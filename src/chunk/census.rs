@@ -56,7 +56,7 @@ impl IdSet {
         };
         if let Some(wide) = section.plane(Plane::Blocks16) {
             self.suspects_in_wide(wide, check);
-        } else if !section.is_zero(Plane::BlocksB2Hi) || !section.is_zero(Plane::BlocksB3) {
+        } else if section.has_ids_above_add() {
             section.ids().enumerate().for_each(|(index, id)| check(index, id));
         } else if self.suspect_bits != 0 || section.has(Plane::Add) {
             let [blocks, add] = [Plane::Blocks, Plane::Add].map(|p| section.plane_or_zeros(p));
@@ -64,7 +64,7 @@ impl IdSet {
         }
     }
 
-    fn contains(&self, id: BlockId) -> bool {
+    pub fn contains(&self, id: BlockId) -> bool {
         self.known.get(id.0 as usize).map_or_else(|| self.wider.contains(&id), |&known| known)
     }
 

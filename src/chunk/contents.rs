@@ -54,6 +54,11 @@ impl<'a> Thing<'a> {
         thing
     }
 
+    /// An entity, then what it rides, and so on: only the top of such a stack is in the chunk's list.
+    pub fn with_mounts(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |rider| rider.nbt.compound("Riding").map(Self::moving))
+    }
+
     pub fn is(&self, id: &str) -> bool {
         self.id == Some(id.as_bytes())
     }

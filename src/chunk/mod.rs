@@ -10,6 +10,7 @@ mod names;
 mod narrow;
 mod plane;
 mod pos;
+mod runs;
 mod section;
 mod vanilla;
 
@@ -27,4 +28,5 @@ pub(crate) use plane::{CELLS, Field, IDS, METADATA, NamedArrays};
 pub use plane::{Layout, Plane};
 pub(crate) use pos::RegionPos;
 pub use pos::{BlockPos, ChunkPos, SectionMask};
+pub(crate) use runs::{Cells, Counter};
 pub use section::Section;

@@ -219,6 +219,9 @@ impl Console {
                 let mut page =
                     Page::new(&mut out, self.uses_color(is_terminal), format == Format::Github);
                 report.table(&mut page);
+                if let (Some(heading), [_, ..]) = (report.findings_heading(), findings) {
+                    page.heading(heading);
+                }
                 render::findings::table(&mut page, findings, self.global.places);
                 report.closing(&mut page, findings);
                 page.finish()?;

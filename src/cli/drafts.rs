@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once};
 
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 use crate::support::lock;
 
@@ -36,6 +36,25 @@ impl Drafts {
         Ok(draft.into_parts())
     }
 
+    /// The same for a new folder, with all that is put in it.
+    pub fn create_folder(&self, parent: &Path) -> io::Result<TempDir> {
+        self.watch();
+        let mut paths = lock(&self.paths);
+        let draft = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
+        paths.push(draft.path().to_owned());
+        Ok(draft)
+    }
+
+    /// Renames a finished folder. An interrupt comes before that or after it, and not meanwhile.
+    pub fn commit_folder(&self, draft: TempDir, target: &Path) -> io::Result<()> {
+        let _paths = lock(&self.paths);
+        // Only some systems rename over an empty folder.
+        fs::rename(draft.path(), target).or_else(|error| {
+            fs::remove_dir(target).map_err(|_| error)?;
+            fs::rename(draft.path(), target)
+        })
+    }
+
     fn watch(&self) {
         self.handler.call_once(|| {
             let paths = Arc::clone(&self.paths);
@@ -43,7 +62,9 @@ impl Drafts {
             let _ = on_interrupt(move || {
                 let paths = lock(&paths);
                 for path in paths.iter() {
-                    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+                    // The job goes on meanwhile, and may put one more file in a folder.
+                    let _ = fs::remove_file(path).is_ok()
+                        || (0..3).any(|_| fs::remove_dir_all(path).is_ok());
                 }
                 std::process::exit(INTERRUPTED);
             });

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::Console;
 use super::output::Output;
+use crate::chunk::ChunkPos;
 use crate::finding::Code;
 use crate::jobs::selection::Picked;
 use crate::support::words::{Grouped, list};
@@ -23,14 +24,14 @@ impl Picks {
         Self { file, picked: Picked::default(), by_code: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, site: &Site) {
-        self.picked.add(site.dimension, site.pos);
+    pub fn add(&mut self, dimension: usize, pos: ChunkPos) {
+        self.picked.add(dimension, pos);
     }
 
     /// Adds the chunk if there is any code to add it for.
     pub fn add_for(&mut self, site: &Site, codes: impl Iterator<Item = Code>) {
         for code in codes {
-            self.add(site);
+            self.add(site.dimension, site.pos);
             *self.by_code.entry(code.name()).or_default() += 1;
         }
     }

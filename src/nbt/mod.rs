@@ -4,6 +4,7 @@
 //! at through the borrowed views, or to hand to fastnbt, which on its own overflows the stack on deep
 //! nesting, panics on a list of End tags and rejects the lone surrogates that Java writes.
 
+mod compare;
 mod cursor;
 mod snbt;
 mod splice;
@@ -12,6 +13,7 @@ mod typed;
 mod view;
 mod weight;
 
+pub(crate) use compare::{TagChange, TagChanges};
 pub use cursor::NbtError;
 pub(crate) use cursor::{Cursor, kind};
 pub(crate) use snbt::Snbt;

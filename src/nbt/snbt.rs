@@ -7,28 +7,36 @@ use super::{Compound, Tag, decode_string};
 /// Folded arrays show this many elements.
 const FOLDED_ELEMENTS: usize = 16;
 
-/// Displays a compound as SNBT.
+/// Displays a tag as SNBT.
 #[derive(Clone, Copy, Debug)]
 pub struct Snbt<'a> {
-    pub root: Compound<'a>,
+    root: Tag<'a>,
     /// Cut long arrays short. The text is then no longer valid SNBT.
-    pub fold: bool,
+    fold: bool,
 }
 
 impl Display for Snbt<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.tag(f, Tag::Compound(self.root), 0)
+        self.tag(f, self.root, 0)
     }
 }
 
 /// Indented SNBT, with nothing left out.
 impl Display for Compound<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        Snbt { root: *self, fold: false }.fmt(f)
+        Snbt::new(*self, false).fmt(f)
     }
 }
 
-impl Snbt<'_> {
+impl<'t> Snbt<'t> {
+    pub fn new(root: Compound<'t>, fold: bool) -> Self {
+        Self { root: Tag::Compound(root), fold }
+    }
+
+    pub(super) fn of_tag(root: Tag<'t>) -> Self {
+        Self { root, fold: true }
+    }
+
     fn tag(&self, f: &mut Formatter, tag: Tag, depth: usize) -> fmt::Result {
         match tag {
             Tag::Byte(value) => write!(f, "{value}b"),

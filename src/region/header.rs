@@ -7,7 +7,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 
-use super::{ChunkError, Damage};
+use super::{ChunkError, Damage, MAX_INFLATED_BYTES};
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::store::{Contents, Location, sniff};
 
@@ -73,31 +73,39 @@ impl Entry {
 
 impl Region {
     pub fn open(file: &RegionFile) -> Result<Self, ChunkError> {
-        Self::read_header(file).map_err(|damage| ChunkError::of_file(file.location.path(), damage))
+        let read = || {
+            let mut region = Self::open_unlisted(file)?;
+            region.read_header()?;
+            Ok::<_, Damage>(region)
+        };
+        read().map_err(|damage| ChunkError::of_file(file.location.path(), damage))
     }
 
-    fn read_header(file: &RegionFile) -> Result<Self, Damage> {
+    /// Opens a file as if its header listed nothing, to search its sectors.
+    pub fn open_unlisted(file: &RegionFile) -> io::Result<Self> {
         let contents = file.location.open()?;
         let size_bytes = contents.size_bytes()?;
-        let mut region = Self {
+        Ok(Self {
             location: file.location.clone(),
             pos: file.pos,
             size_bytes,
             entries: Vec::new(),
             overlaps: FxHashMap::default(),
             contents,
-        };
+        })
+    }
+
+    fn read_header(&mut self) -> Result<(), Damage> {
         let mut header = [0; HEADER_BYTES];
-        let len = region.read_at(0, &mut header)?;
+        let len = self.read_at(0, &mut header)?;
         let (locations, timestamps) = header.as_chunks().0.split_at(1024);
         let slots = (0..).zip(locations).zip(timestamps);
-        region.entries = slots
+        self.entries = slots
             .filter_map(|((slot, &location), &time)| Entry::new(slot, location, time))
             .collect();
-
-        region.check_plausible(&header[..len])?;
-        region.overlaps = region.find_overlaps();
-        Ok(region)
+        self.check_plausible(&header[..len])?;
+        self.overlaps = self.find_overlaps();
+        Ok(())
     }
 
     fn check_plausible(&self, header: &[u8]) -> Result<(), Damage> {
@@ -173,6 +181,21 @@ impl Region {
         extents
     }
 
+    /// The time of a slot, which may outlast its entry.
+    pub fn timestamp(&self, slot: u16) -> u32 {
+        self.word_at(SECTOR_BYTES as u64 + 4 * u64::from(slot)).map_or(0, u32::from_be_bytes)
+    }
+
+    /// As much of an entry's sectors as the file has; nothing if they start outside its body.
+    pub fn raw_sectors(&self, entry: Entry) -> io::Result<Vec<u8>> {
+        let sectors = if self.starts_inside(entry) { self.sector_count(entry) as usize } else { 0 };
+        let mut bytes =
+            vec![0; (sectors * SECTOR_BYTES).min(MAX_INFLATED_BYTES + 2 * SECTOR_BYTES)];
+        let filled = self.read_at(entry.offset(), &mut bytes)?;
+        bytes.truncate(filled);
+        Ok(bytes)
+    }
+
     /// A chunk that shares sectors with this one.
     pub fn overlap(&self, entry: Entry) -> Option<Entry> {
         self.overlaps.get(&entry.slot).copied()
@@ -195,7 +218,7 @@ impl Region {
         overlaps
     }
 
-    /// An entry for each sector that starts like a record of the game's, whatever the header says.
+    /// An entry for each sector that starts like a record, whatever the header says.
     /// Their slots are not known, and are given as 0.
     pub fn candidates(&self) -> impl Iterator<Item = Entry> {
         let sectors = self.size_bytes.div_ceil(SECTOR_BYTES as u64).min(1 << 24) as u32;
@@ -206,7 +229,8 @@ impl Region {
             let [a, b, c, d, scheme, first] = head;
             let sectors =
                 (u64::from(u32::from_be_bytes([a, b, c, d])) + 4).div_ceil(SECTOR_BYTES as u64);
-            let is_record = matches!((scheme, first), (1, 0x1f) | (2, 0x78));
+            let is_record =
+                matches!((scheme, first), (1, 0x1f) | (2, 0x78) | (3, 0x0a) | (4, b'L'));
             is_record.then_some(Entry { sector_count: sectors.min(255) as u8, ..entry })
         })
     }

@@ -5,8 +5,10 @@ mod error;
 mod header;
 mod lz4;
 mod record;
+mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign};
 pub use error::ChunkError;
 pub(crate) use header::{Entry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};
+pub(crate) use write::RegionWriter;

@@ -47,6 +47,11 @@ pub(crate) struct Record<'a> {
 }
 
 impl Record<'_> {
+    /// 1.7.10 takes any other record for a missing one.
+    pub fn is_known_to_the_game(&self) -> bool {
+        !self.is_external && matches!(self.compression, Compression::Gzip | Compression::Zlib)
+    }
+
     pub fn storage(&self) -> &'static str {
         match self.compression {
             _ if self.is_external => "external file",
@@ -85,6 +90,14 @@ impl RecordReader {
                 self.read_once(region, region.rewritten(entry).ok_or(damage)?, &mut use_record)
             })
             .map_err(|damage| region.error(entry, damage))
+    }
+
+    /// Whether a slot is stored byte for byte as `other` is, which then stands for it.
+    pub fn is_same(&mut self, region: &Region, entry: Entry, other: &Record) -> bool {
+        let is_comparable = !other.is_external && !entry.is_extended();
+        is_comparable
+            && read_stored(region, entry, &mut self.sectors, || ())
+                .is_ok_and(|(byte, data)| byte == other.compression as u8 && *data == *other.stored)
     }
 
     pub fn read_once<T>(

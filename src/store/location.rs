@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::FileSystem;
+use super::overlay::{Overlay, Replacements};
 use super::zip::Zip;
 use super::{Contents, Node, Store};
 
@@ -32,6 +33,13 @@ impl Location {
     pub(super) fn unzipped(&self) -> io::Result<Self> {
         let zip = Zip::new(self.path.clone(), self.open()?)?;
         Ok(Self { store: Arc::new(zip), path: self.path.clone() })
+    }
+
+    /// The same place, as it would be with `replacements`.
+    pub fn overlaid(&self, replacements: &Arc<Replacements>) -> Self {
+        let overlay =
+            Overlay { base: Arc::clone(&self.store), replacements: Arc::clone(replacements) };
+        Self { store: Arc::new(overlay), path: self.path.clone() }
     }
 
     pub fn path(&self) -> &Path {

@@ -5,6 +5,7 @@
 mod folder;
 mod kind;
 mod location;
+mod overlay;
 pub(crate) mod sniff;
 mod zip;
 
@@ -17,6 +18,7 @@ use positioned_io::{ReadAt, Size};
 
 pub(crate) use kind::{PathKind, identify};
 pub(crate) use location::Location;
+pub(crate) use overlay::Replacements;
 
 /// A tree of folders and files. Paths are whole, as reports show them.
 trait Store: Send + Sync {

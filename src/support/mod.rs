@@ -2,11 +2,13 @@
 
 pub(crate) mod compress;
 mod count;
+mod pattern;
 pub(crate) mod text;
 pub(crate) mod words;
 mod workers;
 
 pub(crate) use count::commonest;
+pub(crate) use pattern::Pattern;
 pub use text::FileError;
 pub use workers::Workers;
 pub(crate) use workers::lock;

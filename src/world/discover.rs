@@ -47,9 +47,15 @@ pub fn find_world(folder: &Path) -> Option<PathBuf> {
 }
 
 impl Discovery {
-    pub fn add(&mut self, path: &Path) -> Result<(), InputError> {
+    /// `view` has the last word on where `path` is read from.
+    pub fn add(
+        &mut self,
+        path: &Path,
+        view: impl Fn(Location) -> Location,
+    ) -> Result<(), InputError> {
         let io_error = |cause| InputError::Io { path: path.to_owned(), cause };
         let (location, kind) = identify(path).map_err(io_error)?;
+        let location = view(location);
         let folder = match kind {
             PathKind::Folder => location,
             PathKind::LevelDat => location.parent(),

@@ -12,7 +12,7 @@ use crate::support::{FileError, text};
 const VIEW_DISTANCES: (i32, i32) = (3, 20);
 
 /// The folder that holds a world's `level.dat` and its dimensions.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct World {
     pub folder: Location,
 }

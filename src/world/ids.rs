@@ -1,17 +1,29 @@
 //! Forge's map between names and ids, for blocks and for items.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use crate::chunk::{BlockFacts, BlockId, BlockNames, ItemId};
 use crate::nbt::decode_string;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum IdKind {
     Block,
     Item,
+}
+
+impl Display for IdKind {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Block => "block",
+            Self::Item => "item",
+        })
+    }
 }
 
 /// Every entry as it is listed, wrong ones too. The names share one buffer, since most jobs read

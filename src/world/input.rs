@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::{Discovery, Group};
 use super::sweep::{Skipped, Sweep};
 use super::{Dimension, DimensionKind, InputError, Sky, SkyReason, World};
-use crate::chunk::ChunkPos;
+use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::region::ChunkError;
-use crate::store::Location;
+use crate::store::{Location, Replacements};
 
 /// Region files, grouped by dimension. Opening one lists files, and reads no chunk.
 #[derive(Debug)]
@@ -26,6 +26,8 @@ pub struct Input {
     skipped: Vec<Skipped>,
     /// As they were given.
     paths: Vec<PathBuf>,
+    /// Whether it holds whole worlds, from which nothing has been selected.
+    is_whole: bool,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
 }
@@ -39,10 +41,25 @@ impl Input {
 
     /// Opens several paths as one input. A file that is named twice is read once.
     pub fn open_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, InputError> {
-        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        Self::open_viewed(
+            paths.into_iter().map(|path| path.as_ref().to_owned()).collect(),
+            |location| location,
+        )
+    }
+
+    /// The same paths, whole, as they would be with some files replaced.
+    pub(crate) fn reopen_with(&self, replacements: Replacements) -> Result<Self, InputError> {
+        let replacements = Arc::new(replacements);
+        Self::open_viewed(self.paths.clone(), |location| location.overlaid(&replacements))
+    }
+
+    fn open_viewed(
+        paths: Vec<PathBuf>,
+        view: impl Fn(Location) -> Location,
+    ) -> Result<Self, InputError> {
         let mut discovery = Discovery::default();
         for path in &paths {
-            discovery.add(path)?;
+            discovery.add(path, &view)?;
         }
         let Sweep { skipped, errors, .. } = sweep(&discovery)?;
         let mut input = Self {
@@ -52,6 +69,7 @@ impl Input {
             errors: [discovery.errors, errors].concat(),
             skipped,
             paths,
+            is_whole: !discovery.worlds.is_empty(),
             worlds: Vec::new(),
         };
         discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
@@ -121,6 +139,7 @@ impl Input {
 
     /// Keeps only these chunks, in every dimension.
     pub fn select_chunks(&mut self, chunks: impl IntoIterator<Item = ChunkPos>) {
+        self.is_whole = false;
         self.required = chunks.into_iter().collect();
         self.only = Some(self.required.clone());
     }
@@ -166,6 +185,19 @@ impl Input {
         with_chunks.or_else(|| self.dimensions.iter().position(is_it))
     }
 
+    /// The name of the dimension `id` of `world`, if a player at `chunk` there is part of this input.
+    pub(crate) fn covering(&self, world: &World, id: i32, chunk: ChunkPos) -> Option<String> {
+        let dimension = self.dimension_of(world, id).map(|index| &self.dimensions[index]);
+        if self.is_whole {
+            return Some(dimension.map_or_else(|| format!("dimension {id}"), |d| d.name.clone()));
+        }
+        let is_covered = |d: &&Dimension| {
+            d.files.iter().any(|file| file.pos == Some(RegionPos::of(chunk)))
+                && self.only.as_ref().is_none_or(|only| only.contains(&chunk))
+        };
+        dimension.filter(is_covered).map(|d| d.name.clone())
+    }
+
     /// What is wrong with the folders themselves, and the files that were left alone.
     pub(crate) fn findings(&self) -> impl Iterator<Item = Finding> {
         let errors = self.errors.iter().map(|error| error.finding(None));
@@ -207,6 +239,7 @@ impl Input {
 
     /// Drops the other dimensions, and what is wrong only with those.
     fn keep(&mut self, rule: impl Fn(&Dimension) -> bool) {
+        self.is_whole = false;
         self.dimensions.retain(rule);
         let is_kept = |path: &Path| {
             DimensionKind::of_path(path)

@@ -1,5 +1,7 @@
 //! A world's `level.dat`: names, spawn point and mods.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{IdKind, IdMap};
@@ -15,12 +17,14 @@ const MAX_ENTRIES: usize = 1 << 20;
 pub struct LevelDat {
     pub name: Option<String>,
     pub spawn: Option<BlockPos>,
+    /// The ticks that the world has run for.
+    pub time: i64,
     pub game_version: Option<String>,
     pub mods: Vec<Mod>,
     pub names: BlockNames,
     pub has_id_map: bool,
     /// Blocks and items, as they are listed.
-    pub ids: IdMap,
+    pub ids: Arc<IdMap>,
     /// The owner of a single-player world, as a document.
     pub player: Option<Vec<u8>>,
     /// Ids that Forge keeps free because the mod that had them is gone.
@@ -73,6 +77,7 @@ impl LevelDat {
         level.has_rejected_string = cursor.rejected_string.is_some();
         if let Some(data) = data {
             level.name = data.string("LevelName").map(String::from);
+            level.time = data.integer("Time").unwrap_or(0);
             let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
             level.player = data.compound("Player").map(|player| player.to_document());
@@ -124,6 +129,7 @@ impl LevelDat {
         depth: u32,
     ) -> Result<(), NbtError> {
         let (element, len) = cursor.list_header()?;
+        let ids = Arc::make_mut(&mut self.ids);
         for index in 0..len {
             if element != kind::COMPOUND || index >= MAX_ENTRIES {
                 cursor.skip(element, depth + 1)?;
@@ -144,7 +150,7 @@ impl LevelDat {
                 _ => None,
             };
             if let Some(((kind, name), id)) = named.zip(id) {
-                self.ids.push(kind, name, id as i32);
+                ids.push(kind, name, id as i32);
                 self.has_id_map |= kind == IdKind::Block;
             }
         }

@@ -42,32 +42,49 @@ impl Visit<'_> {
 pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
     let region = Region::open(file)?;
     if region.has_lost_its_header() {
-        let damage = Damage::HeaderLost { intact_chunks: salvage::newest_copies(&region).len() };
+        let damage = Damage::HeaderLost {
+            intact_chunks: salvage::newest_copies(&region, |_, _| true).len(),
+        };
         return Err(ChunkError::of_file(file.location.path(), damage));
     }
     Ok(region)
 }
 
 /// Reads a slot for `use_chunk`, and adds to `findings` whatever is wrong with it, the error too.
+///
+/// If it is stored just as `twin` is, that chunk is lent again, and nothing is inflated.
 pub(super) fn read_slot<T>(
     records: &mut RecordReader,
     dimension: &Dimension,
     (region, entry): (&Region, Entry),
+    twin: Option<&Visit>,
     findings: &mut Vec<Finding>,
     mut use_chunk: impl FnMut(&Visit) -> T,
 ) -> Result<T, ChunkError> {
     let slot_pos = region.chunk_pos(entry);
     let place = |pos| Place { file: Some(region.location.to_string()), ..dimension.place(pos) };
     let mut pos = slot_pos;
-    let outcome = records.read(region, entry, |record| {
-        let parsed = parse_chunk(record.nbt, slot_pos)?;
+    let mut lend = |record: Record, parsed: &Parsed| {
         pos = Some(parsed.chunk.pos());
-        if parsed.own_pos != pos && region.rewritten(record.entry).is_some() {
-            return Err(io::Error::other("the file is being rewritten").into());
+        findings.extend(oddities(parsed, || place(pos)));
+        use_chunk(&Visit { dimension, region, record, chunk: &parsed.chunk, parsed })
+    };
+    let outcome = match twin {
+        Some(twin)
+            if slot_pos == Some(twin.pos()) && records.is_same(region, entry, &twin.record) =>
+        {
+            Ok(lend(Record { entry, ..twin.record }, twin.parsed))
         }
-        findings.extend(oddities(&parsed, || place(pos)));
-        Ok(use_chunk(&Visit { dimension, region, record, chunk: &parsed.chunk, parsed: &parsed }))
-    });
+        _ => records.read(region, entry, |record| {
+            let parsed = parse_chunk(record.nbt, slot_pos)?;
+            if parsed.own_pos != Some(parsed.chunk.pos())
+                && region.rewritten(record.entry).is_some()
+            {
+                return Err(io::Error::other("the file is being rewritten").into());
+            }
+            Ok(lend(record, &parsed))
+        }),
+    };
     if let Some(other) = region.overlap(entry) {
         let message = "Chunks share sectors of their region file, so saving one overwrites the other. \
                        The file must be laid out anew.";

@@ -86,10 +86,21 @@ impl<'d> ChunkReader<'d> {
         findings: &mut Vec<Finding>,
         use_chunk: impl FnMut(&Visit) -> T,
     ) -> Result<Option<T>, ChunkError> {
+        self.visit_beside(pos, None, findings, use_chunk)
+    }
+
+    /// [`ChunkReader::visit`], which lends `twin`'s chunk again if this one is stored just like it.
+    pub(crate) fn visit_beside<T>(
+        &mut self,
+        pos: ChunkPos,
+        twin: Option<&Visit>,
+        findings: &mut Vec<Finding>,
+        use_chunk: impl FnMut(&Visit) -> T,
+    ) -> Result<Option<T>, ChunkError> {
         let name = self.dimension.name();
         let found = self.find(pos).inspect_err(|error| findings.push(error.finding(Some(name))))?;
         let Some((region, entry)) = found else { return Ok(None) };
-        read_slot(&mut self.records, self.dimension, (&region, entry), findings, use_chunk)
+        read_slot(&mut self.records, self.dimension, (&region, entry), twin, findings, use_chunk)
             .map(Some)
     }
 

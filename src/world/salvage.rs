@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::parse_chunk;
+use super::{Parsed, parse_chunk};
 use crate::chunk::{ChunkPos, RegionPos};
-use crate::region::{Entry, RecordReader, Region};
+use crate::region::{Entry, Record, RecordReader, Region};
 
 /// One saved version of a chunk.
 #[derive(Clone, Copy, Debug)]
@@ -14,22 +14,31 @@ pub(crate) struct SavedCopy {
     pub entry: Entry,
     /// The game's tick count when it was saved.
     pub last_update: i64,
+    /// Whether the caller's judge accepted it.
+    pub is_sound: bool,
 }
 
-/// For each chunk of this region, the copy with the greatest `LastUpdate`; of equals, the last.
-pub(crate) fn newest_copies(region: &Region) -> BTreeMap<ChunkPos, SavedCopy> {
+/// For each chunk of this region, the best copy: a sound one, then the one with the greatest
+/// `LastUpdate`, then the last in the file.
+pub(crate) fn newest_copies(
+    region: &Region,
+    is_sound: impl Fn(&Parsed, &Record) -> bool,
+) -> BTreeMap<ChunkPos, SavedCopy> {
     let mut records = RecordReader::new(Arc::default());
     let mut copies = BTreeMap::<ChunkPos, SavedCopy>::new();
+    let mut home = region.pos;
     for entry in region.candidates() {
         let read = records.read_once(region, entry, |record| {
-            let chunk = parse_chunk(record.nbt, None)?.chunk;
-            Ok((chunk.pos(), chunk.last_update))
+            let parsed = parse_chunk(record.nbt, None)?;
+            let (pos, last_update) = (parsed.chunk.pos(), parsed.chunk.last_update);
+            let entry = Entry { slot: pos.slot(), ..entry };
+            Ok((pos, SavedCopy { entry, last_update, is_sound: is_sound(&parsed, &record) }))
         });
-        let Ok((pos, last_update)) = read else { continue };
-        let belongs = region.pos.is_none_or(|own| own == RegionPos::of(pos));
-        if belongs && copies.get(&pos).is_none_or(|known| known.last_update <= last_update) {
-            copies
-                .insert(pos, SavedCopy { entry: Entry { slot: pos.slot(), ..entry }, last_update });
+        let Ok((pos, copy)) = read else { continue };
+        let rank = |copy: &SavedCopy| (copy.is_sound, copy.last_update);
+        let belongs = *home.get_or_insert(RegionPos::of(pos)) == RegionPos::of(pos);
+        if belongs && copies.get(&pos).is_none_or(|known| rank(known) <= rank(&copy)) {
+            copies.insert(pos, copy);
         }
     }
     copies

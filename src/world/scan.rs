@@ -184,7 +184,7 @@ impl<V: Visitor> Worker<'_, V> {
         let dimension = &input.dimensions()[task.dimension];
         let mut findings = Vec::new();
         let slot = (&*task.region, task.entry);
-        let outcome = read_slot(reader, dimension, slot, &mut findings, |visit| {
+        let outcome = read_slot(reader, dimension, slot, None, &mut findings, |visit| {
             // In a file whose name gives no position, only the chunk itself can tell.
             if input.only.as_ref().is_some_and(|only| !only.contains(&visit.pos())) {
                 return None;

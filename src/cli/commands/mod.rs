@@ -7,8 +7,10 @@ mod decode;
 mod diff;
 mod doctor;
 mod encode;
+mod find;
 mod golden;
 mod inspect;
+mod repair;
 mod structure;
 mod traffic;
 
@@ -54,6 +56,8 @@ pub struct Cli {
 pub enum Command {
     Audit(audit::AuditArgs),
     Doctor(doctor::DoctorArgs),
+    Repair(repair::RepairArgs),
+    Find(find::FindArgs),
     Encode(encode::EncodeArgs),
     Decode(decode::DecodeArgs),
     Structure(structure::StructureArgs),
@@ -77,6 +81,8 @@ impl Command {
         match self {
             Self::Audit(args) => args.run(console),
             Self::Doctor(args) => args.run(console),
+            Self::Repair(args) => args.run(console),
+            Self::Find(args) => args.run(console),
             Self::Encode(args) => args.run(console),
             Self::Decode(args) => args.run(console),
             Self::Structure(args) => args.run(console),

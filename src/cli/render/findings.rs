@@ -26,7 +26,10 @@ pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
             page.item(if group.len() > 1 { "- " } else { "  " }, &finding.message);
             // A dimension alone is already in the message.
             let places = finding.places.iter().filter(|place| {
-                place.file.is_some() || place.chunk.is_some() || place.block.is_some()
+                place.file.is_some()
+                    || place.chunk.is_some()
+                    || place.block.is_some()
+                    || place.detail.is_some()
             });
             let listed = places
                 .take(most_places)

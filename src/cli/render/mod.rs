@@ -23,6 +23,11 @@ pub trait Report {
     /// What comes before the findings.
     fn table(&self, page: &mut Page);
 
+    /// A line above the findings, if there are any.
+    fn findings_heading(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What comes after them.
     fn closing(&self, _page: &mut Page, _findings: &[Finding]) {}
 

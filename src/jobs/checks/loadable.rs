@@ -3,7 +3,7 @@
 use super::Server;
 use crate::chunk::{Plane, Section};
 use crate::finding::{Code, Effect, Finding};
-use crate::region::{Compression, Record};
+use crate::region::Record;
 use crate::support::words::excerpt;
 use crate::world::{Dimension, Parsed, Visit};
 
@@ -36,9 +36,7 @@ pub(crate) fn unloadable(
         && let Some(missing) = parsed.chunk.sections().find_map(missing)
     {
         Some(missing)
-    } else if record.is_external
-        || !matches!(record.compression, Compression::Gzip | Compression::Zlib)
-    {
+    } else if !record.is_known_to_the_game() {
         Some(Unloadable::Compression(record.storage()))
     } else {
         None

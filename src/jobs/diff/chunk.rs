@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::contents::ContentsDiff;
 use crate::chunk::{BlockId, BlockNames, BlockPos, ChunkPos};
 use crate::support::words;
 
@@ -32,6 +34,12 @@ pub struct ChunkDiff {
     /// The first of them.
     #[serde(rename = "blocks")]
     pub cells: Vec<CellDiff>,
+    /// What differs besides its blocks, where that was compared.
+    #[serde(flatten)]
+    pub contents: Option<ContentsDiff>,
+    /// How many cells went from one id to another.
+    #[serde(skip)]
+    pub(super) replaced: FxHashMap<[BlockId; 2], u64>,
 }
 
 /// A handler whose bytes differ, perhaps with no change in their number.
@@ -113,11 +121,21 @@ impl Display for HandlerChange {
 
 impl ChunkDiff {
     pub(super) fn new(pos: ChunkPos, status: Status) -> Self {
-        let (dimension, handlers, sections, cells) = Default::default();
-        Self { dimension, pos, status, handlers, sections, values: 0, cells }
+        let (dimension, handlers, sections, cells, replaced) = Default::default();
+        Self {
+            dimension,
+            pos,
+            status,
+            handlers,
+            sections,
+            values: 0,
+            cells,
+            contents: None,
+            replaced,
+        }
     }
 
-    pub(super) fn label(&mut self, dimension: &str, [old, new]: &[BlockNames; 2]) {
+    pub(super) fn label(&mut self, dimension: &str, [old, new]: [&BlockNames; 2]) {
         self.dimension = dimension.into();
         for cell in &mut self.cells {
             if let Some([a, b]) = cell.ids {
@@ -157,6 +175,11 @@ impl ChunkDiff {
                 new_name: String::new(),
                 ids,
             });
+        }
+        if let (Field::Id, Some(ids)) = (field, ids)
+            && old != new
+        {
+            *self.replaced.entry(ids).or_default() += 1;
         }
         self.values += u64::from(old != new);
         u32::from(old != new)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{ChunkDiff, Field, HandlerChange, Mode, SectionDiff, Status};
 use crate::chunk::{Block, BlockPos, CELLS, Chunk, ChunkPos, Plane, Section, SectionMask};
+use crate::jobs::ledger::Measure;
 use crate::payload::{
     BlockChange, EncodeError, MAX_PAYLOAD_BYTES, Outgoing, Payload, Registry, Request,
 };
@@ -74,6 +75,13 @@ impl<'r> Comparer<'r> {
         pos: ChunkPos,
         versions: [Option<Version>; 2],
     ) -> Result<Option<Outcome>, EncodeError> {
+        if let [Some(a), Some(b)] = &versions
+            && std::ptr::eq(a.chunk, b.chunk)
+            && a.has_sky == b.has_sky
+            && a.is_loaded
+        {
+            return self.measure_twin(a).map(Some);
+        }
         let versions = self.without_unloads(versions);
         let Some(status) = Status::of(&versions) else { return Ok(None) };
         let scope = shared_sections(&versions);
@@ -101,6 +109,16 @@ impl<'r> Comparer<'r> {
         }
         let narrowed_values = if self.narrows { lost } else { 0 };
         Ok(Some(Outcome { slices, narrowed_values, difference: differs.then_some(diff) }))
+    }
+
+    /// A chunk that stands for both sides differs in nothing, but still has its sizes.
+    fn measure_twin(&mut self, version: &Version) -> Result<Outcome, EncodeError> {
+        let request = Request::full(version.has_sky.unwrap_or(true));
+        let measure =
+            Measure::encode(self.registry, version.chunk, request, &mut self.payloads[0])?;
+        let lengths = measure.lengths.into_iter().chain([self.registry.framing_bytes()]);
+        let slices = lengths.map(|len| SlicePair { bytes: [len; 2], differs: false }).collect();
+        Ok(Outcome { slices, narrowed_values: 0, difference: None })
     }
 
     /// An unloaded chunk is as good as absent, and an all-air chunk in S21 reads as an unload.
@@ -166,7 +184,7 @@ impl<'r> Comparer<'r> {
     /// other arrays, so there only the user's own handlers count.
     fn slices_count(&self, slices: &[SlicePair]) -> bool {
         self.registry.handlers().zip(slices).any(|(handler, slice)| {
-            slice.differs && (self.mode == Mode::Diff || self.registry.is_added(handler))
+            slice.differs && (self.mode != Mode::Verify || self.registry.is_added(handler))
         })
     }
 

@@ -1,23 +1,31 @@
-//! Two worlds, regions or streams, compared down to the block.
+//! Two worlds, regions or streams, compared down to the block, or to the tag.
 
 mod chunk;
 mod comparer;
+mod contents;
+mod names;
 mod sources;
+mod totals;
 
-use serde::Serialize;
+use std::collections::BTreeSet;
 
 use super::JobError;
 use super::ledger::unsendable;
+use super::renamed::Id;
 use super::replay::Replay;
-use crate::chunk::{ChunkPos, RegionPos};
-use crate::finding::{Finding, Findings, Place};
-use crate::payload::Registry;
+use crate::chunk::{ChunkPos, Counter, RegionPos};
+use crate::finding::{Finding, Place};
+use crate::payload::{EncodeError, Registry};
 use crate::support::{FileError, Workers};
 use crate::world::{Dimension, Input};
-use comparer::{Comparer, Outcome, SlicePair};
-use sources::{Held, Source, SourceReader, block_names, pair_up};
+use comparer::{Comparer, Outcome};
+use names::Naming;
+use sources::{Held, Source, SourceReader, pair_up};
+use totals::Tally;
 
 pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
+pub use contents::{ContentsDiff, Recount, TileDiff, Turnover};
+pub use totals::{Diff, HandlerTotals};
 
 #[derive(Clone, Copy)]
 pub enum Operand<'a> {
@@ -29,91 +37,14 @@ pub enum Operand<'a> {
 pub(crate) enum Mode {
     /// Any chunk on one side only, and any payload byte, is a difference.
     Diff,
+    /// So are tile entities, entities, pending ticks and the id maps.
+    All,
     /// Only the values that the stream on side B carries count.
     Verify,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Diff {
-    /// On either side.
-    pub chunks: u64,
-    pub equal: u64,
-    pub changed: u64,
-    pub only_in_a: u64,
-    pub only_in_b: u64,
-    /// Chunks and files that could not be read, on either side.
-    pub unreadable: u64,
-    /// Values of a world that the profile cannot carry, and that count as 0 against a stream.
-    pub narrowed_values: u64,
-    pub handlers: Vec<HandlerTotals>,
-    pub framing: HandlerTotals,
-    /// The first chunks that differ.
-    pub differences: Vec<ChunkDiff>,
-    #[serde(skip)]
-    pub findings: Vec<Finding>,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct HandlerTotals {
-    pub name: String,
-    pub bytes_a: u64,
-    pub bytes_b: u64,
-    /// B less A.
-    pub change: i64,
-    /// In how many chunks its bytes differ.
-    pub chunks_changed: u64,
-}
-
-/// Compares `a` with `b`, keeping the details of the first `limit` chunks that differ. Unless
-/// `only` is empty, just those chunks are compared.
-pub fn diff(
-    sides: [Operand; 2],
-    registry: &Registry,
-    workers: &Workers,
-    only: &[ChunkPos],
-    limit: usize,
-) -> Result<Diff, JobError> {
-    run(sides, registry, workers, Mode::Diff, only, limit)
-}
-
-impl Diff {
-    pub fn differing(&self) -> u64 {
-        self.changed + self.only_in_a + self.only_in_b
-    }
-
-    /// Whether something was there to compare, and none of it could be read.
-    pub fn is_unreadable(&self) -> bool {
-        self.unreadable > 0 && self.chunks == 0
-    }
-
-    fn add(&mut self, outcome: &Outcome) {
-        self.chunks += 1;
-        self.narrowed_values += outcome.narrowed_values;
-        *match outcome.difference.as_ref().map(|chunk| chunk.status) {
-            None => &mut self.equal,
-            Some(Status::Changed) => &mut self.changed,
-            Some(Status::OnlyInA) => &mut self.only_in_a,
-            Some(Status::OnlyInB) => &mut self.only_in_b,
-        } += 1;
-        let rows = self.handlers.iter_mut().chain([&mut self.framing]);
-        for (totals, &SlicePair { bytes: [a, b], differs }) in rows.zip(&outcome.slices) {
-            totals.bytes_a += a as u64;
-            totals.bytes_b += b as u64;
-            totals.change += b as i64 - a as i64;
-            totals.chunks_changed += u64::from(differs);
-        }
-    }
-}
-
-/// What came of one position.
-enum Compared {
-    Done(Outcome),
-    /// Neither side has anything there.
-    Empty,
-    /// The findings say why.
-    Failed,
-}
-
+/// Compares A with B, keeping the details of the first `limit` chunks that differ. Unless `only` is
+/// empty, just those chunks are compared.
 pub(crate) fn run(
     operands: [Operand; 2],
     registry: &Registry,
@@ -122,88 +53,141 @@ pub(crate) fn run(
     only: &[ChunkPos],
     limit: usize,
 ) -> Result<Diff, JobError> {
-    let totals = |name: &str| HandlerTotals { name: name.into(), ..HandlerTotals::default() };
-    let handlers = registry.handlers().map(|handler| totals(handler.name())).collect();
-    let mut diff = Diff { handlers, framing: totals("framing"), ..Diff::default() };
-    let mut findings = Findings::new(workers);
+    let mut tally = Tally::new(registry, workers, mode == Mode::All, limit);
     for operand in operands {
         if let Operand::World(input) = operand {
-            diff.unreadable += input.errors.len() as u64;
-            findings.extend_once(input.findings());
+            tally.diff.unreadable += input.errors.len() as u64;
+            tally.findings.extend_once(input.findings());
         }
     }
-
+    let mut last_naming: Option<Naming> = None;
     for sources in pair_up(operands[0], operands[1])? {
-        let dimension = sources.iter().find_map(|source| source.dimension());
-        let name = dimension.map_or("stream", Dimension::name);
+        // The dimensions of a world follow each other, and share its names.
+        last_naming.take_if(|naming| !naming.is_for(sources));
+        let naming = &*last_naming.get_or_insert_with(|| {
+            let naming = Naming::new(sources);
+            tally.add_naming(&naming);
+            naming
+        });
+        let name =
+            sources.iter().find_map(|source| source.dimension()).map_or("stream", Dimension::name);
         let listed = if mode == Mode::Verify { &sources[1..] } else { &sources[..] };
-        let mut positions = Vec::new();
-        for found in listed.iter().flat_map(|source| source.positions()) {
-            match found {
-                Ok(pos) if only.is_empty() || only.contains(&pos) => positions.push(pos),
-                Ok(_) => {}
-                Err(error) => {
-                    diff.unreadable += 1;
-                    findings.extend_once([error.finding(Some(name))]);
-                }
-            }
-        }
-        positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
-        positions.dedup();
+        let positions = positions(listed, name, only, &mut tally);
 
         let narrows = sources.iter().any(|source| matches!(source, Source::Stream(_)));
         let hire = || {
             let mut readers = sources.map(Source::reader);
-            let mut comparer = Comparer::new(registry, mode, narrows);
-            move |&pos: &ChunkPos| compare_at(pos, name, &mut readers, &mut comparer)
+            let mut worker = Worker {
+                comparer: Comparer::new(registry, mode, narrows),
+                mode,
+                naming,
+                counter: None,
+            };
+            move |&pos: &ChunkPos| worker.compare_at(pos, name, &mut readers)
         };
-        let mut names = None;
-        workers.map(&positions, hire, |_, result| {
-            let (compared, seen) = result?;
-            findings.extend_once(seen);
-            match compared {
-                Compared::Empty => {}
-                Compared::Failed => diff.unreadable += 1,
-                Compared::Done(outcome) => {
-                    diff.add(&outcome);
-                    if let Some(mut chunk) = outcome.difference
-                        && diff.differences.len() < limit
-                    {
-                        chunk.label(name, names.get_or_insert_with(|| block_names(sources)));
-                        diff.differences.push(chunk);
-                    }
-                }
+        let mut renamed = <[BTreeSet<Id>; 2]>::default();
+        workers.map(&positions, hire, |_, compared| {
+            let compared = compared?;
+            tally.findings.extend_once(compared.findings);
+            tally.diff.unreadable += u64::from(compared.has_failed);
+            renamed.iter_mut().zip(compared.renamed).for_each(|(all, ids)| all.extend(ids));
+            if let Some(outcome) = compared.outcome {
+                tally.add(outcome, name, naming);
             }
             Ok::<_, FileError>(())
         })?;
+        tally.add_renamed(renamed, naming);
     }
-    diff.findings = findings.finish();
-    Ok(diff)
+    Ok(tally.finish())
 }
 
-/// Both sides are read even if the first cannot be, so that each reports its own damage.
-fn compare_at(
-    pos: ChunkPos,
+/// The chunks of `sources`, file by file.
+fn positions(
+    sources: &[Source],
     dimension: &str,
-    [a, b]: &mut [SourceReader; 2],
-    comparer: &mut Comparer,
-) -> Result<(Compared, Vec<Finding>), FileError> {
-    let (mut findings, mut of_b) = (Vec::new(), Vec::new());
-    let compared = a.with(pos, &mut findings, |old| {
-        b.with(pos, &mut of_b, |new| {
-            let versions = match (old, new) {
-                (Held::Unreadable, _) | (_, Held::Unreadable) => return Ok(Compared::Failed),
-                _ => [old.version(), new.version()],
-            };
-            Ok(comparer.compare(pos, versions)?.map_or(Compared::Empty, Compared::Done))
-        })
-    })??;
-    findings.append(&mut of_b);
-    let compared = compared.unwrap_or_else(|error| {
-        let place =
-            Place { dimension: Some(dimension.into()), chunk: Some(pos), ..Place::default() };
-        findings.push(unsendable(place, &error));
-        Compared::Failed
-    });
-    Ok((compared, findings))
+    only: &[ChunkPos],
+    tally: &mut Tally,
+) -> Vec<ChunkPos> {
+    let mut positions = Vec::new();
+    for found in sources.iter().flat_map(|source| source.positions()) {
+        match found {
+            Ok(pos) if only.is_empty() || only.contains(&pos) => positions.push(pos),
+            Ok(_) => {}
+            Err(error) => {
+                tally.diff.unreadable += 1;
+                tally.findings.extend_once([error.finding(Some(dimension))]);
+            }
+        }
+    }
+    positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
+    positions.dedup();
+    positions
+}
+
+/// What came of one position.
+#[derive(Default)]
+struct Compared {
+    /// `None` where there was nothing to compare, or it could not be.
+    outcome: Option<Outcome>,
+    has_failed: bool,
+    findings: Vec<Finding>,
+    /// Each side's stored ids that the maps name differently.
+    renamed: [BTreeSet<Id>; 2],
+}
+
+/// One thread's part.
+struct Worker<'a> {
+    comparer: Comparer<'a>,
+    mode: Mode,
+    naming: &'a Naming<'a>,
+    /// Made when the maps turn out to differ.
+    counter: Option<Counter>,
+}
+
+impl Worker<'_> {
+    /// Both sides are read even if the first cannot be, so that each reports its own damage.
+    fn compare_at(
+        &mut self,
+        pos: ChunkPos,
+        dimension: &str,
+        [a, b]: &mut [SourceReader; 2],
+    ) -> Result<Compared, FileError> {
+        let (mut of_a, mut of_b) = (Vec::new(), Vec::new());
+        let compared = a.with(pos, None, &mut of_a, |old| {
+            b.with(pos, old.saved(), &mut of_b, |new| self.compare(pos, [old, new]))
+        })??;
+        let mut compared = compared.unwrap_or_else(|error| {
+            let place =
+                Place { dimension: Some(dimension.into()), chunk: Some(pos), ..Place::default() };
+            of_b.push(unsendable(place, &error));
+            Compared { has_failed: true, ..Compared::default() }
+        });
+        compared.findings = [of_a, of_b].concat();
+        Ok(compared)
+    }
+
+    fn compare(&mut self, pos: ChunkPos, held: [Held; 2]) -> Result<Compared, EncodeError> {
+        if held.iter().any(|side| matches!(side, Held::Unreadable)) {
+            return Ok(Compared { has_failed: true, ..Compared::default() });
+        }
+        let mut outcome = self.comparer.compare(pos, held.map(Held::version))?;
+        let saved = held.map(|side| Some(side.saved()?.chunk));
+        if let (Mode::All, Some(outcome), [Some(old), Some(new)]) = (self.mode, &mut outcome, saved)
+        {
+            let contents = ContentsDiff::between([old, new], |side| self.naming.blocks(side));
+            if !contents.is_empty() {
+                outcome
+                    .difference
+                    .get_or_insert_with(|| ChunkDiff::new(pos, Status::Changed))
+                    .contents = Some(contents);
+            }
+        }
+        let renamed = saved.map(|chunk| match chunk {
+            Some(chunk) if !self.naming.renames.is_empty() => {
+                self.naming.renames.stored_in(chunk, self.counter.get_or_insert_default())
+            }
+            _ => BTreeSet::new(),
+        });
+        Ok(Compared { outcome, renamed, ..Compared::default() })
+    }
 }

@@ -2,12 +2,13 @@
 
 use super::Operand;
 use super::comparer::Version;
-use crate::chunk::{BlockNames, ChunkPos};
+use crate::chunk::ChunkPos;
 use crate::finding::Finding;
 use crate::jobs::replay::{Replay, ReplayReader};
+use crate::protocol::Received;
 use crate::region::ChunkError;
 use crate::support::FileError;
-use crate::world::{ChunkReader, Dimension, InputError};
+use crate::world::{ChunkReader, Dimension, InputError, Visit};
 
 /// One dimension of one side.
 #[derive(Clone, Copy)]
@@ -50,12 +51,6 @@ pub(super) fn pair_up<'a>(
     Ok(pairs.chain(added.map(|theirs| [Source::Absent, Source::World(theirs)])).collect())
 }
 
-/// A stream has no names of its own, and borrows the other side's.
-pub(super) fn block_names(sources: [Source; 2]) -> [BlockNames; 2] {
-    let [a, b] = sources.map(Source::dimension);
-    [a.or(b), b.or(a)].map(|dimension| dimension.map(Dimension::block_names).unwrap_or_default())
-}
-
 impl<'a> Source<'a> {
     pub fn dimension(self) -> Option<&'a Dimension> {
         if let Self::World(dimension) = self { Some(dimension) } else { None }
@@ -82,29 +77,38 @@ impl<'a> Source<'a> {
 /// What one side has at a position.
 #[derive(Clone, Copy)]
 pub(super) enum Held<'a> {
-    Chunk(Version<'a>),
+    Saved(&'a Visit<'a>),
+    Received(&'a Received),
     Nothing,
     Unreadable,
 }
 
 impl<'a> Held<'a> {
     pub fn version(self) -> Option<Version<'a>> {
-        if let Self::Chunk(version) = self { Some(version) } else { None }
+        match self {
+            Self::Saved(visit) => Some(Version::saved(visit)),
+            Self::Received(received) => Some(Version::received(received)),
+            Self::Nothing | Self::Unreadable => None,
+        }
+    }
+
+    pub fn saved(self) -> Option<&'a Visit<'a>> {
+        if let Self::Saved(visit) = self { Some(visit) } else { None }
     }
 }
 
 impl SourceReader<'_> {
-    /// Lends what this side has at `pos` to `use_held`.
+    /// Lends what this side has at `pos` to `use_held`. `twin` is what the other side has.
     pub fn with<T>(
         &mut self,
         pos: ChunkPos,
+        twin: Option<&Visit>,
         findings: &mut Vec<Finding>,
         mut use_held: impl FnMut(Held) -> T,
     ) -> Result<T, FileError> {
         Ok(match self {
             Self::World(reader) => {
-                match reader
-                    .visit(pos, findings, |visit| use_held(Held::Chunk(Version::saved(visit))))
+                match reader.visit_beside(pos, twin, findings, |visit| use_held(Held::Saved(visit)))
                 {
                     Ok(Some(result)) => result,
                     Ok(None) => use_held(Held::Nothing),
@@ -112,7 +116,7 @@ impl SourceReader<'_> {
                 }
             }
             Self::Stream(reader) => match reader.read(pos)? {
-                Some(received) => use_held(Held::Chunk(Version::received(&received))),
+                Some(received) => use_held(Held::Received(&received)),
                 None => use_held(Held::Nothing),
             },
             Self::Absent => use_held(Held::Nothing),

@@ -3,7 +3,7 @@
 use crate::finding::{Code, Effect, Finding, Place};
 use crate::store::Location;
 use crate::support::words::excerpt;
-use crate::world::{Conflict, IdKind, LevelDat, World, read_document};
+use crate::world::{Conflict, LevelDat, World, read_document};
 
 /// What the game makes of a `level.dat`, or of a copy.
 #[derive(Debug)]
@@ -83,14 +83,10 @@ pub(super) fn check(world: &World, level: &LevelDat) -> Vec<Finding> {
 }
 
 fn describe(Conflict { kind, id, name, taken_by }: &Conflict) -> String {
-    let noun = match kind {
-        IdKind::Block => "block",
-        IdKind::Item => "item",
-    };
     match taken_by {
         Some(other) => {
-            format!("the {noun}s {} and {} both have id {id}", excerpt(other), excerpt(name))
+            format!("the {kind}s {} and {} both have id {id}", excerpt(other), excerpt(name))
         }
-        None => format!("the {noun} {} has id {id}", excerpt(name)),
+        None => format!("the {kind} {} has id {id}", excerpt(name)),
     }
 }

@@ -36,6 +36,18 @@ pub struct Diagnosis {
     pub(crate) fatal_spawn_chunk: Option<Place>,
 }
 
+impl Diagnosis {
+    /// Whether nothing could be read, and not for damage: the input is another kind of file or world.
+    pub(crate) fn has_no_subject(&self) -> bool {
+        let is_damage = |finding: &Finding| match finding.code {
+            Code::ChunkDamaged => finding.places.iter().any(|place| place.chunk.is_some()),
+            Code::ChunkUnsupported => false,
+            _ => finding.level == Level::Error,
+        };
+        self.coverage.is_unreadable() && !self.findings.iter().any(is_damage)
+    }
+}
+
 /// How much of a world to look at.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Focus<'a> {

@@ -202,7 +202,7 @@ pub fn inspect_block(
                 tile_entity: chunk.tile_entity(pos).map(|root| TileInfo {
                     id: root.string("id").map(String::from),
                     bytes: root.document_bytes(),
-                    snbt: Snbt { root, fold }.to_string(),
+                    snbt: Snbt::new(root, fold).to_string(),
                 }),
                 facts: level.names.facts(block.id),
             }

@@ -50,7 +50,7 @@ impl NbtReport<'_> {
 
     fn for_each(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
         let mut show = |name, chunk, root: Compound<'_>| {
-            each(Document { name, chunk, snbt: Snbt { root, fold: self.fold } })
+            each(Document { name, chunk, snbt: Snbt::new(root, self.fold) })
         };
         match self.subject {
             Subject::Region(input) => Ok(for_each_nbt(input, |slot, pos, root| {

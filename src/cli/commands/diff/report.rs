@@ -1,117 +1,29 @@
-//! `diff`.
+//! What `diff` prints.
 
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-
-use anyhow::{Result, ensure};
-use clap::Args;
 use serde::Serialize;
 
 use crate::chunk::BlockPos;
-use crate::cli::Console;
 use crate::cli::render::github::Annotation;
+use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, row};
-use crate::cli::source::ChunkArgs;
-use crate::cli::stream::StreamFile;
-use crate::cli::wire::WireArgs;
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::{
-    CellDiff, ChunkDiff, Diff, Field, HandlerTotals, Operand, SectionDiff, Status, diff,
+    CellDiff, ChunkDiff, ContentsDiff, Diff, Field, HandlerTotals, Recount, SectionDiff, Status,
+    TileDiff, Turnover,
 };
-use crate::jobs::replay::Replay;
-use crate::support::words::{Grouped, count, list};
-use crate::world::Input;
+use crate::jobs::renamed::Renamed;
+use crate::nbt::TagChange;
+use crate::support::words::{Grouped, count, excerpt, list};
 
-/// Compare two worlds, regions or packet streams, down to the block
-#[derive(Debug, Args)]
-#[command(after_help = "Examples:
-  chunkpkt diff backup/world world                   What changed since the backup?
-  chunkpkt diff world from-my-mod.bin --dim nether   Does my mod send what the save holds?
-
-Exits 0 when they are equal, and 1 when not. How a file is compressed or ordered is no difference.")]
-pub struct DiffArgs {
-    /// The old side: a world, a dimension, a region file or a packet stream
-    a: PathBuf,
-    /// The new side
-    b: PathBuf,
-    /// Show the sections and blocks of this many chunks
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    limit: usize,
-    #[command(flatten)]
-    profile: WireArgs,
-    #[command(flatten)]
-    chunks: ChunkArgs,
-}
-
-enum Opened {
-    World(Input),
-    Stream(StreamFile),
-}
-
-impl DiffArgs {
-    pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let opened = [self.open(&self.a, console)?, self.open(&self.b, console)?];
-        let registry = match &opened {
-            [Opened::Stream(file), _] | [_, Opened::Stream(file)] => {
-                self.profile.for_stream(&file.stream)
-            }
-            [Opened::World(input), _] => self.profile.for_world(input),
-        }?;
-        let (mut replays, mut findings) = ([None, None], Vec::new());
-        for (side, replay) in opened.iter().zip(&mut replays) {
-            if let Opened::Stream(StreamFile { stream, .. }) = side {
-                let replay = replay.insert(Replay::new(stream, &registry, &console.workers)?);
-                let cause = replay
-                    .findings
-                    .iter()
-                    .flat_map(|finding| &finding.places)
-                    .next()
-                    .cloned()
-                    .unwrap_or_default();
-                ensure!(!replay.is_unreadable(), "neither a region nor a packet stream: {cause}");
-                findings.append(&mut replay.findings);
-            }
-        }
-        let worlds = opened.each_ref().map(|side| {
-            if let Opened::World(input) = side { Some(Operand::World(input)) } else { None }
-        });
-        let side = |index: usize| replays[index].as_ref().map(Operand::Stream).or(worlds[index]);
-        let Some(sides) = side(0).zip(side(1)) else {
-            anyhow::bail!("there is nothing to compare")
-        };
-
-        let mut diff =
-            diff(sides.into(), &registry, &console.workers, &self.chunks.chunks, self.limit)?;
-        findings.append(&mut diff.findings);
-        let report = DiffReport { profile: registry.profile().name(), diff };
-        if report.diff.is_unreadable() {
-            return console.give_up(&report, findings, super::NOTHING_READABLE);
-        }
-        ensure!(
-            report.diff.chunks > 0 || self.chunks.chunks.is_empty(),
-            "neither side has chunk {}",
-            list(&self.chunks.chunks)
-        );
-        console.finish(&report, findings)
-    }
-
-    fn open(&self, path: &Path, console: &Console) -> Result<Opened> {
-        Ok(match crate::cli::stream::is_stream(path) {
-            true => Opened::Stream(StreamFile::open(
-                path,
-                self.chunks.dimension.has_sky(),
-                &console.drafts,
-            )?),
-            false => Opened::World(self.chunks.open(&[path.to_owned()])?),
-        })
-    }
-}
+const SHOWN_NAMES: usize = 10;
 
 #[derive(Serialize)]
-struct DiffReport {
-    profile: &'static str,
+pub struct DiffReport {
+    pub profile: &'static str,
     #[serde(flatten)]
-    diff: Diff,
+    pub diff: Diff,
+    #[serde(skip)]
+    pub has_stream: bool,
 }
 
 impl Report for DiffReport {
@@ -120,7 +32,7 @@ impl Report for DiffReport {
     }
 
     fn differs(&self) -> bool {
-        self.diff.differing() > 0
+        self.diff.differing() > 0 || !self.diff.id_changes().is_empty()
     }
 
     fn table(&self, page: &mut Page) {
@@ -147,6 +59,13 @@ impl Report for DiffReport {
             .filter(|(count, _)| *count > 0)
             .map(|(count, kind)| format!("{} {kind}", Grouped(count)));
         page.line(format_args!("Compared {compared}: {}.", list(kinds)));
+        turnover_table(page, "block", &diff.block_totals);
+        if let Some(beyond) = &diff.beyond_blocks {
+            turnover_table(page, "tile entity", &beyond.tile_entity_totals);
+            turnover_table(page, "entity", &beyond.entity_totals);
+            turnover_table(page, "pending ticks for", &beyond.tick_totals);
+        }
+        id_table(page, diff.id_changes());
         let totals =
             diff.handlers.iter().chain([&diff.framing]).filter(|totals| totals.chunks_changed > 0);
         let row = |t: &HandlerTotals| {
@@ -159,7 +78,7 @@ impl Report for DiffReport {
             ]
         };
         match totals.map(row).collect::<Vec<_>>() {
-            rows if rows.is_empty() => page.line("No chunk payload differs, but blocks do."),
+            rows if rows.is_empty() => page.line("No chunk payload differs."),
             rows => page.table(Table::new(
                 &["handler", ">bytes in A", ">bytes in B", ">change", ">chunks"],
                 rows,
@@ -170,6 +89,13 @@ impl Report for DiffReport {
         if hidden > 0 {
             page.gap();
             page.line(format_args!("And {} more; --limit or --chunk shows them.", Grouped(hidden)));
+        }
+    }
+
+    fn closing(&self, page: &mut Page, _: &[Finding]) {
+        if self.diff.beyond_blocks.is_none() && !self.has_stream {
+            page.gap();
+            page.line("Tile entities, entities, pending ticks and the id maps were not compared; `--all` does that.");
         }
     }
 
@@ -186,7 +112,8 @@ impl Report for DiffReport {
                 status(chunk.status),
                 list(&chunk.handlers)
             ];
-            if chunk.cells.is_empty() {
+            let others = chunk.contents.as_ref().map(content_rows).unwrap_or_default();
+            if chunk.cells.is_empty() && others.is_empty() {
                 csv.row([head.clone(), vec![String::new(); 8]].concat());
             }
             for CellDiff {
@@ -197,6 +124,17 @@ impl Report for DiffReport {
                     [head.clone(), row![x, y, z, field, old, new, old_name, new_name]].concat(),
                 );
             }
+            others.into_iter().for_each(|row| csv.row([head.clone(), row].concat()));
+        }
+        for Renamed { kind, id, old, new } in self.diff.id_changes() {
+            let change = row![
+                format!("{kind} name"),
+                id,
+                id,
+                or_blank(old.as_ref()),
+                or_blank(new.as_ref())
+            ];
+            csv.row([row!["", "", "", "changed", "", "", "", ""], change].concat());
         }
     }
 
@@ -258,12 +196,14 @@ fn chunk_lines(page: &mut Page, chunk: &ChunkDiff) {
     }
     chunk.cells.iter().for_each(|cell| page.line(format_args!("    {}", cell_line(cell))));
     match chunk.values - chunk.cells.len() as u64 {
+        0 if chunk.handlers.is_empty() => {}
         _ if chunk.values == 0 => {
             page.line("  Every block is the same: only which arrays are sent differs.")
         }
         0 => {}
         more => page.line(format_args!("    and {} more", Grouped(more))),
     }
+    chunk.contents.iter().for_each(|contents| content_lines(page, contents));
     page.gap();
 }
 
@@ -273,4 +213,94 @@ fn cell_line(CellDiff { pos, field, old, new, old_name, new_name, .. }: &CellDif
         Field::Biome => format!("column {} {}: biome {old} -> {new}", pos.x, pos.z),
         _ => format!("{pos}: {field} {old} -> {new} ({new_name})"),
     }
+}
+
+fn turnover_table(page: &mut Page, noun: &'static str, totals: &[Turnover]) {
+    if totals.is_empty() {
+        return;
+    }
+    let sum = |totals: &[Turnover], name: &str| {
+        let of = |part: fn(&Turnover) -> u64| Grouped(totals.iter().map(part).sum::<u64>());
+        row![
+            of(|total| total.removed),
+            of(|total| total.added),
+            of(|total| total.changed),
+            excerpt(name)
+        ]
+    };
+    let table = Table::folded(
+        &[">removed", ">added", ">changed", noun],
+        totals,
+        SHOWN_NAMES,
+        |total| sum(std::slice::from_ref(total), &total.name),
+        |rest| sum(rest, &count(rest.len(), "other kind")),
+    );
+    let has_changes = totals.iter().any(|total| total.changed > 0);
+    page.table(if has_changes { table } else { table.without_column(">changed") });
+}
+
+fn id_table(page: &mut Page, changes: &[Renamed]) {
+    if !changes.is_empty() {
+        let name = |name: &Option<String>| name.as_deref().map_or("-".into(), excerpt);
+        page.table(Table::folded(
+            &["id map", "name in A", "name in B"],
+            changes,
+            SHOWN_NAMES,
+            |change| {
+                row![format!("{} {}", change.kind, change.id), name(&change.old), name(&change.new)]
+            },
+            |rest| row![count(rest.len(), "other id")],
+        ));
+    }
+}
+
+fn recounts(contents: &ContentsDiff) -> impl Iterator<Item = (&'static str, &Recount)> {
+    let entities = contents.entities.iter().map(|recount| ("entities", recount));
+    entities.chain(contents.ticks.iter().map(|recount| ("pending ticks", recount)))
+}
+
+fn content_lines(page: &mut Page, contents: &ContentsDiff) {
+    for TileDiff { pos, id, status: side, tag_changes, tags } in &contents.tile_entities {
+        page.line(format_args!("  {id} at {pos}: {}", status(*side)));
+        for TagChange { path, old, new } in tags {
+            let [old, new] = [old, new].map(|value| value.as_deref().unwrap_or("nothing"));
+            page.line(format_args!("    {path}: {old} -> {new}"));
+        }
+        if let more @ 1.. = tag_changes - tags.len() as u64 {
+            page.line(format_args!("    and {}", count(more, "more tag")));
+        }
+    }
+    if let more @ 1.. = contents.tile_entity_changes - contents.tile_entities.len() as u64 {
+        page.line(format_args!("  and {}", count(more, "more tile entity")));
+    }
+    for (noun, Recount { name, old, new }) in recounts(contents) {
+        page.line(format_args!("  {noun}, {name}: {} -> {}", Grouped(old), Grouped(new)));
+    }
+}
+
+/// The columns of the CSV from `x` on.
+fn content_rows(contents: &ContentsDiff) -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    for TileDiff { pos: BlockPos { x, y, z }, id, status, tags, .. } in &contents.tile_entities {
+        match status {
+            Status::OnlyInA => rows.push(row![x, y, z, "tile entity", 1, 0, id, ""]),
+            Status::OnlyInB => rows.push(row![x, y, z, "tile entity", 0, 1, "", id]),
+            Status::Changed => rows.extend(tags.iter().map(|TagChange { path, old, new }| {
+                row![
+                    x,
+                    y,
+                    z,
+                    format!("tag {path}"),
+                    or_blank(old.as_ref()),
+                    or_blank(new.as_ref()),
+                    id,
+                    id
+                ]
+            })),
+        }
+    }
+    let recount = |(noun, Recount { name, old, new }): (&str, &Recount)| {
+        row!["", "", "", noun, old, new, name, name]
+    };
+    rows.into_iter().chain(recounts(contents).map(recount)).collect()
 }

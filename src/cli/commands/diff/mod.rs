@@ -1,0 +1,113 @@
+//! `diff`.
+
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::cli::source::ChunkArgs;
+use crate::cli::stream::StreamFile;
+use crate::cli::wire::WireArgs;
+use crate::cli::{Console, parse};
+use crate::jobs::diff::{Mode, Operand, run};
+use crate::jobs::replay::Replay;
+use crate::support::words::list;
+use crate::world::Input;
+use report::DiffReport;
+
+/// Compare two worlds, regions or packet streams, down to the block
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  chunkpkt diff backup.zip world --all               What changed since the backup?
+  chunkpkt diff world from-my-mod.bin --dim nether   Does my mod send what the save holds?
+
+Exits 0 when they are equal, and 1 when not. How a file is compressed or ordered is no difference.")]
+pub struct DiffArgs {
+    /// The old side: a world, a dimension, a region file or a packet stream
+    a: PathBuf,
+    /// The new side
+    b: PathBuf,
+    /// Also compare tile entities, entities, pending ticks and the id maps
+    #[arg(long)]
+    all: bool,
+    /// Show the sections and blocks of this many chunks
+    #[arg(long, value_name = "N|all", value_parser = parse::limit, default_value_t = 10)]
+    limit: usize,
+    #[command(flatten)]
+    profile: WireArgs,
+    #[command(flatten)]
+    chunks: ChunkArgs,
+}
+
+enum Opened {
+    World(Input),
+    Stream(StreamFile),
+}
+
+impl DiffArgs {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let opened = [self.open(&self.a, console)?, self.open(&self.b, console)?];
+        let registry = match &opened {
+            [Opened::Stream(file), _] | [_, Opened::Stream(file)] => {
+                self.profile.for_stream(&file.stream)
+            }
+            [Opened::World(input), _] => self.profile.for_world(input),
+        }?;
+        let (mut replays, mut findings) = ([None, None], Vec::new());
+        for (side, replay) in opened.iter().zip(&mut replays) {
+            if let Opened::Stream(StreamFile { stream, .. }) = side {
+                let replay = replay.insert(Replay::new(stream, &registry, &console.workers)?);
+                let cause = replay
+                    .findings
+                    .iter()
+                    .flat_map(|finding| &finding.places)
+                    .next()
+                    .cloned()
+                    .unwrap_or_default();
+                ensure!(!replay.is_unreadable(), "neither a region nor a packet stream: {cause}");
+                findings.append(&mut replay.findings);
+            }
+        }
+        let worlds = opened.each_ref().map(|side| {
+            if let Opened::World(input) = side { Some(Operand::World(input)) } else { None }
+        });
+        let side = |index: usize| replays[index].as_ref().map(Operand::Stream).or(worlds[index]);
+        let Some(sides) = side(0).zip(side(1)) else {
+            anyhow::bail!("there is nothing to compare")
+        };
+
+        let has_stream = replays.iter().any(Option::is_some);
+        ensure!(
+            !(self.all && has_stream),
+            "--all compares two saves; chunk packets hold only blocks"
+        );
+        let mode = if self.all { Mode::All } else { Mode::Diff };
+        let mut diff =
+            run(sides.into(), &registry, &console.workers, mode, &self.chunks.chunks, self.limit)?;
+        findings.append(&mut diff.findings);
+        let report = DiffReport { profile: registry.profile().name(), diff, has_stream };
+        if report.diff.is_unreadable() {
+            return console.give_up(&report, findings, super::NOTHING_READABLE);
+        }
+        ensure!(
+            report.diff.chunks > 0 || self.chunks.chunks.is_empty(),
+            "neither side has chunk {}",
+            list(&self.chunks.chunks)
+        );
+        console.finish(&report, findings)
+    }
+
+    fn open(&self, path: &Path, console: &Console) -> Result<Opened> {
+        Ok(match crate::cli::stream::is_stream(path) {
+            true => Opened::Stream(StreamFile::open(
+                path,
+                self.chunks.dimension.has_sky(),
+                &console.drafts,
+            )?),
+            false => Opened::World(self.chunks.open(&[path.to_owned()])?),
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! The names of the two sides, which are read only when something needs them.
+
+use std::sync::OnceLock;
+
+use super::sources::Source;
+use crate::chunk::BlockNames;
+use crate::finding::Finding;
+use crate::jobs::renamed::Renames;
+use crate::region::MAX_INFLATED_BYTES;
+use crate::world::World;
+
+/// For one pair of worlds, or a world and a stream.
+pub(super) struct Naming<'a> {
+    worlds: [Option<&'a World>; 2],
+    blocks: [OnceLock<BlockNames>; 2],
+    pub renames: Renames,
+    /// About a `level.dat` that cannot be read.
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Naming<'a> {
+    pub fn new(sources: [Source<'a>; 2]) -> Self {
+        let worlds = worlds_of(sources);
+        let mut naming = Self {
+            worlds,
+            blocks: Default::default(),
+            renames: Renames::default(),
+            findings: Vec::new(),
+        };
+        if let [Some(a), Some(b)] = worlds
+            && !have_equal_levels(a, b)
+        {
+            let [old, new] = [a, b].map(World::unnamed_level);
+            naming.renames = Renames::between(&old, &new);
+            naming.findings.extend([old.finding, new.finding].into_iter().flatten());
+        }
+        naming
+    }
+
+    pub fn is_for(&self, sources: [Source; 2]) -> bool {
+        let mut pairs = self.worlds.into_iter().zip(worlds_of(sources));
+        pairs.all(|(ours, theirs)| {
+            ours.map(|world| world.folder.path()) == theirs.map(|world| world.folder.path())
+        })
+    }
+
+    /// A side that has no names of its own borrows the other's.
+    pub fn blocks(&self, side: usize) -> &BlockNames {
+        let world = self.worlds[side].or(self.worlds[1 - side]);
+        self.blocks[side].get_or_init(|| world.map(|world| world.level().names).unwrap_or_default())
+    }
+}
+
+fn worlds_of(sources: [Source<'_>; 2]) -> [Option<&World>; 2] {
+    sources.map(|source| source.dimension()?.world())
+}
+
+fn have_equal_levels(a: &World, b: &World) -> bool {
+    let [old, new] = [a, b].map(|world| world.level_file().read(MAX_INFLATED_BYTES).ok());
+    old.is_some() && old == new
+}

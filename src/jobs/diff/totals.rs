@@ -1,0 +1,185 @@
+//! What a diff adds up, chunk by chunk.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::comparer::{Outcome, SlicePair};
+use super::contents::{Turnover, Turnovers};
+use super::names::Naming;
+use super::{ChunkDiff, Status};
+use crate::chunk::BlockId;
+use crate::finding::{Code, Finding, Findings, Place};
+use crate::jobs::renamed::{Id, Renamed};
+use crate::payload::Registry;
+use crate::support::Workers;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Diff {
+    /// On either side.
+    pub chunks: u64,
+    pub equal: u64,
+    pub changed: u64,
+    pub only_in_a: u64,
+    pub only_in_b: u64,
+    /// Chunks and files that could not be read, on either side.
+    pub unreadable: u64,
+    /// Values of a world that the profile cannot carry, and that count as 0 against a stream.
+    pub narrowed_values: u64,
+    pub handlers: Vec<HandlerTotals>,
+    pub framing: HandlerTotals,
+    /// By name, over the chunks that are on both sides.
+    pub block_totals: Vec<Turnover>,
+    /// `None` where only blocks were compared.
+    #[serde(flatten)]
+    pub beyond_blocks: Option<BeyondBlocks>,
+    /// The first chunks that differ: those that changed, and then those on one side only.
+    pub differences: Vec<ChunkDiff>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct BeyondBlocks {
+    pub tile_entity_totals: Vec<Turnover>,
+    pub entity_totals: Vec<Turnover>,
+    pub tick_totals: Vec<Turnover>,
+    /// Every id that the two maps name differently, stored or not.
+    pub id_changes: Vec<Renamed>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct HandlerTotals {
+    pub name: String,
+    pub bytes_a: u64,
+    pub bytes_b: u64,
+    /// B less A.
+    pub change: i64,
+    /// In how many chunks its bytes differ.
+    pub chunks_changed: u64,
+}
+
+impl Diff {
+    /// How many chunks differ.
+    pub fn differing(&self) -> u64 {
+        self.changed + self.only_in_a + self.only_in_b
+    }
+
+    pub fn id_changes(&self) -> &[Renamed] {
+        self.beyond_blocks.as_ref().map_or(&[], |beyond| &beyond.id_changes)
+    }
+
+    /// Whether something was there to compare, and none of it could be read.
+    pub fn is_unreadable(&self) -> bool {
+        self.unreadable > 0 && self.chunks == 0
+    }
+}
+
+/// A diff under way.
+pub(super) struct Tally {
+    pub diff: Diff,
+    pub findings: Findings,
+    limit: usize,
+    one_sided: Vec<ChunkDiff>,
+    blocks: Turnovers,
+    tiles: Turnovers,
+    entities: Turnovers,
+    ticks: Turnovers,
+}
+
+impl Tally {
+    pub fn new(registry: &Registry, workers: &Workers, beyond_blocks: bool, limit: usize) -> Self {
+        let totals = |name: &str| HandlerTotals { name: name.into(), ..HandlerTotals::default() };
+        let diff = Diff {
+            handlers: registry.handlers().map(|handler| totals(handler.name())).collect(),
+            framing: totals("framing"),
+            beyond_blocks: beyond_blocks.then(BeyondBlocks::default),
+            ..Diff::default()
+        };
+        let (one_sided, blocks, tiles, entities, ticks) = Default::default();
+        Self {
+            diff,
+            findings: Findings::new(workers),
+            limit,
+            one_sided,
+            blocks,
+            tiles,
+            entities,
+            ticks,
+        }
+    }
+
+    pub fn add(&mut self, outcome: Outcome, dimension: &str, naming: &Naming) {
+        let diff = &mut self.diff;
+        diff.chunks += 1;
+        diff.narrowed_values += outcome.narrowed_values;
+        let rows = diff.handlers.iter_mut().chain([&mut diff.framing]);
+        for (totals, SlicePair { bytes: [a, b], differs }) in rows.zip(outcome.slices) {
+            totals.bytes_a += a as u64;
+            totals.bytes_b += b as u64;
+            totals.change += b as i64 - a as i64;
+            totals.chunks_changed += u64::from(differs);
+        }
+        let Some(mut chunk) = outcome.difference else { return diff.equal += 1 };
+        for (&[old, new], &cells) in &chunk.replaced {
+            if old != BlockId::AIR {
+                self.blocks.of(&naming.blocks(0).label(old)).removed += cells;
+            }
+            if new != BlockId::AIR {
+                self.blocks.of(&naming.blocks(1).label(new)).added += cells;
+            }
+        }
+        if let Some(contents) = &chunk.contents {
+            self.tiles.add(&contents.tile_totals);
+            self.entities.add_recounts(&contents.entities);
+            self.ticks.add_recounts(&contents.ticks);
+        }
+        let (count, kept) = match chunk.status {
+            Status::Changed => (&mut diff.changed, &mut diff.differences),
+            Status::OnlyInA => (&mut diff.only_in_a, &mut self.one_sided),
+            Status::OnlyInB => (&mut diff.only_in_b, &mut self.one_sided),
+        };
+        *count += 1;
+        if kept.len() < self.limit {
+            chunk.label(dimension, [naming.blocks(0), naming.blocks(1)]);
+            kept.push(chunk);
+        }
+    }
+
+    /// Takes in a pair of worlds, before any of their chunks.
+    pub fn add_naming(&mut self, naming: &Naming) {
+        self.findings.extend_once(naming.findings.iter().cloned());
+        if let Some(beyond) = &mut self.diff.beyond_blocks {
+            beyond.id_changes.extend(naming.renames.all().cloned());
+        }
+    }
+
+    /// `stored` has, for each side, the ids in its chunks that the maps name differently.
+    pub fn add_renamed(&mut self, [in_a, in_b]: [BTreeSet<Id>; 2], naming: &Naming) {
+        let message = "The two saves give a stored id different names, so equal ids are not the same block or \
+                       item. Do not copy chunks from one to the other.";
+        for id in in_a.union(&in_b) {
+            let Some(renamed) = naming.renames.get(id) else { continue };
+            // An id that only the side which names it stores is a mod that came or went.
+            if in_a.contains(id) && renamed.new.is_some()
+                || in_b.contains(id) && renamed.old.is_some()
+            {
+                let place = Place::default().with_detail(renamed.describe(["A", "B"]));
+                self.findings.extend_once([Finding::new(Code::IdMapDiffers, message).at(place)]);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Diff {
+        let mut diff = self.diff;
+        diff.differences.extend(self.one_sided);
+        diff.differences.truncate(self.limit);
+        diff.block_totals = self.blocks.finish();
+        if let Some(beyond) = &mut diff.beyond_blocks {
+            beyond.tile_entity_totals = self.tiles.finish();
+            beyond.entity_totals = self.entities.finish();
+            beyond.tick_totals = self.ticks.finish();
+        }
+        Diff { findings: self.findings.finish(), ..diff }
+    }
+}

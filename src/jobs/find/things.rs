@@ -1,0 +1,144 @@
+//! Finding tile entities, entities, and the item stacks that they hold.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
+use super::{Kind, Match, Query, Search};
+use crate::chunk::{BlockPos, Chunk, ItemId, Stack, Thing, Way};
+use crate::finding::Findings;
+use crate::jobs::checks::{Server, Servers};
+use crate::nbt::Compound;
+use crate::support::lock;
+use crate::support::words::excerpt;
+use crate::world::{Coverage, Visit, scan};
+
+/// No modpack has more kinds of anything; a damaged world might.
+const MAX_REMEMBERED: usize = 1 << 16;
+
+/// One thread's memory of which names fit.
+pub(super) struct Matcher<'a> {
+    query: &'a Query,
+    verdicts: FxHashMap<String, bool>,
+    /// Every name that any thread has met.
+    met: &'a Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(query: &'a Query, met: &'a Mutex<BTreeSet<String>>) -> Self {
+        Self { query, verdicts: FxHashMap::default(), met }
+    }
+
+    fn fits(&mut self, name: &str) -> bool {
+        if let Some(&verdict) = self.verdicts.get(name) {
+            return verdict;
+        }
+        let verdict = self.query.pattern.matches(name);
+        if self.verdicts.len() < MAX_REMEMBERED && name.len() <= 256 {
+            self.verdicts.insert(name.into(), verdict);
+            lock(self.met).insert(name.into());
+        }
+        verdict
+    }
+
+    /// Adds the stacks at any depth of `holder`, which is called `name`, and is at `pos`.
+    pub fn stacks(
+        &mut self,
+        holder: Compound,
+        name: &str,
+        pos: BlockPos,
+        server: &Server,
+        matches: &mut Vec<Match>,
+    ) {
+        Stack::find_all(holder, &mut |stack, way| {
+            let item = server.items().label(stack.id);
+            let fits = match self.query.pattern.number() {
+                Some(number) => stack.id == ItemId::Number(number),
+                None => self.fits(&item),
+            };
+            if !fits || self.query.meta.is_some_and(|meta| stack.damage as u16 != meta) {
+                return;
+            }
+            let steps = way.iter().filter_map(|step| match step {
+                Way::Stack(bag) => Some(server.items().label(bag.id)),
+                Way::Tag(b"EnderItems") => Some("ender chest".into()),
+                Way::Tag(_) => None,
+            });
+            let holders: Vec<_> =
+                [Cow::from(name)].into_iter().chain(steps).map(|name| excerpt(&name)).collect();
+            matches.push(Match {
+                pos,
+                name: item.into(),
+                meta: Some(stack.damage),
+                items: Some(stack.count),
+                holder: Some(holders.join(" > ")),
+                ..Match::default()
+            });
+        });
+    }
+
+    /// Their dimension is left blank.
+    fn in_chunk(&mut self, chunk: &Chunk, server: &Server) -> Vec<Match> {
+        let mut matches = Vec::new();
+        if self.query.kind == Kind::Item {
+            for holder in chunk.tiles().chain(chunk.moving_things()) {
+                self.stacks(holder.nbt, &holder.id(), holder.pos(), server, &mut matches);
+            }
+            return matches;
+        }
+        let kind = self.query.kind;
+        let consider = |thing: Thing| {
+            if self.fits(&thing.id()) {
+                matches.push(Match {
+                    pos: thing.pos(),
+                    name: thing.id().into(),
+                    ..Match::default()
+                });
+            }
+        };
+        match kind {
+            Kind::Tile => chunk.tiles().for_each(consider),
+            _ => chunk.moving_things().flat_map(Thing::with_mounts).for_each(consider),
+        }
+        matches
+    }
+}
+
+impl Search<'_, '_> {
+    pub(super) fn things(&mut self) -> Coverage {
+        let (input, query) = (self.input, self.query);
+        let (servers, met) = (&Servers::new(input, |_, _, level| level.finding), Mutex::default());
+        let visitor = || {
+            let mut matcher = Matcher::new(query, &met);
+            move |visit: &Visit| matcher.in_chunk(visit.chunk, servers.of(visit.dimension))
+        };
+        let mut findings = Findings::new(self.workers);
+        let Ok(coverage) = scan(input, self.workers, &mut findings, visitor, |site, matches, _| {
+            let matches = matches.unwrap_or_default();
+            if !matches.is_empty() {
+                (self.listener.on_chunk)(site.dimension, site.pos);
+            }
+            for found in matches {
+                self.add(Match {
+                    dimension: input.dimensions()[site.dimension].name().into(),
+                    ..found
+                });
+            }
+            Ok::<_, Infallible>(())
+        });
+        self.findings = findings;
+        self.known.append(&mut lock(&met));
+        if query.kind == Kind::Item {
+            for (server, finding) in input.worlds().filter_map(|world| servers.of_world(world)) {
+                self.findings.extend(finding.clone());
+                if self.by_name.is_empty() {
+                    self.known.extend(server.items().names().map(String::from));
+                }
+            }
+        }
+        coverage
+    }
+}

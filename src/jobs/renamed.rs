@@ -1,0 +1,97 @@
+//! The ids that two worlds' maps name differently, and which of them a chunk stores.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::chunk::{Chunk, Counter, ItemId, Stack};
+use crate::nbt::Compound;
+use crate::support::words::excerpt;
+use crate::world::{IdKind, LevelDat};
+
+pub(crate) type Id = (IdKind, i32);
+
+/// An id with its name in each map.
+#[derive(Clone, Debug, Serialize)]
+pub struct Renamed {
+    pub kind: IdKind,
+    pub id: i32,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Renames(BTreeMap<Id, Renamed>);
+
+impl Renames {
+    /// None if either side has no map.
+    pub fn between(old: &LevelDat, new: &LevelDat) -> Self {
+        if !old.has_id_map || !new.has_id_map {
+            return Self::default();
+        }
+        let mut names = BTreeMap::<Id, [Option<Cow<str>>; 2]>::new();
+        for (side, level) in [old, new].into_iter().enumerate() {
+            for kind in [IdKind::Block, IdKind::Item] {
+                level
+                    .ids
+                    .iter(kind)
+                    .for_each(|(id, name)| names.entry((kind, id)).or_default()[side] = Some(name));
+            }
+        }
+        let differing =
+            names.into_iter().filter(|(_, [old, new])| old != new).map(|((kind, id), names)| {
+                let [old, new] = names.map(|name| name.map(String::from));
+                ((kind, id), Renamed { kind, id, old, new })
+            });
+        Self(differing.collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, id: &Id) -> Option<&Renamed> {
+        self.0.get(id)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Renamed> {
+        self.0.values()
+    }
+
+    /// Those of them that a chunk has, as blocks, pending ticks or items.
+    pub fn stored_in(&self, chunk: &Chunk, counter: &mut Counter) -> BTreeSet<Id> {
+        let mut stored = BTreeSet::new();
+        if self.is_empty() {
+            return stored;
+        }
+        let mut note = |id: Id| stored.extend(self.0.contains_key(&id).then_some(id));
+        let blocks = counter.census(chunk).map(|(id, _)| id);
+        blocks
+            .chain(chunk.pending_ticks().filter_map(|tick| tick.block))
+            .for_each(|id| note((IdKind::Block, id.0 as i32)));
+        for holder in chunk.tiles().chain(chunk.moving_things()) {
+            self.items_in(holder.nbt, &mut stored);
+        }
+        stored
+    }
+
+    pub fn items_in(&self, holder: Compound, stored: &mut BTreeSet<Id>) {
+        Stack::find_all(holder, &mut |stack, _| {
+            if let ItemId::Number(id) = stack.id
+                && self.0.contains_key(&(IdKind::Item, id))
+            {
+                stored.insert((IdKind::Item, id));
+            }
+        });
+    }
+}
+
+impl Renamed {
+    /// `sides` is what to call the two maps.
+    pub fn describe(&self, sides: [&str; 2]) -> String {
+        let [old, new] =
+            [&self.old, &self.new].map(|name| name.as_deref().map_or("nothing".into(), excerpt));
+        format!("{} {} is {old} in {}, and {new} in {}", self.kind, self.id, sides[0], sides[1])
+    }
+}

@@ -1,0 +1,72 @@
+//! What people type to pick out names.
+
+use super::words::nearest;
+
+/// A glob that ignores case. A vanilla name matches with or without its `minecraft:`.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    text: String,
+    glob: glob::Pattern,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}; `*` stands for any text, `?` for one character, and `[[]` for a bracket")]
+pub(crate) struct PatternError(&'static str);
+
+impl Pattern {
+    pub fn new(text: &str) -> Result<Self, PatternError> {
+        // In paths `**` means more than `*`, and may not stand within a word.
+        let mut simple: Vec<char> = text.trim().to_lowercase().chars().collect();
+        simple.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+        let glob = glob::Pattern::new(&String::from_iter(simple))
+            .map_err(|error| PatternError(error.msg))?;
+        Ok(Self { text: text.trim().into(), glob })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The id that it is, written as `54` or `#54`.
+    pub fn number(&self) -> Option<i32> {
+        self.text.trim_start_matches('#').parse().ok()
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        // A real name may hold brackets.
+        let fits = |name: &str| self.glob.matches(name) || name == self.glob.as_str();
+        fits(&name) || name.strip_prefix("minecraft:").is_some_and(fits)
+    }
+
+    /// The name that it is most likely a slip for; `None` if it fits one of them as it is.
+    pub fn suggestion<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+        fn local(name: &str) -> &str {
+            name.split_once(':').map_or(name, |(_, local)| local)
+        }
+        if self.number().is_some() || names.clone().any(|name| self.matches(name)) {
+            return None;
+        }
+        let typed = self.text.replace(['*', '?'], "");
+        let by_part = |typed: &str, part: fn(&str) -> &str| {
+            let near = nearest(typed, names.clone().map(part))?;
+            names.clone().filter(|name| part(name) == near).min()
+        };
+        let part = local(&typed).to_lowercase();
+        let holds_it = |name: &&str| part.len() > 2 && name.to_lowercase().contains(&part);
+        match typed.strip_suffix(':') {
+            Some(owner) => by_part(owner, |name| name.split(':').next().unwrap_or(name)),
+            None => by_part(&typed, |name| name)
+                .or_else(|| by_part(local(&typed), local))
+                .or_else(|| names.clone().filter(holds_it).min_by_key(|name| (name.len(), *name))),
+        }
+    }
+}
+
+impl std::str::FromStr for Pattern {
+    type Err = PatternError;
+
+    fn from_str(text: &str) -> Result<Self, PatternError> {
+        Self::new(text)
+    }
+}
