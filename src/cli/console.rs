@@ -117,6 +117,13 @@ impl Console {
         findings
     }
 
+    /// [`Console::present`] with every place that was kept, in the same order.
+    pub fn present_whole(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        let mut findings = self.policy().apply(findings);
+        findings.iter_mut().for_each(hints::add);
+        findings
+    }
+
     fn explain(&self, findings: &mut [Finding]) {
         for finding in findings {
             finding.places.truncate(self.workers.most_places);

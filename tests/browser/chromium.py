@@ -56,14 +56,27 @@ class Chromium:
         message, self.buffer = self.buffer.split(b"\0", 1)
         return json.loads(message)
 
-    def open(self, path, scheme="light", size=(1280, 960)):
+    def open(self, path, scheme="light", size=(1280, 960), fragment=""):
         self.call("Emulation.setDeviceMetricsOverride", width=size[0], height=size[1], deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.leave()
         self.events = []
-        self.call("Page.navigate", url=path.resolve().as_uri())
-        while not self.seen("Page.loadEventFired"):
+        self.load("Page.navigate", url=path.resolve().as_uri() + fragment)
+
+    def load(self, method, **params):
+        """Makes a call that loads a page, and waits for it."""
+        loads = len(self.seen("Page.frameStoppedLoading"))
+        self.call(method, **params)
+        while len(self.seen("Page.frameStoppedLoading")) == loads:
             self.events.append(self.receive())
         self.settle()
+
+    def leave(self):
+        self.load("Page.navigate", url="about:blank")
+
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self.load("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
 
     def seen(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
@@ -92,6 +105,13 @@ class Chromium:
 
     def click(self, x, y):
         self.drag((x, y), (x, y))
+
+    def press(self, *keys):
+        for key in keys:
+            enter = {"text": "\r", "windowsVirtualKeyCode": 13} if key == "Enter" else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **enter)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+        self.settle()
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

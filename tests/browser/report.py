@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""report.py BINARY [SCREENSHOT]: tests the page of `audit --html` in headless Chromium.
+"""report.py BINARY [SCREENSHOT]: tests the pages of `audit --html` and `doctor --html` in headless Chromium.
 
-With SCREENSHOT, it also saves a picture of the demo world's page there.
+With SCREENSHOT, it also saves a picture of the sick world's page there.
 """
 import json
 import random
+import shutil
 import struct
 import subprocess
 import sys
@@ -15,7 +16,13 @@ from pathlib import Path
 
 from chromium import Chromium
 
-DEMO = Path(__file__).resolve().parents[2] / "fixtures/demo"
+ROOT = Path(__file__).resolve().parents[2]
+DEMO = ROOT / "fixtures/demo"
+# Relative to ROOT, where the binary is run, so that the page names no other folder.
+SICK = "fixtures/sick"
+# Its handler is over budget in chunk 3,1 of the demo world, and in others after it.
+HEAT = ["--registry", "fixtures/heat.toml"]
+SMALL_WINDOW = (683, 650)
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 
 
@@ -23,14 +30,49 @@ def tag(kind, name, body):
     return bytes([kind]) + struct.pack(">H", len(name)) + name.encode() + body
 
 
-def write_region(path, slots, level_tags=b""):
-    """Every slot gets the same chunk, of one stone section. Its position is the slot's."""
+def compounds(name, items):
+    return tag(9, name, b"\x0a" + struct.pack(">i", len(items)) + b"".join(item + b"\0" for item in items))
+
+
+def array(name, data):
+    return tag(7, name, struct.pack(">i", len(data)) + data)
+
+
+def integers(**values):
+    return b"".join(tag(3, name, struct.pack(">i", value)) for name, value in values.items())
+
+
+def thing(name, x, y, z, more=b""):
+    return tag(8, "id", struct.pack(">H", len(name.encode())) + name.encode()) + integers(x=x, y=y, z=z) + more
+
+
+def record(level_tags=b""):
+    """A chunk of one stone section. Its position is its slot's."""
     arrays = [("Blocks", b"\1" * 4096), ("Data", bytes(2048)), ("BlockLight", bytes(2048)), ("SkyLight", bytes(2048))]
-    section = tag(1, "Y", b"\0") + b"".join(tag(7, name, struct.pack(">i", len(data)) + data) for name, data in arrays)
-    data = zlib.compress(tag(10, "", tag(10, "Level", tag(9, "Sections", b"\x0a\0\0\0\1" + section + b"\0") + level_tags + b"\0") + b"\0"))
-    header = b"".join(struct.pack(">I", (2 << 8 | len(data) // 4096 + 1) * (slot < slots)) for slot in range(1024))
+    section = tag(1, "Y", b"\0") + b"".join(array(name, data) for name, data in arrays)
+    data = zlib.compress(tag(10, "", tag(10, "Level", compounds("Sections", [section]) + level_tags + b"\0") + b"\0"))
+    return struct.pack(">ib", len(data) + 1, 2) + data
+
+
+def write_region(path, records):
+    """`records` has one for each slot that is used. Slots with the same record share its sectors."""
+    locations, body = {}, b""
+    for data in dict.fromkeys(records.values()):
+        sectors = len(data) // 4096 + 1
+        locations[data] = (2 + len(body) // 4096) << 8 | sectors
+        body += data.ljust(4096 * sectors, b"\0")
+    header = b"".join(struct.pack(">I", locations.get(records.get(slot), 0)) for slot in range(1024))
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(header + bytes(4096) + struct.pack(">ib", len(data) + 1, 2) + data)
+    path.write_bytes(header + bytes(4096) + body)
+
+
+STONE = record()
+DAMAGED = struct.pack(">ib", 5, 2) + b"junk"
+OVERSIZED = array("blob", random.Random(1).randbytes(40_000))
+
+
+def run(*arguments):
+    return subprocess.run([BINARY, *arguments], cwd=ROOT, capture_output=True, text=True)
 
 
 class Report(unittest.TestCase):
@@ -45,14 +87,26 @@ class Report(unittest.TestCase):
     def tearDown(self):
         self.assertEqual(self.browser.complaints(), [])
         urls = [request["request"]["url"] for request in self.browser.seen("Network.requestWillBeSent")]
-        self.assertEqual([url for url in urls if not url.startswith("data:")], [(self.folder / "report.html").resolve().as_uri()])
+        self.assertEqual({url for url in urls if not url.startswith("data:")}, {(self.folder / "report.html").resolve().as_uri()})
 
-    def audit(self, world, *options, **view):
+    def report(self, *arguments, exits, **view):
         page = self.folder / "report.html"
-        options = [*options, "--allow", "chunk-misplaced,sectors-overlap"]
-        subprocess.run([BINARY, "audit", world, "--html", page, *options], check=True, stdout=subprocess.DEVNULL)
+        self.done = run(*arguments, "--html", page)
+        self.assertEqual(self.done.returncode, exits, self.done.stderr)
         self.browser.open(page, **view)
         return page
+
+    def audit(self, world, *options, exits=0, **view):
+        return self.report("audit", world, *options, "--allow", "chunk-misplaced,sectors-overlap", exits=exits, **view)
+
+    def doctor(self, world, *options, exits=1, **view):
+        return self.report("doctor", world, *options, exits=exits, **view)
+
+    def world(self, records, regions=1):
+        """A row of regions, each with the same records."""
+        for x in range(regions):
+            write_region(self.folder / f"world/region/r.{x}.0.mca", records)
+        return self.folder / "world"
 
     def text(self, element):
         return self.browser.evaluate(f"document.getElementById('{element}').innerText")
@@ -70,9 +124,32 @@ class Report(unittest.TestCase):
             return [...pen.getImageData(0, 0, 1, 1).data];
         }})()""")
 
-    def choose(self, element, index):
-        self.browser.evaluate(f"byId('{element}').selectedIndex = {index}; byId('{element}').dispatchEvent(new Event('change'))")
+    def choose(self, element, label):
+        self.browser.evaluate(f"""byId("{element}").selectedIndex = [...byId("{element}").options].findIndex((o) => o.text === "{label}");
+            byId("{element}").dispatchEvent(new Event("change"))""")
         self.browser.settle()
+
+    def click_on(self, selector, label=""):
+        """Scrolls to the first such element that has `label` in it, and clicks it with the mouse."""
+        self.browser.click(*self.browser.evaluate(f"""(() => {{
+            const node = [...document.querySelectorAll("{selector}")].find((node) => node.checkVisibility() && node.innerText.includes("{label}"));
+            node.scrollIntoView({{ block: "nearest" }});
+            const box = node.getClientRects()[0];
+            return [box.left + 5, box.top + 5];
+        }})()"""))
+
+    def is_on_screen(self, x, z):
+        return self.browser.evaluate("document.elementFromPoint({}, {})?.id".format(*self.point_of(x, z))) == "map"
+
+    def address(self):
+        """Once the page has had the time to save its last change."""
+        return self.browser.evaluate("new Promise((done) => setTimeout(() => done(location.hash), SAVE_INTERVAL_MS))")
+
+    def view(self):
+        """All that the reader sees of the view, with the map as a picture."""
+        controls = self.browser.evaluate("[...document.querySelectorAll('select, input')].map((c) => c.checked ?? c.value)")
+        picture = zlib.crc32(self.browser.evaluate("map.canvas.toDataURL()").encode())
+        return controls, self.text("chunk"), self.text("legend"), self.text("heaviest"), picture
 
     def test_a_click_shows_the_chunk_under_it_with_the_bytes_that_encode_gives(self):
         self.audit(DEMO)
@@ -96,25 +173,25 @@ class Report(unittest.TestCase):
 
     def test_the_measure_changes_colours_and_legend(self):
         self.audit(DEMO)
+        self.choose("mark", "no finding")
         before = self.pixel(*self.point_of(-1, 0))
-        self.choose("measure", 1)
+        self.choose("measure", "stored bytes")
         self.assertIn("stored bytes", self.text("legend"))
         self.assertEqual(self.pixel(*self.point_of(-1, 0)), [253, 231, 37, 255])
         self.assertNotEqual(before, [253, 231, 37, 255])
 
     def test_a_finding_links_to_its_chunk_from_another_dimension(self):
-        self.audit(DEMO, scheme="dark", size=(1280, 1600))
-        self.choose("dimension", 1)
+        self.audit(DEMO, *HEAT, exits=1, scheme="dark", size=(1280, 1600))
+        self.choose("dimension", "DIM-1")
         self.assertIn("DIM-1", self.text("chunk"))
-        self.browser.click(*self.browser.evaluate("""(({ left, top }) => [left + 5, top + 5])(
-            [...document.querySelectorAll("#findings .place")].find((link) => link.innerText.includes("chunk")).getBoundingClientRect())"""))
-        self.assertIn("Chunk -1,0", self.text("chunk"))
-        self.assertIn("tile-entity-oversized", self.text("chunk"))
+        self.click_on("#findings a", "chunk")
+        self.assertIn("Chunk 3,1", self.text("chunk"))
+        self.assertIn("handler-over-budget", self.text("chunk"))
         self.assertEqual(self.browser.evaluate("getComputedStyle(document.body).backgroundColor"), "rgb(20, 24, 29)")
 
     def test_a_hundred_thousand_chunks_far_apart_stay_small_and_visible(self):
         for index in range(100):
-            write_region(self.folder / f"world/region/r.{index % 10 * 3000 - 9000}.{index // 10 * 5000}.mca", 1000)
+            write_region(self.folder / f"world/region/r.{index % 10 * 3000 - 9000}.{index // 10 * 5000}.mca", dict.fromkeys(range(1000), STONE))
         page = self.audit(self.folder / "world")
         self.assertLess(page.stat().st_size, 10_000_000)
         self.assertIn("100,000 chunks", self.text("summary"))
@@ -125,24 +202,245 @@ class Report(unittest.TestCase):
         self.assertIn("Chunk {},{}".format(*far), self.text("chunk"))
 
     def test_markup_from_a_world_stays_text(self):
-        blob = struct.pack(">i", 40_000) + random.Random(1).randbytes(40_000)
-        tile = tag(8, "id", struct.pack(">H", len(MARKUP)) + MARKUP.encode()) + tag(7, "blob", blob) + b"\0"
-        write_region(self.folder / "world/<b>{{data}}/region/r.0.0.mca", 1, tag(9, "TileEntities", b"\x0a\0\0\0\1" + tile))
+        hostile = record(compounds("TileEntities", [thing(MARKUP + "\u202e", 0, 0, 0, OVERSIZED)]))
+        write_region(self.folder / "world/<b>{{data}}&x=#/region/r.0.0.mca", {0: hostile, 1: DAMAGED})
         (self.folder / "world/region").mkdir()
-        self.audit(self.folder / "world")
-        self.assertIn(MARKUP, self.text("findings"))
-        self.assertIn("<b>{{data}}", self.text("chunk"))
-        self.assertEqual(self.browser.evaluate("document.querySelectorAll('img, b').length"), 0)
+        for page in (self.audit, self.doctor):
+            page(self.folder / "world", exits=1)
+            self.assertIn(MARKUP + "\\u202e", self.text("findings"))
+            self.assertIn("<b>{{data}}", self.text("chunk"))
+            self.click_on("#findings a", "block")
+            self.assertIn(MARKUP, self.text("chunk"))
+            self.assertEqual(self.browser.evaluate("document.querySelectorAll('img, b').length"), 0)
+
+    def test_doctor_leads_with_the_verdict_and_the_findings_with_their_commands(self):
+        self.doctor(SICK, "--format", "json", size=SMALL_WINDOW)
+        said = json.loads(self.done.stdout)
+        page = self.browser.evaluate("document.body.innerText")
+        self.assertEqual(self.text("verdict"), said["verdict"])
+        messages = [finding["message"].replace("`", "") for finding in said["findings"]]
+        offsets = [page.index(text) for text in [said["verdict"], *messages, "Colour by"]]
+        self.assertEqual(offsets, sorted(offsets))
+        commands = self.browser.evaluate("[...document.querySelectorAll('#findings .command')].map((node) => node.innerText)")
+        self.assertEqual(commands, [finding["command"] for finding in said["findings"] if "command" in finding])
+        self.assertIn("chunkpkt repair fixtures/sick --clear-ticks --chunk 1,1 -o patch", commands)
+
+    def test_doctors_map_has_the_lag_measures_with_units_and_the_players(self):
+        self.doctor(SICK)
+        for measure, by in [("tile entities", "tile-entities"), ("entities", "entities"), ("pending ticks", "ticks")]:
+            self.choose("measure", measure)
+            top = json.loads(run("doctor", SICK, "--top", "5", "--by", by, "--format", "json").stdout)["top"]
+            rows = self.text("heaviest").splitlines()
+            self.assertEqual(rows[0], f"chunk\t{measure}")
+            self.assertCountEqual(rows[1:], [f"{chunk['x']},{chunk['z']}\t{chunk['value']:,}" for chunk in top])
+        self.choose("measure", "time inhabited")
+        self.assertRegex(self.text("heaviest"), r"^chunk\ttime inhabited\n\d,\d\t[\d.]+ (s|min|h)\n")
+        x, y = self.point_of(0, 1)
+        self.assertEqual(self.pixel(x, y - 11), [255, 255, 255, 255])
+        self.assertIn("Builder\toverworld\t8 16 20", self.text("players"))
+        self.click_on("#players a", "Builder")
+        self.assertIn("Builder is saved at 8 16 20.", self.text("chunk"))
+
+    def test_dropped_items_are_counted_apart_and_a_chunk_with_none_is_not_ranked(self):
+        entities = compounds("Entities", [thing(name, 0, 0, 0) for name in ("Item", "Item", "Pig")])
+        self.doctor(self.world({0: record(entities), 1: STONE}))
+        self.choose("measure", "dropped items")
+        self.assertEqual(self.text("heaviest"), "chunk\tdropped items\n0,0\t2")
+
+    def test_a_player_is_on_the_map_even_where_no_chunk_was_read(self):
+        self.doctor(SICK, "--dim", "0", "--chunk", "3,0")
+        self.click_on("#players a", "Builder")
+        self.assertIn("No chunk was read here.", self.text("chunk"))
+        self.assertTrue(self.is_on_screen(0, 1))
+
+    def test_a_healthy_world_and_one_with_nothing_left_each_get_a_page(self):
+        self.doctor(f"{SICK}/backup", exits=0)
+        self.assertIn("Nothing was found", self.text("verdict"))
+        self.doctor(self.world({0: DAMAGED}))
+        self.assertIn("cannot be read", self.text("verdict"))
+        self.click_on("#findings a")
+        self.assertIn("It cannot be read.", self.text("chunk"))
+        shutil.copytree(ROOT / SICK / "world/DIM-1", self.folder / "lost")
+        self.doctor(self.folder / "lost")
+        self.assertIn("lost its header", self.text("verdict"))
+        for control in ("#zoom-in", "#collapse", "#map"):
+            self.click_on(control)
+        self.browser.press("ArrowLeft")
+        self.assertIn("0 chunks read.", self.text("chunk"))
+
+    def test_the_view_outlasts_a_reload_and_can_be_linked_to(self):
+        page = self.audit(DEMO)
+        self.choose("dimension", "DIM-1")
+        self.choose("measure", "metadata bytes")
+        self.choose("mark", "no finding")
+        self.click_on("#collapse")
+        self.browser.click(*self.point_of(0, 0))
+        self.click_on("#zoom-in")
+        x, y = self.point_of(0, 0)
+        self.browser.drag((x, y), (x - 60, y + 20))
+        self.browser.mouse("mouseMoved", 1, 1)
+        address, view = self.address(), self.view()
+        self.assertEqual(address, "#dimension=DIM-1&measure=handler%3Ametadata&mark=none&gaps=open&chunk=0,0&zoom=80&centre=1.25,0.25")
+        self.browser.load("Page.reload")
+        self.assertEqual(self.view(), view)
+        self.browser.open(page, fragment=address)
+        self.assertEqual(self.view(), view)
+
+    def test_an_address_that_is_typed_is_followed_as_far_as_it_makes_sense(self):
+        page = self.doctor(SICK, size=SMALL_WINDOW)
+        usual = self.view()
+        self.browser.open(page, size=SMALL_WINDOW, fragment="#dimension=x&measure=__proto__&mark=%&chunk=9,9&zoom=-1&centre=a")
+        self.assertEqual(self.view(), usual)
+        self.browser.open(page, size=SMALL_WINDOW)
+        self.browser.load("Page.navigate", url=page.resolve().as_uri() + "#dimension=overworld&chunk=6,1")
+        self.assertIn("Chunk 6,1", self.text("chunk"))
+        self.assertTrue(self.is_on_screen(6, 1))
+
+    def test_back_restores_the_controls_the_map_and_the_ranking_together(self):
+        self.audit(DEMO, *HEAT, exits=1)
+        self.choose("dimension", "DIM-1")
+        self.choose("measure", "stored bytes")
+        self.click_on("#collapse")
+        self.address()
+        view = self.view()
+        self.browser.leave()
+        self.browser.back()
+        self.assertEqual(self.view(), view)
+        self.click_on("#findings a", "chunk")
+        self.assertIn("Chunk 3,1", self.text("chunk"))
+        self.browser.back()
+        self.assertEqual(self.view(), view)
+
+    def test_every_place_shows_its_file_and_a_chunk_its_reasons(self):
+        self.doctor(SICK, "--format", "json")
+        for finding in json.loads(self.done.stdout)["findings"]:
+            for place in finding["places"]:
+                for part in (place.get("file", ""), place.get("detail", "")):
+                    self.assertIn(part, self.text("findings"))
+        self.click_on("#findings a", "chunk 6,1")
+        for part in ("block 40 9 -60: DemoOre", "The server crashes as it loads", "fixtures/sick/world/region/r.0.0.mca", "Furnace, on air"):
+            self.assertIn(part, self.text("chunk"))
+        self.choose("dimension", "DIM-1")
+        self.assertIn("fixtures/sick/world/DIM-1/region/r.0.0.mca", self.text("chunk"))
+
+    def test_nobody_is_sent_to_a_chunk_that_does_harm(self):
+        for command in ("audit", "doctor"):
+            self.report(command, SICK, exits=1)
+            for x, z, is_safe in [(5, 1, False), (6, 0, False), (0, 1, False), (1, 1, True), (2, 0, True)]:
+                self.browser.click(*self.point_of(x, z))
+                self.assertEqual("/tp" in self.text("chunk"), is_safe, (command, x, z))
+
+    def test_the_page_holds_more_places_than_the_terminal_lists(self):
+        drives = [compounds("TileEntities", [thing(f"Drive{x}", 16 * x, 2, 3, OVERSIZED)]) for x in range(30)]
+        world = self.world({x: record(drive + integers(xPos=x, zPos=0)) for x, drive in enumerate(drives)})
+        links = "[...document.querySelectorAll('#findings a')].filter((link) => link.innerText.includes('block')).length"
+        for command, places, listed in [("audit", [], 10), ("doctor", ["--places", "3"], 3), ("doctor", ["--places", "all"], 30)]:
+            arguments = [command, world, *places, "--allow", "chunk-unloadable", "--format", "json"]
+            self.report(*arguments, exits=0)
+            self.assertEqual(self.done.stdout, run(*arguments).stdout)
+            self.assertEqual(self.browser.evaluate(links), listed)
+            self.assertEqual("among the first 3 only" in self.text("findings"), listed == 3)
+            self.browser.click(*self.point_of(29, 0))
+            self.assertIn("block 464 2 3: Drive29", self.text("chunk"))
+            if listed < 30:
+                self.click_on("#findings button", f"Show {30 - listed} more")
+                self.assertEqual(self.browser.evaluate(links), 30)
+
+    def test_a_chunk_past_the_bound_on_places_says_how_to_get_its_own(self):
+        world = self.world(dict.fromkeys(range(1024), DAMAGED), regions=6)
+        last = "#dimension=overworld&chunk=191,31"
+        self.doctor(world, "--allow", "sectors-overlap", fragment=last)
+        self.assertIn("And 1,144 places more", self.text("findings"))
+        for part in ("A chunk cannot be read", "doctor --dim overworld --chunk 191,31"):
+            self.assertIn(part, self.text("chunk"))
+        self.doctor(world, "--allow", "sectors-overlap", "--places", "all", fragment=last)
+        self.assertIn("r.5.0.mca", self.text("chunk"))
+
+    def test_every_link_brings_its_chunk_and_reason_on_screen_and_gives_the_map_the_keys(self):
+        heading = "(({ left, top }) => document.elementFromPoint(left + 5, top + 5)?.innerText)(byId('chunk').firstChild.getBoundingClientRect())"
+        for size in (SMALL_WINDOW, (375, 667), (1280, 620)):
+            for arguments, links in [
+                (["doctor", SICK], [("#findings a", 6, 1), ("#heaviest a", 0, 1), ("#players a", 0, 1)]),
+                (["audit", DEMO, *HEAT], [("#findings a[href*=chunk]", 3, 1), ("#budget tr:has(.error) a", 3, 3)]),
+            ]:
+                self.report(*arguments, exits=1, size=size)
+                for link, x, z in links:
+                    self.click_on(link)
+                    self.assertTrue(self.is_on_screen(x, z), (size, link))
+                    self.assertEqual(self.browser.evaluate(heading), f"Chunk {x},{z}", (size, link))
+                    self.assertEqual(self.browser.evaluate("document.activeElement.id"), "map")
+                self.assertLessEqual(self.browser.evaluate("document.documentElement.scrollWidth"), size[0])
+
+    def test_arrow_keys_cross_empty_cells_and_reach_islands(self):
+        world = self.world({0: DAMAGED, 2: STONE, 31: STONE})
+        write_region(world / "region/r.40.50.mca", {0: STONE})
+        self.audit(world, exits=1, size=SMALL_WINDOW)
+        self.browser.evaluate("document.querySelector('#findings a[href*=chunk]').focus()")
+        self.browser.press("Enter", "+")
+        steps = [("ArrowLeft", 0, 0), ("ArrowRight", 2, 0), ("ArrowRight", 31, 0), ("ArrowDown", 1280, 1600), ("ArrowUp", 31, 0)]
+        for key, x, z in steps:
+            self.browser.press(key)
+            self.assertIn(f"Chunk {x},{z}\n", self.text("chunk"))
+            self.assertTrue(self.is_on_screen(x, z))
+
+    def large_world(self):
+        """Far wider than the map, with chunk 70,5 a hot spot, 200,9 damaged, and a distant island."""
+        stone = dict.fromkeys(range(1024), STONE)
+        world = self.world(stone, regions=24)
+        write_region(world / "region/r.2.0.mca", stone | {5 * 32 + 6: record(array("Heavy", random.Random(1).randbytes(9000)))})
+        write_region(world / "region/r.6.0.mca", stone | {9 * 32 + 8: DAMAGED})
+        write_region(world / "region/r.900.900.mca", {0: STONE})
+        return world
+
+    def test_on_a_large_world_a_flagged_chunk_and_a_hot_spot_can_be_seen_and_hit(self):
+        self.audit(self.large_world(), exits=1, size=SMALL_WINDOW)
+        self.choose("measure", "stored bytes")
+        x, y = self.point_of(200, 9)
+        for dx, dy in [(-4, 0), (4, 0), (0, -4), (0, 4)]:
+            self.assertEqual(self.pixel(x + dx, y + dy), [255, 51, 85, 255])
+            self.browser.click(x + dx, y + dy)
+            self.assertIn("Chunk 200,9\n", self.text("chunk"))
+        x, y = self.point_of(70, 5)
+        self.assertEqual(self.pixel(int(x), int(y)), [253, 231, 37, 255])
+        for dx, dy in [(-2, -2), (0, 0), (2, 1)]:
+            self.browser.click(x + dx, y + dy)
+            self.assertIn("Chunk 70,5\n", self.text("chunk"))
+
+    def test_zoom_buttons_and_gaps_keep_the_selection(self):
+        self.audit(self.large_world(), exits=1)
+        self.browser.click(*self.point_of(200, 9))
+        for control in ["#zoom-in"] * 5 + ["#collapse", "#collapse", "#zoom-out", "#fit", "#collapse"]:
+            self.click_on(control)
+            self.assertIn("Chunk 200,9\n", self.text("chunk"), control)
+            self.assertTrue(self.is_on_screen(200, 9), control)
+
+    def test_the_budget_leads_with_the_peaks_share_and_has_a_key(self):
+        registry = self.folder / "heat.toml"
+        registry.write_text('extends = "foundation"\n[[handler]]\nname = "heat"\ntag = "Heat"\nper = "chunk"\nmax_bytes = 1000\n')
+        world = self.world({slot: record(array("Heat", bytes(size))) for slot, size in enumerate([1500, 200, 100])})
+        self.audit(world, "--registry", registry, exits=1)
+        rows = [line.split() for line in self.browser.evaluate("[...byId('budget').rows].map((row) => row.innerText)")]
+        self.assertEqual(rows[0][:3], ["handler", "peak", "used"])
+        self.assertIn(["heat", "150.0%", "1,500", "1,000", "600", "60.0%", "overworld", "0,0"], rows)
+        widths = self.browser.evaluate("[...byId('budget').querySelector('.error').closest('tr').querySelectorAll('.bar div')].map((part) => [part.className, parseInt(part.style.width)])")
+        self.assertEqual(dict(widths), {"over": 100, "peak": 66, "mean": 40, "limit": 66})
+        self.assertEqual(self.text("budget-key").splitlines()[:4], ["mean", "peak", "past the budget", "the budget"])
+
+    def test_a_measure_that_tells_no_chunks_apart_ranks_none(self):
+        self.audit(self.world({0: STONE, 1: STONE}))
+        self.choose("measure", "tile entities")
+        self.assertEqual(self.text("heaviest"), "Nothing to rank: no chunk here has any tile entities.")
+        self.choose("measure", "metadata bytes")
+        self.assertEqual(self.text("heaviest"), "Nothing to rank: every chunk here has 2,048 metadata bytes.")
 
 
 if __name__ == "__main__":
     BINARY = Path(sys.argv[1]).resolve()
     if len(sys.argv) > 2:
         with tempfile.TemporaryDirectory() as scratch:
-            subprocess.run([BINARY, "audit", DEMO, "--html", f"{scratch}/report.html"], check=True, stdout=subprocess.DEVNULL)
+            run("doctor", SICK, "--html", f"{scratch}/report.html")
             browser = Chromium()
-            browser.open(Path(scratch, "report.html"), size=(1100, 960))
-            browser.click(365, 362)
+            browser.open(Path(scratch, "report.html"), size=(1400, 1050), fragment="#chunk=6,1&zoom=58&centre=3.9,1")
             browser.screenshot(Path(sys.argv[2]))
             browser.close()
     unittest.main(argv=sys.argv[:1])

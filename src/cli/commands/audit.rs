@@ -8,12 +8,13 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::chunk::ChunkPos;
+use crate::cli::Console;
+use crate::cli::html::{Html, Subject};
 use crate::cli::picks::Picks;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
 use crate::cli::source::{self, ChunkArgs};
 use crate::cli::wire::WireArgs;
-use crate::cli::{Console, html};
 use crate::finding::Finding;
 use crate::jobs::audit::audit_each;
 use crate::jobs::ranking::{ChunkRecord, Ranking, Teleport, Weight};
@@ -65,6 +66,9 @@ enum By {
     TileEntities,
 }
 
+/// What the page's map can be coloured by, besides each handler's bytes.
+const MAPPED: [Weight; 3] = [Weight::Payload, Weight::Stored, Weight::TileEntities];
+
 impl AuditArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let needs_world =
@@ -86,6 +90,7 @@ impl AuditArgs {
         let create =
             |path: &Path| console.create(path, Some(&input), self.profile.registry.as_deref());
         let page = self.html.as_deref().map(create).transpose()?;
+        let mut html = page.map(|file| Html::new(file, &input, console, &MAPPED));
         let mut picks = self.selection.as_deref().map(create).transpose()?.map(Picks::new);
 
         let weight = match self.by {
@@ -94,15 +99,13 @@ impl AuditArgs {
             By::TileEntities => Weight::TileEntities,
         };
         let mut ranking = self.top.map(|most| Ranking::new(weight, most));
-        let mut map = page.is_some().then(|| html::Map::new(&input));
-        let audit = audit_each(&input, &registry, &console.workers, self.wire, |record| {
+        let workers = html.as_ref().map_or(console.workers.clone(), Html::workers);
+        let audit = audit_each(&input, &registry, &workers, self.wire, |record| {
             let codes =
                 || record.site.flags.iter().filter(|&code| !console.policy().silences(code));
             picks.iter_mut().for_each(|picks| picks.add_for(&record.site, codes()));
             ranking.iter_mut().for_each(|ranking| ranking.add(&record));
-            if let Some(map) = &mut map {
-                map.add(&record, codes());
-            }
+            html.iter_mut().for_each(|html| html.add(&record));
         });
 
         let top = ranking.map(|ranking| {
@@ -116,13 +119,14 @@ impl AuditArgs {
             has_world: true,
         };
         if audit.coverage.is_unreadable() {
-            return console.give_up(&report, audit.findings.clone(), super::NOTHING_READABLE);
+            return console.give_up(&report, audit.findings, super::NOTHING_READABLE);
         }
-        if let Some((mut page, map)) = page.zip(map) {
-            map.write(&mut page, &audit.usage, &console.present(audit.findings.clone()))?;
-            page.commit()?;
+        let findings = console.present(audit.findings.clone());
+        if let Some(html) = html {
+            let whole = console.present_whole(audit.findings);
+            html.commit(Subject::audit(&audit.usage), &report.scope(), whole)?;
         }
-        let status = console.finish(&report, audit.findings.clone())?;
+        let status = console.conclude(&report, findings)?;
         picks.map(|picks| picks.commit(&input, console)).transpose()?;
         Ok(status)
     }
@@ -169,23 +173,27 @@ struct AuditReport<'a> {
     has_world: bool,
 }
 
+impl AuditReport<'_> {
+    fn scope(&self) -> String {
+        let (chunks, profile) = (count(self.usage.chunks, "chunk"), self.usage.profile);
+        format!("Encoded, decoded and compared {chunks} with the {profile} profile.")
+    }
+}
+
 impl Report for AuditReport<'_> {
     fn json(&self) -> impl Serialize {
         self
     }
 
     fn table(&self, page: &mut Page) {
-        let Usage { profile, chunks, .. } = *self.usage;
+        let profile = self.usage.profile;
         if !self.has_world {
             page.line(format_args!("No world was given or found. This is the {profile} registry alone, in bytes a chunk."));
             usage::registry(page, self.usage);
             return page
                 .line("Give a world to see what its chunks use, and where no sky light is sent.");
         }
-        page.line(format_args!(
-            "Encoded, decoded and compared {} with the {profile} profile.",
-            count(chunks, "chunk")
-        ));
+        page.line(self.scope());
         usage::dimensions(page, self.usage);
         if self.budget {
             usage::budget(page, self.usage, self.registry);

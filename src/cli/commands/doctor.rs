@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::chunk::ChunkPos;
+use crate::cli::html::{Html, Subject};
 use crate::cli::picks::Picks;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, units};
@@ -44,6 +45,9 @@ pub struct DoctorArgs {
     /// Write the chunks that have errors as an MCA Selector selection
     #[arg(long, value_name = "FILE")]
     selection: Option<PathBuf>,
+    /// Write a self-contained page with the findings and a map of each dimension
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     chunks: ChunkArgs,
 }
@@ -83,12 +87,17 @@ impl DoctorArgs {
             focus_on(&mut input, player, self.chunks.dimension.dim.is_some())?;
         }
         let create = |path: &Path| console.create(path, Some(&input), None);
+        let page = self.html.as_deref().map(create).transpose()?;
+        let weights: Vec<_> = By::value_variants().iter().map(|by| by.weight().0).collect();
+        let mut html = page.map(|file| Html::new(file, &input, console, &weights));
         let mut picks = self.selection.as_deref().map(create).transpose()?.map(Picks::new);
         let weight = self.by.weight().0;
         let mut ranking = self.top.map(|most| Ranking::new(weight, most));
 
-        let focus = Focus { player: self.player.as_deref(), counts_items: weight == Weight::Items };
-        let diagnosis = doctor_each(&input, &console.workers, focus, |record| {
+        let counts_items = weight == Weight::Items || html.is_some();
+        let focus = Focus { player: self.player.as_deref(), counts_items };
+        let workers = html.as_ref().map_or(console.workers.clone(), Html::workers);
+        let diagnosis = doctor_each(&input, &workers, focus, |record| {
             // Denying a warning must not put its chunks on a list that is meant for deletion.
             let is_error = |&code: &Code| {
                 level_here(code, code.level()) == Level::Error && !console.policy().silences(code)
@@ -101,6 +110,7 @@ impl DoctorArgs {
             {
                 ranking.add(&record);
             }
+            html.iter_mut().for_each(|html| html.add(&record));
         });
 
         let mut findings = console.present(diagnosis.findings.clone());
@@ -121,7 +131,18 @@ impl DoctorArgs {
             _ => finding.level == Level::Error,
         };
         if diagnosis.coverage.is_unreadable() && !diagnosis.findings.iter().any(is_answer) {
-            return console.give_up(&report, diagnosis.findings.clone(), super::NOTHING_READABLE);
+            return console.give_up(&report, diagnosis.findings, super::NOTHING_READABLE);
+        }
+        if let Some(html) = html {
+            let mut whole = console.present_whole(diagnosis.findings);
+            order(&mut whole);
+            // A command that named thousands of places could not be read before it is run.
+            for (whole, listed) in whole.iter_mut().zip(&findings) {
+                whole.command.clone_from(&listed.command);
+            }
+            let subject =
+                Subject::Doctor { verdict: &report.verdict, players: &diagnosis.whereabouts };
+            html.commit(subject, &report.scope(), whole)?;
         }
         let status = console.conclude(&report, findings)?;
         picks.map(|picks| picks.commit(&input, console)).transpose()?;
@@ -166,6 +187,12 @@ struct DoctorReport<'a> {
     top: Option<Vec<Heavy>>,
     #[serde(skip)]
     by: By,
+}
+
+impl DoctorReport<'_> {
+    fn scope(&self) -> String {
+        format!("Read {} and {}.", count(self.chunks, "chunk"), count(self.players, "player"))
+    }
 }
 
 impl Report for DoctorReport<'_> {
@@ -213,8 +240,7 @@ impl Report for DoctorReport<'_> {
     fn closing(&self, page: &mut Page, findings: &[Finding]) {
         if !findings.is_empty() {
             page.gap();
-            let (chunks, players) = (count(self.chunks, "chunk"), count(self.players, "player"));
-            page.line(format_args!("Read {chunks} and {players}. {}", findings::summary(findings)));
+            page.line(format_args!("{} {}", self.scope(), findings::summary(findings)));
         }
     }
 

@@ -5,6 +5,12 @@ const GAP = 6;
 // Where zoomed out, a chunk is still this many pixels wide, so that a lone one can be seen.
 const LEAST_PIXELS = 3;
 const MOST_PIXELS = 96;
+// From this many pixels on, a chunk can be aimed at. Below it, the pointer takes what stands out near it.
+const AIMED_PIXELS = 6;
+// A chunk that a link leads to is at least this wide.
+const REVEALED_PIXELS = 24;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5 };
 const SHADES = 32;
 // After viridis, which keeps its order for colour-blind readers; its dark end is lifted off black.
 const STOPS = [[84, 48, 140], [56, 98, 160], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
@@ -30,11 +36,29 @@ function axis(values, collapse) {
   return { places, gaps, starts, length: place + 1 };
 }
 
+// Takes a number from one rising list to the other: from coordinates to places, or back.
+function convert(value, from, to) {
+  const index = Math.max(from.findLastIndex((start) => start <= value), 0), past = value - from[index];
+  if (past <= 1 || index === from.length - 1) return to[index] + past;
+  return to[index] + 1 + (past - 1) * (to[index + 1] - to[index] - 1) / (from[index + 1] - from[index] - 1);
+}
+
+// The item of the least cost, unless none is below infinity.
+function cheapest(items, costOf) {
+  let best = null, least = Infinity;
+  for (const item of items) {
+    const cost = costOf(item);
+    if (cost < least) [best, least] = [item, cost];
+  }
+  return best;
+}
+
 class ChunkMap {
-  constructor(canvas, onHover, onSelect) {
-    Object.assign(this, { canvas, onHover, onSelect, chunks: [], selected: null, scale: 1, left: 0, top: 0 });
+  // `onChange` is called when the reader has moved the map or its selection.
+  constructor(canvas, onHover, onSelect, onChange) {
+    Object.assign(this, { canvas, onHover, onSelect, onChange, chunks: [], selected: null, scale: 1, left: 0, top: 0 });
     this.listen();
-    new ResizeObserver(() => (this.isFitted ? this.fit() : this.redraw())).observe(canvas);
+    new ResizeObserver(() => this.resize()).observe(canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
   }
 
@@ -48,13 +72,24 @@ class ChunkMap {
     this.fit();
   }
 
-  // `share` gives each readable chunk a value from 0 to 1. The heaviest are drawn last, on top.
+  // `share` gives each measured chunk a value from 0 to 1. The heaviest are drawn last, on top.
   colour(share) {
     this.groups = Array.from({ length: SHADES + 1 }, () => []);
     for (const chunk of this.chunks) {
-      this.groups[chunk.payload ? Math.round(share(chunk) * (SHADES - 1)) : SHADES].push(chunk);
+      chunk.share = share(chunk);
+      this.groups[chunk.share === undefined ? SHADES : Math.round(chunk.share * (SHADES - 1))].push(chunk);
     }
     this.redraw();
+  }
+
+  mark(markers) {
+    this.markers = markers;
+    this.redraw();
+  }
+
+  resize() {
+    if (this.isFitted) this.fit();
+    else if (this.size) this.centre(...this.middle());
   }
 
   fit() {
@@ -67,28 +102,88 @@ class ChunkMap {
   }
 
   centre(column, row) {
+    this.size = [this.canvas.clientWidth, this.canvas.clientHeight];
     this.left = this.canvas.clientWidth / 2 - column * this.scale;
     this.top = this.canvas.clientHeight / 2 - row * this.scale;
     this.isFitted = false;
     this.redraw();
   }
 
-  select(chunk, bringIntoView) {
+  // The column and the row in the middle of the canvas, at the size that it last had.
+  middle() {
+    return [(this.size[0] / 2 - this.left) / this.scale, (this.size[1] / 2 - this.top) / this.scale];
+  }
+
+  // The zoom and the middle in chunk coordinates, as `look` takes them; nothing for a fitted map.
+  camera() {
+    if (this.isFitted || !this.chunks.length) return {};
+    const coordinate = (place, { places }) => convert(place, [...places.values()], [...places.keys()]);
+    const centre = this.middle().map((place, index) => Number(coordinate(place, this.axes[index]).toFixed(2)));
+    return { zoom: Number(this.scale.toPrecision(5)), centre };
+  }
+
+  look(scale, centre) {
+    if (!this.chunks.length) return;
+    this.scale = this.allowed(scale);
+    this.centre(...this.axes.map(({ places }, index) => convert(centre[index], [...places.keys()], [...places.values()])));
+  }
+
+  allowed(scale) {
+    return Math.min(Math.max(scale, this.fittedScale / 2), MOST_PIXELS);
+  }
+
+  select(chunk) {
     this.selected = chunk;
-    if (chunk && bringIntoView) {
-      this.scale = Math.max(this.scale, 16);
-      this.centre(chunk.column + 0.5, chunk.row + 0.5);
-    }
     this.redraw();
     this.onSelect(chunk);
   }
 
-  zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const scale = Math.min(Math.max(this.scale * factor, this.fittedScale / 2), MOST_PIXELS);
+  // Makes the selection large enough to see, in the middle unless the whole map already is.
+  reveal() {
+    if (this.isFitted && this.scale >= REVEALED_PIXELS) return;
+    this.scale = Math.max(this.scale, REVEALED_PIXELS);
+    this.centre(this.selected.column + 0.5, this.selected.row + 0.5);
+  }
+
+  // Zooms with no pointer to go by: on the selection, or else on a chunk rather than on empty space.
+  step(factor) {
+    const chunk = this.selected || this.central();
+    if (!chunk) return;
+    this.scale = this.allowed(this.scale * factor);
+    this.centre(chunk.column + 0.5, chunk.row + 0.5);
+    this.onChange();
+  }
+
+  central() {
+    const [column, row] = this.middle();
+    return cheapest(this.chunks, (chunk) => Math.hypot(chunk.column + 0.5 - column, chunk.row + 0.5 - row));
+  }
+
+  // The next chunk in line, across any gap; or else the nearest on that side, so that no island is cut off.
+  neighbour(from, [dx, dz]) {
+    const ahead = (chunk) => (chunk.column - from.column) * dx + (chunk.row - from.row) * dz;
+    const aside = (chunk) => Math.abs((chunk.column - from.column) * dz + (chunk.row - from.row) * dx);
+    const candidates = this.chunks.filter((chunk) => ahead(chunk) > 0);
+    return cheapest(candidates, (chunk) => (aside(chunk) ? Infinity : ahead(chunk)))
+      || cheapest(candidates, (chunk) => ahead(chunk) + aside(chunk));
+  }
+
+  walk(direction) {
+    const next = this.selected ? this.neighbour(this.selected, direction) : this.central();
+    if (!next) return;
+    this.select(next);
+    const isInView = this.pointOf(next).every((at, index) => at > REVEALED_PIXELS && at < this.size[index] - REVEALED_PIXELS);
+    if (!isInView) this.centre(next.column + 0.5, next.row + 0.5);
+    this.onChange();
+  }
+
+  zoom(factor, x, y) {
+    const scale = this.allowed(this.scale * factor);
     this.left = x - (x - this.left) * scale / this.scale;
     this.top = y - (y - this.top) * scale / this.scale;
     Object.assign(this, { scale, isFitted: false });
     this.redraw();
+    this.onChange();
   }
 
   // The middle of a chunk, in the canvas's own pixels.
@@ -96,14 +191,15 @@ class ChunkMap {
     return [this.left + (chunk.column + 0.5) * this.scale, this.top + (chunk.row + 0.5) * this.scale];
   }
 
+  // What the reader sees there. Zoomed out, that is a marker, or the heaviest chunk, which is drawn on top.
   chunkAt(x, y) {
+    const marked = this.scale < REVEALED_PIXELS && this.markers.chunkAt(x, y);
+    if (marked) return marked;
     const [column, row] = [(x - this.left) / this.scale - 0.5, (y - this.top) / this.scale - 0.5];
-    let nearest = null, least = Math.max(0.5, LEAST_PIXELS / this.scale);
-    for (const chunk of this.chunks) {
-      const distance = Math.max(Math.abs(chunk.column - column), Math.abs(chunk.row - row));
-      if (distance <= least) [nearest, least] = [chunk, distance];
-    }
-    return nearest;
+    const distance = (chunk) => Math.max(Math.abs(chunk.column - column), Math.abs(chunk.row - row));
+    const reach = this.scale < AIMED_PIXELS ? LEAST_PIXELS / this.scale : 0.5;
+    const near = this.chunks.filter((chunk) => distance(chunk) <= reach).sort((a, b) => distance(a) - distance(b));
+    return cheapest(near, (chunk) => -(chunk.share ?? -1));
   }
 
   listen() {
@@ -123,6 +219,7 @@ class ChunkMap {
     });
     canvas.addEventListener("pointerup", (event) => {
       if (drag && !drag.hasMoved) this.select(this.chunkAt(event.offsetX, event.offsetY));
+      this.onChange();
       drag = null;
     });
     canvas.addEventListener("pointercancel", () => (drag = null));
@@ -132,12 +229,12 @@ class ChunkMap {
       this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.1 : 0.003)), event.offsetX, event.offsetY);
     }, { passive: false });
     canvas.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-      if (!step) return;
+      const [direction, factor] = [ARROWS[event.key], ZOOM_KEYS[event.key]];
+      // With a modifier, the key is the browser's: Back, or the page's own zoom.
+      if (!(direction || factor) || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      const from = this.selected;
-      const next = from ? this.chunks.find(({ x, z }) => x === from.x + step[0] && z === from.z + step[1]) : this.chunks[0];
-      if (next) this.select(next, true);
+      if (direction) this.walk(direction);
+      else this.step(factor);
     });
   }
 
@@ -154,10 +251,12 @@ class ChunkMap {
     const colour = (name) => style.getPropertyValue(name);
     pen.scale(devicePixelRatio, devicePixelRatio);
 
-    const size = Math.max(Math.ceil(scale) - (scale >= 8 ? 1 : 0), LEAST_PIXELS);
+    const size = Math.max(scale >= 8 ? Math.floor(scale) - 1 : Math.ceil(scale), LEAST_PIXELS);
+    // A chunk that is drawn larger than it is stays centred on its place.
+    const overhang = Math.max(size - Math.ceil(scale), 0) / 2;
     const each = (chunks, paint) => {
       for (const chunk of chunks) {
-        const [x, y] = [Math.floor(left + chunk.column * scale), Math.floor(top + chunk.row * scale)];
+        const [x, y] = [Math.floor(left + chunk.column * scale - overhang), Math.floor(top + chunk.row * scale - overhang)];
         if (x > -size && y > -size && x < width && y < height) paint(x, y);
       }
     };
@@ -165,17 +264,15 @@ class ChunkMap {
       pen.fillStyle = index === SHADES ? colour("--faint") : shade(index / (SHADES - 1));
       each(chunks, (x, y) => pen.fillRect(x, y, size, size));
     });
-    // A mark inside the chunk leaves its colour to be seen; a small chunk is painted over.
-    pen.strokeStyle = pen.fillStyle = colour("--flag");
-    pen.lineWidth = size >= 16 ? 2 : 1;
-    const inset = pen.lineWidth / 2, flagged = this.chunks.filter((chunk) => chunk.flags);
-    each(flagged, (x, y) => (size >= 6 ? pen.strokeRect(x + inset, y + inset, size - 2 * inset, size - 2 * inset) : pen.fillRect(x + 1, y + 1, 1, 1)));
-    // A few small ones would be lost among the rest, so they are ringed.
-    each(size < 6 && flagged.length <= 50 ? flagged : [], (x, y) => pen.strokeRect(x - 4.5, y - 4.5, size + 9, size + 9));
-    pen.strokeStyle = colour("--text");
-    pen.lineWidth = 2;
-    each(this.selected ? [this.selected] : [], (x, y) => pen.strokeRect(x - 2, y - 2, size + 4, size + 4));
     this.drawAxes(pen, colour, width, height);
+    pen.setLineDash([]);
+    // Two rings, so that one stands out on any colour, and wide enough to go round a marker.
+    const margin = Math.max((20 - size) / 2, 1);
+    for (const [name, lineWidth] of [["--page", 5], ["--text", 2]]) {
+      Object.assign(pen, { strokeStyle: colour(name), lineWidth });
+      each(this.selected ? [this.selected] : [], (x, y) => pen.strokeRect(x - margin, y - margin, size + 2 * margin, size + 2 * margin));
+    }
+    this.markers.draw(pen, colour, this);
   }
 
   // Dashed lines for closed gaps, and chunk coordinates along the top and the left.

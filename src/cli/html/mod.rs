@@ -1,105 +1,156 @@
-//! `audit --html`: one page that holds its own data, style and script, and needs no network.
+//! `--html`: one page that holds its own data, style and script, and needs no network.
 
-use std::collections::HashMap;
-use std::io::{self, Write};
+mod chunks;
 
+use std::io::Write;
+
+use anyhow::Result;
 use serde::Serialize;
 
-use super::render::units;
-use crate::finding::{Code, Finding};
+use super::Console;
+use super::output::Output;
+use super::render::{findings, units};
+use crate::finding::Finding;
 use crate::jobs::Usage;
-use crate::jobs::ranking::ChunkRecord;
+use crate::jobs::doctor::Whereabouts;
+use crate::jobs::ranking::{ChunkRecord, Weight};
+use crate::support::Workers;
 use crate::world::Input;
+use chunks::Chunks;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 2] = [include_str!("map.js"), include_str!("page.js")];
+/// They share one scope. `page.js` starts the page, so it comes last.
+const SCRIPTS: [&str; 11] = [
+    include_str!("map.js"),
+    include_str!("markers.js"),
+    include_str!("dom.js"),
+    include_str!("data.js"),
+    include_str!("measures.js"),
+    include_str!("address.js"),
+    include_str!("findings.js"),
+    include_str!("panel.js"),
+    include_str!("ranking.js"),
+    include_str!("budget.js"),
+    include_str!("page.js"),
+];
 
-/// What the page shows of every chunk.
-pub struct Map {
-    title: String,
-    /// Per dimension, seven numbers for each chunk: x, z, its index in `shapes`, stored bytes, tile
-    /// entities, surface height, and a bit for each code in `codes` that concerns it.
-    chunks: Vec<Vec<i64>>,
-    /// Each different list of handlers' bytes. Most chunks share theirs with many others.
-    shapes: HashMap<Vec<usize>, usize>,
-    codes: Vec<Code>,
+/// The places that a page holds of one finding, and of all together, unless more are asked for.
+const MOST_PLACES: usize = 5_000;
+const MOST_PLACES_IN_ALL: usize = 50_000;
+
+/// A page, on its way to a file.
+pub struct Html<'a> {
+    file: Output,
+    input: &'a Input,
+    console: &'a Console,
+    chunks: Chunks,
 }
 
+/// What only one command's page has.
+#[derive(Serialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub enum Subject<'a> {
+    Audit { usage: &'a Usage, skies: Vec<&'static str> },
+    Doctor { verdict: &'a str, players: &'a [Whereabouts] },
+}
+
+impl<'a> Subject<'a> {
+    pub fn audit(usage: &'a Usage) -> Self {
+        let skies = usage.dimensions.iter().map(|dimension| units::sky(dimension.sky)).collect();
+        Self::Audit { usage, skies }
+    }
+}
+
+/// `data.js` has the same fields.
 #[derive(Serialize)]
 struct Data<'a> {
     title: &'a str,
-    usage: &'a Usage,
-    skies: Vec<&'static str>,
+    summary: &'a str,
+    #[serde(flatten)]
+    subject: Subject<'a>,
     findings: &'a [Finding],
-    codes: &'a [Code],
-    shapes: Vec<&'a [usize]>,
-    chunks: &'a [Vec<i64>],
+    /// How many of a finding's places are listed before the reader asks for more.
+    listed_places: usize,
+    dimensions: Vec<&'a str>,
+    chunks: &'a Chunks,
 }
 
-impl Map {
-    pub fn new(input: &Input) -> Self {
-        let title = input
-            .worlds()
-            .next()
-            .and_then(|world| world.level().name)
-            .unwrap_or("Region files".into());
-        Self {
-            title,
-            chunks: vec![Vec::new(); input.dimensions().len()],
-            shapes: HashMap::new(),
-            codes: Vec::new(),
-        }
+impl<'a> Html<'a> {
+    /// The map can be coloured by each of `weights`.
+    pub fn new(file: Output, input: &'a Input, console: &'a Console, weights: &[Weight]) -> Self {
+        Self { file, input, console, chunks: Chunks::new(input.dimensions().len(), weights) }
     }
 
-    pub fn add(&mut self, record: &ChunkRecord, codes: impl Iterator<Item = Code>) {
-        let mut flags = 0;
-        for code in codes {
-            if !self.codes.contains(&code) {
-                self.codes.push(code);
-            }
-            flags |= self.codes.iter().position(|&known| known == code).map_or(0, |bit| 1 << bit);
-        }
-        let next = self.shapes.len();
-        let shape = *self.shapes.entry(record.lengths.clone()).or_insert(next);
-        let (site, counts) = (
-            record.site,
-            [shape, record.site.stored_bytes, record.load.unwrap_or_default().tile_entities]
-                .map(|count| count as i64),
-        );
-        self.chunks[site.dimension].extend([
-            site.pos.x.into(),
-            site.pos.z.into(),
-            counts[0],
-            counts[1],
-            counts[2],
-            record.teleport().y.unwrap_or(-1).into(),
-            flags,
-        ]);
+    /// Workers that keep more places than a terminal lists, so that a chunk can say what is wrong.
+    pub fn workers(&self) -> Workers {
+        let workers = &self.console.workers;
+        workers.clone().with_places(workers.most_places.max(MOST_PLACES))
     }
 
-    pub fn write(
-        &self,
-        out: &mut impl Write,
-        usage: &Usage,
-        findings: &[Finding],
-    ) -> io::Result<()> {
-        let mut shapes = vec![&[][..]; self.shapes.len()];
-        self.shapes.iter().for_each(|(lengths, &index)| shapes[index] = lengths);
-        let skies = usage.dimensions.iter().map(|dimension| units::sky(dimension.sky)).collect();
+    pub fn add(&mut self, record: &ChunkRecord) {
+        let policy = self.console.policy();
+        self.chunks.add(record, record.site.flags.iter().filter(|&code| !policy.silences(code)));
+    }
+
+    /// `scope` says what was read. `findings` come from [`Console::present_whole`].
+    pub fn commit(
+        mut self,
+        subject: Subject,
+        scope: &str,
+        mut findings: Vec<Finding>,
+    ) -> Result<()> {
+        let listed_places = self.console.workers.most_places;
+        let most = fair_share(&findings).max(listed_places);
+        findings.iter_mut().for_each(|finding| finding.places.truncate(most));
+        let name = self.input.worlds().next().and_then(|world| world.level().name);
+        let folder = self.input.paths().first().and_then(|path| path.file_name());
         let data = Data {
-            title: &self.title,
-            usage,
-            skies,
-            findings,
-            codes: &self.codes,
-            shapes,
+            title: &name
+                .unwrap_or_else(|| folder.unwrap_or("World".as_ref()).display().to_string()),
+            summary: &format!("{scope} {}", findings::summary(&findings)),
+            subject,
+            findings: &findings,
+            listed_places,
+            dimensions: self.input.dimensions().iter().map(|dimension| dimension.name()).collect(),
             chunks: &self.chunks,
         };
         // With no `<` in it, nothing from a world can end the element or start another. The script
         // only ever puts it on the page as text.
         let data = serde_json::to_string(&data)?.replace('<', "\\u003c").replace('>', "\\u003e");
         let page = PAGE.replace("{{style}}", STYLE).replace("{{script}}", &SCRIPTS.concat());
-        out.write_all(page.replacen("{{data}}", &data, 1).as_bytes())
+        self.file.write_all(page.replacen("{{data}}", &data, 1).as_bytes())?;
+        self.file.commit()
+    }
+}
+
+/// How many places each finding may keep. The longest lists give way, so that a removed mod's
+/// ores, which are in every chunk, do not crowd out the one chunk that crashes.
+fn fair_share(findings: &[Finding]) -> usize {
+    let kept = |most: usize| findings.iter().map(move |finding| finding.places.len().min(most));
+    let mut most = MOST_PLACES;
+    while kept(most).sum::<usize>() > MOST_PLACES_IN_ALL {
+        most = most * 9 / 10;
+    }
+    most
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::{Code, Place};
+
+    fn with_places(count: usize) -> Finding {
+        let places = vec![Place::default(); count];
+        Finding { places, ..Finding::new(Code::BlockUnregistered, "") }
+    }
+
+    #[test]
+    fn only_the_longest_lists_of_places_give_way() {
+        let mut findings = vec![with_places(MOST_PLACES); 10];
+        assert_eq!(fair_share(&findings), MOST_PLACES);
+        findings.extend(vec![with_places(MOST_PLACES); 10]);
+        findings.push(with_places(2_000));
+        assert!((2_000..=2_400).contains(&fair_share(&findings)));
     }
 }

@@ -1,146 +1,135 @@
 
-// Everything from the world reaches the page as a text node, never as markup.
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const { usage } = data;
-const number = (value) => Math.round(value).toLocaleString("en-US");
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
-
-const row = (cells, className = "", tag = "td") => element("tr", className, ...cells.map((cell) => element(tag, "", cell)));
-
-const payloads = data.shapes.map((lengths) => lengths.length && lengths.reduce((a, b) => a + b, usage.framing_bytes / usage.chunks));
-const dimensions = data.chunks.map((numbers) => Array.from({ length: numbers.length / 7 }, (_, index) => {
-  const [x, z, shape, stored, tiles, surface, flags] = numbers.slice(7 * index, 7 * index + 7);
-  return { x, z, lengths: data.shapes[shape], payload: payloads[shape], stored, tiles, surface, flags };
-}));
-
-// Sizes on disk and tile entities span orders of magnitude, so they get a logarithmic scale.
-const measures = [
-  { name: "payload bytes", of: (chunk) => chunk.payload },
-  { name: "stored bytes", of: (chunk) => chunk.stored, isLog: true },
-  { name: "tile entities", of: (chunk) => chunk.tiles, isLog: true },
-  ...usage.handlers.map(({ name }, index) => ({ name: `${name} bytes`, of: (chunk) => chunk.lengths[index] })),
-];
-
-const map = new ChunkMap(byId("map"), (chunk) => describe(chunk || map.selected), describe);
-const current = () => byId("dimension").selectedIndex;
+const controls = Object.fromEntries(["dimension", "measure", "mark", "collapse"].map((id) => [id, byId(id)]));
+const map = new ChunkMap(byId("map"), (chunk) => describe(chunk || map.selected), describe, () => saveAddress(currentView));
+const current = () => dimensions.get(controls.dimension.value);
+let described;
 
 function describe(chunk) {
-  if (!chunk) {
-    const hint = "Point at a chunk, or click it, to see its bytes. Drag to pan, and scroll to zoom.";
-    const { name = "No dimension", chunks = 0 } = usage.dimensions[current()] || {};
-    const facts = `${count(chunks, "chunk")}. Has it a sky? ${(data.skies[current()] || "unknown").replace(/^./, (first) => first.toUpperCase())}.`;
-    return byId("chunk").replaceChildren(element("h3", "", name), element("p", "", facts), element("p", "hint", hint));
-  }
-  const codes = data.codes.filter((_, bit) => chunk.flags >> bit & 1);
-  const rows = chunk.payload ? [
-    ...usage.handlers.map(({ name }, index) => row([name, number(chunk.lengths[index])])),
-    row(["framing", number(usage.framing_bytes / usage.chunks)]),
-    row(["payload bytes", number(chunk.payload)], "total"),
-    row(["stored bytes", number(chunk.stored)]),
-    row(["tile entities", number(chunk.tiles)]),
-  ] : [row(["It cannot be read."])];
-  byId("chunk").replaceChildren(
-    element("h3", "", `Chunk ${chunk.x},${chunk.z}`),
-    element("p", "", element("code", "", `/tp ${chunk.x * 16 + 8} ${chunk.surface < 0 ? "~" : chunk.surface} ${chunk.z * 16 + 8}`)),
-    element("table", "", ...rows),
-    element("p", "error", codes.join(", ")),
-  );
+  // Left as it is, the panel keeps what the reader has unfolded and scrolled to.
+  if (described === (chunk || current())) return;
+  described = chunk || current();
+  byId("chunk").replaceChildren(...(chunk ? aboutChunk(chunk, current().name) : aboutDimension(current())));
+  byId("chunk").scrollTop = 0;
 }
 
-// A link to a chunk or a dimension on the map, or plain text if the map does not have it.
-function place(label, dimension, position) {
-  const index = usage.dimensions.findIndex(({ name }) => name === dimension);
-  if (index < 0) return label;
-  const link = element("button", "place", label);
-  link.addEventListener("click", () => {
-    if (index !== current()) showDimension(index);
-    map.select(position && dimensions[index].find(({ x, z }) => x === position.x && z === position.z), true);
-    byId("world").scrollIntoView({ block: "nearest" });
-  });
-  return link;
+function currentView() {
+  return {
+    dimension: controls.dimension.value,
+    measure: controls.measure.value,
+    mark: controls.mark.value,
+    gaps: controls.collapse.checked ? undefined : "open",
+    chunk: map.selected && `${map.selected.x},${map.selected.z}`,
+    ...map.camera(),
+  };
 }
 
-function showDimension(index) {
-  byId("dimension").selectedIndex = index;
-  map.show(dimensions[index] || [], byId("collapse").checked);
-  map.select(null);
-  showMeasure();
+// The one way from a view to the controls, the map and the ranking, so that they cannot disagree.
+function show(view) {
+  const choose = (select, value) => (select.selectedIndex = Math.max([...select.options].findIndex((option) => option.value === value), 0));
+  const withChunks = [...dimensions.values()].find(({ chunks }) => chunks.length);
+  choose(controls.dimension, dimensions.has(view.dimension) ? view.dimension : withChunks?.name);
+  choose(controls.measure, view.measure);
+  choose(controls.mark, view.mark);
+  controls.collapse.checked = view.gaps !== "open";
+
+  const { chunks, byPosition } = current(), selected = byPosition.get(view.chunk);
+  map.show(chunks, controls.collapse.checked);
+  map.select(selected);
+  if (view.zoom) map.look(view.zoom, view.centre);
+  byId("legend").replaceChildren(...showMeasure(), ...showMarks());
 }
+
+const key = (isShown, className, label) => (isShown ? [element("span", "entry", element("span", `key ${className}`), label)] : []);
 
 function showMeasure() {
-  const { of, isLog, name } = measures[byId("measure").selectedIndex];
-  const ranked = map.chunks.filter((chunk) => chunk.payload).sort((a, b) => of(b) - of(a));
-  const [most, least] = ranked.length ? [of(ranked[0]), of(ranked[ranked.length - 1])] : [0, 0];
+  const measure = measures[controls.measure.selectedIndex], { of, isLog, name, format } = measure;
+  const ranked = rank(map.chunks, measure);
+  const [most, least] = ranked.length ? [ranked[0].value, ranked.at(-1).value] : [0, 0];
   const scale = isLog ? Math.log1p : Number;
-  map.colour((chunk) => (most > least ? (scale(of(chunk)) - scale(least)) / (scale(most) - scale(least)) : 0.5));
+  const share = (value) => (most > least ? (scale(value) - scale(least)) / (scale(most) - scale(least)) : Math.sign(most) / 2);
+  map.colour((chunk) => (of(chunk) === undefined ? undefined : share(of(chunk))));
+  byId("heaviest").replaceChildren(rankingTable(ranked, measure, current().name));
 
-  const ramp = element("span", "ramp");
-  ramp.style.background = `linear-gradient(to right, ${[0, 0.25, 0.5, 0.75, 1].map(shade)})`;
-  const key = (isShown, className, label) => (isShown ? [element("span", `key ${className}`), element("span", "", label)] : []);
-  byId("legend").replaceChildren(
-    element("span", "", number(least)), ramp, element("span", "", `${number(most)} ${name}${isLog ? " (log scale)" : ""}`),
-    ...key(map.chunks.some((chunk) => chunk.flags), "flagged", "has a finding"),
-    ...key(ranked.length < map.chunks.length, "unreadable", "unreadable"),
+  const ramp = element("span", most > least ? "ramp" : "key");
+  ramp.style.background = most > least ? `linear-gradient(to right, ${[0, 0.25, 0.5, 0.75, 1].map(shade)})` : shade(share(most));
+  const range = most > least ? [format(least), ramp, `${format(most)} ${name}${isLog ? " (log scale)" : ""}`] : [ramp, `${format(most)} ${name}`];
+  return [
+    ranked.length ? element("span", "entry", ...range) : "",
+    ...key(ranked.length < map.chunks.length, "unreadable", "not measured"),
     ...key(map.axes.some(({ gaps }) => gaps.length), "gap", "a closed gap"),
-  );
-  const item = (chunk) => element("li", "", place(`${chunk.x},${chunk.z}`, usage.dimensions[current()].name, chunk), ` ${number(of(chunk))}`);
-  byId("heaviest").replaceChildren(...ranked.slice(0, 5).map(item));
+  ];
 }
 
-function showBudget() {
-  const line = (name, budget, bytes, peak, at, className) => {
-    const mean = bytes / Math.max(usage.chunks, 1);
-    const part = (kind, value) => {
-      const node = element("div", kind);
-      node.style.width = `${Math.min(100 * value / budget, 100)}%`;
-      return node;
-    };
-    const bar = budget ? element("div", peak > budget ? "bar over" : "bar", part("peak", peak), part("mean", mean)) : "";
-    const share = budget ? `${(100 * mean / budget).toFixed(1)}%` : "";
-    const heaviest = at ? place(`${at.dimension} ${at.x},${at.z}`, at.dimension, at) : "";
-    return row([name, number(budget), number(mean), number(peak), share, bar, heaviest], className);
-  };
-  byId("budget").append(
-    row(["handler", "budget", "mean", "peak", "used", "mean and peak, of the budget", "heaviest chunk"], "", "th"),
-    ...usage.handlers.map((h) => line(h.name, h.budget, h.bytes, h.peak_bytes, h.peak_chunk)),
-    line("(framing)", usage.framing_budget, usage.framing_bytes, usage.framing_bytes / Math.max(usage.chunks, 1)),
-    line("total", usage.budget, usage.payload_bytes, usage.peak_bytes, usage.peak_chunk, "total"),
-  );
-  byId("budget-hint").textContent = `Bytes a chunk. The worst case is ${number(usage.worst_case_bytes)} of ${number(usage.budget)}.`;
+function showMarks() {
+  const wanted = (code) => !controls.mark.value || code === controls.mark.value;
+  const flagged = map.chunks.filter(({ codes }) => codes.length).map((chunk) => ({ chunk, kind: levelOf(chunk, chunk.codes.filter(wanted)) }));
+  const players = map.chunks.filter((chunk) => chunk.players).map((chunk) => ({ chunk, kind: "player" }));
+  const marks = [...flagged, ...players];
+  map.mark(new Markers(marks));
+  return [...LEVELS, "player"].flatMap((kind) => key(marks.some((mark) => mark.kind === kind), `mark-${kind}`, kind));
 }
 
-function showFindings() {
-  const item = ({ dimension, file, chunk, block, detail }) => {
-    const parts = [dimension || file, chunk && `chunk ${chunk.x},${chunk.z}`, block && `block ${block.x} ${block.y} ${block.z}`];
-    return element("li", "", place(parts.filter(Boolean).join(", "), dimension, chunk), detail ? `: ${detail}` : "");
-  };
-  for (const { level, code, message, places, count: all } of data.findings) {
-    const more = places.length && all > places.length ? [element("li", "", `and ${number(all - places.length)} more`)] : [];
-    const heading = element("strong", "", `${level}: ${code}`);
-    byId("findings").append(element("div", `finding ${level}`, heading, element("p", "", message), element("ul", "", ...places.map(item), ...more)));
-  }
-  if (!data.findings.length) byId("findings").append("Nothing to report.");
+function change(parts) {
+  show({ ...currentView(), ...parts });
+  saveAddress(currentView);
 }
 
-document.title = `${data.title}: chunkpkt audit`;
-byId("title").textContent = data.title;
-const levels = ["error", "warning", "note"].map((level) => count(data.findings.filter((finding) => finding.level === level).length, level));
-byId("summary").textContent = `${count(usage.chunks, "chunk")} audited with the ${usage.profile} profile: ${levels.join(", ")}.`;
-byId("dimension").append(...usage.dimensions.map(({ name }) => element("option", "", name)));
-byId("measure").append(...measures.map(({ name }) => element("option", "", name)));
-byId("dimension").addEventListener("change", () => showDimension(current()));
-byId("measure").addEventListener("change", showMeasure);
-byId("collapse").addEventListener("change", () => showDimension(current()));
-byId("zoom-in").addEventListener("click", () => map.zoom(2));
-byId("zoom-out").addEventListener("click", () => map.zoom(0.5));
-byId("fit").addEventListener("click", () => map.fit());
-showDimension(Math.max(dimensions.findIndex((chunks) => chunks.length), 0));
-showBudget();
+// Brings the map on screen with as much around it as fits, and gives it the keys.
+function goToMap() {
+  for (const id of ["world", "map"]) byId(id).scrollIntoView({ block: "nearest" });
+  map.canvas.focus({ preventScroll: true });
+}
+
+function showAddress() {
+  const view = parseAddress(location.hash);
+  show(view);
+  if (map.selected && !view.zoom) map.reveal();
+  // On a reload or on Back, the browser itself returns to where the reader was.
+  if (view.dimension && !history.state) goToMap();
+}
+
+// A link keeps the measure, and is a step in the history, so that Back returns to the finding.
+function follow(event) {
+  const link = event.target.closest("a.place");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState({}, "", link.hash);
+  change({ chunk: undefined, zoom: undefined, ...parseAddress(link.hash) });
+  if (map.selected) map.reveal();
+  goToMap();
+  saveAddress(currentView);
+}
+
+function startMap() {
+  const option = (value, label) => Object.assign(element("option", "", label), { value });
+  const marked = [...findingsByCode].filter(([, findings]) => findings.some(({ places }) => places.some(({ chunk }) => chunk)));
+  controls.dimension.append(...data.dimensions.map((name) => option(name, name)));
+  controls.measure.append(...measures.map((measure) => option(measure.key, measure.name)));
+  controls.mark.append(option("", "every finding"), ...marked.map(([code]) => option(code, code)), option("none", "no finding"));
+  controls.mark.parentElement.hidden = !marked.length;
+  controls.dimension.addEventListener("change", () => change({ chunk: undefined, zoom: undefined }));
+  controls.measure.addEventListener("change", () => change({}));
+  controls.mark.addEventListener("change", () => change({}));
+  controls.collapse.addEventListener("change", () => change(map.selected ? { centre: [map.selected.x + 0.5, map.selected.z + 0.5] } : {}));
+  byId("zoom-in").addEventListener("click", () => map.step(2));
+  byId("zoom-out").addEventListener("click", () => map.step(0.5));
+  byId("fit").addEventListener("click", () => change({ zoom: undefined }));
+  document.addEventListener("click", follow);
+  addEventListener("hashchange", showAddress);
+  byId("world").hidden = false;
+  showAddress();
+}
+
+document.title = `${data.title}: chunkpkt ${data.command}`;
+byId("title").append(element("span", "", data.title));
+byId("summary").textContent = data.summary;
 showFindings();
+if (data.usage) showBudget(data.usage);
+if (data.verdict) {
+  const worst = LEVELS.find((level) => data.findings.some((finding) => finding.level === level));
+  byId("verdict").append(element("p", worst, data.verdict));
+  byId("world").before(byId("report"));
+  document.body.classList.toggle("beside", data.findings.length > 0 && dimensions.size > 0);
+  showPlayers(data.players);
+}
+if (dimensions.size) startMap();

@@ -1,0 +1,49 @@
+// Each handler's bytes against its budget. One chunk past it is a fault, so the peak leads.
+/* global byId, element, mapLink, number, row */
+/* exported showBudget */
+
+// A bar shows up to this many budgets, so that one huge overrun does not flatten the others.
+const MOST_BUDGETS = 2;
+
+/** @type {(bytes: number, budget: number) => string} */
+const percent = (bytes, budget) => (budget ? `${(100 * bytes / budget).toFixed(1)}%` : "");
+
+/**
+ * `mean` and `peak` are shares of the budget, and the whole bar is `span` budgets long.
+ * @type {(mean: number, peak: number, span: number) => HTMLElement}
+ */
+function bar(mean, peak, span) {
+  const shares = { over: peak > 1 ? peak : 0, peak: Math.min(peak, 1), mean: Math.min(mean, 1), limit: 1 };
+  return element("div", "bar", ...Object.entries(shares).map(([kind, share]) => {
+    const part = element("div", kind);
+    part.style.width = `${100 * Math.min(share / span, 1)}%`;
+    return part;
+  }));
+}
+
+/** @param {Usage} usage */
+function showBudget(usage) {
+  const chunks = Math.max(usage.chunks, 1);
+  /** @type {Handler[]} */
+  const lines = [
+    ...usage.handlers,
+    { name: "(framing)", budget: usage.framing_budget, bytes: usage.framing_bytes, peak_bytes: usage.framing_bytes / chunks },
+    { ...usage, name: "total", bytes: usage.payload_bytes },
+  ];
+  const span = Math.min(Math.max(1, ...lines.map(({ budget, peak_bytes: peak }) => (budget ? peak / budget : 0))), MOST_BUDGETS);
+  /** @type {(handler: Handler, index: number) => HTMLElement} */
+  const line = ({ name, budget, bytes, peak_bytes: peak, peak_chunk: at }, index) => row([
+    name,
+    element("strong", budget && peak > budget ? "error" : "", percent(peak, budget)),
+    budget ? bar(bytes / chunks / budget, peak / budget, span) : "",
+    number(peak),
+    number(budget),
+    number(bytes / chunks),
+    percent(bytes / chunks, budget),
+    at ? mapLink(`${at.dimension} ${at.x},${at.z}`, at.dimension, at) : "",
+  ], index === lines.length - 1 ? "total" : "");
+  const headings = ["handler", "peak used", "", "peak", "budget", "mean", "mean used", "heaviest chunk"];
+  byId("budget").append(row(headings, "", "th"), ...lines.map(line));
+  byId("budget-hint").textContent = `Bytes a chunk. The worst case is ${number(usage.worst_case_bytes)} of ${number(usage.budget)}.`;
+  byId("usage").hidden = false;
+}

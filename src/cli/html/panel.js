@@ -1,0 +1,88 @@
+// The panel beside the map: one chunk, or else the dimension.
+/* global data, blockLabel, count, element, fileLabel, findingsByCode, folded, levelOf, measures, number, prose, row */
+/* exported aboutChunk, aboutDimension */
+
+const PANEL_ITEMS = 3;
+const LISTED_REASONS = 8;
+
+/** @type {(level: Level | undefined, code: string, ...content: Content[]) => HTMLElement} */
+const card = (level, code, ...content) => element("div", `finding ${level}`, element("h4", "", `${level}: ${code}`), ...content);
+
+/** @type {(finding: Finding, places: Place[]) => HTMLElement} */
+function reason({ level, code, message }, places) {
+  /** @param {Place} place */
+  const item = ({ block, detail }) => element("p", "", [block && blockLabel(block), detail].filter(Boolean).join(": "));
+  const list = folded(element("div", ""), places, PANEL_ITEMS, item);
+  return card(level, code, list, prose(message, "hint"), places[0].file ? fileLabel(places[0]) : "");
+}
+
+/**
+ * For a code with more places than the page holds: this chunk's may be among the others.
+ * @type {(chunk: Chunk, dimension: string, code: string) => Content}
+ */
+function pastTheBound(chunk, dimension, code) {
+  const cut = (findingsByCode.get(code) ?? []).filter((finding) => finding.count > finding.places.length);
+  if (cut.every((finding) => chunk.places?.has(finding))) return "";
+  const command = `${data.command} --dim ${dimension} --chunk ${chunk.x},${chunk.z}`;
+  const advice = `The page holds only the first places of ${code}. \`${command}\` lists this chunk's.`;
+  if ([...(chunk.places?.keys() ?? [])].some((finding) => finding.code === code)) return prose(advice, "hint");
+  return card(levelOf(chunk, [code]), code, cut.length === 1 ? prose(cut[0].message) : "", prose(advice, "hint"));
+}
+
+/** @param {Chunk} chunk */
+function figures(chunk) {
+  if (chunk.state === "absent") return element("p", "", "No chunk was read here.");
+  if (chunk.state === "unreadable") return element("p", "", "It cannot be read.");
+  const table = element("table", "");
+  if (data.usage && chunk.lengths.length) {
+    table.append(
+      ...data.usage.handlers.map(({ name }, index) => row([name, number(chunk.lengths[index])])),
+      row(["framing", number(chunk.lengths.reduce((rest, length) => rest - length, chunk.payload))]),
+    );
+  }
+  for (const { key, name, of, format } of measures.slice(0, data.chunks.weights.length)) {
+    const value = of(chunk);
+    table.append(row([name, value === undefined ? "not encoded" : format(value)], key === "payload" ? "total" : ""));
+  }
+  return table;
+}
+
+/**
+ * Nobody is sent to a chunk that may crash the server, kick them or be saved over when they come.
+ * @param {Chunk} chunk
+ */
+function directions({ x, z, surface, state, codes }) {
+  const findings = codes.flatMap((code) => findingsByCode.get(code) ?? []);
+  const isHarmful = findings.some(({ effect }) => effect && effect !== "lag");
+  if (isHarmful || state !== "read") return element("p", "hint", `Its middle is at x ${x * 16 + 8}, z ${z * 16 + 8}.`);
+  return element("p", "", element("code", "command", `/tp ${x * 16 + 8} ${surface < 0 ? "~" : surface} ${z * 16 + 8}`));
+}
+
+/** @type {(chunk: Chunk, dimension: string) => Content[]} */
+function aboutChunk(chunk, dimension) {
+  /** @param {Player} player */
+  const saved = ({ name, x, y, z }) => element("p", "", element("strong", "", name), ` is saved at ${x} ${y} ${z}.`);
+  return [
+    element("h3", "", `Chunk ${chunk.x},${chunk.z}`),
+    directions(chunk),
+    folded(element("div", ""), chunk.players ?? [], PANEL_ITEMS, saved),
+    folded(element("div", ""), [...(chunk.places ?? [])], LISTED_REASONS, ([finding, places]) => reason(finding, places)),
+    ...chunk.codes.map((code) => pastTheBound(chunk, dimension, code)),
+    figures(chunk),
+  ];
+}
+
+/** @type {(dimension: Dimension) => Content[]} */
+function aboutDimension({ name, sky, chunks }) {
+  const read = chunks.filter((chunk) => chunk.state === "read").length;
+  const facts = `${count(read, "chunk")} read.${sky ? ` Has it a sky? ${sky[0].toUpperCase()}${sky.slice(1)}.` : ""}`;
+  const hint = "Point at a chunk, or click it. Drag to pan, and scroll to zoom. Arrow keys move the selection.";
+  const ofFiles = data.findings.flatMap((finding) =>
+    finding.places.filter((place) => place.dimension === name && place.file && !place.chunk).map((place) => ({ finding, place })));
+  return [
+    element("h3", "", name),
+    element("p", "", facts),
+    chunks.length ? element("p", "hint", hint) : "",
+    folded(element("div", ""), ofFiles, PANEL_ITEMS, ({ finding, place }) => reason(finding, [place])),
+  ];
+}
