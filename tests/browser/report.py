@@ -348,10 +348,13 @@ class Report(unittest.TestCase):
 
     def test_a_chunk_past_the_bound_on_places_says_how_to_get_its_own(self):
         world = self.world(dict.fromkeys(range(1024), DAMAGED), regions=6)
-        last = "#dimension=overworld&chunk=191,31"
+        (world / "Bob's Land").mkdir()
+        (world / "region").rename(world / "Bob's Land/region")
+        (world / "region").mkdir()
+        last = "#dimension=Bob's+Land&chunk=191,31"
         self.doctor(world, "--allow", "sectors-overlap", fragment=last)
         self.assertIn("And 1,144 places more", self.text("findings"))
-        for part in ("A chunk cannot be read", "doctor --dim overworld --chunk 191,31"):
+        for part in ("A chunk cannot be read", r"doctor --dim 'Bob'\''s Land' --chunk 191,31"):
             self.assertIn(part, self.text("chunk"))
         self.doctor(world, "--allow", "sectors-overlap", "--places", "all", fragment=last)
         self.assertIn("r.5.0.mca", self.text("chunk"))

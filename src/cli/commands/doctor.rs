@@ -125,12 +125,7 @@ impl DoctorArgs {
             by: self.by,
         };
         // Damage to a world's chunks is this command's answer, even if it is all that there is.
-        let is_answer = |finding: &Finding| match finding.code {
-            Code::ChunkDamaged => finding.places.iter().any(|place| place.chunk.is_some()),
-            Code::ChunkUnsupported => false,
-            _ => finding.level == Level::Error,
-        };
-        if diagnosis.coverage.is_unreadable() && !diagnosis.findings.iter().any(is_answer) {
+        if diagnosis.has_no_subject() {
             return console.give_up(&report, diagnosis.findings, super::NOTHING_READABLE);
         }
         if let Some(html) = html {

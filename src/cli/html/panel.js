@@ -16,6 +16,9 @@ function reason({ level, code, message }, places) {
   return card(level, code, list, prose(message, "hint"), places[0].file ? fileLabel(places[0]) : "");
 }
 
+/** @param {string} text */
+const shellWord = (text) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
 /**
  * For a code with more places than the page holds: this chunk's may be among the others.
  * @type {(chunk: Chunk, dimension: string, code: string) => Content}
@@ -23,7 +26,7 @@ function reason({ level, code, message }, places) {
 function pastTheBound(chunk, dimension, code) {
   const cut = (findingsByCode.get(code) ?? []).filter((finding) => finding.count > finding.places.length);
   if (cut.every((finding) => chunk.places?.has(finding))) return "";
-  const command = `${data.command} --dim ${dimension} --chunk ${chunk.x},${chunk.z}`;
+  const command = `${data.command} --dim ${shellWord(dimension)} --chunk ${chunk.x},${chunk.z}`;
   const advice = `The page holds only the first places of ${code}. \`${command}\` lists this chunk's.`;
   if ([...(chunk.places?.keys() ?? [])].some((finding) => finding.code === code)) return prose(advice, "hint");
   return card(levelOf(chunk, [code]), code, cut.length === 1 ? prose(cut[0].message) : "", prose(advice, "hint"));
