@@ -6,6 +6,7 @@
 //! world of some size.
 
 mod floor;
+mod machine;
 #[path = "../../fixtures/generator/save.rs"]
 mod save;
 
@@ -75,6 +76,9 @@ fn main() -> ExitCode {
         }
         bench.one_region();
     }
+    if bench.wants("health") {
+        bench.health(&servers[0]);
+    }
     if bench.wants("fastanvil") {
         show(
             "fastanvil and fastnbt, one thread",
@@ -89,6 +93,9 @@ fn main() -> ExitCode {
     }
     if bench.wants("structure") {
         bench.structure();
+    }
+    if bench.wants("machine") {
+        bench.machine();
     }
     ExitCode::from(u8::from(bench.missed))
 }
@@ -114,10 +121,33 @@ impl Bench {
         );
         show(&format!("inflate floor, {count} copies"), floor);
         show(&format!("audit --budget --profile {profile}"), audit);
-        self.target("CPU over the floor", audit.cpu / floor.cpu, 1.75);
+        // NotEnoughIds' arrays are twice as wide, and inflate faster than they can be copied.
+        let most = if profile.starts_with("neid") { 1.9 } else { 1.5 };
+        self.target("CPU over the floor", audit.cpu / floor.cpu, most);
         self.target("wall over CPU", audit.wall / audit.cpu, 0.6);
         self.target("peak MiB", audit.mib, 64.0);
         audit.cpu
+    }
+
+    fn health(&mut self, server: &Path) {
+        let jobs: [(&str, &[&dyn AsRef<OsStr>], f64); 4] = [
+            ("doctor", &[&"doctor", &server], 1.4),
+            ("find block chest", &[&"find", &"block", &"chest", &server], 1.3),
+            ("find block '*'", &[&"find", &"block", &"*", &server], 2.5),
+            ("diff of two equal worlds", &[&"diff", &server, &server], 1.4),
+        ];
+        for (name, args, most) in jobs {
+            let [floor, job] = paired(|| floor_cost("inflate", server), || chunkpkt(args));
+            show("inflate floor", floor);
+            show(name, job);
+            self.target("CPU over the floor", job.cpu / floor.cpu, most);
+            self.target("peak MiB", job.mib, 64.0);
+        }
+        let [doctor, repair] =
+            paired(|| chunkpkt(&[&"doctor", &server]), || chunkpkt(&[&"repair", &server]));
+        show("repair, the plan", repair);
+        self.target("CPU over doctor", repair.cpu / doctor.cpu, 1.1);
+        self.target("peak MiB", repair.mib, 64.0);
     }
 
     fn one_region(&mut self) {
@@ -181,6 +211,7 @@ fn myself() -> Command {
 /// Writes the made-up inputs, and returns the profile to audit the world with.
 fn prepare(world: &Path, scratch: &Path) -> &'static str {
     write_bodies(scratch);
+    machine::write_world(scratch);
     // A full region file, of the chunks of the world's first dimension.
     let input = chunkpkt::Input::open(world).unwrap();
     let chunks: Vec<_> =

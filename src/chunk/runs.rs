@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use wide::{i16x16, u8x16};
 
 use super::pos::set_bits;
-use super::{BlockId, Chunk, IDS, Plane, Section};
+use super::{BlockId, BlockPos, Chunk, IDS, Plane, Section};
 
 const GROUP_CELLS: usize = 64;
 
@@ -32,6 +32,18 @@ impl Cells {
             .filter(|&index| keep(index))
             .fold(0, |mask, index| mask | 1 << (index % GROUP_CELLS));
         (mask != 0).then_some(Self { mask, ..self })
+    }
+}
+
+impl Chunk<'_> {
+    /// Where `id` is, from the bottom up.
+    pub(crate) fn places_of(&self, id: BlockId) -> impl Iterator<Item = BlockPos> {
+        self.sections().flat_map(move |(y, section)| {
+            let mut groups = Vec::new();
+            section.cells_with(id, |cells| groups.push(cells));
+            let indices = groups.into_iter().flat_map(Cells::indices);
+            indices.map(move |index| self.pos().block_at_cell(y, index))
+        })
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::path::Path;
 
-use super::cells::cells_of;
 use super::rules::SpecialIds;
 use super::{LatchConfig, Search, SearchError, Side, StickRules, Verdict, WorldBlocks};
 use crate::chunk::{BlockId, BlockPos, Chunk};
@@ -93,7 +92,7 @@ fn world_of(dimension: &Dimension) -> Option<&Path> {
 }
 
 fn motors_in(chunk: &Chunk, ids: &SpecialIds) -> Vec<(BlockPos, BlockId)> {
-    let cells = ids.of_motors().flat_map(|id| cells_of(chunk, id).map(move |pos| (pos, id)));
+    let cells = ids.of_motors().flat_map(|id| chunk.places_of(id).map(move |pos| (pos, id)));
     cells.filter(|&(pos, _)| ids.is_motor(chunk.block(pos))).collect()
 }
 

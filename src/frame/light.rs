@@ -7,7 +7,6 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::cells::cells_of;
 use super::{Side, Solidity};
 use crate::chunk::{BlockId, BlockPos, Chunk, ChunkPos, RegionPos};
 use crate::finding::{Finding, Findings, Level};
@@ -102,7 +101,7 @@ impl<'d> LightSurvey<'d> {
             let _ = reader.visit(pos, &mut findings, |visit| {
                 for (&id, sample) in &mut *open {
                     if visit.chunk.light_populated && wants_more(sample) {
-                        cells_of(visit.chunk, id).for_each(|pos| sample.add(visit.chunk, pos));
+                        visit.chunk.places_of(id).for_each(|pos| sample.add(visit.chunk, pos));
                     }
                 }
             });

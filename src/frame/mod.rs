@@ -4,7 +4,6 @@
 //! the world only through [`Blocks`], and keeps no state outside its own call.
 
 mod blocks;
-mod cells;
 mod cfg;
 mod config;
 mod find;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use serde::Serialize;
+use twox_hash::XxHash3_64;
 
 use super::Usage;
 use super::ledger::{Books, Ledger, Measure};
@@ -10,6 +11,7 @@ use crate::finding::Finding;
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
 use crate::support::compress::Deflater;
+use crate::support::estimate::RatioSample;
 use crate::world::{Coverage, Input, Visit};
 
 #[derive(Debug, Serialize)]
@@ -18,6 +20,10 @@ pub struct Candidate {
     pub usage: Usage,
     /// The payloads, each deflated on its own as in S21.
     pub deflated_bytes: u64,
+    /// How many chunks were deflated for that. If not all were, it is an estimate.
+    pub deflated_chunks: u64,
+    /// Half the width of the estimate's 95% confidence interval.
+    pub deflated_error_bytes: u64,
     pub lost_ids: u64,
     pub lost_metadata: u64,
     pub lost_biomes: u64,
@@ -32,40 +38,67 @@ pub struct Comparison {
     pub coverage: Coverage,
 }
 
-pub fn compare(input: &Input, registries: &[Registry], workers: &Workers) -> Comparison {
+/// With a `sample`, only about that many chunks are deflated, which is nearly all of the work. Every
+/// chunk is still read and encoded.
+pub fn compare(
+    input: &Input,
+    registries: &[Registry],
+    workers: &Workers,
+    sample: Option<u64>,
+) -> Comparison {
+    let share = sample.map_or(1.0, |wanted| wanted as f64 / chunk_count(input) as f64);
     let visitor = || {
         let (mut payload, mut deflater) = (Payload::default(), Deflater::default());
         move |visit: &Visit| {
-            let mut deflated = Vec::new();
+            let (mut deflated, is_drawn) = (Vec::new(), lot(visit) < share);
             let measure = |registry| {
                 let request = Request::full(visit.has_sky());
                 let measure = Measure::encode(registry, visit.chunk, request, &mut payload)?;
-                deflated.push(deflater.zlib(payload.bytes()).len() as u64);
+                deflated.extend(is_drawn.then(|| deflater.zlib(payload.bytes()).len()));
                 Ok(measure)
             };
             (registries.iter().map(measure).collect(), deflated)
         }
     };
-    let mut totals = vec![0; registries.len()];
+    let mut samples = vec![RatioSample::default(); registries.len()];
     let Ok(Books { ledgers, findings, coverage }) =
         Books::scan(input, registries, workers, visitor, |_, measures, deflated, _| {
-            let counted = deflated.into_iter().flatten().take(measures.len());
-            totals.iter_mut().zip(counted).for_each(|(total, bytes)| *total += bytes);
+            let pairs = measures.iter().zip(deflated.into_iter().flatten());
+            for (sample, (measure, deflated)) in samples.iter_mut().zip(pairs) {
+                sample.add(measure.total_bytes as u64, deflated as u64);
+            }
             Ok::<_, Infallible>(())
         });
-    let candidate = |(ledger, deflated_bytes): (Ledger, u64)| {
+    let candidate = |(ledger, sample): (Ledger, RatioSample)| {
+        let estimate = sample.total(ledger.usage.chunks, ledger.usage.payload_bytes)?;
         let lost = ledger.losses.total;
-        Candidate {
+        Some(Candidate {
             usage: ledger.usage,
-            deflated_bytes,
+            deflated_bytes: estimate.value,
+            deflated_chunks: sample.count(),
+            deflated_error_bytes: estimate.error,
             lost_ids: lost.ids.count,
             lost_metadata: lost.metadata.count,
             lost_biomes: lost.biomes.count,
-        }
+        })
     };
-    Comparison {
-        candidates: ledgers.into_iter().zip(totals).map(candidate).collect(),
-        findings: findings.finish(),
-        coverage,
+    match ledgers.into_iter().zip(samples).map(candidate).collect() {
+        Some(candidates) => Comparison { candidates, findings: findings.finish(), coverage },
+        // So few of the chunks could be read that deflating them all costs little.
+        None => compare(input, registries, workers, None),
     }
+}
+
+/// How many chunks a scan will meet, at most, and at least one.
+fn chunk_count(input: &Input) -> usize {
+    let listed = input.dimensions().iter().flat_map(|dimension| dimension.chunks()).flatten();
+    listed.filter(|pos| input.only.as_ref().is_none_or(|only| only.contains(pos))).count().max(1)
+}
+
+/// A number from 0 up to 1 that is as good as random, and the same in every run.
+fn lot(visit: &Visit) -> f64 {
+    let pos = visit.pos();
+    let seed = u64::from(pos.x as u32) << 32 | u64::from(pos.z as u32);
+    let hash = XxHash3_64::oneshot_with_seed(seed, visit.dimension.name().as_bytes());
+    (hash >> 11) as f64 / (1u64 << 53) as f64
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod compress;
 mod count;
+pub(crate) mod estimate;
 mod pattern;
 pub(crate) mod text;
 pub(crate) mod words;

@@ -50,7 +50,8 @@ impl Pattern {
         let typed = self.text.replace(['*', '?'], "");
         let by_part = |typed: &str, part: fn(&str) -> &str| {
             let near = nearest(typed, names.clone().map(part))?;
-            names.clone().filter(|name| part(name) == near).min()
+            let alike = names.clone().filter(|name| part(name) == near);
+            alike.min_by_key(|name| (!name.starts_with("minecraft:"), *name))
         };
         let part = local(&typed).to_lowercase();
         let holds_it = |name: &&str| part.len() > 2 && name.to_lowercase().contains(&part);

@@ -137,7 +137,7 @@ fn a_tile_entity_is_judged_by_its_gzipped_size() {
         (&1.into(), &json!({"x": 35, "y": 4, "z": 5}))
     );
     assert_has(oversized, "Drive, 32,");
-    assert_has(oversized, "estimate");
+    assert_has(oversized, "If its mod sends all that it saves");
 }
 
 #[test]
@@ -212,14 +212,14 @@ fn top_ranks_by_each_measure() {
 
 #[test]
 fn a_selection_has_the_flagged_chunks_of_one_dimension() {
-    let sandbox = Sandbox::with_world([stone(0, 0), with_tile(-33, "Chest", noise(40_000))]);
+    let sandbox = Sandbox::with_world([stone(0, 0), with_tile(-33, "Drive", noise(40_000))]);
     sandbox.write("world/region/r.1.1.mca", save::region([([34, 33], noise(99))]));
-    sandbox.run("audit world --selection bad.csv").exits(1);
+    sandbox.run("audit world --selection bad.csv").exits(1).says("1 with chunk-damaged");
     assert_eq!(sandbox.read_text("bad.csv"), "-2;0;-33;0\n1;1;34;33\n");
     sandbox.run("audit world --selection bad.csv --allow chunk-damaged").exits(0);
     assert_eq!(sandbox.read_text("bad.csv"), "-2;0;-33;0\n");
 
-    sandbox.dimension("world/DIM1", [with_tile(0, "Chest", noise(40_000))]);
+    sandbox.dimension("world/DIM1", [with_tile(0, "Drive", noise(40_000))]);
     sandbox.run("audit world --selection both.csv").exits(2).says("choose one with --dim");
     assert!(!sandbox.path("both.csv").exists());
 }

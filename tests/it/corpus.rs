@@ -62,3 +62,48 @@ fn odd_and_foreign_files_get_their_findings() {
         Sandbox::new().run(&format!("audit {}", corpus(name))).exits(code).says(text);
     }
 }
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn doctor_raises_no_alarm_on_healthy_worlds_and_repair_has_nothing_to_do() {
+    for (name, chunks, _) in HEALTHY {
+        let report = Sandbox::new().json(0, &format!("doctor {}", corpus(name)));
+        assert_eq!(report["chunks"], chunks);
+        for finding in report["findings"].as_array().unwrap() {
+            assert!(
+                finding["level"] == "note" || finding["code"] == "block-unregistered",
+                "{finding}"
+            );
+        }
+        let plan = Sandbox::new().json(0, &format!("repair {}", corpus(name)));
+        assert_eq!(plan["actions"], serde_json::json!([]));
+    }
+}
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn damaged_saves_go_through_repair_to_a_clean_doctor() {
+    for (name, option, lost) in [
+        ("crlf-damaged", "--drop-lost", 0),
+        ("wrong-location", "--relocate", 0),
+        ("mapwriter", "--drop-lost", 3),
+    ] {
+        let sandbox = Sandbox::new();
+        let source = corpus(&format!("odd/{name}"));
+        let copy = |from: &std::path::Path| {
+            files_below(from)
+                .into_iter()
+                .for_each(|(name, bytes)| sandbox.write(&format!("world/{name}"), bytes))
+        };
+        copy(source.trim_matches('\'').as_ref());
+        let readable = sandbox.json(1, "doctor world")["chunks"].as_u64().unwrap();
+        sandbox.run(&format!("repair world {option} -o patch")).exits(0);
+        copy(&sandbox.path("patch"));
+        let after = sandbox.json(0, "doctor world");
+        assert_eq!(
+            (codes(&after), &after["chunks"]),
+            (vec![], &(readable - lost).into()),
+            "{name}"
+        );
+    }
+}

@@ -35,7 +35,7 @@ fn worlds_regions_and_streams_all_differ_down_to_the_block() {
             (&report["handlers"][0]["change"], &report["handlers"][5]["change"]),
             (&4096.into(), &0.into())
         );
-        let chunk = report["differences"].as_array().unwrap().last().unwrap();
+        let chunk = &report["differences"][0];
         let blocks: Vec<_> = chunk["blocks"]
             .as_array()
             .unwrap()
@@ -92,4 +92,59 @@ fn dimensions_are_paired_by_name_and_damage_is_an_error() {
     sandbox.run("diff world new --dim 0").exits(1).says("chunk-damaged");
     sandbox.write("notes.txt", "hello");
     sandbox.run("diff world notes.txt").exits(2).says("neither a region nor a packet stream");
+}
+
+#[test]
+fn all_sees_what_no_packet_carries_and_plain_diff_says_that_it_did_not_look() {
+    let column = |energy: i32, cows: usize, pending: i32, has_furnace: bool| {
+        let mut column = stone(0, 0);
+        let tank = save::compound([("Energy", fastnbt::Value::Int(energy))]);
+        column.add_tile("Machine", [1, 2, 3], [("Tank", tank)]);
+        if has_furnace {
+            column.add_tile("Furnace", [4, 5, 6], []);
+        }
+        column.entities = vec![save::entity("Cow", [1.0, f64::from(energy), 1.0]); cows];
+        column.level_tags.push(ticks(8, pending));
+        [column]
+    };
+    let sandbox = Sandbox::with_world(column(10, 2, 0, true));
+    sandbox.dimension("new", column(20, 5, 3, false));
+    sandbox.run("diff world new").exits(0).says("--all");
+    sandbox.run("diff world world --all").exits(0);
+
+    let report = sandbox.json(1, "diff world new --all");
+    let totals = |field: &str| rows(&report[field], ["name", "removed", "added", "changed"]);
+    assert_eq!(totals("tile_entity_totals"), json!([["Furnace", 1, 0, 0], ["Machine", 0, 0, 1]]));
+    assert_eq!(totals("entity_totals"), json!([["Cow", 0, 3, 0]]));
+    assert_eq!(totals("tick_totals"), json!([["minecraft:flowing_water", 0, 3, 0]]));
+    assert_has(&report["differences"][0], r#"{"new":"20","old":"10","path":"Tank.Energy"}"#);
+}
+
+#[test]
+fn totals_by_name_and_changed_chunks_come_before_those_on_one_side() {
+    let mut changed = stone(30, 0);
+    (0..3).for_each(|x| changed.set([x, 0, 0], 4, 0));
+    let sandbox = Sandbox::with_world((0..=30).map(|x| stone(x, 0)));
+    sandbox.dimension("new", [changed]);
+    let report = sandbox.json(1, "diff world new");
+    assert_eq!(
+        rows(&report["block_totals"], ["name", "removed", "added"]),
+        json!([["minecraft:cobblestone", 0, 3], ["minecraft:stone", 3, 0]])
+    );
+    assert_eq!(report["differences"][0]["status"], "changed");
+}
+
+#[test]
+fn maps_that_name_a_stored_id_differently_are_a_warning() {
+    let mut column = stone(0, 0);
+    column.set([0, 0, 0], MACHINE, 0);
+    let sandbox = modded_world([column.clone()]);
+    sandbox.dimension("new", [column]);
+    let with_map = |blocks: &[(&str, u32)]| {
+        save::write_level(&sandbox.path("new"), &save::level("B", blocks, &[], &[]));
+        sandbox.json(0, "diff world new")
+    };
+    assert_has(finding(&with_map(&[("Other:ore", MACHINE)]), "id-map-differs"), "Other:ore");
+    assert_eq!(codes(&with_map(&[("Mod:machine", MACHINE), ("Other:ore", 701)])), [""; 0]);
+    assert_has(&sandbox.json(1, "diff world new --all")["id_changes"], "Other:ore");
 }

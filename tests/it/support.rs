@@ -180,6 +180,45 @@ pub fn stone(x: i32, z: i32) -> Column {
     column
 }
 
+/// A world with a sound `level.dat` whose id map has the block `Mod:machine` and the item `Mod:bag`.
+pub fn modded_world(columns: impl IntoIterator<Item = Column>) -> Sandbox {
+    let sandbox = Sandbox::with_world(columns);
+    save::write_level(&sandbox.path("world"), &modded_level(&[]));
+    sandbox
+}
+
+pub const MACHINE: u32 = 700;
+pub const BAG: i16 = 4100;
+pub const DIAMOND: i16 = 264;
+
+pub fn modded_level(mods: &[(&str, &str)]) -> fastnbt::Value {
+    let level = save::level("Test", &[("Mod:machine", MACHINE)], mods, &[]);
+    save::with_items(level, &[("Mod:bag", BAG.into()), ("minecraft:diamond", DIAMOND.into())])
+}
+
+pub const UUID: &str = "00000000-0000-3000-8000-00000000000a";
+
+/// Saves the player `Digger` in `world`, with their name beside it.
+pub fn save_player(sandbox: &Sandbox, player: &fastnbt::Value) {
+    sandbox.write(&format!("world/playerdata/{UUID}.dat"), save::gzip(&save::nbt(player)));
+    sandbox.write("usernamecache.json", format!("{{\"{UUID}\": \"Digger\"}}"));
+}
+
+/// Pending ticks for a block, at the foot of chunk 0,0.
+pub fn ticks(block: i32, count: i32) -> (&'static str, fastnbt::Value) {
+    let tick = |n: i32| {
+        let tags = [("i", block), ("x", n % 16), ("y", n / 256), ("z", n / 16 % 16), ("t", 1)];
+        save::compound(tags.map(|(name, value)| (name, fastnbt::Value::Int(value))))
+    };
+    ("TileTicks", fastnbt::Value::List((0..count).map(tick).collect()))
+}
+
+/// These fields of each object in a list.
+pub fn rows<const N: usize>(list: &Value, fields: [&str; N]) -> Value {
+    let row = |object: &Value| Value::from_iter(fields.map(|field| object[field].clone()));
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
 pub fn noise(len: usize) -> Vec<u8> {
     let mut rng = Rng::with_seed(1);
     (0..len).map(|_| rng.u8(..)).collect()

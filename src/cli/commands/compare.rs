@@ -20,6 +20,7 @@ use crate::support::words::{Grouped, count};
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt compare world
+  chunkpkt compare world --sample 500
   chunkpkt compare world --dim 0 --registry mine.toml")]
 pub struct CompareArgs {
     /// Worlds, dimensions or region files [default: as for `audit`]
@@ -28,6 +29,9 @@ pub struct CompareArgs {
     /// Add a row for this registry file; repeatable
     #[arg(long = "registry", value_name = "FILE")]
     registries: Vec<PathBuf>,
+    /// Deflate only about this many chunks, and estimate the deflated size from them
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(30..))]
+    sample: Option<u64>,
     #[command(flatten)]
     chunks: ChunkArgs,
 }
@@ -45,7 +49,7 @@ impl CompareArgs {
             .chain(self.registries.iter().map(|path| path.display().to_string()));
 
         let Comparison { candidates, findings, coverage } =
-            compare(&input, &registries, &console.workers);
+            compare(&input, &registries, &console.workers, self.sample);
         let profiles =
             names.zip(candidates).map(|(name, candidate)| Named { name, candidate }).collect();
         let report = CompareReport {
@@ -119,6 +123,16 @@ impl Report for CompareReport {
         ];
         page.table(Table::new(&columns, rows));
         page.line("Mean and peak are shares of the budget. A value that a profile cannot carry is lost: sent as 0.");
+        let share = |c: &Candidate| c.deflated_error_bytes as f64 / c.deflated_bytes.max(1) as f64;
+        let candidates = self.profiles.iter().map(|named| &named.candidate);
+        let estimated = candidates.filter(|c| c.deflated_chunks < c.usage.chunks);
+        if let Some(worst) = estimated.max_by(|a, b| share(a).total_cmp(&share(b))) {
+            page.paragraph(format_args!(
+                "The deflated sizes are estimates from {}, each within {} at 95% confidence. The rest is exact.",
+                count(worst.deflated_chunks, "chunk"),
+                percent(worst.deflated_error_bytes, worst.deflated_bytes)
+            ));
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
@@ -133,9 +147,11 @@ impl Report for CompareReport {
                 usage.peak_bytes,
                 c.lost_ids,
                 c.lost_metadata,
-                c.lost_biomes
+                c.lost_biomes,
+                c.deflated_chunks,
+                c.deflated_error_bytes
             ]
         });
-        csv.table("name,chunks,payload_bytes,deflated_bytes,budget,peak_bytes,lost_ids,lost_metadata,lost_biomes", rows);
+        csv.table("name,chunks,payload_bytes,deflated_bytes,budget,peak_bytes,lost_ids,lost_metadata,lost_biomes,deflated_chunks,deflated_error_bytes", rows);
     }
 }

@@ -80,7 +80,7 @@ impl Home {
 
 /// Checks a world for what the 1.7.10 game would do with it, in bounded memory.
 ///
-/// ```ignore
+/// ```
 /// use chunkpkt::{Code, Input, Workers, doctor};
 ///
 /// let diagnosis = doctor(&Input::open("fixtures/sick/world")?, &Workers::default());

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Tally, commonest, tally};
+use super::{Tally, tally};
 use crate::chunk::{
     BlockFacts, BlockId, BlockNames, BlockPos, CELLS, ChunkPos, EditError, Layout, Plane, Section,
     Thing,
@@ -13,6 +13,7 @@ use crate::jobs::ledger::Measure;
 use crate::nbt::{Compound, Snbt, TagWeight, weigh};
 use crate::payload::{Payload, Registry, Request};
 use crate::region::Damage;
+use crate::support::commonest;
 use crate::support::words::excerpt;
 use crate::world::{Dimension, Sky, Visit};
 

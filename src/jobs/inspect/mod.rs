@@ -16,8 +16,6 @@ pub use chunk::{
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
 
-pub(crate) use crate::support::commonest;
-
 /// How many there are of one thing.
 #[derive(Clone, Debug, Serialize)]
 pub struct Tally {

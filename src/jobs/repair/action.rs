@@ -1,12 +1,11 @@
 //! What a repair does, and what each step costs.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::chunk::{BlockPos, ChunkPos};
 use crate::support::words::count;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mend {
     ReplaceLevel,
     RestorePlayer,
@@ -24,11 +23,28 @@ pub enum Mend {
 }
 
 impl Mend {
-    pub fn name(self) -> String {
-        serde_json::to_value(self)
-            .ok()
-            .and_then(|name| name.as_str().map(String::from))
-            .unwrap_or_default()
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReplaceLevel => "replace-level",
+            Self::RestorePlayer => "restore-player",
+            Self::RebuildHeader => "rebuild-header",
+            Self::RestoreChunk => "restore-chunk",
+            Self::RelocateChunk => "relocate-chunk",
+            Self::DropChunk => "drop-chunk",
+            Self::Recompress => "recompress",
+            Self::SeparateSectors => "separate-sectors",
+            Self::RemoveTileEntity => "remove-tile-entity",
+            Self::RemoveEntities => "remove-entities",
+            Self::RemoveBlock => "remove-block",
+            Self::ClearTicks => "clear-ticks",
+            Self::KeepOversized => "keep-oversized",
+        }
+    }
+}
+
+impl Serialize for Mend {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 

@@ -91,6 +91,8 @@ pub enum RepairError {
     NoCopy(ChunkPos),
     #[error("chunk {0} is not stored in {1}")]
     Absent(ChunkPos, String),
+    #[error("chunk {0} belongs in another region file than was given; give the world as the path")]
+    FileNotGiven(ChunkPos),
     #[error(transparent)]
     Edit(#[from] EditError),
 }
@@ -170,11 +172,19 @@ fn check_requests<'a>(
     let dimension = input.main_dimension()?;
     let mut reader = dimension.reader();
     let is_restored = |pos: &ChunkPos| requests.restores && requests.chunks.contains(pos);
-    match requests.touched().find(|pos| !is_restored(pos) && matches!(reader.find(*pos), Ok(None)))
-    {
-        Some(pos) => Err(RepairError::Absent(pos, dimension.name().into())),
-        None => Ok(Some(dimension)),
+    for pos in requests.touched().filter(|&pos| matches!(reader.find(pos), Ok(None))) {
+        if !is_restored(&pos) {
+            return Err(RepairError::Absent(pos, dimension.name().into()));
+        }
+        // A patch with only this chunk must not take the place of a file that has others.
+        let home = RegionPos::of(pos);
+        let is_given = dimension.files.iter().any(|file| file.pos == Some(home));
+        let are_named = dimension.files.iter().all(|file| file.pos.is_some());
+        if !(is_given || are_named && new_file(dimension, home).location.is_missing()) {
+            return Err(RepairError::FileNotGiven(pos));
+        }
     }
+    Ok(Some(dimension))
 }
 
 /// The only world's folder; or, for several worlds or none, the folder that holds what was given.
@@ -252,11 +262,12 @@ fn files_to_open(dimension: &Dimension, triage: &Triage, requests: &Requests) ->
         files.extend(needs_a_look.then(|| file.clone()));
     }
     if dimension.files.iter().all(|file| file.pos.is_some()) {
-        let new = asked.into_iter().map(|pos| {
-            let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
-            RegionFile { location, pos: Some(pos), size_bytes: 0 }
-        });
-        files.extend(new);
+        files.extend(asked.into_iter().map(|pos| new_file(dimension, pos)));
     }
     files
+}
+
+fn new_file(dimension: &Dimension, pos: RegionPos) -> RegionFile {
+    let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
+    RegionFile { location, pos: Some(pos), size_bytes: 0 }
 }

@@ -367,10 +367,8 @@ impl<'a> Surgeon<'a> {
         let is_unknown_to_the_game = !record.is_known_to_the_game();
         if is_unknown_to_the_game {
             let pos = parsed.chunk.pos();
-            let what = format!(
-                "Store chunk {pos} as zlib, in the file; its compression was {}.",
-                record.storage()
-            );
+            let what =
+                format!("Store chunk {pos} as zlib; its compression was {}.", record.storage());
             actions.push(Action::new(Mend::Recompress, Some(pos), what, Action::FREE));
         }
         Ok(match Remover::run(&parsed, nbt, self.requests, self.names) {

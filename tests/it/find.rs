@@ -1,0 +1,158 @@
+//! `find`.
+
+use std::collections::BTreeMap;
+
+use fastnbt::Value;
+use fastrand::Rng;
+use serde_json::json;
+
+use crate::support::*;
+
+fn places(report: &serde_json::Value) -> serde_json::Value {
+    rows(&report["matches"], ["x", "y", "z", "name"])
+}
+
+#[test]
+fn blocks_of_every_layout_are_counted_and_placed_as_a_plain_loop_does() {
+    for (seed, layout) in
+        (0..12).zip([Layout::Vanilla, Layout::NotEnoughIds, Layout::EndlessIds].iter().cycle())
+    {
+        let mut column = random_column(&mut Rng::with_seed(seed), *layout);
+        column.set([3, 3, 3], 1, 0);
+        let mut cells = BTreeMap::<u32, Vec<_>>::new();
+        for (&y, section) in &column.sections {
+            for (index, cell) in (0..).zip(section).filter(|(_, cell)| cell.id != 0) {
+                let [x, z] = column.pos.map(|chunk| 16 * chunk);
+                let pos = [x + index % 16, 16 * i32::from(y) + index / 256, z + index / 16 % 16];
+                cells.entry(cell.id).or_default().push(pos);
+            }
+        }
+        let sandbox = Sandbox::with_world([column]);
+        let census = sandbox.json(0, "find block '*' world");
+        assert_eq!(census["count"], cells.values().map(Vec::len).sum::<usize>(), "{seed}");
+        assert_eq!(census["summary"].as_array().unwrap().len(), cells.len(), "{seed}");
+        for (id, expected) in
+            [cells.first_key_value(), cells.last_key_value()].into_iter().flatten()
+        {
+            let report = sandbox.json(0, &format!("find block {id} world --limit all"));
+            assert_eq!(rows(&report["matches"], ["x", "y", "z"]), json!(expected), "{seed}");
+        }
+    }
+}
+
+#[test]
+fn a_pattern_ignores_case_and_needs_no_vanilla_prefix() {
+    let mut column = stone(-1, 0);
+    column.set([-3, 40, 5], MACHINE, 2);
+    column.set([-2, 40, 5], MACHINE, 3);
+    column.set([-1, 41, 5], 54, 0);
+    let sandbox = modded_world([column, stone(0, 0)]);
+    let found = |what: &str| places(&sandbox.json(0, &format!("find block {what} world")));
+    assert_eq!(found("CHEST"), json!([[-1, 41, 5, "minecraft:chest"]]));
+    assert_eq!(found("'mod:*' --meta 3"), json!([[-2, 40, 5, "Mod:machine"]]));
+    assert_eq!(found("'*mach*' --limit 1"), json!([[-3, 40, 5, "Mod:machine"]]));
+    assert_eq!(found("chest --chunk 0,0"), json!([]));
+
+    let census = sandbox.json(0, "find block '*' world");
+    assert_eq!(rows(&census["mods"], ["name", "count"]), json!([["minecraft", 8193], ["Mod", 2]]));
+    sandbox.run("find block 'mod:*' world --selection hits.csv").exits(0);
+    assert_eq!(sandbox.read_text("hits.csv"), "-1;0;-1;0\n");
+}
+
+#[test]
+fn a_misspelt_name_gets_a_suggestion_and_an_absent_one_does_not() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    let level = save::level("A", &[("chisel:cobblestone", 600), ("Mod:machine", 601)], &[], &[]);
+    save::write_level(&sandbox.path("world"), &level);
+    let cases = [
+        ("cobelstone", json!("minecraft:cobblestone")),
+        ("mod:mashine", json!("Mod:machine")),
+        ("mod:machine", json!(null)),
+    ];
+    for (typed, suggestion) in cases {
+        assert_eq!(sandbox.json(0, &format!("find block {typed} world"))["suggestion"], suggestion);
+    }
+}
+
+#[test]
+fn each_world_of_a_server_is_searched_by_its_own_names() {
+    let sandbox = Sandbox::new();
+    for (world, id) in [("one", 600), ("two", 601)] {
+        let mut column = stone(0, 0);
+        column.set([1, 20, 0], 600, 0);
+        column.set([2, 20, 0], 601, 0);
+        sandbox.dimension(&format!("server/{world}"), [column]);
+        let level = save::level(world, &[("Mod:ore", id)], &[], &[]);
+        save::write_level(&sandbox.path(&format!("server/{world}")), &level);
+    }
+    assert_eq!(
+        rows(&sandbox.json(0, "find block mod:ore server")["matches"], ["x"]),
+        json!([[1], [2]])
+    );
+}
+
+#[test]
+fn items_are_found_at_any_depth_with_what_holds_them() {
+    let diamonds = |count| save::stack(DIAMOND, count, None);
+    let bag =
+        |stack| save::stack(BAG, 1, Some(save::compound([("Inner", Value::List(vec![stack]))])));
+    let mut column = stone(0, 0);
+    column.add_tile("Loader", [1, 2, 3], [("Slots", save::compound([("a", bag(diamonds(5)))]))]);
+    column.entities = vec![save::dropped(diamonds(7), [4.5, 20.0, 5.5])];
+    let sandbox = modded_world([column]);
+    save_player(&sandbox, &save::player(-1, [-0.5, 64.0, 9.0], vec![bag(bag(diamonds(9)))]));
+
+    let report = sandbox.json(0, "find item diamond world");
+    let expected = json!([
+        [1, 5, "Loader > Mod:bag"],
+        [4, 7, "Item"],
+        [-1, 9, "player Digger > Mod:bag > Mod:bag"]
+    ]);
+    assert_eq!(rows(&report["matches"], ["x", "items", "holder"]), expected);
+    assert_eq!(rows(&report["summary"], ["count", "items"]), json!([[3, 21]]));
+    assert_eq!(sandbox.json(0, "find item diamond world --dim 0")["count"], 2);
+
+    let found = |what: &str| places(&sandbox.json(0, &format!("find {what} world")));
+    assert_eq!(found("tile '*load*'"), json!([[1, 2, 3, "Loader"]]));
+    assert_eq!(found("entity item"), json!([[4, 20, 5, "Item"]]));
+    assert_eq!(found("player 'dig*'"), json!([[-1, 64, 9, "Digger"]]));
+    assert_eq!(found(&format!("player {UUID}")), found("player Digger"));
+}
+
+#[test]
+fn limit_all_lists_more_than_is_kept_in_memory() {
+    let sandbox = Sandbox::with_world((0..3).map(|x| stone(x, 0)));
+    let listed = |option: &str| {
+        let report = sandbox.json(0, &format!("find block stone world {option}"));
+        assert_eq!(report["count"], 3 * 4096);
+        report["matches"].as_array().unwrap().len()
+    };
+    assert_eq!(["", "--limit 11000", "--limit all"].map(listed), [100, 11_000, 3 * 4096]);
+    let csv = sandbox.run("find block stone world --limit all --format csv").exits(0).stdout;
+    assert_eq!(csv.lines().count(), 1 + 3 * 4096);
+}
+
+#[test]
+fn damage_is_reported_beside_what_was_found() {
+    let report = Sandbox::with_record(noise(99)).json(1, "find block stone r.0.0.mca");
+    assert_eq!((codes(&report), &report["count"]), (vec!["chunk-damaged"], &json!(4096)));
+}
+
+#[test]
+fn a_motor_is_found_with_the_verdict_that_structure_gives() {
+    let sandbox = Sandbox::with_fixtures();
+    let report = sandbox.json(0, "find motor fixtures/demo");
+    let motors = report["matches"].as_array().unwrap();
+    assert!(motors.len() >= 3);
+    for motor in motors {
+        let line = format!(
+            "structure {} {} {} --motor --world fixtures/demo",
+            motor["x"], motor["y"], motor["z"]
+        );
+        let judged = &sandbox.json(0, &line)["move"];
+        assert_eq!(
+            [&motor["verdict"], &motor["direction"]],
+            [&judged["verdict"], &judged["direction"]]
+        );
+    }
+}

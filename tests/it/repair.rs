@@ -1,0 +1,309 @@
+//! `repair`: each mend, read back with fastanvil and fastnbt.
+
+mod crashes;
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use fastnbt::Value;
+use serde_json::json;
+
+use crate::support::*;
+
+const REGION: &str = "world/region/r.0.0.mca";
+
+/// The NBT of each slot that fastanvil and fastnbt can read, and how many they cannot.
+fn read_by_others(file: &[u8]) -> (BTreeMap<[i32; 2], Vec<u8>>, usize) {
+    let mut region = fastanvil::Region::from_stream(Cursor::new(file)).unwrap();
+    let (mut chunks, mut failed) = (BTreeMap::new(), 0);
+    for (x, z) in (0..1024).map(|slot| (slot % 32, slot / 32)) {
+        match region.read_chunk(x, z) {
+            Ok(None) => {}
+            Ok(Some(nbt)) if fastnbt::from_bytes::<Value>(&nbt).is_ok() => {
+                chunks.insert([x as i32, z as i32], nbt);
+            }
+            _ => failed += 1,
+        }
+    }
+    (chunks, failed)
+}
+
+/// Repairs `world`, and copies the patch over it.
+#[track_caller]
+fn mend(sandbox: &Sandbox, code: i32, options: &str) -> serde_json::Value {
+    let before = files_below(&sandbox.path("world"));
+    let report = sandbox.json(code, &format!("repair world {options} -o patch"));
+    assert!(before == files_below(&sandbox.path("world")), "the world was written to");
+    for (name, bytes) in files_below(&sandbox.path("patch")) {
+        sandbox.write(&format!("world/{name}"), bytes);
+    }
+    std::fs::remove_dir_all(sandbox.path("patch")).unwrap();
+    report
+}
+
+#[track_caller]
+fn assert_holds(sandbox: &Sandbox, columns: &[Column]) {
+    let expected = columns.iter().map(|column| (column.pos, column.nbt())).collect();
+    assert!(read_by_others(&sandbox.read(REGION)) == (expected, 0));
+}
+
+fn actions(report: &serde_json::Value) -> Vec<&str> {
+    let actions = report["actions"].as_array().unwrap().iter();
+    actions.map(|action| action["action"].as_str().unwrap()).collect()
+}
+
+fn saved_at(tick: i64, x: i32) -> Column {
+    let mods_own = ("ModData", save::bytes(noise(40)));
+    Column { level_tags: vec![("LastUpdate", Value::Long(tick)), mods_own], ..stone(x, 0) }
+}
+
+/// A region of these records from slot 0,0 on, with `unlisted` in free sectors after them.
+fn region_with(records: Vec<Vec<u8>>, unlisted: &[Column]) -> Vec<u8> {
+    let mut file = save::region((0..).zip(records).map(|(x, record)| ([x, 0], record)));
+    for column in unlisted {
+        file.extend(column.record());
+        file.resize(file.len().next_multiple_of(4096), 0);
+    }
+    file
+}
+
+fn broken() -> Vec<u8> {
+    save::record(2, &noise(99))
+}
+
+#[test]
+fn a_healthy_world_has_nothing_to_mend_and_a_deleted_chunk_stays_deleted() {
+    let sandbox = modded_world([]);
+    sandbox.write(REGION, region_with(vec![stone(0, 0).record()], &[stone(1, 0)]));
+    assert_eq!(actions(&mend(&sandbox, 0, "")), [""; 0]);
+    sandbox.write(REGION, region_with(vec![stone(0, 0).record(), broken()], &[stone(2, 0)]));
+    assert_eq!(actions(&mend(&sandbox, 1, "")), [""; 0]);
+    assert_eq!(actions(&mend(&sandbox, 0, "--drop-lost")), ["drop-chunk"]);
+    assert_holds(&sandbox, &[stone(0, 0)]);
+}
+
+#[test]
+fn a_lost_header_is_rebuilt_from_the_newest_record_of_each_slot() {
+    let sandbox = modded_world([]);
+    let records = [saved_at(5, 0), saved_at(9, 0), saved_at(7, 0), saved_at(1, 1)];
+    sandbox.write(REGION, region_with(vec![], &records));
+    assert_eq!(actions(&mend(&sandbox, 0, "")), ["rebuild-header"]);
+    assert_holds(&sandbox, &[saved_at(9, 0), saved_at(1, 1)]);
+}
+
+#[test]
+fn a_damaged_chunk_gets_the_newest_copy_of_the_file_and_all_backups() {
+    let sandbox = modded_world([]);
+    let records = vec![broken(), broken(), saved_at(100_000, 2).record()];
+    sandbox.write(REGION, region_with(records, &[saved_at(50, 0), saved_at(50, 1)]));
+    for (backup, ticks) in [("old", [10, 60]), ("new", [40, 76_000])] {
+        sandbox.dimension(backup, [saved_at(ticks[0], 0), saved_at(ticks[1], 1), saved_at(1, 2)]);
+        save::write_level(&sandbox.path(backup), &modded_level(&[]));
+    }
+    let stamps = sandbox.read(REGION)[4096..8192].to_vec();
+    let report = mend(&sandbox, 0, "--from old --from new");
+    assert_holds(&sandbox, &[saved_at(50, 0), saved_at(76_000, 1), saved_at(100_000, 2)]);
+    assert_has(&report["actions"][1], "20 minutes");
+    assert_eq!(sandbox.read(REGION)[4096..8192], stamps);
+}
+
+#[test]
+fn a_backups_chunk_is_refused_only_if_its_own_ids_mean_something_else() {
+    let mut modded = stone(1, 0);
+    modded.set([0, 0, 0], MACHINE, 0);
+    let sandbox = modded_world([]);
+    sandbox.write(REGION, region_with(vec![broken(), broken()], &[]));
+    sandbox.dimension("backup", [stone(0, 0), modded]);
+    let other_map = save::level("Test", &[("Other:ore", MACHINE)], &[], &[]);
+    save::write_level(&sandbox.path("backup"), &other_map);
+    let report = mend(&sandbox, 1, "--from backup");
+    assert_eq!(rows(&report["actions"], ["chunk"]), json!([[{"x": 0, "z": 0}]]));
+    assert_has(finding(&report, "id-map-differs"), "Other:ore");
+}
+
+#[test]
+fn a_relocated_chunk_takes_its_contents_along() {
+    let furnished = |x: i32| {
+        let mut column = saved_at(1, x);
+        column.add_tile("Chest", [16 * x + 1, 2, 3], [("Mod", save::text("kept"))]);
+        column.entities.push(save::entity("Pig", [f64::from(16 * x) + 0.25, 20.0, 1.0]));
+        let tick = [("i", 8), ("x", 16 * x + 5), ("y", 1), ("z", 1)];
+        let tick = save::compound(tick.map(|(name, value)| (name, Value::Int(value))));
+        column.level_tags.push(("TileTicks", Value::List(vec![tick])));
+        column
+    };
+    let sandbox = modded_world([]);
+    sandbox.write(REGION, region_with(vec![furnished(-40).record()], &[]));
+    sandbox.run("repair world").exits(1).says("--relocate");
+    assert_eq!(actions(&mend(&sandbox, 0, "--relocate")), ["relocate-chunk"]);
+    assert_holds(&sandbox, &[furnished(0)]);
+}
+
+#[test]
+fn removals_change_nothing_else_in_any_layout() {
+    let layouts =
+        [(Layout::Vanilla, 4000), (Layout::NotEnoughIds, 30_000), (Layout::EndlessIds, 1 << 20)];
+    for (layout, id) in layouts {
+        let mut clean = Column { layout, ..saved_at(1, 0) };
+        clean.set([3, 2, 3], id, 9);
+        clean.set([2, 2, 3], 0, 0);
+        clean.add_tile("Kept", [3, 2, 3], []);
+        clean.entities.push(save::entity("Cow", [1.0; 3]));
+        let mut sick = clean.clone();
+        sick.set([2, 2, 3], id, 9);
+        sick.add_tile("Asked", [2, 2, 3], []);
+        sick.add_tile("Outside", [99, 2, 3], []);
+        sick.entities.extend([save::entity("Item", [1.0; 3]), save::entity("Cow", [f64::NAN; 3])]);
+        let neighbour =
+            Column { entities: vec![save::entity("Item", [17.0, 1.0, 1.0])], ..stone(1, 0) };
+
+        let sandbox = Sandbox::with_world([sick, neighbour.clone()]);
+        mend(&sandbox, 0, "--remove-block 2,2,3 --remove-entities item --chunk 0,0");
+        assert_holds(&sandbox, &[clean, neighbour]);
+    }
+}
+
+#[test]
+fn ticks_are_cleared_and_other_compression_becomes_zlib() {
+    let busy = Column { level_tags: vec![ticks(8, 2000)], ..stone(0, 0) };
+    let sandbox = modded_world([]);
+    sandbox
+        .write(REGION, region_with(vec![busy.record(), save::record(3, &stone(1, 0).nbt())], &[]));
+    assert_eq!(
+        actions(&mend(&sandbox, 0, "--clear-ticks --chunk 0,0")),
+        ["clear-ticks", "recompress"]
+    );
+    assert_eq!(codes(&sandbox.json(0, "doctor world")), [""; 0]);
+    assert!(read_by_others(&sandbox.read(REGION)).0[&[1, 0]] == stone(1, 0).nbt());
+}
+
+#[test]
+fn an_oversized_chunk_stays_whole_and_the_report_says_what_it_needs() {
+    let huge = Column { level_tags: vec![("Blob", save::bytes(noise(1_100_000)))], ..stone(0, 0) };
+    let sandbox = modded_world([]);
+    sandbox.write(
+        REGION,
+        region_with(vec![huge.record(), broken(), stone(2, 0).record()], &[stone(1, 0)]),
+    );
+    assert_has(&mend(&sandbox, 0, "")["actions"], "needs Hodgepodge");
+    assert_holds(&sandbox, &[huge, stone(1, 0), stone(2, 0)]);
+}
+
+#[test]
+fn level_dat_comes_from_the_first_sound_copy() {
+    let sandbox = modded_world([stone(0, 0)]);
+    let sound = sandbox.read("world/level.dat");
+    sandbox.dimension("backup", [stone(0, 0)]);
+    sandbox.write("backup/level.dat", &sound);
+    sandbox.write("world/level.dat", []);
+    sandbox.write("world/level.dat_old", &sound[..40]);
+    sandbox.run("repair world").exits(1).says("--from BACKUP");
+    assert_eq!(
+        rows(&mend(&sandbox, 0, "--from backup")["files"], ["file"]),
+        json!([["level.dat"]])
+    );
+    assert_eq!(sandbox.read("world/level.dat"), sound);
+}
+
+#[test]
+fn restore_never_replaces_a_file_that_was_not_read() {
+    let sandbox = Sandbox::with_world([saved_at(9, 0), saved_at(9, 32), saved_at(9, 33)]);
+    sandbox.dimension("backup", [0, 32, 64].map(|x| saved_at(1, x)));
+    let line = format!("repair {REGION} --from backup --restore --chunk 32,0 -o patch");
+    sandbox.run(&line).exits(2).says("another region file");
+
+    let report = mend(&sandbox, 0, "--from backup --restore --chunk 0,0 --chunk 64,0");
+    let files = json!([["region/r.0.0.mca", false], ["region/r.2.0.mca", true]]);
+    assert_eq!(rows(&report["files"], ["file", "is_new"]), files);
+    assert_holds(&sandbox, &[saved_at(1, 0)]);
+    sandbox.run("repair world --from backup --restore --chunk 5,5").exits(2).says("no backup has");
+}
+
+#[test]
+fn the_output_is_a_new_or_empty_folder_outside_every_input() {
+    let sandbox = Sandbox::with_fixtures();
+    sandbox.write("full/note.txt", "mine");
+    let before = files_below(&sandbox.path(""));
+    let cases = [
+        ("fixtures/sick/world/patch", "is an input"),
+        ("fixtures/sick/backup/patch", "is an input"),
+        ("full", "not an empty folder"),
+        ("missing/patch", "is not there"),
+    ];
+    for (output, cause) in cases {
+        let line = format!("repair fixtures/sick/world --from fixtures/sick/backup -o {output}");
+        sandbox.run(&line).exits(2).says(cause);
+    }
+    sandbox.run("repair fixtures/sick/world").exits(1).says("Nothing was written");
+    assert!(before == files_below(&sandbox.path("")));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_printed_steps_apply_the_patch_and_undo_it() {
+    let sandbox = Sandbox::with_fixtures();
+    let world = || files_below(&sandbox.path("fixtures/sick/world"));
+    let before = world();
+    let line = "repair fixtures/sick/world --from fixtures/sick/backup -o 'my patch'";
+    let report = sandbox.run(line).exits(0).stdout;
+    let steps = report.split_once("with the server stopped:").unwrap().1;
+    let (apply, undo) = steps.split_once("To undo it:").unwrap();
+    let shell = |script| {
+        let mut shell = std::process::Command::new("sh");
+        Run::of(shell.args(["-ec", script]).current_dir(sandbox.path(""))).exits(0)
+    };
+    shell(apply);
+    sandbox.run("doctor fixtures/sick/world").exits(0);
+    shell(undo);
+    assert!(before == world());
+}
+
+#[test]
+fn each_command_that_doctor_prints_mends_its_finding() {
+    let sandbox = Sandbox::with_fixtures();
+    let report = sandbox.json(1, "doctor fixtures/sick/world");
+    let advised =
+        report["findings"].as_array().unwrap().iter().filter(|f| f["command"].is_string());
+    assert!(advised.clone().count() >= 12);
+    for finding in advised {
+        let command =
+            finding["command"].as_str().unwrap().replace("BACKUP", "fixtures/sick/backup");
+        let plan = command.strip_prefix("chunkpkt ").unwrap().replace("-o patch", "--format json");
+        let after: serde_json::Value = serde_json::from_str(&sandbox.run(&plan).stdout).unwrap();
+        let left =
+            after["findings"].as_array().unwrap().iter().find(|f| f["code"] == finding["code"]);
+        assert!(
+            left.is_none_or(|left| left["count"].as_u64() < finding["count"].as_u64()),
+            "{command}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn drafts(sandbox: &Sandbox) -> Vec<std::ffi::OsString> {
+    let names = sandbox.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    names.filter(|name| name != "world").collect()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_or_an_interrupt_leaves_no_output() {
+    let sandbox = Sandbox::new();
+    let lost = region_with(vec![], &Vec::from_iter((0..32).map(|x| stone(x, 0))));
+    sandbox.write(REGION, &lost);
+    sandbox.run_under("ulimit -f 64", "repair world -o patch").exits(2).says("cannot write");
+    assert_eq!(drafts(&sandbox), [""; 0]);
+
+    // Enough work that the run is still going when its folder is seen.
+    (1..400).for_each(|x| sandbox.write(&format!("world/DIM{x}/region/r.0.0.mca"), &lost));
+    let mut child = sandbox.command("repair world -o patch --quiet").spawn().unwrap();
+    while drafts(&sandbox).iter().all(|draft| !sandbox.path("").join(draft).join("region").exists())
+    {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::yield_now();
+    }
+    let kill = format!("kill -TERM {}", child.id());
+    Run::of(std::process::Command::new("sh").args(["-c", &kill])).exits(0);
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(drafts(&sandbox), [""; 0]);
+}
