@@ -68,7 +68,7 @@ impl Output {
     pub fn create<'a>(
         path: &Path,
         drafts: &Drafts,
-        mut inputs: impl Iterator<Item = &'a Path>,
+        inputs: impl Iterator<Item = &'a Path>,
     ) -> Result<Self> {
         let new = |name, writer: Box<dyn Write>, draft| Self {
             name,
@@ -81,12 +81,14 @@ impl Output {
         let name = path.display().to_string();
         let target = resolve(path);
         let folder = target.parent().unwrap_or(Path::new("."));
-        let is_input = inputs.any(|file| is_same_file_as(&target, file));
+        // A path may go on into a zip, which is then the file that is read.
+        let is_input = inputs.flat_map(Path::ancestors).any(|file| is_same_file_as(&target, file));
         ensure!(!is_input, "{name} is an input, and is never written to");
         ensure!(
             !is_world_data(&target, folder),
             "{name} would be part of a world, and worlds are never written to"
         );
+        ensure!(!name.ends_with(std::path::is_separator), "{name} names a folder, not a file");
         ensure!(
             path.exists() || !path.is_symlink(),
             "{name} is a link to nothing, and is not replaced"

@@ -6,7 +6,9 @@ use crate::jobs::changes::Edit;
 /// The numbers of a position as people paste it: `(12,64,-30)` from a crash report, `12.5 / 64 /
 /// -29.3` from the debug screen, `x=12, y=64, z=-30` from a log.
 fn numbers(text: &str) -> Option<Vec<f64>> {
-    let text = text.replace('\u{2212}', "-");
+    // A crash report goes on to say where the block is in its chunk.
+    let text = text.split_once(", Chunk:").map_or(text, |(block, _)| block);
+    let text = text.replace('\u{2212}', "-").replace(" =", "=").replace(" / ", ", ");
     // A German or French Java writes `12,50, 64,00, -29,30`.
     let spaced: Vec<_> = text.split(", ").collect();
     let text = match &spaced[..] {
@@ -15,10 +17,24 @@ fn numbers(text: &str) -> Option<Vec<f64>> {
         }
         _ => text,
     };
-    let is_number = |word: &&str| !word.is_empty() && !word.ends_with([':', '=']) && *word != "tp";
     let words = text.split(|c: char| c.is_whitespace() || ",;/()[]{}".contains(c));
-    let unlabelled = words.filter(is_number).filter_map(|word| word.rsplit([':', '=']).next());
-    unlabelled.map(|word| word.trim_end_matches(['d', 'D']).parse().ok()).collect()
+    let values = words.map(unlabelled).filter(|word| !word.is_empty()).skip_while(is_prose);
+    values.map(|word| word.trim_end_matches(['d', 'D']).parse().ok()).collect()
+}
+
+/// `12` of `x=12`.
+fn unlabelled(word: &str) -> &str {
+    match word.split_once([':', '=']) {
+        Some((label, value)) if label.chars().all(char::is_alphabetic) => value,
+        _ => word,
+    }
+}
+
+/// A word of `Entity's Exact location`, and no `NaN` or mistyped digit.
+fn is_prose(word: &&str) -> bool {
+    word.len() > 1
+        && word.chars().all(|c| c.is_alphabetic() || c == '\'')
+        && word.parse::<f64>().is_err()
 }
 
 /// A place within a block stands for that block.
@@ -59,8 +75,10 @@ pub fn limit(text: &str) -> Result<usize, String> {
 
 /// `X,Y,Z[=ID[:META]]`.
 pub fn edit(text: &str) -> Result<Edit, String> {
-    let Some((pos, state)) = text.split_once('=') else {
-        return Ok(Edit { pos: block(text)?, state: None });
+    let (pos, state) = match text.rsplit_once('=') {
+        // The `=` of a pasted `z=4` gives no state.
+        Some((pos, state)) if !pos.trim_end().ends_with(['z', 'Z']) => (pos, state),
+        _ => return Ok(Edit { pos: block(text)?, state: None }),
     };
     let (id, meta) = state.split_once(':').unwrap_or((state, "0"));
     let state = id.trim().parse().ok().map(BlockId).zip(meta.trim().parse().ok());

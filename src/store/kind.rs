@@ -34,29 +34,52 @@ pub(crate) fn identify(path: &Path) -> io::Result<(Location, PathKind)> {
     if path == Path::new("-") {
         return Ok((Location::on_disk(path), PathKind::Pipe));
     }
-    let mut location = Location::on_disk(path);
-    if location.is_missing()
-        && let Some(file) = path.ancestors().find(|above| above.is_file())
-        && let Ok(inner) = path.strip_prefix(file)
-    {
-        location = Location::on_disk(file).unzipped()?.join(inner);
-    }
-    for _ in 0..=MAX_ZIPS {
-        let head = match location.node()? {
-            Node::Folder => return Ok((location, PathKind::Folder)),
-            Node::Special => return Ok((location, PathKind::Pipe)),
-            Node::File { .. } => head(&location),
-        };
-        let name = location.name().to_lowercase();
-        if !head.starts_with(b"PK\x03\x04") && !head.starts_with(b"PK\x05\x06") {
-            match file_kind(&name, &head) {
-                PathKind::Region | PathKind::Other if name.ends_with(".zip") => {}
-                kind => return Ok((location, kind)),
+    let (mut location, mut zips) = (Location::on_disk(path), 0);
+    if location.is_missing() {
+        location = Location::on_disk("");
+        for step in path.components() {
+            if location.is_file() {
+                match kind_unless_zip(&location) {
+                    None => location = unzip(&location, &mut zips)?,
+                    Some(kind @ PathKind::Archive(_)) => return Ok((location, kind)),
+                    Some(_) => return Err(io::ErrorKind::NotADirectory.into()),
+                }
             }
+            location = location.join(step);
         }
-        location = content_of(location.unzipped()?)?;
     }
-    Err(io::Error::other(format!("zips nest deeper than the limit of {MAX_ZIPS}")))
+    loop {
+        let kind = match location.node()? {
+            Node::Folder => Some(PathKind::Folder),
+            Node::Special => Some(PathKind::Pipe),
+            Node::File { .. } => kind_unless_zip(&location),
+        };
+        match kind {
+            Some(kind) => return Ok((location, kind)),
+            None => location = content_of(unzip(&location, &mut zips)?)?,
+        }
+    }
+}
+
+/// `zips` counts those that the path has gone into.
+fn unzip(file: &Location, zips: &mut usize) -> io::Result<Location> {
+    *zips += 1;
+    if *zips > MAX_ZIPS {
+        return Err(io::Error::other(format!("zips nest deeper than the limit of {MAX_ZIPS}")));
+    }
+    file.unzipped()
+}
+
+/// A file that is named as a zip, and is nothing else that we know, is a damaged one.
+fn kind_unless_zip(file: &Location) -> Option<PathKind> {
+    let (name, head) = (file.name().to_lowercase(), head(file));
+    if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
+        return None;
+    }
+    match file_kind(&name, &head) {
+        PathKind::Region | PathKind::Other if name.ends_with(".zip") => None,
+        kind => Some(kind),
+    }
 }
 
 /// A file that cannot be read has no head; whoever reads it next reports why.

@@ -43,7 +43,7 @@ pub(crate) enum Node {
     File {
         size_bytes: u64,
     },
-    /// A pipe or a device.
+    /// A pipe, a device, or a zip's link to a file.
     Special,
 }
 

@@ -28,6 +28,7 @@ pub(super) struct Zip {
 enum Member {
     Folder(BTreeMap<OsString, Member>),
     File { index: usize, size_bytes: u64 },
+    Link,
 }
 
 struct Reader {
@@ -63,7 +64,11 @@ impl Zip {
             let is_folder = name.ends_with(['/', '\\']);
             let place = steps.into_iter().fold(&mut top, Member::child);
             if !is_folder && !place.has_children() {
-                *place = Member::File { index, size_bytes: entry.size() };
+                *place = if entry.is_symlink() {
+                    Member::Link
+                } else {
+                    Member::File { index, size_bytes: entry.size() }
+                };
             }
         }
         let reader = Reader {
@@ -80,11 +85,15 @@ impl Zip {
         let found = inner.and_then(|inner| {
             inner.iter().try_fold(&self.top, |member, step| match member {
                 Member::Folder(children) => children.get(step),
-                Member::File { .. } => None,
+                Member::File { .. } | Member::Link => None,
             })
         });
         found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the zip has no such member"))
     }
+}
+
+fn unfollowed_link() -> io::Error {
+    io::Error::other("it is a link, and links in a zip are not followed")
 }
 
 /// What macOS and Windows add beside the real files.
@@ -99,7 +108,7 @@ impl Member {
             Self::Folder(children) => {
                 children.entry(name.into()).or_insert(Self::Folder(BTreeMap::new()))
             }
-            Self::File { .. } => {
+            Self::File { .. } | Self::Link => {
                 *self = Self::Folder(BTreeMap::new());
                 self.child(name)
             }
@@ -116,6 +125,9 @@ impl Store for Zip {
         Ok(match *self.member(path)? {
             Member::Folder(_) => Node::Folder,
             Member::File { size_bytes, .. } => Node::File { size_bytes },
+            // `server.jar` is often a link, and no loss. `DIM-1` may stand for a whole dimension.
+            Member::Link if path.extension().is_some() => Node::Special,
+            Member::Link => return Err(unfollowed_link()),
         })
     }
 
@@ -133,6 +145,7 @@ impl Store for Zip {
     fn open(&self, file: &Path) -> io::Result<Contents> {
         match *self.member(file)? {
             Member::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
+            Member::Link => Err(unfollowed_link()),
             Member::File { size_bytes, .. } if size_bytes > MAX_MEMBER_BYTES => {
                 Err(io::Error::other(
                     "it is larger than the limit of 256 MiB for a member of a zip; unpack it first",

@@ -125,6 +125,7 @@ impl Discovery {
         if let Some(regions) = region_folder(world) {
             self.groups.push(group("overworld".into(), DimensionKind::Overworld, regions));
         }
+        let before = self.groups.len();
         walk(world, MAX_DEPTH, &mut |folder| {
             let Some(regions) = region_folder(folder) else { return true };
             let inner = folder.path().strip_prefix(world.path()).unwrap_or(folder.path());
@@ -135,6 +136,11 @@ impl Discovery {
             }
             false
         });
+        // A dangling `region` is still the overworld, or another dimension would answer for it.
+        let regions = world.join("region");
+        if self.groups.len() > before && regions.node().is_err() && !regions.is_missing() {
+            self.groups.push(group("overworld".into(), DimensionKind::Overworld, regions));
+        }
     }
 
     fn add_region_folder(&mut self, folder: &Location) {

@@ -72,14 +72,17 @@ impl World {
             return Ok(None);
         }
         let text = read_text(&file)?;
-        let mut values = text.lines().filter_map(|line| {
+        let values = text.lines().zip(1..).filter_map(|(line, number)| {
             let rest = line.trim().strip_prefix("view-distance")?;
             rest.starts_with(['=', ':', ' ', '\t'])
-                .then(|| rest.trim_start_matches(['=', ':', ' ', '\t']))
+                .then(|| (rest.trim_start_matches(['=', ':', ' ', '\t']), number))
         });
-        // The game takes its default for a value that is no number.
-        let distance = values.next_back().and_then(|value| value.parse::<i32>().ok());
-        Ok(distance.map(|distance| distance.clamp(VIEW_DISTANCES.0, VIEW_DISTANCES.1) as u8))
+        let Some((value, line)) = values.last() else { return Ok(None) };
+        let distance: i32 = value.parse().map_err(|_| {
+            let cause = format!("view-distance is `{value}`, which the game takes for no number");
+            FileError::new(file.path(), Some(line), cause)
+        })?;
+        Ok(Some(distance.clamp(VIEW_DISTANCES.0, VIEW_DISTANCES.1) as u8))
     }
 }
 

@@ -4,9 +4,12 @@ use std::process::Stdio;
 
 use crate::support::*;
 
-#[cfg(target_os = "linux")]
-fn hidden_files(sandbox: &Sandbox) -> usize {
-    files_below(&sandbox.path("")).iter().filter(|(name, _)| name.starts_with(".chunkpkt")).count()
+/// The names at the top of the sandbox, hidden ones too.
+fn entries(sandbox: &Sandbox) -> Vec<std::ffi::OsString> {
+    let listed = sandbox.path("").read_dir().unwrap();
+    let mut names: Vec<_> = listed.map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    names
 }
 
 #[test]
@@ -80,32 +83,121 @@ fn a_full_disk_is_an_error_that_leaves_the_old_file() {
         .run_under("ulimit -f 8", "encode fixtures/demo --dim 0 -o out.bin")
         .exits(2)
         .says("cannot write out.bin");
-    assert_eq!((sandbox.read_text("out.bin"), hidden_files(&sandbox)), ("old".into(), 0));
+    assert_eq!(sandbox.read_text("out.bin"), "old");
+    assert_eq!(entries(&sandbox), ["fixtures", "out.bin"]);
 }
 
+/// Starts `encode -o out.bin` on this many full regions, and signals it once it has begun the file.
 #[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_no_file() {
-    // Far more work than it can finish: 200 regions in which every slot holds a chunk of noise.
+fn signalled(launcher: &str, regions: i32, signal: &str) -> (Sandbox, Option<i32>) {
     let sandbox = Sandbox::new();
     let mut file = save::region([(
         [0, 0],
         random_column(&mut fastrand::Rng::with_seed(3), Layout::Vanilla).record(),
     )]);
     (1..1024).for_each(|slot| file.copy_within(0..4, 4 * slot));
-    (0..200).for_each(|x| sandbox.write(&format!("region/r.{x}.0.mca"), &file));
+    (0..regions).for_each(|x| sandbox.write(&format!("region/r.{x}.0.mca"), &file));
 
-    let mut child = sandbox.command("encode region -o out.bin").spawn().unwrap();
-    let has_draft = || std::fs::read_dir(sandbox.path("")).unwrap().count() > 1;
-    while !has_draft() && child.try_wait().unwrap().is_none() {
+    let mut child = std::process::Command::new(launcher)
+        .args([env!("CARGO_BIN_EXE_chunkpkt"), "encode", "region", "-o", "out.bin"])
+        .current_dir(sandbox.path(""))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while entries(&sandbox) == ["region"] && child.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
     std::process::Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
+        .args(["-c", &format!("kill -{signal} {}", child.id())])
         .status()
         .unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(!has_draft());
+    (sandbox, child.wait().unwrap().code())
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_file() {
+    // Far more work than it can finish.
+    let (sandbox, code) = signalled("env", 200, "INT");
+    assert_eq!(code, Some(130));
+    assert_eq!(entries(&sandbox), ["region"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn nohup_protects_a_run_that_writes_a_file() {
+    let (sandbox, code) = signalled("nohup", 1, "HUP");
+    assert_eq!(code, Some(0));
+    assert_eq!(entries(&sandbox), ["out.bin", "region"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn dev_stdout_carries_only_the_file_to_a_pipe_and_keeps_an_appended_log() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    for line in ["encode world -o", "golden write world -o", "doctor world --html"] {
+        sandbox.run(&format!("{line} file")).exits(0);
+        let piped = sandbox.command(&format!("{line} /dev/stdout")).output().unwrap().stdout;
+        assert!(piped == sandbox.read("file"), "{line}");
+        for target in ["/dev/stdout >> log", "log >> log", "/dev/fd/3 3>> log"] {
+            sandbox.write("log", "earlier\n");
+            sandbox.run_under("true", &format!("{line} {target}")).exits(0);
+            assert!(sandbox.read("log") == [b"earlier\n", &piped[..]].concat(), "{line} {target}");
+        }
+    }
+}
+
+#[test]
+fn two_outputs_cannot_share_a_name() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    sandbox
+        .run("audit world --html a --selection world/../a")
+        .exits(2)
+        .says("two outputs are both");
+    sandbox.run("doctor world --html - --selection -").exits(2).says("only one file can go to");
+    assert_eq!(entries(&sandbox), ["world"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_file_and_a_dangling_link_stay_and_a_sound_link_is_written_through() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    let write_to = |name: &str| sandbox.run(&format!("golden write world -o {name}"));
+    sandbox.write("kept", "old");
+    std::fs::set_permissions(sandbox.path("kept"), PermissionsExt::from_mode(0o444)).unwrap();
+    symlink("target", sandbox.path("link")).unwrap();
+    write_to("kept").exits(2).says("kept is read-only");
+    write_to("link").exits(2).says("link is a link to nothing");
+    write_to("new/").exits(2).says("new/ names a folder");
+    assert_eq!(entries(&sandbox), ["kept", "link", "world"]);
+    assert_eq!(sandbox.read_text("kept"), "old");
+
+    sandbox.write("target", "old");
+    write_to("link").exits(0);
+    assert!(sandbox.path("link").is_symlink() && sandbox.read_text("target") != "old");
+}
+
+#[test]
+fn a_job_that_cannot_be_done_still_prints_json() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    for (line, cause) in [
+        ("audit world --bogus", "unexpected argument '--bogus'"),
+        ("doctor gone", "gone: "),
+        ("find block stone world --dim 5", "no dimension 5"),
+        ("golden check world gone.golden", "gone.golden"),
+        ("encode world -o gone/out.bin", "cannot write gone/out.bin"),
+        ("structure 0 0 0 --motor", "there is no motor"),
+    ] {
+        let report = sandbox.json(2, line);
+        assert!(report["schema"] == 1 && report["findings"].is_array(), "{line}");
+        assert_has(&report["error"], cause);
+    }
+    sandbox.write("x.mca", noise(9000));
+    for command in ["audit", "doctor", "find tile '*'", "repair", "compare", "encode", "traffic"] {
+        let report = sandbox.json(2, &format!("{command} x.mca"));
+        assert_has(finding(&report, "chunk-damaged"), "other binary data");
+    }
 }
 
 #[test]

@@ -19,6 +19,11 @@ fn with_raw_tag(tag: &[u8]) -> Vec<u8> {
     save::record(2, &save::zlib(&[&nbt[..nbt.len() - 2], tag, &[0, 0]].concat()))
 }
 
+/// A chunk with a byte array `a` of this length.
+fn with_zeros(len: usize) -> Vec<u8> {
+    with_raw_tag(&[&b"\x07\0\x01a"[..], &(len as u32).to_be_bytes(), &vec![0; len]].concat())
+}
+
 fn lz4(data: &[u8]) -> Vec<u8> {
     let block = |token: u8, packed: &[u8], raw: &[u8]| {
         let checksum = if raw.is_empty() {
@@ -103,9 +108,6 @@ fn one_damaged_chunk_names_its_cause_and_costs_no_other() {
 
 #[test]
 fn a_chunk_may_outgrow_the_reused_buffer_but_not_the_limit() {
-    let with_zeros = |len: usize| {
-        with_raw_tag(&[&b"\x07\0\x01a"[..], &(len as u32).to_be_bytes(), &vec![0; len]].concat())
-    };
     assert_eq!(Sandbox::with_record(with_zeros(9 << 20)).json(0, "audit r.0.0.mca")["chunks"], 2);
     Sandbox::with_record(with_zeros(256 << 20))
         .run("audit r.0.0.mca")
@@ -116,9 +118,7 @@ fn a_chunk_may_outgrow_the_reused_buffer_but_not_the_limit() {
 #[cfg(target_os = "linux")]
 #[test]
 fn huge_chunks_cost_the_memory_of_one_however_many_threads_there_are() {
-    let huge = with_raw_tag(
-        &[&b"\x07\0\x01a"[..], &(40u32 << 20).to_be_bytes(), &vec![0; 40 << 20]].concat(),
-    );
+    let huge = with_zeros(40 << 20);
     let (sandbox, small) = (Sandbox::new(), stone(0, 0).record());
     let records = (0..720)
         .map(|slot| ([slot % 32, slot / 32], if slot % 60 == 0 { &huge } else { &small }.clone()));
@@ -134,9 +134,7 @@ fn huge_chunks_cost_the_memory_of_one_however_many_threads_there_are() {
 
 #[test]
 fn a_chunk_whose_handlers_send_more_than_a_packet_takes_costs_no_other() {
-    let huge = with_raw_tag(
-        &[&b"\x07\0\x01a"[..], &(17u32 << 20).to_be_bytes(), &vec![0; 17 << 20]].concat(),
-    );
+    let huge = with_zeros(17 << 20);
     let sandbox = Sandbox::new();
     sandbox.write("r.0.0.mca", save::region([([0, 0], huge), ([1, 0], stone(1, 0).record())]));
     sandbox.write("r.toml", "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000");
@@ -145,6 +143,19 @@ fn a_chunk_whose_handlers_send_more_than_a_packet_takes_costs_no_other() {
     for job in ["traffic", "encode", "encode --packet bulk"] {
         run(&format!("{job} r.0.0.mca -o out.bin")).exits(1).says("past the limit of 16 MiB");
         run("decode out.bin --against r.0.0.mca").exits(0).says("1 of 1 chunk");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_handlers_on_one_large_array_are_refused_within_a_gibibyte() {
+    let sandbox = Sandbox::with_record(with_zeros(12 << 20));
+    let handlers = (0..200)
+        .map(|n| format!("[[handler]]\nname = 'h{n}'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 10\n"));
+    sandbox.write("r.toml", format!("extends = 'chunkapi'\n{}", String::from_iter(handlers)));
+    for job in ["audit", "compare", "encode", "golden write -o out.golden"] {
+        let line = format!("{job} r.0.0.mca --registry r.toml --threads 2");
+        sandbox.run_under("ulimit -v 1048576", &line).exits(1).says("past the limit of 16 MiB");
     }
 }
 
@@ -382,4 +393,14 @@ fn links_are_followed_and_a_file_that_cannot_be_opened_costs_no_other() {
     let report = sandbox.json(1, "audit world");
     assert_eq!(report["chunks"], 2);
     assert_has(finding(&report, "chunk-damaged"), "r.1.0.mca");
+}
+
+#[test]
+fn biomes16_wins_over_biomes_with_its_first_half_and_loses_to_biomes16v2() {
+    let old = ("Biomes16", save::bytes((0..=255).chain([9; 256])));
+    let biome_in = |layout| {
+        let column = Column { layout, level_tags: vec![old.clone()], ..stone(0, 0) };
+        load(&column).biome(chunkpkt::BlockPos::new(3, 0, 2))
+    };
+    assert_eq!([biome_in(Layout::Vanilla), biome_in(Layout::EndlessIds)], [35, 1]);
 }
