@@ -85,12 +85,20 @@ impl IdSet {
         add: &[u8],
         mut suspect: impl FnMut(usize, BlockId),
     ) {
-        let groups = blocks.as_chunks().0.iter().zip(add.as_chunks().0);
-        for (group, (blocks, add)) in groups.enumerate() {
-            let mut pairs = nonzero_bytes(add);
+        let (blocks, add) = (blocks.as_chunks().0, add.as_chunks().0);
+        // Half of the groups have no suspect, at random, so they are sorted out with no branch.
+        let (mut suspects, mut groups) = ([0; 32], 0);
+        for (group, (pairs, (blocks, add))) in
+            suspects.iter_mut().zip(blocks.iter().zip(add)).enumerate()
+        {
+            *pairs = nonzero_bytes(add);
             if self.suspect_bits != 0 {
-                pairs |= marked_pairs(blocks, [self.suspect_bits; 2]);
+                *pairs |= marked_pairs(blocks, [self.suspect_bits; 2]);
             }
+            groups |= u64::from(*pairs != 0) << group;
+        }
+        for group in set_bits(groups) {
+            let (pairs, blocks, add) = (suspects[group], &blocks[group], &add[group]);
             let unknown = set_bits(pairs).fold(0, |unknown, pair| {
                 let [even, odd] = [0, 1]
                     .map(|cell| self.unknown_nibbles[cell][usize::from(blocks[2 * pair + cell])]);

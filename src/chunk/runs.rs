@@ -1,5 +1,6 @@
 //! A section's cells by id, 64 at a time: most groups hold only two or three kinds of block.
 
+use memchr::memchr;
 use rustc_hash::FxHashMap;
 use wide::{i16x16, u8x16};
 
@@ -101,18 +102,14 @@ impl Section<'_> {
         } else if self.has_ids_above_add() {
             self.all_cells(|cells| found(cells.group, if cells.id == id { cells.mask } else { 0 }));
         } else if id.0 < 1 << 8 || id.0 < 1 << 12 && self.has(Plane::Add) {
+            let low = self.plane_or_zeros(Plane::Blocks).as_chunks().0;
             let add = self.plane_or_zeros(Plane::Add).as_chunks().0;
-            for (group, low) in (0..).zip(self.plane_or_zeros(Plane::Blocks).as_chunks().0) {
-                let mask = equal_bytes(low, id.0 as u8);
-                if mask != 0 {
-                    found(
-                        group,
-                        mask & equal_bytes(
-                            &unpack_nibbles(&add[usize::from(group)]),
-                            (id.0 >> 8) as u8,
-                        ),
-                    );
-                }
+            let mut group = 0;
+            while let Some(cell) = memchr(id.0 as u8, low[group..].as_flattened()) {
+                group += cell / GROUP_CELLS;
+                let high = equal_bytes(&unpack_nibbles(&add[group]), (id.0 >> 8) as u8);
+                found(group as u8, equal_bytes(&low[group], id.0 as u8) & high);
+                group += 1;
             }
         }
     }

@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The type and name of a compound's next entry, or `None` at its end.
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self) -> Result<Option<(u8, &'a [u8])>, NbtError> {
         match self.array::<1>()? {
             [kind::END] => Ok(None),
@@ -135,34 +135,52 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn skip(&mut self, kind: u8, depth: u32) -> Result<(), NbtError> {
         match kind {
-            kind::BYTE => self.take(1).map(drop),
-            kind::SHORT => self.take(2).map(drop),
-            kind::INT | kind::FLOAT => self.take(4).map(drop),
-            kind::LONG | kind::DOUBLE => self.take(8).map(drop),
-            kind::BYTE_ARRAY => self.elements(1).map(drop),
-            kind::INT_ARRAY => self.elements(4).map(drop),
-            kind::LONG_ARRAY => self.elements(8).map(drop),
-            kind::STRING => self.string().map(drop),
             kind::LIST => {
                 let (element, len) = self.list_header()?;
                 self.skip_elements(element, len, depth)
             }
             kind::COMPOUND => self.skip_compound(depth),
+            _ => self.skip_flat(kind),
+        }
+    }
+
+    #[inline(always)]
+    fn skip_flat(&mut self, kind: u8) -> Result<(), NbtError> {
+        if let Some(bytes) = number_bytes(kind) {
+            return self.take(bytes).map(drop);
+        }
+        match kind {
+            kind::BYTE_ARRAY => self.elements(1).map(drop),
+            kind::INT_ARRAY => self.elements(4).map(drop),
+            kind::LONG_ARRAY => self.elements(8).map(drop),
+            kind::STRING => self.string().map(drop),
             other => Err(self.error(Fault::UnknownType(other))),
         }
     }
 
     fn skip_compound(&mut self, depth: u32) -> Result<(), NbtError> {
         self.check_depth(depth)?;
-        while let Some((kind, _)) = self.entry()? {
-            self.skip(kind, depth + 1)?;
+        // This loop is most of the pass, and a copy that no call can see stays in registers.
+        let mut own = self.clone();
+        while let Some((kind, _)) = own.entry()? {
+            if matches!(kind, kind::LIST | kind::COMPOUND) {
+                *self = own;
+                self.skip(kind, depth + 1)?;
+                own = self.clone();
+            } else {
+                own.skip_flat(kind)?;
+            }
         }
+        *self = own;
         Ok(())
     }
 
     fn skip_elements(&mut self, element: u8, len: usize, depth: u32) -> Result<(), NbtError> {
         self.check_depth(depth)?;
-        (0..len).try_for_each(|_| self.skip(element, depth + 1))
+        for _ in 0..len {
+            self.skip(element, depth + 1)?;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -170,31 +188,24 @@ impl<'a> Cursor<'a> {
         if depth > MAX_DEPTH { Err(self.error(Fault::TooDeep)) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Result<&'a [u8], NbtError> {
         let len = u16::from_be_bytes(self.array()?);
         let ahead = self.rest;
         let bytes = self.take(len.into())?;
-        if may_be_beyond_ascii(ahead, bytes.len()) {
-            self.check_string(bytes);
+        if !is_short_ascii(ahead, bytes.len()) && self.rejected_string.is_none() {
+            self.rejected_string = rejected(bytes);
         }
         Ok(bytes)
     }
 
-    #[cold]
-    fn check_string(&mut self, bytes: &'a [u8]) {
-        if self.rejected_string.is_none() && !java_accepts(bytes) {
-            self.rejected_string = Some(bytes);
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn elements(&mut self, element_bytes: usize) -> Result<&'a [u8], NbtError> {
         let len = self.length(element_bytes)?;
         self.take(len * element_bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     fn length(&mut self, least_element_bytes: usize) -> Result<usize, NbtError> {
         let claimed = i32::from_be_bytes(self.array()?);
         usize::try_from(claimed)
@@ -225,12 +236,22 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Whether the first `len` bytes may hold one above 127. Nearly every name is short, and is judged
-/// in one step, with the bytes after it masked off.
+/// One look-up in place of a jump that the processor cannot foresee.
 #[inline(always)]
-fn may_be_beyond_ascii(bytes: &[u8], len: usize) -> bool {
+fn number_bytes(kind: u8) -> Option<usize> {
+    [1, 2, 4, 8, 4, 8].get(usize::from(kind.wrapping_sub(kind::BYTE))).copied()
+}
+
+/// Nearly every name is short, and is judged in one step, with the bytes after it masked off.
+#[inline(always)]
+fn is_short_ascii(bytes: &[u8], len: usize) -> bool {
     match bytes.first_chunk() {
-        Some(&lanes) if len <= 16 => u8x16::from_array(lanes).to_bitmask() & ((1 << len) - 1) != 0,
-        _ => !bytes[..len].is_ascii(),
+        Some(&lanes) if len <= 16 => u8x16::from_array(lanes).to_bitmask() & ((1 << len) - 1) == 0,
+        _ => false,
     }
+}
+
+#[inline(never)]
+fn rejected(string: &[u8]) -> Option<&[u8]> {
+    (!string.is_ascii() && !java_accepts(string)).then_some(string)
 }

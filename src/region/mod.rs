@@ -1,5 +1,6 @@
 //! The region file as a container: its header, its records, and what can be wrong with them.
 
+mod ahead;
 mod damage;
 mod error;
 mod header;

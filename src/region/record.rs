@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
+use super::ahead::ReadAhead;
 use super::{BadEntry, ChunkError, Damage, Entry, Region, SECTOR_BYTES, lz4};
 use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 use crate::support::lock;
@@ -67,6 +68,7 @@ impl Record<'_> {
 pub(crate) struct RecordReader {
     inflater: Inflater,
     sectors: Vec<u8>,
+    ahead: ReadAhead,
     /// Held while a chunk is in buffers of its own. Readers that share it take turns, so that huge
     /// chunks cost the memory of one, however many threads there are.
     turn: Arc<Mutex<()>>,
@@ -74,7 +76,22 @@ pub(crate) struct RecordReader {
 
 impl RecordReader {
     pub fn new(turn: Arc<Mutex<()>>) -> Self {
-        Self { inflater: Inflater::default(), sectors: Vec::new(), turn }
+        Self {
+            inflater: Inflater::default(),
+            sectors: Vec::new(),
+            ahead: ReadAhead::default(),
+            turn,
+        }
+    }
+
+    /// Fetches these slots together, to be read next. Their file stays open until the next call,
+    /// or until [`RecordReader::forget`].
+    pub fn read_ahead(&mut self, region: &Arc<Region>, entries: impl Iterator<Item = Entry>) {
+        self.ahead.fill(region, entries);
+    }
+
+    pub fn forget(&mut self) {
+        self.ahead.clear();
     }
 
     /// Hands a slot's record to `use_record`; once more if that fails and a running server has
@@ -87,6 +104,7 @@ impl RecordReader {
     ) -> Result<T, ChunkError> {
         self.read_once(region, entry, &mut use_record)
             .or_else(|damage| {
+                self.forget();
                 self.read_once(region, region.rewritten(entry).ok_or(damage)?, &mut use_record)
             })
             .map_err(|damage| region.error(entry, damage))
@@ -96,7 +114,7 @@ impl RecordReader {
     pub fn is_same(&mut self, region: &Region, entry: Entry, other: &Record) -> bool {
         let is_comparable = !other.is_external && !entry.is_extended();
         is_comparable
-            && read_stored(region, entry, &mut self.sectors, || ())
+            && read_stored(region, entry, &self.ahead, &mut self.sectors, || ())
                 .is_ok_and(|(byte, data)| byte == other.compression as u8 && *data == *other.stored)
     }
 
@@ -110,7 +128,8 @@ impl RecordReader {
         let mut wait_for_turn = || {
             guard.get_or_insert_with(|| lock(&self.turn));
         };
-        let (byte, mut data) = read_stored(region, entry, &mut self.sectors, &mut wait_for_turn)?;
+        let (byte, mut data) =
+            read_stored(region, entry, &self.ahead, &mut self.sectors, &mut wait_for_turn)?;
         let (compression, is_external) = (Compression::of_byte(byte)?, byte & EXTERNAL != 0);
         if is_external {
             wait_for_turn();
@@ -131,6 +150,7 @@ impl RecordReader {
 fn read_stored<'b>(
     region: &Region,
     entry: Entry,
+    ahead: &'b ReadAhead,
     buffer: &'b mut Vec<u8>,
     before_large: impl FnOnce(),
 ) -> Result<(u8, Cow<'b, [u8]>), Damage> {
@@ -143,9 +163,15 @@ fn read_stored<'b>(
         return wrong(BadEntry::NoSectors);
     }
     let allotted_bytes = usize::from(sector_count) * SECTOR_BYTES;
-    buffer.resize(buffer.len().max(allotted_bytes), 0);
-    let filled = region.read_at(entry.offset(), &mut buffer[..allotted_bytes])?;
-    let Some((&[a, b, c, d, scheme], data)) = buffer[..filled].split_first_chunk() else {
+    let sectors = match ahead.get(region, entry) {
+        Some(sectors) => sectors,
+        None => {
+            buffer.resize(buffer.len().max(allotted_bytes), 0);
+            let filled = region.read_at(entry.offset(), &mut buffer[..allotted_bytes])?;
+            &buffer[..filled]
+        }
+    };
+    let Some((&[a, b, c, d, scheme], data)) = sectors.split_first_chunk() else {
         return wrong(BadEntry::PastTheEnd(first_sector));
     };
     let length = u32::from_be_bytes([a, b, c, d]);

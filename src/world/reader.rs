@@ -104,6 +104,17 @@ impl<'d> ChunkReader<'d> {
             .map(Some)
     }
 
+    /// Fetches these chunks of one region together, to be visited next.
+    pub(crate) fn read_ahead(&mut self, positions: &[ChunkPos]) {
+        let index = self.dimension.index();
+        let file = positions.first().and_then(|&pos| index.regions.get(&RegionPos::of(pos)));
+        // A file that cannot be opened is reported when a chunk is visited.
+        if let Some(Ok(region)) = file.map(|&file| self.region(file)) {
+            let entries = positions.iter().filter_map(|pos| region.entry(pos.slot()));
+            self.records.read_ahead(&region, entries);
+        }
+    }
+
     /// Lends the record at `pos`, which may be a chunk of any version, to `use_record`.
     pub(crate) fn with_record<T>(
         &mut self,
@@ -133,7 +144,9 @@ impl<'d> ChunkReader<'d> {
             return Err(error.clone());
         }
         // The old file is closed before the new one is opened.
-        self.open.take_if(|(open, _)| *open != file);
+        if self.open.take_if(|(open, _)| *open != file).is_some() {
+            self.records.forget();
+        }
         if let Some((_, region)) = &self.open {
             return Ok(Arc::clone(region));
         }

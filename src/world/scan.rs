@@ -172,7 +172,11 @@ impl<V: Visitor> Worker<'_, V> {
     fn read_batch(&mut self, Batch { tasks, findings, bytes_so_far }: Batch) -> Done<V::Output> {
         let (chunks, failed) = (Vec::with_capacity(tasks.len()), findings.len() as u64);
         let mut done = Done { chunks, findings, failed, bytes_so_far };
-        tasks.into_iter().for_each(|task| self.read(&task, &mut done));
+        for of_file in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.region, &b.region)) {
+            self.reader.read_ahead(&of_file[0].region, of_file.iter().map(|task| task.entry));
+            of_file.iter().for_each(|task| self.read(task, &mut done));
+        }
+        self.reader.forget();
         if let Some(last) = done.chunks.iter_mut().rev().find_map(|(_, output)| output.as_mut()) {
             self.visitor.end_batch(last);
         }

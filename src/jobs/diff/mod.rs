@@ -27,6 +27,8 @@ pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
 pub use contents::{ContentsDiff, Recount, TileDiff, Turnover};
 pub use totals::{Diff, HandlerTotals};
 
+const BATCH_CHUNKS: usize = 48;
+
 #[derive(Clone, Copy)]
 pub enum Operand<'a> {
     World(&'a Input),
@@ -83,17 +85,31 @@ pub(crate) fn run(
                 naming,
                 counter: None,
             };
-            move |&pos: &ChunkPos| worker.compare_at(pos, name, &mut readers)
-        };
-        let mut renamed = <[BTreeSet<Id>; 2]>::default();
-        workers.map(&positions, hire, |_, compared| {
-            let compared = compared?;
-            tally.findings.extend_once(compared.findings);
-            tally.diff.unreadable += u64::from(compared.has_failed);
-            renamed.iter_mut().zip(compared.renamed).for_each(|(all, ids)| all.extend(ids));
-            if let Some(outcome) = compared.outcome {
-                tally.add(outcome, name, naming);
+            move |batch: &[ChunkPos]| {
+                for reader in &mut readers {
+                    if let SourceReader::World(reader) = reader {
+                        reader.read_ahead(batch);
+                    }
+                }
+                Vec::from_iter(batch.iter().map(|&pos| worker.compare_at(pos, name, &mut readers)))
             }
+        };
+        let regions = positions.chunk_by(|&a, &b| RegionPos::of(a) == RegionPos::of(b));
+        let batches = regions.flat_map(|of_region| of_region.chunks(BATCH_CHUNKS));
+        let mut renamed = <[BTreeSet<Id>; 2]>::default();
+        let mut done = 0;
+        workers.run(batches, hire, |batch| {
+            done += batch.len();
+            for compared in batch {
+                let compared = compared?;
+                tally.findings.extend_once(compared.findings);
+                tally.diff.unreadable += u64::from(compared.has_failed);
+                renamed.iter_mut().zip(compared.renamed).for_each(|(all, ids)| all.extend(ids));
+                if let Some(outcome) = compared.outcome {
+                    tally.add(outcome, name, naming);
+                }
+            }
+            workers.report(done as f64, positions.len() as f64);
             Ok::<_, FileError>(())
         })?;
         tally.add_renamed(renamed, naming);
