@@ -36,6 +36,8 @@ pub struct Console {
     stdout_is_taken: Cell<bool>,
     has_printed: Cell<bool>,
     outputs: RefCell<BTreeSet<PathBuf>>,
+    /// Shown with an error that ends the job, which they may explain.
+    clues: RefCell<Vec<Finding>>,
 }
 
 impl Console {
@@ -67,6 +69,7 @@ impl Console {
             stdout_is_taken: Cell::new(false),
             has_printed: Cell::new(false),
             outputs: RefCell::default(),
+            clues: RefCell::default(),
         }
     }
 
@@ -171,6 +174,12 @@ impl Console {
         }
     }
 
+    /// Keeps what is wrong with the world, in case the job ends in an error and so has no report.
+    pub fn keep_clues(&self, findings: impl IntoIterator<Item = Finding>) {
+        let errors = findings.into_iter().filter(|finding| finding.level == Level::Error);
+        self.clues.borrow_mut().extend(errors);
+    }
+
     pub fn error(&self, error: &anyhow::Error) {
         let input_error = match error.downcast_ref() {
             Some(JobError::Input(error)) => Some(error),
@@ -182,16 +191,18 @@ impl Console {
             ""
         };
         let message = hints::with_flags(&format!("{error:#}{hint}"));
-        if self.global.format == Format::Json
-            && !self.has_printed.get()
-            && !self.stdout_is_taken.get()
-        {
+        let mut findings = if self.has_printed.get() { Vec::new() } else { self.clues.take() };
+        if self.global.format == Format::Json && !self.has_printed.get() {
             let damage: Option<&ChunkError> = match error.downcast_ref() {
                 Some(JobError::Chunk(error)) => Some(error),
                 _ => error.downcast_ref(),
             };
-            let findings = self.present(Vec::from_iter(damage.map(|error| error.finding(None))));
-            let _ = render::json::write_failure(&mut io::stdout(), &message, &findings);
+            findings.extend(damage.map(|error| error.finding(None)));
+            let (mut out, _) = self.report_target();
+            let _ = render::json::write_failure(&mut out, &message, &self.present(findings));
+        } else {
+            let findings = self.present(findings);
+            let _ = self.on_stderr(|page| render::findings::table(page, &findings, None));
         }
         let _ = self.on_stderr(|page| page.labelled(Level::Error, "error", &message));
         if self.global.format == Format::Github && !self.stdout_is_taken.get() {
@@ -203,10 +214,7 @@ impl Console {
     fn print(&self, report: &impl Report, findings: &[Finding]) -> io::Result<()> {
         self.bar.finish_and_clear();
         self.has_printed.set(true);
-        let (target, is_terminal): (Box<dyn Write>, _) = match self.stdout_is_taken.get() {
-            true => (Box::new(io::stderr().lock()), io::stderr().is_terminal()),
-            false => (Box::new(io::stdout().lock()), io::stdout().is_terminal()),
-        };
+        let (target, is_terminal) = self.report_target();
         let mut out = BufWriter::with_capacity(1 << 16, Quiet::new(target));
         match self.global.format {
             Format::Json => render::json::write(&mut out, &report.json(), findings)?,
@@ -244,6 +252,14 @@ impl Console {
             }
         }
         out.flush()
+    }
+
+    /// Where a report goes, and whether that is a terminal.
+    fn report_target(&self) -> (Box<dyn Write>, bool) {
+        match self.stdout_is_taken.get() {
+            true => (Box::new(io::stderr().lock()), io::stderr().is_terminal()),
+            false => (Box::new(io::stdout().lock()), io::stdout().is_terminal()),
+        }
     }
 
     fn on_stderr(&self, write: impl FnOnce(&mut Page)) -> io::Result<()> {

@@ -31,7 +31,9 @@ pub fn main() -> ExitCode {
         if error.use_stderr() && asks_for_json() {
             // The usage error itself follows, on standard error.
             let message = error.to_string();
-            let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+            let cause = message.lines().take_while(|line| !line.is_empty()).map(str::trim);
+            let message = Vec::from_iter(cause).join(" ");
+            let message = message.trim_start_matches("error: ");
             let _ = render::json::write_failure(&mut std::io::stdout(), message, &[]);
         }
         error.exit()

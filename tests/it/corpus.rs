@@ -90,15 +90,10 @@ fn damaged_saves_go_through_repair_to_a_clean_doctor() {
     ] {
         let sandbox = Sandbox::new();
         let source = corpus(&format!("odd/{name}"));
-        let copy = |from: &std::path::Path| {
-            files_below(from)
-                .into_iter()
-                .for_each(|(name, bytes)| sandbox.write(&format!("world/{name}"), bytes))
-        };
-        copy(source.trim_matches('\'').as_ref());
+        sandbox.copy_over(source.trim_matches('\'').as_ref(), "world");
         let readable = sandbox.json(1, "doctor world")["chunks"].as_u64().unwrap();
         sandbox.run(&format!("repair world {option} -o patch")).exits(0);
-        copy(&sandbox.path("patch"));
+        sandbox.copy_over(&sandbox.path("patch"), "world");
         let after = sandbox.json(0, "doctor world");
         assert_eq!(
             (codes(&after), &after["chunks"]),

@@ -29,9 +29,14 @@ fn every_console_example_shows_real_output() {
         {
             for example in block.split("\n$ ").skip(1) {
                 let lines: Vec<_> = example.lines().collect();
+                let copy = lines[0].strip_prefix("cp -R ").and_then(|rest| rest.split_once("/. "));
+                if let Some((from, to)) = copy {
+                    sandbox.copy_over(&sandbox.path(from), to);
+                    continue;
+                }
                 let arguments = lines[0]
                     .strip_prefix("chunkpkt ")
-                    .or(lines[0].strip_prefix("cargo run --release -q -- "));
+                    .or(lines[0].strip_prefix("cargo run -q -- "));
                 let run = sandbox.run(arguments.unwrap_or_else(|| panic!("{name}: {}", lines[0])));
                 let real = run.stdout + &run.stderr;
                 assert!(

@@ -216,3 +216,15 @@ fn the_servers_text_files_are_read_as_people_save_them() {
     sandbox.write("fixtures/sick/server.properties", "view-distance=\"4\"\n");
     sandbox.run("doctor fixtures/sick").says("taken to be 10").says("view-distance is `\"4\"`");
 }
+
+#[test]
+fn an_error_that_ends_a_job_comes_with_the_damage_behind_it() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    let mut file = sandbox.read("world/region/r.0.0.mca");
+    file[..8192].fill(0);
+    sandbox.write("world/region/r.0.0.mca", file);
+    for line in ["structure 0 0 0 --motor --world world", "inspect world --block 0,0,0"] {
+        assert_eq!(codes(&sandbox.json(2, line)), ["region-header-lost"], "{line}");
+    }
+    assert_has(&sandbox.json(2, "structure")["error"], "were not provided: <X>");
+}

@@ -34,9 +34,7 @@ fn mend(sandbox: &Sandbox, code: i32, options: &str) -> serde_json::Value {
     let before = files_below(&sandbox.path("world"));
     let report = sandbox.json(code, &format!("repair world {options} -o patch"));
     assert!(before == files_below(&sandbox.path("world")), "the world was written to");
-    for (name, bytes) in files_below(&sandbox.path("patch")) {
-        sandbox.write(&format!("world/{name}"), bytes);
-    }
+    sandbox.copy_over(&sandbox.path("patch"), "world");
     std::fs::remove_dir_all(sandbox.path("patch")).unwrap();
     report
 }

@@ -34,9 +34,7 @@ impl Sandbox {
     /// With a copy of the project's `fixtures`.
     pub fn with_fixtures() -> Self {
         let sandbox = Self::new();
-        for (name, bytes) in files_below(&project("fixtures")) {
-            sandbox.write(&format!("fixtures/{name}"), bytes);
-        }
+        sandbox.copy_over(&project("fixtures"), "fixtures");
         sandbox
     }
 
@@ -61,6 +59,13 @@ impl Sandbox {
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         save::write(&self.path(name), bytes.as_ref());
+    }
+
+    /// Copies every file below `source` to the same place below `folder`.
+    pub fn copy_over(&self, source: &Path, folder: &str) {
+        for (name, bytes) in files_below(source) {
+            self.write(&format!("{folder}/{name}"), bytes);
+        }
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {

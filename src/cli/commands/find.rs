@@ -192,6 +192,12 @@ impl FindReport<'_> {
         let like =
             self.query.map_or(String::new(), |query| format!(" like {}", query.pattern.text()));
         match (number, suggestion) {
+            _ if self.args.kind == What::Player && *players == 0 => {
+                "No player's file could be found and read.".into()
+            }
+            (1.., _) if self.args.kind == What::Player => {
+                format!("Found {} of {searched}.", Grouped(number))
+            }
             (0, Some(name)) => format!(
                 "Found no {noun}{like} in {searched}, and no such name. Did you mean {name}?"
             ),

@@ -97,6 +97,7 @@ impl StructureArgs {
             self.world.as_slice(),
             &Selection { dimension: self.dim.clone(), ..Selection::default() },
         )?;
+        console.keep_clues(input.findings());
         let dimension = input.main_dimension()?;
         let config = LatchConfig::load(self.config.as_deref(), Some(dimension))?;
         let level = dimension.level();
@@ -110,6 +111,7 @@ impl StructureArgs {
         let search =
             if self.infer { search.inferring(&light) } else { search.with_evidence(&light) };
         let (found, why) = self.resolve(search, start).map_err(|error| {
+            console.keep_clues(blocks.findings());
             match (&error, blocks.findings().iter().flat_map(|finding| &finding.places).next()) {
                 (SearchError::TooManyBlocks(_), _) => anyhow!("{error}; --max-blocks raises it"),
                 (_, Some(damage)) => anyhow!("{error} ({damage})"),
