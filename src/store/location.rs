@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::FileSystem;
-use super::overlay::{Overlay, Replacements};
+use super::overlay::{Patched, Replacements};
 use super::zip::Zip;
 use super::{Contents, Node, Store};
 
@@ -38,7 +38,7 @@ impl Location {
     /// The same place, as it would be with `replacements`.
     pub fn overlaid(&self, replacements: &Arc<Replacements>) -> Self {
         let overlay =
-            Overlay { base: Arc::clone(&self.store), replacements: Arc::clone(replacements) };
+            Patched { base: Arc::clone(&self.store), replacements: Arc::clone(replacements) };
         Self { store: Arc::new(overlay), path: self.path.clone() }
     }
 

@@ -11,12 +11,12 @@ use super::{Contents, Listed, Node, Store};
 /// For each path in the store, the file on disk that stands in for it.
 pub(crate) type Replacements = BTreeMap<PathBuf, PathBuf>;
 
-pub(super) struct Overlay {
+pub(super) struct Patched {
     pub base: Arc<dyn Store>,
     pub replacements: Arc<Replacements>,
 }
 
-impl Store for Overlay {
+impl Store for Patched {
     fn node(&self, path: &Path) -> io::Result<Node> {
         match self.replacements.get(path) {
             Some(file) => FileSystem.node(file),

@@ -28,13 +28,13 @@ pub(crate) struct Whereabouts {
 
 /// The players of one world.
 pub(super) struct Roster {
-    entries: Vec<Entry>,
+    entries: Vec<SavedPlayer>,
     /// About the files beside the world.
     findings: Vec<Finding>,
     view_distance: u8,
 }
 
-struct Entry {
+struct SavedPlayer {
     player: Player,
     /// Their dimension and position, unless their file cannot be read.
     saved_at: Option<(i32, BlockPos)>,
@@ -46,7 +46,7 @@ impl Roster {
         let mut findings = Vec::new();
         let players = world.players(level, &mut findings);
         let entries: Vec<_> =
-            players.into_iter().map(|player| Entry::read(player, server)).collect();
+            players.into_iter().map(|player| SavedPlayer::read(player, server)).collect();
         let view_distance = world.view_distance().unwrap_or_else(|error| {
             let message =
                 "server.properties cannot be read, so the view distance is taken to be 10.";
@@ -101,7 +101,7 @@ impl Roster {
     }
 }
 
-impl Entry {
+impl SavedPlayer {
     fn read(player: Player, server: &Server) -> Self {
         let mut findings = Vec::new();
         let read = player.read(|root| {
@@ -182,7 +182,7 @@ pub(crate) fn focus_on(
         for player in world.players(&world.unnamed_level(), &mut Vec::new()) {
             known.push(player.label().to_owned());
             if player.is_called(wanted) {
-                let saved_at = Entry::read(player, &Server::default()).saved_at;
+                let saved_at = SavedPlayer::read(player, &Server::default()).saved_at;
                 let view = saved_at
                     .map(|(id, pos)| (input.dimension_of(world, id), square(pos, view_distance)));
                 found.push((world.folder.to_string(), view));

@@ -38,7 +38,10 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     let result = match (worst.code, worst.effect) {
         (Code::ChunkUnsupported, _) => "This is no world that 1.7.10 can load",
         (Code::ChunkDamaged, _) if worst.places.iter().all(|place| place.chunk.is_none()) => {
-            "Something cannot be read, and may be part of the world"
+            match worst.places.iter().any(|place| place.dimension.is_some()) {
+                true => "Part of the world is missing",
+                false => "Part of the world may be missing",
+            }
         }
         (Code::TileEntityOversized | Code::PlayerAtRisk, Some(Effect::Kick)) => {
             "Players may be kicked"

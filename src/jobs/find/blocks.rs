@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::{Match, Query, Search};
+use super::{Finder, Match, Query};
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;
 use crate::jobs::checks::Servers;
@@ -102,7 +102,7 @@ impl InChunk {
     }
 }
 
-impl Search<'_, '_> {
+impl Finder<'_, '_> {
     pub(super) fn blocks(&mut self) -> Coverage {
         let (input, query, listener) = (self.input, self.query, &mut self.listener);
         let servers = &Servers::new(input, |_, _, level| Wanted::new(query, level));

@@ -105,7 +105,7 @@ impl Listener<'_> {
 }
 
 /// What a search has counted so far.
-struct Search<'a, 'l> {
+struct Finder<'a, 'l> {
     input: &'a Input,
     workers: &'a Workers,
     query: &'a Query,
@@ -116,7 +116,7 @@ struct Search<'a, 'l> {
     known: BTreeSet<String>,
 }
 
-impl Search<'_, '_> {
+impl Finder<'_, '_> {
     fn count(&mut self, name: &str, count: u64, items: Option<i64>) {
         add(&mut self.by_name, name, count, items);
     }
@@ -129,7 +129,7 @@ impl Search<'_, '_> {
 
 pub fn find(input: &Input, workers: &Workers, query: &Query, listener: Listener) -> Totals {
     let (findings, by_name, known) = (Findings::new(workers), BTreeMap::new(), BTreeSet::new());
-    let mut search = Search { input, workers, query, listener, findings, by_name, known };
+    let mut search = Finder { input, workers, query, listener, findings, by_name, known };
     let coverage = match query.kind {
         Kind::Block => search.blocks(),
         Kind::Tile | Kind::Entity | Kind::Item => search.things(),

@@ -3,12 +3,12 @@
 use std::sync::Mutex;
 
 use super::things::Matcher;
-use super::{Kind, Match, Search};
+use super::{Finder, Kind, Match};
 use crate::chunk::{ChunkPos, Thing};
 use crate::jobs::checks::Servers;
 use crate::world::{Player, World};
 
-impl Search<'_, '_> {
+impl Finder<'_, '_> {
     /// Returns how many players' files were read.
     pub(super) fn players(&mut self) -> u64 {
         let (input, query, met) = (self.input, self.query, Mutex::default());

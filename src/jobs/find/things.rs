@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Match, Query, Search};
+use super::{Finder, Kind, Match, Query};
 use crate::chunk::{BlockPos, Chunk, ItemId, Stack, Thing, Way};
 use crate::finding::Findings;
 use crate::jobs::checks::{Server, Servers};
@@ -107,7 +107,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-impl Search<'_, '_> {
+impl Finder<'_, '_> {
     pub(super) fn things(&mut self) -> Coverage {
         let (input, query) = (self.input, self.query);
         let (servers, met) = (&Servers::new(input, |_, _, level| level.finding), Mutex::default());

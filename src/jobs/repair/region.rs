@@ -61,7 +61,7 @@ pub(super) struct Surgeon<'a> {
 }
 
 /// One file, while it is being decided.
-struct Plan<'a> {
+struct FilePlan<'a> {
     region: Option<Arc<Region>>,
     /// From the file's name, or else from its chunks.
     home: RegionPos,
@@ -85,7 +85,7 @@ impl<'a> Surgeon<'a> {
         file: &RegionFile,
         draft: &mut RegionDraft,
     ) -> Result<Vec<Action>, RepairError> {
-        let mut plan = Plan {
+        let mut plan = FilePlan {
             region: None,
             home: file.pos.unwrap_or_default(),
             slots: BTreeMap::new(),
@@ -111,7 +111,7 @@ impl<'a> Surgeon<'a> {
     }
 
     /// Goes through the slots of a file whose header stands.
-    fn examine(&mut self, region: Region, plan: &mut Plan) -> Result<(), RepairError> {
+    fn examine(&mut self, region: Region, plan: &mut FilePlan) -> Result<(), RepairError> {
         let region = plan.region.insert(Arc::new(region)).clone();
         let mut records = RecordReader::new(Arc::default());
         let mut states = Vec::new();
@@ -150,7 +150,7 @@ impl<'a> Surgeon<'a> {
         region: &Arc<Region>,
         entry: Entry,
         state: State,
-        plan: &mut Plan,
+        plan: &mut FilePlan,
     ) -> Option<Content> {
         let pos = plan.home.chunk(entry.slot);
         match state {
@@ -194,7 +194,7 @@ impl<'a> Surgeon<'a> {
     }
 
     /// A lost header says nothing of which slots were emptied on purpose, so backups fill them too.
-    fn rebuild(&mut self, region: Region, has_times: bool, plan: &mut Plan) {
+    fn rebuild(&mut self, region: Region, has_times: bool, plan: &mut FilePlan) {
         let region = plan.region.insert(Arc::new(region)).clone();
         let copies = self.copies(plan).clone();
         if let (None, Some(&first)) = (region.pos, copies.keys().next()) {
@@ -241,7 +241,7 @@ impl<'a> Surgeon<'a> {
     }
 
     /// Takes the chunks that were named from the backups, whatever their slots hold.
-    fn restore_named(&mut self, plan: &mut Plan) -> Result<(), RepairError> {
+    fn restore_named(&mut self, plan: &mut FilePlan) -> Result<(), RepairError> {
         let (requests, home) = (self.requests, plan.home);
         for &pos in requests.chunks.iter().filter(|&&pos| RegionPos::of(pos) == home) {
             let offer = self.newest(None, plan, pos).ok_or(RepairError::NoCopy(pos))?;
@@ -265,7 +265,7 @@ impl<'a> Surgeon<'a> {
         Ok(())
     }
 
-    fn restore(&self, offer: Offer, pos: ChunkPos, plan: &mut Plan) -> Content {
+    fn restore(&self, offer: Offer, pos: ChunkPos, plan: &mut FilePlan) -> Content {
         let what = format!("Restore chunk {pos} from {}.", offer.origin);
         plan.actions.push(Action::new(
             Mend::RestoreChunk,
@@ -276,7 +276,7 @@ impl<'a> Surgeon<'a> {
         Content::of(&offer.region, offer.entry)
     }
 
-    fn copies<'l>(&self, plan: &'l mut Plan) -> &'l BTreeMap<ChunkPos, SavedCopy> {
+    fn copies<'l>(&self, plan: &'l mut FilePlan) -> &'l BTreeMap<ChunkPos, SavedCopy> {
         plan.copies.get_or_insert_with(|| {
             let is_sound =
                 |parsed: &Parsed, record: &Record| is_loadable(parsed, record, self.dimension);
@@ -284,7 +284,7 @@ impl<'a> Surgeon<'a> {
         })
     }
 
-    fn own_copy(&self, plan: &mut Plan, pos: ChunkPos) -> Option<Offer> {
+    fn own_copy(&self, plan: &mut FilePlan, pos: ChunkPos) -> Option<Offer> {
         let SavedCopy { entry, last_update, .. } =
             *self.copies(plan).get(&pos).filter(|copy| copy.is_sound)?;
         let origin = "a copy elsewhere in the file".into();
@@ -292,7 +292,7 @@ impl<'a> Surgeon<'a> {
     }
 
     /// The newest of `own` and the backups' copies; of equals, the first.
-    fn newest(&mut self, own: Option<Offer>, plan: &mut Plan, pos: ChunkPos) -> Option<Offer> {
+    fn newest(&mut self, own: Option<Offer>, plan: &mut FilePlan, pos: ChunkPos) -> Option<Offer> {
         let backups = self.backups.iter().zip(&mut plan.readers);
         let offers = backups.filter_map(|((backup, _), reader)| {
             backup.offer(reader, self.dimension, pos, self.findings)
@@ -301,8 +301,8 @@ impl<'a> Surgeon<'a> {
     }
 
     /// Whether a chunk needs an edit shows only as it is read, so the file is written either way.
-    fn write(&self, plan: Plan, draft: &mut RegionDraft) -> Result<Vec<Action>, RepairError> {
-        let Plan { home, slots, mut actions, .. } = plan;
+    fn write(&self, plan: FilePlan, draft: &mut RegionDraft) -> Result<Vec<Action>, RepairError> {
+        let FilePlan { home, slots, mut actions, .. } = plan;
         let (mut records, mut deflater) = (RecordReader::new(Arc::default()), Deflater::default());
         let mut oversized = Vec::new();
         for (slot, source) in slots {
