@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use serde::Serialize;
 
@@ -16,6 +16,7 @@ use crate::cli::{Console, parse};
 use crate::finding::Finding;
 use crate::jobs::traffic::{Area, Phase, Traffic, Trip, traffic};
 use crate::support::words::Grouped;
+use crate::world::{Dimension, World};
 
 /// Show the packets that a joining or travelling player receives
 #[derive(Debug, Args)]
@@ -35,9 +36,9 @@ pub struct TrafficArgs {
     /// Blocks a second: walking is 4.3, sprinting 5.6 and flying 10.9
     #[arg(long, value_name = "N", value_parser = parse::speed, default_value_t = 4.317)]
     speed: f64,
-    /// The server's view distance, 3 to 20
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=20), default_value_t = 10)]
-    view_distance: u8,
+    /// The server's view distance, 3 to 20 [default: that of server.properties beside the world, else 10]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=20))]
+    view_distance: Option<u8>,
     /// Also send the chunks that the server would first decorate or light, as they are stored
     #[arg(long)]
     include_unfinished: bool,
@@ -56,10 +57,11 @@ impl TrafficArgs {
         let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
         let level = dimension.level();
         let spawn = level.spawn.map(|spawn| [spawn.x, spawn.z]);
+        let (view_distance, view_origin) = self.view_distance(dimension)?;
         let trip = Trip {
             at: self.at.or(spawn).unwrap_or_default(),
             to: self.to,
-            view_distance: self.view_distance,
+            view_distance,
             blocks_per_second: self.speed,
             include_unfinished: self.include_unfinished,
         };
@@ -83,7 +85,13 @@ impl TrafficArgs {
             .chain(level.finding)
             .chain(input.findings())
             .collect();
-        let report = TrafficReport { profile: registry.profile().name(), trip, traffic, origin };
+        let report = TrafficReport {
+            profile: registry.profile().name(),
+            trip,
+            traffic,
+            origin,
+            view_origin,
+        };
         if report.total(|area| area.unreadable) > 0
             && report.total(|area| area.ready + area.unfinished) == 0
         {
@@ -91,6 +99,23 @@ impl TrafficArgs {
         }
         output.map(Output::commit).transpose()?;
         console.finish(&report, findings)
+    }
+
+    /// With where it is from, if that is the server.
+    fn view_distance(&self, dimension: &Dimension) -> Result<(u8, &'static str)> {
+        if let Some(given) = self.view_distance {
+            return Ok((given, ""));
+        }
+        let own = dimension.world().map(World::view_distance).transpose();
+        Ok(
+            match own
+                .context("the server's view distance is unknown; give --view-distance")?
+                .flatten()
+            {
+                Some(own) => (own, " (from server.properties)"),
+                None => (World::DEFAULT_VIEW_DISTANCE, ""),
+            },
+        )
     }
 }
 
@@ -103,6 +128,8 @@ struct TrafficReport {
     traffic: Traffic,
     #[serde(skip)]
     origin: &'static str,
+    #[serde(skip)]
+    view_origin: &'static str,
 }
 
 impl TrafficReport {
@@ -121,6 +148,7 @@ impl TrafficReport {
         self.phases()
             .map(|(name, phase)| (name, &phase.area))
             .chain(self.traffic.spawn_chunks.as_ref().map(|area| ("spawn chunks", area)))
+            .chain(self.traffic.kept_spawn_chunks.as_ref().map(|area| ("kept loaded", area)))
     }
 }
 
@@ -138,7 +166,7 @@ impl Report for TrafficReport {
             ("travels to", format!("{x},{z} at {blocks_per_second} blocks a second"))
         });
         let settings = [
-            ("view distance", view_distance.to_string()),
+            ("view distance", format!("{view_distance}{}", self.view_origin)),
             ("profile", self.profile.into()),
             ("sky", units::sky(traffic.sky).into()),
         ];
@@ -226,7 +254,10 @@ impl Report for TrafficReport {
                 p.seconds
             ]
         };
-        let sent = self.phases().map(|(_, phase)| sent(phase)).chain([vec![String::new(); 7]]);
+        let sent = self
+            .phases()
+            .map(|(_, phase)| sent(phase))
+            .chain(std::iter::repeat(vec![String::new(); 7]));
         let rows = self.areas().zip(sent).map(|((name, a), sent)| {
             [row![name, a.chunks, a.ready, a.unfinished, a.absent, a.unreadable], sent].concat()
         });

@@ -15,10 +15,12 @@ use crate::finding::{CodeSet, Finding, Findings};
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
 use crate::world::{Dimension, DimensionKind, Sky};
-use plan::{Plan, Step, TICKS_PER_SECOND, route, spiral};
+use plan::{Plan, Step, TICKS_PER_SECOND, centre_on, route, spiral};
 
-/// The server keeps the 25 x 25 chunks around the spawn point loaded.
+/// At its start the server loads the 25 x 25 chunks around the spawn point.
 const SPAWN_RADIUS: u8 = 12;
+/// It keeps those whose middle is at most this far from that point, on each axis.
+const KEPT_SPAWN_BLOCKS: u32 = 128;
 const MAX_TRIP_BLOCKS: f64 = 100_000.0;
 const HEAVIEST_CHUNKS: usize = 5;
 
@@ -76,8 +78,10 @@ pub struct Traffic {
     pub join: Phase,
     /// It starts when the join has been sent.
     pub travel: Option<Phase>,
-    /// `None` outside the overworld, and without a spawn point.
+    /// What the server loads at its start; `None` outside the overworld, and without a spawn point.
     pub spawn_chunks: Option<Area>,
+    /// Those of them that stay loaded.
+    pub kept_spawn_chunks: Option<Area>,
     /// Block x and z of the nearest stored chunk, when the player sees none on joining.
     pub nearest_stored: Option<[i32; 2]>,
     pub heaviest: Vec<HeavyChunk>,
@@ -118,18 +122,14 @@ pub fn traffic(
             "the trip is longer than the limit of 100,000 blocks".into(),
         ));
     }
-    let chunk_of = |[x, z]: [i32; 2]| ChunkPos::new(x >> 4, z >> 4);
     let (centres, arrival) = route(trip.at, to, trip.blocks_per_second);
-    let joining: BTreeSet<_> = spiral(chunk_of(trip.at), trip.view_distance).collect();
+    let joining: BTreeSet<_> = spiral(centre_on(trip.at), trip.view_distance).collect();
     let mut passing = BTreeSet::new();
     centres.iter().for_each(|&(_, centre)| {
         passing.extend(spiral(centre, trip.view_distance).filter(|pos| !joining.contains(pos)))
     });
     let has_spawn = matches!(dimension.kind, DimensionKind::Overworld | DimensionKind::Loose);
-    let spawn: Option<BTreeSet<_>> = match spawn {
-        Some(spawn) if has_spawn => Some(spiral(chunk_of(spawn), SPAWN_RADIUS).collect()),
-        _ => None,
-    };
+    let (spawn, kept) = if has_spawn { spawn.map(spawn_chunks).unzip() } else { (None, None) };
 
     let mut job = Job { dimension, registry, workers, findings: Findings::new(workers) };
     let states =
@@ -141,7 +141,7 @@ pub fn traffic(
     };
 
     let mut plan = Plan::new(trip.view_distance, |pos| sendable_bytes(pos).is_some());
-    plan.watch(chunk_of(trip.at));
+    plan.watch(centre_on(trip.at));
     plan.send_until(u64::MAX);
     let start = plan.tick;
     plan.is_travel = true;
@@ -172,11 +172,23 @@ pub fn traffic(
         join,
         travel: trip.to.map(|_| phase(travel, &passing, arrival.max(plan.tick - start))),
         spawn_chunks: spawn.map(|spawn| Area::of(&spawn, &states)),
+        kept_spawn_chunks: kept.map(|kept| Area::of(&kept, &states)),
         nearest_stored: sees_nothing.then(|| nearest_stored(dimension, trip.at)).flatten(),
         heaviest,
         loaded: plan.loaded.into_iter().collect(),
         findings: job.findings.finish(),
     })
+}
+
+/// The chunks that the server loads at its start, and those that it keeps.
+fn spawn_chunks([x, z]: [i32; 2]) -> (BTreeSet<ChunkPos>, BTreeSet<ChunkPos>) {
+    let loaded: BTreeSet<_> = spiral(ChunkPos::new(x >> 4, z >> 4), SPAWN_RADIUS).collect();
+    let is_kept = |chunk: &ChunkPos| {
+        let middle = chunk.block(8, 0, 8);
+        middle.x.abs_diff(x).max(middle.z.abs_diff(z)) <= KEPT_SPAWN_BLOCKS
+    };
+    let kept = loaded.iter().copied().filter(is_kept).collect();
+    (loaded, kept)
 }
 
 fn nearest_stored(dimension: &Dimension, [x, z]: [i32; 2]) -> Option<[i32; 2]> {

@@ -30,6 +30,18 @@ pub(super) fn spiral(centre: ChunkPos, radius: u8) -> impl Iterator<Item = Chunk
     std::iter::once(centre).chain(walk).take((2 * usize::from(radius) + 1).pow(2))
 }
 
+/// The chunk that the square is centred on for a player at x and z. The game truncates a position
+/// towards zero, so where that is negative it can be the next chunk.
+fn centre_at(position: [f64; 2]) -> ChunkPos {
+    let [x, z] = position.map(|axis| axis as i32 >> 4);
+    ChunkPos::new(x, z)
+}
+
+/// The same for a player in the middle of a block.
+pub(super) fn centre_on(block: [i32; 2]) -> ChunkPos {
+    centre_at(block.map(|axis| f64::from(axis) + 0.5))
+}
+
 /// Each new centre of the square on a straight trip, with its tick; and the tick of arrival.
 pub(super) fn route(
     from: [i32; 2],
@@ -41,15 +53,12 @@ pub(super) fn route(
     let arrival = (distance / per_tick).ceil() as u64;
     let ticks_to_follow = (FOLLOW_BLOCKS / per_tick).ceil() as u64;
     let mut centres = Vec::new();
-    let (mut tick, mut followed_at, mut centre) =
-        (0, 0.0, ChunkPos::new(from[0] >> 4, from[1] >> 4));
+    let (mut tick, mut followed_at, mut centre) = (0, 0.0, centre_on(from));
     while tick < arrival {
         tick = (tick + ticks_to_follow).min(arrival);
         let travelled = (tick as f64 * per_tick).min(distance);
-        let along = |start: i32, delta: f64| {
-            (f64::from(start) + 0.5 + delta * travelled / distance).floor() as i32 >> 4
-        };
-        let here = ChunkPos::new(along(from[0], dx), along(from[1], dz));
+        let along = |start: i32, delta: f64| f64::from(start) + 0.5 + delta * travelled / distance;
+        let here = centre_at([along(from[0], dx), along(from[1], dz)]);
         // The tolerance is for speeds whose steps add up to exactly 8.
         if travelled - followed_at >= FOLLOW_BLOCKS - 1e-6 {
             followed_at = travelled;
@@ -85,12 +94,14 @@ impl<F: Fn(ChunkPos) -> bool> Plan<F> {
         }
     }
 
-    /// Moves the square. Chunks that leave it are unloaded at once, or dropped if not yet sent.
+    /// Moves the square. Chunks that leave it are unloaded at once, even if they were only queued.
     pub fn watch(&mut self, centre: ChunkPos) {
         let is_outside = |pos: &ChunkPos| {
             pos.x.abs_diff(centre.x).max(pos.z.abs_diff(centre.z)) > self.radius.into()
         };
-        for pos in self.loaded.iter().copied().filter(is_outside).collect::<Vec<_>>() {
+        let leaving: BTreeSet<_> =
+            self.loaded.iter().chain(&self.queue).copied().filter(is_outside).collect();
+        for pos in leaving {
             self.loaded.remove(&pos);
             self.steps.push(Step {
                 tick: self.tick,
