@@ -48,6 +48,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # Test your own handlers
+//!
+//! [`Golden`] records what a registry writes for a world, and checks that later. A [`Stream`] is what
+//! a server really sent, from a file of packets or a capture; [`Stream::verify`] compares that with
+//! the save.
+//!
 //! # Resolve a frame structure
 //!
 //! A [`Search`] applies [`StickRules`] to any [`Blocks`]: a save, or a map in memory.
@@ -99,19 +105,30 @@ mod jobs;
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use capture::{Stream, StreamOptions};
 pub use chunk::{
     Block, BlockFacts, BlockId, BlockNames, BlockPos, Chunk, ChunkPos, EditError, Layout, Loss,
     Losses, Plane, Section, SectionMask,
 };
 pub use finding::{Code, Finding, Level, Place};
-pub use frame::*;
-pub use jobs::{Audit, ChunkAt, DimensionUsage, HandlerUsage, Usage, audit};
+pub use frame::{
+    Blocks, Evidence, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig,
+    LightSurvey, Member, MotorRun, Move, Overlay, Rule, Run, RunEvent, Search, SearchError, Side,
+    Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
+};
+pub use jobs::{
+    Audit, ChunkAt, DimensionUsage, Golden, GoldenCheck, HandlerUsage, JobError, Mismatch,
+    MismatchKind, Recording, RegistryChange, Usage, Verification, audit,
+};
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{
-    BlockChange, BlockHandler, ChunkHandler, DecodeError, DecodeErrorKind, EncodeError, Header,
-    Outgoing, Payload, Profile, Reader, Registry, RegistryError, Request, Scope,
+    BlockChange, BlockDeclaration, BlockHandler, ChunkHandler, Declaration, DecodeError,
+    DecodeErrorKind, EncodeError, Header, Outgoing, Payload, Profile, Reader, Registry,
+    RegistryError, Request, Scope,
 };
-pub use protocol::{ClientWorld, Packet, PacketReader, PacketWriter, StreamError, StreamErrorKind};
+pub use protocol::{
+    ClientWorld, Connection, Packet, PacketReader, PacketWriter, StreamError, StreamErrorKind,
+};
 pub use region::ChunkError;
 pub use support::{FileError, Workers};
 pub use world::{ChunkReader, Dimension, Input, InputError, Sky, SkyReason};

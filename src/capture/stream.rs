@@ -1,105 +1,235 @@
-//! A file of packets, and the settings that fit it.
+//! What a server sent, whatever form it came in.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{Seek, SeekFrom};
+use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
+use positioned_io::Cursor;
+
+use super::hex::Spelling;
+use super::pcap::Fault;
+use super::splice::Run;
+use super::survey::Survey;
+use super::{Conversation, is_capture};
 use crate::finding::{Code, Finding, Place};
-use crate::payload::{Profile, Registry};
-use crate::protocol::{PacketDecoder, RawPackets, StreamError, StreamErrorKind};
+use crate::payload::{Header, MAX_PAYLOAD_BYTES};
+use crate::protocol::{RawPacket, RawPackets, Stage, StreamError, StreamErrorKind};
 use crate::support::FileError;
+use crate::support::words::count;
 
-/// The profile is judged on the stream up to this many packets with chunks.
-const SAMPLED_CHUNK_PACKETS: usize = 16;
+/// A payload may start with 64 KiB of block ids that all happen to be digits.
+const HEAD_BYTES: u64 = 128 << 10;
+const BUFFER_BYTES: usize = 128 << 10;
 
-/// A file of packets. It is read more than once, so it cannot be a pipe.
-#[derive(Clone, Debug)]
-pub struct Stream {
-    pub path: PathBuf,
-    /// What to call it in messages.
-    pub name: PathBuf,
-    /// Whether its S21 packets have sky light; `None` to infer it.
+/// How to read a [`Stream`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct StreamOptions {
+    /// Which connection of a capture: its number from 1, the player's name, or the address and port
+    /// of an end. By default the largest that is not encrypted.
+    pub connection: Option<String>,
+    /// Whether S21 packets have sky light. By default their lengths tell.
     pub has_sky: Option<bool>,
+    /// Set if the bytes are no packets, but one payload with this header.
+    pub(crate) payload: Option<Header>,
 }
 
+/// What a server sent to one client: a file of framed packets, hex text of those, or a connection in
+/// a pcap or pcapng capture. The content tells which.
+///
+/// What is not a plain file of packets is put in an unnamed temporary file, and not in memory.
+#[derive(Debug)]
+pub struct Stream {
+    name: PathBuf,
+    pub(crate) has_sky: Option<bool>,
+    file: File,
+    runs: Vec<Run>,
+    payload: Option<Header>,
+    pub(crate) capture: Option<Capture>,
+}
+
+/// What is known of the capture that a stream is from.
+#[derive(Debug)]
+pub(crate) struct Capture {
+    pub conversations: Vec<Conversation>,
+    /// The index of the stream's.
+    pub chosen: usize,
+    unread: Option<(u64, Fault)>,
+}
+
+type Frames<'a> = Box<dyn Iterator<Item = Result<RawPacket, StreamError>> + Send + 'a>;
+
 impl Stream {
-    pub fn new(path: &Path, has_sky: Option<bool>) -> Self {
-        Self { path: path.to_owned(), name: path.to_owned(), has_sky }
+    /// Opens a file.
+    pub fn open(path: impl AsRef<Path>, options: &StreamOptions) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(|error| FileError::new(path, None, error))?;
+        if path.is_file() {
+            Self::new(path, file, options)
+        } else {
+            Self::from_reader(path, file, options)
+        }
     }
 
-    /// The built-in profile with the fewest errors at the start of the stream.
-    pub fn detect_profile(&self) -> Result<&'static Profile, FileError> {
-        Ok(self.best_profile()?.1)
+    /// Reads `source` to its end. `name` is only for messages.
+    pub fn from_reader(
+        name: impl AsRef<Path>,
+        mut source: impl Read,
+        options: &StreamOptions,
+    ) -> Result<Self, FileError> {
+        let name = name.as_ref();
+        let mut copy = temporary_file(name)?;
+        io::copy(&mut source, &mut copy).map_err(|error| {
+            FileError::new(name, None, format_args!("cannot copy it to a temporary file: {error}"))
+        })?;
+        Self::new(name, copy, options)
     }
 
-    pub(crate) fn frames(&self, offset: u64) -> Result<RawPackets<File>, FileError> {
-        let open = || {
-            File::open(&self.path)
-                .and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file))
+    fn new(name: &Path, mut file: File, options: &StreamOptions) -> Result<Self, FileError> {
+        let failed = |error: io::Error| FileError::new(name, None, error);
+        if let Some(spelling) = Spelling::of(&head(&file).map_err(failed)?) {
+            let decoded = temporary_file(name)?;
+            spelling.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
+            file = decoded;
+        }
+        let bytes = file.metadata().map_err(failed)?.len();
+        let mut stream = Self {
+            name: name.to_owned(),
+            has_sky: options.has_sky,
+            file,
+            runs: vec![Run { offset: 0, position: 0, bytes }],
+            payload: options.payload,
+            capture: None,
         };
-        Ok(RawPackets::new(open().map_err(|error| self.error(error))?, offset))
+        if options.payload.is_some() {
+            if bytes > MAX_PAYLOAD_BYTES as u64 {
+                return Err(stream.error("it is past the limit of 16 MiB for a payload"));
+            }
+        } else if is_capture(&head(&stream.file).map_err(failed)?) {
+            stream.reassemble(options.connection.as_deref())?;
+        }
+        Ok(stream)
     }
 
-    fn best_profile(&self) -> Result<(usize, &'static Profile), FileError> {
-        let mut best = (usize::MAX, Registry::foundation().profile());
-        for &profile in Profile::all() {
-            let errors = self.sample_errors(&Registry::new(profile), None)?;
-            if errors < best.0 {
-                best = (errors, profile);
+    /// Replaces a capture with the server's side of one of its connections.
+    fn reassemble(&mut self, wanted: Option<&str>) -> Result<(), FileError> {
+        let survey = Survey::of(Cursor::new(&self.file)).map_err(|error| self.error(error))?;
+        let chosen = survey.choose(wanted).map_err(|cause| self.error(cause))?;
+        let extracted = temporary_file(&self.name)?;
+        let out = BufWriter::with_capacity(BUFFER_BYTES, &extracted);
+        let runs = survey.conversations[chosen].extract(Cursor::new(&self.file), out);
+        (self.runs, self.file) = (runs.map_err(|error| self.error(error))?, extracted);
+        let unread = survey.unread.rest;
+        self.capture = Some(Capture { conversations: survey.conversations, chosen, unread });
+        Ok(())
+    }
+
+    /// How many bytes its frames have.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.runs.iter().map(|run| run.bytes).sum()
+    }
+
+    /// The offset after the run of frames that `offset` is in, or after the last.
+    pub(crate) fn end_of_run(&self, offset: u64) -> u64 {
+        self.runs_from(offset).first().or(self.runs.last()).map_or(0, Run::end)
+    }
+
+    /// Its frames, from the one at `offset` on. A broken one ends its run.
+    pub(crate) fn frames(&self, offset: u64) -> Frames<'_> {
+        if let Some(header) = self.payload {
+            let mut bytes = Vec::new();
+            let frame = match Cursor::new(&self.file).take(self.bytes()).read_to_end(&mut bytes) {
+                Ok(_) => Ok(RawPacket { offset: 0, bytes, stage: Stage::Payload(header) }),
+                Err(error) => {
+                    Err(StreamError { offset: 0, kind: StreamErrorKind::Io(error.to_string()) })
+                }
+            };
+            return Box::new(std::iter::once(frame));
+        }
+        Box::new(self.runs_from(offset).iter().flat_map(move |run| {
+            let start = offset.max(run.offset);
+            let source = Cursor::new_pos(&self.file, run.position + (start - run.offset));
+            RawPackets::new(source.take(run.end() - start), start)
+        }))
+    }
+
+    fn runs_from(&self, offset: u64) -> &[Run] {
+        &self.runs[self.runs.partition_point(|run| run.end() <= offset)..]
+    }
+
+    /// How many bytes the server is known to have sent that are in no whole frame of the capture.
+    pub(crate) fn lost_bytes(&self) -> u64 {
+        self.sent_bytes() - self.bytes()
+    }
+
+    fn sent_bytes(&self) -> u64 {
+        let Some(Capture { conversations, chosen, .. }) = &self.capture else {
+            return self.bytes();
+        };
+        let offsets = &conversations[*chosen].extent.offsets;
+        // The file may have grown between the two passes.
+        offsets.end.abs_diff(offsets.start).max(self.end_of_run(u64::MAX))
+    }
+
+    /// One for each place where a capture lacks something.
+    pub(crate) fn gaps(&self) -> Vec<Finding> {
+        let Some(Capture { conversations, chosen, unread }) = &self.capture else {
+            return Vec::new();
+        };
+        let extent = &conversations[*chosen].extent;
+        let advice = if extent.is_cut {
+            " It kept only the start of some segments: capture with no snap length."
+        } else {
+            ""
+        };
+        let message = format!(
+            "The capture lacks part of the connection. The packets there are missing from the counts and \
+             from the client's world; decoding goes on at the next whole one.{advice}"
+        );
+        let gap = |detail| Finding::new(Code::CaptureGap, &message).at(self.place(detail));
+        let ends = [0].into_iter().chain(self.runs.iter().map(Run::end));
+        let starts = self.runs.iter().map(|run| run.offset).chain([self.sent_bytes()]);
+        let mut findings = Vec::new();
+        for (index, (from, to)) in ends.zip(starts).enumerate() {
+            let lost = count(to - from, "byte");
+            if index == 0 && extent.is_late {
+                findings.push(gap(format!(
+                    "it starts mid-connection; {lost} lost before a whole packet"
+                )));
+            } else if from < to {
+                findings.push(gap(format!("{lost} lost from byte {from} of the connection")));
             }
         }
-        Ok(best)
+        findings.extend(unread.map(|(position, fault)| {
+            let detail = format!("at byte {position} of the capture, {fault}");
+            if fault == Fault::CutOff {
+                return gap(detail);
+            }
+            let message = "The capture file is damaged, and nothing after this point was read.";
+            Finding::new(Code::PacketDamaged, message).at(self.place(detail))
+        }));
+        findings
     }
 
-    fn sample_errors(
-        &self,
-        registry: &Registry,
-        has_sky: Option<bool>,
-    ) -> Result<usize, FileError> {
-        let mut decoder = PacketDecoder::new(registry, has_sky);
-        let packets =
-            self.frames(0)?.map_while(Result::ok).map(|frame| decoder.decode(&frame, None));
-        let telling = packets.filter(|packet| {
-            packet.as_ref().is_ok_and(|packet| !packet.payloads().is_empty()) || packet.is_err()
-        });
-        Ok(telling.take(SAMPLED_CHUNK_PACKETS).filter(Result::is_err).count())
-    }
-
-    /// Refuses a stream that other settings read far better, and names those.
-    pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), FileError> {
-        let errors = self.sample_errors(registry, self.has_sky)?;
-        if errors == 0 {
-            return Ok(());
-        }
-        if let Some(has_sky) = self.has_sky
-            && 2 * self.sample_errors(registry, None)? < errors
-        {
-            let (has, flag) = if has_sky { ("no", "--sky") } else { ("a", "--no-sky") };
-            return Err(self.error(format_args!("its chunks have {has} sky; leave out {flag}")));
-        }
-        match self.best_profile()? {
-            (fewest, profile) if 2 * fewest < errors => Err(self.error(format_args!(
-                "it does not fit the {} profile{}, but it fits {2}: use `--profile {2}`",
-                registry.profile().name(),
-                if registry.declared.is_empty() { "" } else { " with the registry's handlers" },
-                profile.name()
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> FileError {
+    pub(crate) fn error(&self, cause: impl Display) -> FileError {
         FileError::new(&self.name, None, cause)
     }
 
-    pub(crate) fn finding(&self, error: &StreamError) -> Finding {
-        let message = match error.kind {
-            StreamErrorKind::Io(_) | StreamErrorKind::Frame(_) => {
-                "The stream's framing is broken, so nothing after this point was read. It must hold whole, \
-                 unencrypted 1.7.10 packets and nothing else."
-            }
-            _ => "A packet cannot be decoded, and was skipped.",
-        };
-        Finding::new(Code::PacketDamaged, message).at(Place::in_file(&self.name).with_detail(error))
+    pub(crate) fn place(&self, detail: impl Display) -> Place {
+        Place::in_file(&self.name).with_detail(detail)
     }
+}
+
+fn head(file: &File) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    Cursor::new(file).take(HEAD_BYTES).read_to_end(&mut head).map(|_| head)
+}
+
+fn temporary_file(name: &Path) -> Result<File, FileError> {
+    tempfile::tempfile().map_err(|error| {
+        let folder = std::env::temp_dir();
+        let cause = format!("cannot make a temporary file in {}: {error}", folder.display());
+        FileError::new(name, None, cause)
+    })
 }

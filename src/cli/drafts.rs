@@ -10,7 +10,7 @@ use tempfile::{TempDir, TempPath};
 use crate::support::lock;
 
 /// The shell's code for a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
+pub(super) const INTERRUPTED: i32 = 130;
 const PREFIX: &str = ".chunkpkt-";
 
 pub struct Drafts {

@@ -1,49 +1,76 @@
-//! Opening a file of packets.
+//! Opening a stream: a file or a pipe of packets, of hex text or of a capture.
 
-use std::env;
-use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempPath;
 
-use super::drafts::Drafts;
-use crate::capture::Stream;
+use crate::capture::{MAGIC_BYTES, Misfit, Stream, StreamOptions, is_capture};
+use crate::jobs::replay::{Keep, Replay};
+use crate::payload::Registry;
 use crate::store::{PathKind, identify};
+use crate::support::Workers;
 
-/// A stream that can be read more than once. One from a pipe is first copied to a temporary file.
-pub struct StreamFile {
-    pub stream: Stream,
-    _copy: Option<TempPath>,
+pub fn open(path: &Path, options: &StreamOptions) -> Result<Stream> {
+    if path != Path::new("-") {
+        ensure!(
+            !path.is_dir(),
+            "{} is a folder, not a packet stream; `encode -o` makes one",
+            path.display()
+        );
+        return Ok(Stream::open(path, options)?);
+    }
+    let mut head = Vec::new();
+    io::stdin().take(MAGIC_BYTES as u64).read_to_end(&mut head).context("standard input")?;
+    let is_interruptible = Arc::new(AtomicBool::new(false));
+    // Ctrl-C is how a live capture is stopped, and it reaches the whole pipeline.
+    if is_capture(&head) {
+        // Without the handler, Ctrl-C ends this program too.
+        let _ = outlive_first_interrupt(&is_interruptible);
+    }
+    let stream = Stream::from_reader(path, head.chain(io::stdin()), options);
+    is_interruptible.store(true, Ordering::SeqCst);
+    Ok(stream?)
 }
 
-impl StreamFile {
-    pub fn open(path: &Path, has_sky: Option<bool>, drafts: &Drafts) -> Result<Self> {
-        let mut source: Box<dyn io::Read> = match path.metadata() {
-            _ if path == Path::new("-") => Box::new(io::stdin()),
-            Ok(metadata) if metadata.is_file() => {
-                return Ok(Self { stream: Stream::new(path, has_sky), _copy: None });
-            }
-            _ => {
-                ensure!(
-                    !path.is_dir(),
-                    "{} is a folder, not a packet stream; `encode -o` makes one",
-                    path.display()
-                );
-                Box::new(File::open(path).with_context(|| path.display().to_string())?)
-            }
+/// An interrupt sets the flag, and ends the program if that was set already.
+#[cfg(unix)]
+fn outlive_first_interrupt(flag: &Arc<AtomicBool>) -> io::Result<()> {
+    use signal_hook::consts::SIGINT;
+
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(flag))?;
+    signal_hook::flag::register(SIGINT, Arc::clone(flag)).map(drop)
+}
+
+#[cfg(not(unix))]
+fn outlive_first_interrupt(flag: &Arc<AtomicBool>) -> io::Result<()> {
+    let flag = Arc::clone(flag);
+    let handle = move || {
+        if flag.swap(true, Ordering::SeqCst) {
+            std::process::exit(super::drafts::INTERRUPTED);
+        }
+    };
+    ctrlc::set_handler(handle).map_err(io::Error::other)
+}
+
+/// Refuses a stream that other settings read far better, and names those.
+pub fn replay<'a>(
+    stream: &'a Stream,
+    registry: &'a Registry,
+    workers: &Workers,
+    keep: Keep,
+) -> Result<Replay<'a>> {
+    stream.check_settings(registry).map_err(|misfit| {
+        let advice = match misfit {
+            Misfit::Sky { given: true } => "; leave out --sky",
+            Misfit::Sky { given: false } => "; leave out --no-sky",
+            Misfit::Profile { .. } => "",
         };
-        let spooled = drafts
-            .create(&env::temp_dir())
-            .and_then(|(mut file, copy)| io::copy(&mut source, &mut file).map(|_| copy));
-        let copy = spooled
-            .with_context(|| format!("{}: cannot copy it to a temporary file", path.display()))?;
-        Ok(Self {
-            stream: Stream { path: copy.to_path_buf(), ..Stream::new(path, has_sky) },
-            _copy: Some(copy),
-        })
-    }
+        stream.error(format_args!("{misfit}{advice}"))
+    })?;
+    Ok(Replay::new(stream, registry, workers, keep)?)
 }
 
 /// Whether `path` may hold packets, and not regions.

@@ -13,6 +13,7 @@ use crate::support::words::list;
 use crate::world::Input;
 
 const AUTO: &str = "auto";
+const DEFAULT: &str = "foundation";
 
 fn profile_names() -> impl Iterator<Item = &'static str> {
     Profile::all().iter().map(|profile| profile.name()).chain([AUTO])
@@ -20,12 +21,28 @@ fn profile_names() -> impl Iterator<Item = &'static str> {
 
 #[derive(Debug, Args)]
 pub struct WireArgs {
-    /// The wire format; `auto` is the one that saved the world [default: CHUNKPKT_PROFILE, else foundation]
+    /// The wire format; `auto` is the one that saved the world, or fits the stream [default: CHUNKPKT_PROFILE, else foundation; auto for a capture]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(profile_names()))]
     profile: Option<String>,
     /// A TOML file with a profile and your own handlers
     #[arg(long, value_name = "FILE")]
     pub registry: Option<PathBuf>,
+    #[command(flatten)]
+    deflate: DeflateArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DeflateArgs {
+    /// Deflate with zlib itself, which is slower, so that packets and their sizes are the game's to the byte
+    #[arg(long)]
+    exact: bool,
+}
+
+impl DeflateArgs {
+    pub fn apply(&self, mut registry: Registry) -> Registry {
+        registry.set_exact_deflate(self.exact);
+        registry
+    }
 }
 
 impl WireArgs {
@@ -34,19 +51,29 @@ impl WireArgs {
     }
 
     pub fn for_world(&self, input: &Input) -> Result<Registry> {
-        self.resolve(|| Ok(Profile::detect(input)))
+        self.resolve(DEFAULT, || Profile::detect(input))
     }
 
+    /// A capture is of someone else's server, and one from a pipe cannot be tried again.
     pub fn for_stream(&self, stream: &Stream) -> Result<Registry> {
-        self.resolve(|| Ok(stream.detect_profile()?))
+        let default = if stream.capture.is_some() { AUTO } else { DEFAULT };
+        self.resolve(default, || stream.detect_profile())
     }
 
     /// With nothing to look at, `auto` is the default profile.
     pub fn without_input(&self) -> Result<Registry> {
-        self.resolve(|| Ok(Registry::foundation().profile()))
+        self.resolve(DEFAULT, || Registry::foundation().profile())
     }
 
-    fn resolve(&self, detect: impl FnOnce() -> Result<&'static Profile>) -> Result<Registry> {
+    fn resolve(
+        &self,
+        default: &str,
+        detect: impl FnOnce() -> &'static Profile,
+    ) -> Result<Registry> {
+        self.choose(default, detect).map(|registry| self.deflate.apply(registry))
+    }
+
+    fn choose(&self, default: &str, detect: impl FnOnce() -> &'static Profile) -> Result<Registry> {
         if let Some(path) = &self.registry {
             let registry = Registry::from_file(path)?;
             let extends = registry.profile().name();
@@ -58,11 +85,10 @@ impl WireArgs {
             return Ok(registry);
         }
         let from_env = || env::var_os("CHUNKPKT_PROFILE").filter(|name| !name.is_empty());
-        match self.profile.clone().or_else(|| Some(from_env()?.to_string_lossy().into())).as_deref()
-        {
-            None => Ok(Registry::foundation()),
-            Some(AUTO) => detect().map(Registry::new),
-            Some(name) => Profile::named(name).map(Registry::new).with_context(|| {
+        let given = self.profile.clone().or_else(|| Some(from_env()?.to_string_lossy().into()));
+        match given.as_deref().unwrap_or(default) {
+            AUTO => Ok(Registry::new(detect())),
+            name => Profile::named(name).map(Registry::new).with_context(|| {
                 format!("CHUNKPKT_PROFILE is {name:?}; the profiles are {}", list(profile_names()))
             }),
         }

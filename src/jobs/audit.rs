@@ -97,11 +97,11 @@ pub fn audit_each(
 fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
     let registry = books.ledgers[0].registry;
     books.ledgers[0].overruns.report_worst_case(registry, &mut books.findings);
+    books.ledgers[0].report_unused(&mut books.findings);
     let usage = books.close();
     let Books { mut findings, coverage, .. } = books;
     budget::report_skylight(registry, &usage, &mut findings);
     budget::report_msb(registry, &usage, zero_arrays, &mut findings);
-    budget::report_unused(registry, &usage, &mut findings);
     Audit { usage, findings: findings.finish(), coverage }
 }
 

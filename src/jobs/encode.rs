@@ -5,10 +5,11 @@ use std::io::Write;
 use super::ledger::{Books, Entry, Measure, budget, unsendable};
 use super::{JobError, Usage};
 use crate::chunk::{ChunkPos, SectionMask};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::payload::{EncodeError, Payload, Registry, Request};
 use crate::protocol::{BULK_CHUNKS, PacketWriter};
 use crate::support::Workers;
+use crate::support::words::list;
 use crate::world::{Coverage, Dimension, Input, Visit, Visitor};
 
 #[derive(Clone, Copy, Debug)]
@@ -71,11 +72,11 @@ pub fn encode(
         }
     })?;
 
+    books.ledgers[0].report_unused(&mut books.findings);
     let mut usage = books.close();
     let Books { mut findings, coverage, .. } = books;
     usage.wire_bytes = builds_packets.then_some(wire_bytes);
     budget::report_skylight(registry, &usage, &mut findings);
-    budget::report_unused(registry, &usage, &mut findings);
     Ok(Encoded { usage, packets: packet_count, findings: findings.finish(), coverage })
 }
 
@@ -127,11 +128,23 @@ pub(super) struct Wire {
     pub bytes: Vec<u8>,
     pub packets: u64,
     refused: Vec<(ChunkPos, EncodeError)>,
+    /// Chunks that fit a packet each, and not together.
+    split: Vec<(Vec<ChunkPos>, EncodeError)>,
 }
 
 impl Wire {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
-        self.refused.iter().map(|(pos, error)| unsendable(dimension.place(Some(*pos)), error))
+        let message = "Chunks that the game sends in one S26 do not fit a packet together, so the server \
+                       would fail and drop the player. Here each was sent alone. A handler must send less, \
+                       or both ends need Hodgepodge's larger frames.";
+        let split = self.split.iter().map(move |(chunks, error)| {
+            let place = dimension.place(chunks.first().copied());
+            let detail = format!("with {}: {error}", list(chunks.iter().skip(1)));
+            Finding::new(Code::BulkOversized, message).at(place.with_detail(detail))
+        });
+        let refused =
+            self.refused.iter().map(|(pos, error)| unsendable(dimension.place(Some(*pos)), error));
+        refused.chain(split)
     }
 
     fn count(&mut self, payload: &Payload, outcome: Result<(), EncodeError>) {
@@ -155,12 +168,16 @@ impl<'r> Sender<'r> {
         wire.count(payload, outcome);
     }
 
-    /// Chunks that cannot share a packet get one each.
+    /// Chunks that cannot share a packet are an error, and get one each.
     pub fn bulk(&mut self, payloads: &[Payload], wire: &mut Wire) {
         let Some(first) = payloads.first() else { return };
         match self.0.bulk(payloads, &mut wire.bytes) {
-            Err(_) if payloads.len() > 1 => {
-                payloads.chunks(1).for_each(|single| self.bulk(single, wire))
+            Err(error) if payloads.len() > 1 => {
+                let refused = wire.refused.len();
+                payloads.chunks(1).for_each(|single| self.bulk(single, wire));
+                if wire.refused.len() == refused {
+                    wire.split.push((payloads.iter().map(|one| one.header().pos).collect(), error));
+                }
             }
             outcome => wire.count(first, outcome),
         }

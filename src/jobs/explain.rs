@@ -3,25 +3,34 @@
 use serde::Serialize;
 
 use crate::capture::Stream;
-use crate::payload::{Registry, Span};
-use crate::protocol::{PacketDecoder, RawPacket, Trace};
-use crate::support::FileError;
+use crate::chunk::{BlockNames, ChunkPos};
+use crate::payload::{BlockChange, Registry, Span};
+use crate::protocol::{
+    Connection, PacketDecoder, PacketId, PacketKind, RawPacket, StreamError, Trace,
+};
+use crate::support::words::hex;
 
 /// A run shows this many of its bytes.
 pub const SHOWN_BYTES: usize = 12;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Explained {
     /// Where its frame starts in the stream.
     pub offset: u64,
     pub bytes: u64,
     /// `None` for a packet that cannot be decoded.
     pub id: Option<i32>,
+    /// The game's name for a packet of play.
+    pub name: Option<&'static str>,
     pub error: Option<String>,
     /// Its bytes as they are in the stream, with offsets into the stream.
     pub fields: Vec<Run>,
     /// Its zlib data, inflated, with offsets into that.
     pub payload: Vec<Run>,
+    /// Where each chunk starts in that.
+    pub chunks: Vec<PayloadStart>,
+    /// What S22 or S23 sets.
+    pub blocks: Vec<NamedChange>,
 }
 
 #[derive(Debug, Serialize)]
@@ -33,42 +42,97 @@ pub struct Run {
     pub label: String,
 }
 
-/// Explains the packets one at a time, so a stream of any length costs little memory.
-pub fn explain<'a>(
-    stream: &Stream,
-    registry: &'a Registry,
-) -> Result<impl Iterator<Item = Explained> + use<'a>, FileError> {
-    let total_bytes = stream.path.metadata().map_or(0, |metadata| metadata.len());
-    let mut decoder = PacketDecoder::new(registry, stream.has_sky);
-    Ok(stream.frames(0)?.map(move |frame| match frame {
-        Ok(frame) => explain_frame(&mut decoder, &frame),
-        Err(error) => {
-            let (offset, bytes) = (error.offset, total_bytes.saturating_sub(error.offset));
-            let rest =
-                Run { offset, bytes, hex: String::new(), label: "not a whole packet".into() };
-            Explained {
-                offset,
-                bytes,
-                id: None,
-                error: Some(error.kind.to_string()),
-                fields: vec![rest],
-                payload: Vec::new(),
-            }
-        }
-    }))
+#[derive(Debug, Serialize)]
+pub struct PayloadStart {
+    #[serde(flatten)]
+    pub pos: ChunkPos,
+    pub offset: u64,
 }
 
-fn explain_frame(decoder: &mut PacketDecoder, frame: &RawPacket) -> Explained {
-    let mut trace = Trace::default();
-    let packet = decoder.decode(frame, Some(&mut trace));
-    Explained {
-        offset: frame.offset,
-        bytes: frame.bytes.len() as u64,
-        id: packet.as_ref().ok().map(|packet| packet.id()),
-        error: packet.err().map(|error| error.kind.to_string()),
-        fields: runs(&frame.bytes, trace.frame, frame.offset),
-        payload: runs(&trace.inflated, trace.payloads, 0),
+#[derive(Debug, Serialize)]
+pub struct NamedChange {
+    #[serde(flatten)]
+    pub change: BlockChange,
+    pub name: String,
+}
+
+/// Explains the packets one at a time, so a stream of any length costs little memory. Unless `only`
+/// is empty, just those about these chunks are explained, and just these chunks' payloads.
+pub fn explain<'a>(
+    stream: &'a Stream,
+    registry: &'a Registry,
+    only: &'a [ChunkPos],
+) -> impl Iterator<Item = Explained> {
+    let decoder = PacketDecoder::new(registry, stream.has_sky);
+    let mut explainer = Explainer { decoder, connection: Connection::default(), only };
+    stream.frames(0).filter_map(move |frame| match frame {
+        Ok(frame) => explainer.explain_if_wanted(&frame),
+        Err(error) => only.is_empty().then(|| explain_rest(stream, &error)),
+    })
+}
+
+struct Explainer<'a> {
+    decoder: PacketDecoder<'a>,
+    connection: Connection,
+    only: &'a [ChunkPos],
+}
+
+impl Explainer<'_> {
+    fn explain_if_wanted(&mut self, frame: &RawPacket) -> Option<Explained> {
+        if self.only.is_empty()
+            || self.decoder.positions(frame).iter().any(|pos| self.only.contains(pos))
+        {
+            return Some(self.explain(frame));
+        }
+        // It may name the blocks, or lift a limit, for a packet that is wanted.
+        if !frame.kind().is_some_and(PacketKind::has_blocks) {
+            let _ = self.connection.read(&mut self.decoder, frame, None);
+        }
+        None
     }
+
+    fn wants(&self, pos: ChunkPos) -> bool {
+        self.only.is_empty() || self.only.contains(&pos)
+    }
+
+    fn explain(&mut self, frame: &RawPacket) -> Explained {
+        let mut trace = Trace::default();
+        let packet = self.connection.read(&mut self.decoder, frame, Some(&mut trace));
+        let vanilla = BlockNames::default();
+        let names = self.connection.block_names().unwrap_or(&vanilla);
+        let named =
+            |&change: &BlockChange| NamedChange { change, name: names.label(change.id).into() };
+
+        let starts = Vec::from_iter(
+            trace.starts.iter().map(|&(offset, pos)| PayloadStart { pos, offset: offset as u64 }),
+        );
+        let mut payload = runs(&trace.inflated, trace.payloads, 0);
+        payload.retain(|run| {
+            let begun = &starts[..starts.partition_point(|start| start.offset <= run.offset)];
+            begun.last().is_none_or(|start| self.wants(start.pos))
+        });
+        let chunks = starts.into_iter().filter(|start| self.wants(start.pos)).collect();
+        Explained {
+            offset: frame.offset,
+            bytes: frame.bytes.len() as u64,
+            id: packet.as_ref().ok().map(|packet| packet.id()),
+            name: frame.play_id().and_then(PacketId::name),
+            blocks: packet.iter().flat_map(|packet| packet.changes()).map(named).collect(),
+            error: packet.err().map(|error| error.kind.to_string()),
+            fields: runs(&frame.bytes, trace.frame, frame.offset),
+            payload,
+            chunks,
+        }
+    }
+}
+
+/// What follows a broken frame.
+fn explain_rest(stream: &Stream, error: &StreamError) -> Explained {
+    let offset = error.offset;
+    let bytes = stream.end_of_run(offset).saturating_sub(offset);
+    let rest = Run { offset, bytes, hex: String::new(), label: "not a whole packet".into() };
+    let error = Some(error.kind.to_string());
+    Explained { offset, bytes, error, fields: vec![rest], ..Explained::default() }
 }
 
 /// Whatever the decoder did not reach gets a run of its own.
@@ -80,7 +144,7 @@ fn runs(bytes: &[u8], mut spans: Vec<Span>, base: u64) -> Vec<Run> {
     let run = |span: Span| Run {
         offset: base + span.offset as u64,
         bytes: span.bytes as u64,
-        hex: crate::support::words::hex(&bytes[span.offset..][..span.bytes.min(SHOWN_BYTES)]),
+        hex: hex(&bytes[span.offset..][..span.bytes.min(SHOWN_BYTES)]),
         label: span.label,
     };
     spans.into_iter().map(run).collect()

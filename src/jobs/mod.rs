@@ -29,19 +29,27 @@ use crate::support::FileError;
 use crate::world::InputError;
 
 pub use audit::{Audit, audit};
+pub use golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
 pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
+pub use verify::Verification;
 
 /// A job could not be done at all.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum JobError {
+    /// The world cannot be opened, or lacks the dimension.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// A chunk that the job needs cannot be read.
     #[error(transparent)]
     Chunk(#[from] ChunkError),
+    /// Another file cannot be read, or holds nothing to work on.
     #[error(transparent)]
     File(#[from] FileError),
+    /// A packet cannot be built.
     #[error(transparent)]
     Encode(#[from] EncodeError),
+    /// A block cannot be set.
     #[error(transparent)]
     Edit(#[from] EditError),
     /// The output cannot be written.

@@ -1,11 +1,13 @@
 //! One changed block on the wire: the trait, the built-in fields, and the record that they form.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::reader::push_var_int;
-use super::{DecodeError, Reader};
+use super::strangers::{MAX_HANDLERS, check_handler_count};
+use super::{BlockDeclaration, DecodeError, Reader, Strangers};
 use crate::chunk::{Block, BlockId, BlockPos};
 
 /// A block that changed, as S22 and S23 carry it.
@@ -43,6 +45,16 @@ pub trait BlockHandler: Send + Sync {
 
     /// Reads exactly what [`BlockHandler::encode`] wrote: no length comes before it.
     fn decode(&self, input: &mut Reader, change: &mut BlockChange) -> Result<(), DecodeError>;
+
+    /// Where it goes among the others; see [`ChunkHandler::order`](super::ChunkHandler::order).
+    fn order(&self) -> i32 {
+        0
+    }
+
+    /// What a registry file said of it. A handler that is written in Rust has none.
+    fn declaration(&self) -> Option<&BlockDeclaration> {
+        None
+    }
 }
 
 /// A built-in block handler: a name, and the field that it writes.
@@ -58,6 +70,12 @@ pub(crate) enum Wire {
     MetaShort,
     /// A u16, `id << 4 | meta`.
     State,
+    /// A u16, masked to 12 bits.
+    Id12,
+    /// A u8, masked to 4 bits.
+    Meta4,
+    /// No value: only the handler's name is sent.
+    Nothing,
 }
 
 impl BlockHandler for BlockField {
@@ -74,6 +92,9 @@ impl BlockHandler for BlockField {
             Wire::MetaByte => out.push(meta as u8),
             Wire::MetaShort => out.extend((meta as u16).to_be_bytes()),
             Wire::State => out.extend(((id as u16) << 4 | meta as u16 & 15).to_be_bytes()),
+            Wire::Id12 => out.extend((id as u16 & 0xfff).to_be_bytes()),
+            Wire::Meta4 => out.push(meta as u8 & 15),
+            Wire::Nothing => {}
         }
     }
 
@@ -84,6 +105,9 @@ impl BlockHandler for BlockField {
             Wire::IdInt => change.id = BlockId(input.i32("id")? as u32),
             Wire::MetaByte => change.meta = input.u8("metadata")?.into(),
             Wire::MetaShort => change.meta = input.u16("metadata")?.into(),
+            Wire::Id12 => change.id = BlockId((input.u16("id")? & 0xfff).into()),
+            Wire::Meta4 => change.meta = (input.u8("metadata")? & 15).into(),
+            Wire::Nothing => {}
             Wire::State => {
                 let state = input.u16("id << 4 | metadata")?;
                 (change.id, change.meta) = (BlockId((state >> 4).into()), (state & 15).into());
@@ -119,22 +143,52 @@ impl BlockRecord {
         }
     }
 
-    pub fn decode(&self, input: &mut Reader, pos: BlockPos) -> Result<BlockChange, DecodeError> {
-        let ours = self.handlers.len();
-        if self.named && usize::try_from(input.i32("handler count")?) != Ok(ours) {
-            return Err(input
-                .invalid(format_args!("the block does not have the registry's {ours} handlers")));
-        }
+    /// A handler that the registry lacks is taken to have no value, and noted in `strangers`.
+    pub fn decode(
+        &self,
+        input: &mut Reader,
+        pos: BlockPos,
+        strangers: &mut Strangers,
+    ) -> Result<BlockChange, DecodeError> {
         let mut change = BlockChange { pos, ..BlockChange::default() };
-        for handler in &self.handlers {
-            input.as_handler(handler.name(), |input| {
-                if self.named {
-                    let len = input.var_int("name length")?;
-                    input.expect_name(len, handler.name())?;
-                }
-                handler.decode(input, &mut change)
-            })?;
+        if self.named {
+            self.decode_named(input, &mut change, strangers)?;
+        } else {
+            for handler in &self.handlers {
+                input.as_handler(handler.name(), |input| handler.decode(input, &mut change))?;
+            }
         }
         Ok(change)
     }
+
+    fn decode_named(
+        &self,
+        input: &mut Reader,
+        change: &mut BlockChange,
+        strangers: &mut Strangers,
+    ) -> Result<(), DecodeError> {
+        let count = input.i32("handler count")?;
+        let mut is_present = [false; MAX_HANDLERS];
+        for _ in 0..check_handler_count(input, count)? {
+            let name = read_name(&mut input.ahead())?;
+            let index = self.handlers.iter().position(|handler| handler.name() == name);
+            match index {
+                Some(index) => is_present[index] = true,
+                None => strangers.note_unknown(&name),
+            }
+            input.as_handler(&name, |input| {
+                read_name(input)?;
+                index.map_or(Ok(()), |index| self.handlers[index].decode(input, change))
+            })?;
+        }
+        for (handler, _) in self.handlers.iter().zip(is_present).filter(|(_, present)| !present) {
+            strangers.note_absent(handler.name());
+        }
+        Ok(())
+    }
+}
+
+fn read_name<'a>(input: &mut Reader<'a>) -> Result<Cow<'a, str>, DecodeError> {
+    let len = input.var_int("name length")?;
+    input.name(len)
 }

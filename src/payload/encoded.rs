@@ -52,6 +52,12 @@ pub struct Payload {
     pub(crate) bytes: Vec<u8>,
     pub(crate) slices: Vec<Range<usize>>,
     pub(crate) losses: Losses,
+    /// The slices of handlers that the receiver's registry lacks.
+    pub(crate) unknown: Vec<(String, Range<usize>)>,
+    /// For each handler that the user added, its index and the least budget that is safe.
+    pub(crate) safe_budgets: Vec<(usize, usize)>,
+    /// Whether nothing that was received says if there is a sky, so that the header only guesses.
+    pub(crate) is_sky_unknown: bool,
 }
 
 impl Payload {
@@ -65,18 +71,30 @@ impl Payload {
         &self.bytes
     }
 
-    /// Each handler's own bytes, in the registry's order.
+    /// Each handler's own bytes, in the registry's order; none for one that was not sent.
     pub fn slices(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.slices.iter().map(|range| &self.bytes[range.clone()])
     }
 
+    /// The name and bytes of each slice that was received for a handler which the registry lacks.
+    pub fn unknown_slices(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> {
+        self.unknown.iter().map(|(name, range)| (name.as_str(), &self.bytes[range.clone()]))
+    }
+
     /// How many bytes are counts, names and lengths, and belong to no handler.
     pub fn framing_bytes(&self) -> usize {
-        self.bytes.len() - self.slices.iter().map(Range::len).sum::<usize>()
+        let unknown = self.unknown.iter().map(|(_, range)| range);
+        self.bytes.len() - self.slices.iter().chain(unknown).map(Range::len).sum::<usize>()
     }
 
     /// The values that the profile could not carry. A receiver cannot know them, and sees none.
     pub fn losses(&self) -> Losses {
         self.losses
+    }
+
+    /// Whether there is a sky, if a section was sent that tells.
+    pub(crate) fn has_sky(&self) -> Option<bool> {
+        let tells = !self.is_sky_unknown && !self.header.sections.is_empty();
+        tells.then_some(self.header.has_sky)
     }
 }

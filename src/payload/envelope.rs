@@ -1,10 +1,5 @@
 //! How the fields of the four packets differ between profiles. `docs/wire-format.md` has the layouts.
 
-pub(crate) const CHUNK: i32 = 0x21;
-pub(crate) const BLOCKS: i32 = 0x22;
-pub(crate) const BLOCK: i32 = 0x23;
-pub(crate) const BULK: i32 = 0x26;
-
 /// The game's frame length is a VarInt of at most three bytes.
 pub(crate) const MAX_FRAME_BYTES: usize = (1 << 21) - 1;
 /// Far more than five chunks of any profile, and little enough for every thread to hold.

@@ -1,8 +1,10 @@
 //! What stands between the handlers' slices in a payload.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::strangers::{MAX_HANDLERS, check_handler_count};
 use super::{ChunkHandler, DecodeError, EncodeError, Header, Outgoing, Reader};
 use crate::chunk::Chunk;
 
@@ -14,6 +16,14 @@ pub(super) enum Framing {
     Counted,
     /// ChunkAPI: the same but little-endian, sorted by name, with each name behind an i32 length.
     Named,
+}
+
+/// Where decoding found a handler's bytes.
+pub(crate) enum Slice<'n> {
+    /// Of the registry's handler at this index.
+    Known(usize, Range<usize>),
+    /// Of a handler of this name, which the registry lacks.
+    Unknown(&'n str, Range<usize>),
 }
 
 impl Framing {
@@ -74,43 +84,92 @@ impl Framing {
         input: &mut Reader<'a>,
         header: &Header,
         chunk: &mut Chunk<'a>,
-        mut each_slice: impl FnMut(Range<usize>),
+        mut each_slice: impl FnMut(Slice),
     ) -> Result<(), DecodeError> {
-        if self != Self::Bare {
-            let count = self.read_word(input, "handler count")?;
-            if usize::try_from(count) != Ok(handlers.len()) {
-                let ours = handlers.len();
-                return Err(input.invalid(format_args!(
-                    "the payload has {count} handlers, and the registry {ours}"
-                )));
-            }
+        match self {
+            Self::Bare => {}
+            Self::Counted => self.expect_count(input, handlers.len())?,
+            Self::Named => return self.decode_named(handlers, input, header, chunk, each_slice),
         }
-        handlers.iter().try_for_each(|handler| {
-            input.as_handler(handler.name(), |input| {
-                let length = self.read_prefix(input, handler.name())?;
-                let start = input.offset();
-                match length {
-                    Some(len) => input.within(len, "its slice", true, |slice| {
-                        handler.decode(slice, header, chunk)
-                    })?,
-                    None => handler.decode(input, header, chunk)?,
-                }
-                each_slice(start..input.offset());
-                Ok(())
-            })
-        })
+        for (index, handler) in handlers.iter().enumerate() {
+            let range = input.as_handler(handler.name(), |input| {
+                self.read_slice(input, |slice| handler.decode(slice, header, chunk))
+            })?;
+            each_slice(Slice::Known(index, range));
+        }
+        Ok(())
     }
 
-    fn read_prefix(self, input: &mut Reader, name: &str) -> Result<Option<usize>, DecodeError> {
-        if self == Self::Bare {
-            return Ok(None);
+    /// As ChunkAPI's client does: by name, in any order, and skipping what it does not know.
+    fn decode_named<'a>(
+        self,
+        handlers: &[Arc<dyn ChunkHandler>],
+        input: &mut Reader<'a>,
+        header: &Header,
+        chunk: &mut Chunk<'a>,
+        mut each_slice: impl FnMut(Slice),
+    ) -> Result<(), DecodeError> {
+        let count = self.read_word(input, "handler count")?;
+        let mut was_read = [false; MAX_HANDLERS];
+        for _ in 0..check_handler_count(input, count)? {
+            let name = self.read_name(&mut input.ahead())?;
+            let index = handlers.iter().position(|handler| handler.name() == name);
+            let range = input.as_handler(&name, |input| {
+                self.read_name(input)?;
+                let Some(index) = index else {
+                    return self.skip_slice(input, "the slice of an unknown handler");
+                };
+                if std::mem::replace(&mut was_read[index], true) {
+                    return Err(input.invalid("the payload has two slices of this name"));
+                }
+                self.read_slice(input, |slice| handlers[index].decode(slice, header, chunk))
+            })?;
+            each_slice(match index {
+                Some(index) => Slice::Known(index, range),
+                None => Slice::Unknown(&name, range),
+            });
         }
-        if self == Self::Named {
-            let len = self.read_word(input, "name length")?;
-            input.expect_name(len, name)?;
+        Ok(())
+    }
+
+    /// Slices without names cannot be matched if their number is wrong. They still get labels.
+    fn expect_count(self, input: &mut Reader, ours: usize) -> Result<(), DecodeError> {
+        let count = self.read_word(input, "handler count")?;
+        if usize::try_from(count) == Ok(ours) {
+            return Ok(());
+        }
+        let error = input
+            .invalid(format_args!("the payload has {count} handlers, and the registry {ours}"));
+        for number in 1..=check_handler_count(input, count).unwrap_or(0) {
+            let name = format!("slice {number}");
+            if input.as_handler(&name, |input| self.skip_slice(input, "its bytes")).is_err() {
+                break;
+            }
+        }
+        Err(error)
+    }
+
+    fn read_slice<'a>(
+        self,
+        input: &mut Reader<'a>,
+        read: impl FnOnce(&mut Reader<'a>) -> Result<(), DecodeError>,
+    ) -> Result<Range<usize>, DecodeError> {
+        if self == Self::Bare {
+            let start = input.offset();
+            return read(input).map(|()| start..input.offset());
         }
         let length = self.read_word(input, "length")?;
-        input.size(length, "its length").map(Some)
+        let (start, len) = (input.offset(), input.size(length, "its length")?);
+        input.within(len, "its slice", true, read).map(|()| start..start + len)
+    }
+
+    fn skip_slice(self, input: &mut Reader, label: &str) -> Result<Range<usize>, DecodeError> {
+        self.read_slice(input, |slice| slice.bytes(slice.remaining(), label).map(drop))
+    }
+
+    fn read_name<'a>(self, input: &mut Reader<'a>) -> Result<Cow<'a, str>, DecodeError> {
+        let len = self.read_word(input, "name length")?;
+        input.name(len)
     }
 
     fn word(self, value: usize) -> [u8; 4] {

@@ -1,7 +1,7 @@
 //! The trait for one slice of a chunk packet.
 
-use super::{DecodeError, Header, Reader};
-use crate::chunk::{Chunk, Losses, Section};
+use super::{Declaration, DecodeError, Header, Reader};
+use crate::chunk::{Chunk, Losses, Section, SectionMask};
 
 /// Writes and reads one part of every chunk packet.
 ///
@@ -75,6 +75,29 @@ pub trait ChunkHandler: Send + Sync {
         Scope::Chunk
     }
 
+    /// Where it goes among the others, lowest first. The built-in handlers have 0. Of two with the
+    /// same, ChunkAPI puts first the one whose name sorts first, and Foundation the older.
+    fn order(&self) -> i32 {
+        0
+    }
+
+    /// What a registry file said of it. A handler that is written in Rust has none.
+    fn declaration(&self) -> Option<&Declaration> {
+        None
+    }
+
+    /// The most that it writes for any one section of `chunk`; a safe budget is 16 times that. It
+    /// is asked only of [`Scope::Section`], and by default encodes each section alone.
+    fn largest_section_bytes(&self, chunk: &Outgoing) -> usize {
+        let mut out = Vec::new();
+        let bytes_of = |(y, section)| {
+            out.clear();
+            self.encode(&chunk.with_only(y, section), &mut out);
+            out.len()
+        };
+        chunk.sections().map(bytes_of).max().unwrap_or(0)
+    }
+
     /// The most that it can really write for a chunk of this many sections, 0 to 16.
     fn worst_case_bytes(&self, sections: usize) -> usize {
         match self.scope() {
@@ -99,7 +122,9 @@ pub trait ChunkHandler: Send + Sync {
 }
 
 /// What a handler's size depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Scope {
@@ -126,6 +151,7 @@ impl<'c> Outgoing<'c> {
     }
 
     /// The sections that are sent, from the bottom up, narrowed to what the profile can carry.
+    /// Light whose handler is [disabled](super::Registry::disable) is only in [`Outgoing::stored`].
     pub fn sections(&self) -> impl Iterator<Item = (u8, &Section<'c>)> {
         self.narrowed.sections()
     }
@@ -133,5 +159,12 @@ impl<'c> Outgoing<'c> {
     /// The whole chunk as it is stored, before any narrowing.
     pub fn stored(&self) -> &Chunk<'c> {
         self.stored
+    }
+
+    fn with_only<'s>(&'s self, y: u8, section: &'s Section) -> Outgoing<'s> {
+        let mut narrowed = Chunk::new(self.header.pos);
+        narrowed.put_section(y, section.borrowed());
+        let header = Header { sections: SectionMask(1 << y), ..self.header };
+        Outgoing { header, stored: self.stored, narrowed, losses: self.losses }
     }
 }

@@ -3,6 +3,8 @@
 //! A *payload* is what the handlers write for one chunk.
 
 mod blocks;
+mod declaration;
+mod detect;
 mod encoded;
 pub(crate) mod envelope;
 mod error;
@@ -13,15 +15,19 @@ mod profile;
 mod reader;
 mod registry;
 mod registry_file;
+mod strangers;
 
 pub use blocks::{BlockChange, BlockHandler};
+pub use declaration::{BlockDeclaration, Declaration};
 pub use encoded::{Header, Payload, Request};
 pub(crate) use envelope::MAX_INFLATED_BYTES as MAX_PAYLOAD_BYTES;
 pub use error::EncodeError;
 pub(crate) use error::check_inflated;
+pub(crate) use framing::Slice;
 pub use handler::{ChunkHandler, Outgoing, Scope};
+pub(crate) use handlers::{OpaqueBlockHandler, OpaqueHandler};
 pub use profile::Profile;
 pub use reader::{DecodeError, DecodeErrorKind, Reader};
 pub(crate) use reader::{Span, push_var_int};
 pub use registry::{Registry, RegistryError};
-pub(crate) use registry_file::HandlerSpec;
+pub(crate) use strangers::{MAX_HANDLERS, Strangers};

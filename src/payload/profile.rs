@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use super::ChunkHandler;
 use super::blocks::{BlockField, Wire};
 use super::envelope::{AfterMask, BlockCount, Envelope};
 use super::framing::Framing;
-use super::handlers::{AddHandler, AddMask, BiomeHandler, LevelHandler, PlaneHandler};
+use super::handlers::{
+    AddHandler, AddMask, BiomeHandler, LevelHandler, OpaqueHandler, PlaneHandler,
+};
+use super::{ChunkHandler, Scope};
 use crate::chunk::{IDS, Layout, METADATA, Plane, Storage, Widths};
-use crate::world::Input;
 
 /// A wire format: its handlers, the framing between them, and the envelope around them.
 #[derive(Debug)]
 pub struct Profile {
     name: &'static str,
-    /// The id of the mod that makes a server speak it.
-    mod_id: Option<&'static str>,
     /// The storage layout that such a server saves.
     pub(crate) layout: Layout,
     pub(crate) widths: Widths,
@@ -24,11 +23,13 @@ pub struct Profile {
     pub(super) framing: Framing,
     pub(crate) envelope: Envelope,
     pub(super) chunk_handlers: fn() -> Vec<Arc<dyn ChunkHandler>>,
-    /// The values of a block in S23, and in S22.
-    pub(super) block_fields: [&'static [BlockField]; 2],
+    /// The values of a block in S23, its id first.
+    pub(super) single_block: &'static [BlockField],
+    /// The same in S22.
+    pub(super) multi_block: &'static [BlockField],
 }
 
-static ALL: [&Profile; 5] = [&FOUNDATION, &VANILLA, &NEID, &CHUNKAPI, &ENDLESSIDS];
+static ALL: [&Profile; 7] = [&FOUNDATION, &VANILLA, &NEID, &CHUNKAPI, &ENDLESSIDS, &NEID1, &GTNH];
 
 impl Profile {
     /// Every built-in profile, `foundation` first.
@@ -36,33 +37,20 @@ impl Profile {
         &ALL
     }
 
-    /// The profile called `foundation`, `vanilla`, `neid`, `chunkapi` or `endlessids`.
+    /// The profile called `foundation`, `vanilla`, `neid`, `neid1`, `chunkapi`, `endlessids` or
+    /// `gtnh`.
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.into_iter().find(|profile| profile.name == name)
-    }
-
-    /// The profile of the server that saved `input`, by its mod list and a sample of its chunks.
-    pub fn detect(input: &Input) -> &'static Self {
-        let layout = input
-            .dimensions()
-            .iter()
-            .map(|dimension| dimension.sampled_layout())
-            .max()
-            .unwrap_or_default();
-        let mods: Vec<_> =
-            input.worlds().flat_map(|world| world.level().mods).map(|entry| entry.id).collect();
-        let fits = |profile: &&Self| {
-            let is_installed = profile
-                .mod_id
-                .is_some_and(|id| mods.iter().any(|name| name.eq_ignore_ascii_case(id)));
-            is_installed || layout != Layout::Vanilla && profile.layout == layout
-        };
-        ALL.into_iter().filter(fits).max_by_key(|profile| profile.layout).unwrap_or(&VANILLA)
     }
 
     /// Its name.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The name of the handler that sends block ids. A packet without it is of another profile.
+    pub(crate) fn id_handler(&self) -> &'static str {
+        self.single_block[0].0
     }
 
     /// How many bits of a block id, of metadata and of a biome its chunk packets carry.
@@ -72,6 +60,15 @@ impl Profile {
             self.widths.metadata.bits(),
             if self.widths.wide_biomes { 16 } else { 8 },
         ]
+    }
+}
+
+/// The light that the built-in handler of this name sends, if it sends any.
+pub(super) fn light_plane(handler: &str) -> Option<Plane> {
+    match handler {
+        "block-light" | "minecraft:blocklight" => Some(Plane::BlockLight),
+        "skylight" | "minecraft:skylight" => Some(Plane::SkyLight),
+        _ => None,
     }
 }
 
@@ -111,7 +108,6 @@ fn vanilla_order(msb_bytes: usize, mask: AddMask) -> Vec<Arc<dyn ChunkHandler>> 
 
 pub(super) static FOUNDATION: Profile = Profile {
     name: "foundation",
-    mod_id: Some("foundation"),
     layout: Layout::Vanilla,
     widths: VANILLA_WIDTHS,
     tight_buffers: true,
@@ -124,30 +120,40 @@ pub(super) static FOUNDATION: Profile = Profile {
     },
     // It reserves the two bytes of its mask for each section, and writes them once.
     chunk_handlers: || vanilla_order(16 * (2048 + 2), AddMask::InSlice),
-    block_fields: [&[
-        BlockField("block-lsb", Wire::IdVarInt),
-        BlockField("metadata", Wire::MetaByte),
-    ]; 2],
+    single_block: FOUNDATION_BLOCK,
+    multi_block: FOUNDATION_BLOCK,
 };
 
-static VANILLA: Profile = Profile {
+const FOUNDATION_BLOCK: &[BlockField] =
+    &[BlockField("block-lsb", Wire::IdVarInt), BlockField("metadata", Wire::MetaByte)];
+
+pub(super) static VANILLA: Profile = Profile {
     name: "vanilla",
-    mod_id: None,
     layout: Layout::Vanilla,
     widths: VANILLA_WIDTHS,
     tight_buffers: false,
     framing: Framing::Bare,
     envelope: VANILLA_ENVELOPE,
     chunk_handlers: || vanilla_order(16 * 2048, AddMask::InEnvelope),
-    block_fields: [
-        &[BlockField("block-id", Wire::IdVarInt), BlockField("metadata", Wire::MetaByte)],
-        &[BlockField("block-state", Wire::State)],
-    ],
+    single_block: VANILLA_BLOCK,
+    multi_block: &[BlockField("block-state", Wire::State)],
 };
 
-static NEID: Profile = Profile {
+const VANILLA_BLOCK: &[BlockField] =
+    &[BlockField("block-id", Wire::IdVarInt), BlockField("metadata", Wire::MetaByte)];
+
+fn neid_order(metadata: Plane) -> Vec<Arc<dyn ChunkHandler>> {
+    vec![
+        Arc::new(PlaneHandler("block-id", Plane::Blocks16)),
+        Arc::new(PlaneHandler("metadata", metadata)),
+        Arc::new(PlaneHandler("block-light", Plane::BlockLight)),
+        Arc::new(PlaneHandler("skylight", Plane::SkyLight)),
+        Arc::new(BiomeHandler { name: "biome", wide: false }),
+    ]
+}
+
+pub(super) static NEID: Profile = Profile {
     name: "neid",
-    mod_id: Some("neid"),
     layout: Layout::NotEnoughIds,
     widths: Widths {
         ids: Storage::Wide { bits: 15 },
@@ -157,24 +163,26 @@ static NEID: Profile = Profile {
     tight_buffers: false,
     framing: Framing::Bare,
     envelope: Envelope { after_mask: AfterMask::Zero, ..VANILLA_ENVELOPE },
-    chunk_handlers: || {
-        vec![
-            Arc::new(PlaneHandler("block-id", Plane::Blocks16)),
-            Arc::new(PlaneHandler("metadata", Plane::Data16)),
-            Arc::new(PlaneHandler("block-light", Plane::BlockLight)),
-            Arc::new(PlaneHandler("skylight", Plane::SkyLight)),
-            Arc::new(BiomeHandler { name: "biome", wide: false }),
-        ]
-    },
-    block_fields: [
-        &[BlockField("block-id", Wire::IdVarInt), BlockField("metadata", Wire::MetaShort)],
-        &[BlockField("block-id", Wire::IdShort), BlockField("metadata", Wire::MetaShort)],
+    chunk_handlers: || neid_order(Plane::Data16),
+    single_block: &[
+        BlockField("block-id", Wire::IdVarInt),
+        BlockField("metadata", Wire::MetaShort),
     ],
+    multi_block: &[BlockField("block-id", Wire::IdShort), BlockField("metadata", Wire::MetaShort)],
 };
 
-static CHUNKAPI: Profile = Profile {
+/// NotEnoughIds before 2.0 widens only the ids.
+pub(super) static NEID1: Profile = Profile {
+    name: "neid1",
+    widths: Widths { ids: Storage::Wide { bits: 15 }, ..VANILLA_WIDTHS },
+    chunk_handlers: || neid_order(Plane::Data),
+    single_block: VANILLA_BLOCK,
+    multi_block: &[BlockField("block-id", Wire::IdShort), BlockField("metadata", Wire::MetaByte)],
+    ..NEID
+};
+
+pub(super) static CHUNKAPI: Profile = Profile {
     name: "chunkapi",
-    mod_id: Some("chunkapi"),
     layout: Layout::Vanilla,
     widths: VANILLA_WIDTHS,
     tight_buffers: false,
@@ -195,15 +203,15 @@ static CHUNKAPI: Profile = Profile {
             Arc::new(PlaneHandler("minecraft:skylight", Plane::SkyLight)),
         ]
     },
-    block_fields: [&[
-        BlockField("minecraft:blockid", Wire::IdShort),
-        BlockField("minecraft:metadata", Wire::MetaByte),
-    ]; 2],
+    single_block: CHUNKAPI_BLOCK,
+    multi_block: CHUNKAPI_BLOCK,
 };
 
-static ENDLESSIDS: Profile = Profile {
+const CHUNKAPI_BLOCK: &[BlockField] =
+    &[BlockField("minecraft:blockid", Wire::Id12), BlockField("minecraft:metadata", Wire::Meta4)];
+
+pub(super) static ENDLESSIDS: Profile = Profile {
     name: "endlessids",
-    mod_id: Some("endlessids"),
     layout: Layout::EndlessIds,
     widths: Widths {
         ids: Storage::Split { bits: 24 },
@@ -213,17 +221,43 @@ static ENDLESSIDS: Profile = Profile {
     tight_buffers: false,
     framing: Framing::Named,
     envelope: CHUNKAPI_ENVELOPE,
-    chunk_handlers: || {
-        vec![
-            Arc::new(BiomeHandler { name: "endlessids:biome", wide: true }),
-            Arc::new(LevelHandler("endlessids:blockid", &IDS)),
-            Arc::new(LevelHandler("endlessids:metadata", &METADATA)),
-            Arc::new(PlaneHandler("minecraft:blocklight", Plane::BlockLight)),
-            Arc::new(PlaneHandler("minecraft:skylight", Plane::SkyLight)),
-        ]
-    },
-    block_fields: [&[
-        BlockField("endlessids:blockid", Wire::IdInt),
-        BlockField("endlessids:metadata", Wire::MetaShort),
-    ]; 2],
+    chunk_handlers: endlessids_order,
+    single_block: &[ENDLESSIDS_ID, ENDLESSIDS_METADATA],
+    multi_block: &[ENDLESSIDS_ID, ENDLESSIDS_METADATA],
 };
+
+const ENDLESSIDS_ID: BlockField = BlockField("endlessids:blockid", Wire::IdInt);
+const ENDLESSIDS_METADATA: BlockField = BlockField("endlessids:metadata", Wire::MetaShort);
+
+fn endlessids_order() -> Vec<Arc<dyn ChunkHandler>> {
+    vec![
+        Arc::new(BiomeHandler { name: "endlessids:biome", wide: true }),
+        Arc::new(LevelHandler("endlessids:blockid", &IDS)),
+        Arc::new(LevelHandler("endlessids:metadata", &METADATA)),
+        Arc::new(PlaneHandler("minecraft:blocklight", Plane::BlockLight)),
+        Arc::new(PlaneHandler("minecraft:skylight", Plane::SkyLight)),
+    ]
+}
+
+/// GT New Horizons 2.9: EndlessIDs, and GregTech's metadata that only clients have.
+pub(super) static GTNH: Profile = Profile {
+    name: "gtnh",
+    chunk_handlers: || {
+        let mut handlers = endlessids_order();
+        handlers.push(Arc::new(OpaqueHandler {
+            name: CLIENT_META.into(),
+            max_bytes: 655_360,
+            scope: Scope::Chunk,
+            order: 0,
+        }));
+        handlers.sort_by(|a, b| a.name().cmp(b.name()));
+        handlers
+    },
+    single_block: GTNH_BLOCK,
+    multi_block: GTNH_BLOCK,
+    ..ENDLESSIDS
+};
+
+const CLIENT_META: &str = "gregtech:clientmeta";
+const GTNH_BLOCK: &[BlockField] =
+    &[ENDLESSIDS_ID, ENDLESSIDS_METADATA, BlockField(CLIENT_META, Wire::Nothing)];

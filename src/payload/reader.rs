@@ -1,8 +1,14 @@
 //! A cursor over received bytes that cannot panic, and that can label what it reads.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
+
+use crate::support::words::excerpt;
+
+/// ChunkAPI reads no longer name.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// Reads a handler's bytes. Integers are big-endian, unless the method ends in `_le`.
 ///
@@ -55,6 +61,8 @@ pub enum DecodeErrorKind {
     Leftover(usize),
     /// A value is impossible.
     Invalid(String),
+    /// A block has a value of a handler that the registry lacks, and nothing says how long it is.
+    UnknownBlockHandler,
 }
 
 impl Display for DecodeError {
@@ -71,6 +79,11 @@ impl Display for DecodeError {
                 write!(f, "{left} bytes are left over at offset {offset}")
             }
             DecodeErrorKind::Invalid(cause) => write!(f, "{cause} (offset {offset})"),
+            DecodeErrorKind::UnknownBlockHandler => write!(
+                f,
+                "the registry has no such block handler, and the packet cannot be read without \
+                 the width of its value (offset {offset})"
+            ),
         }
     }
 }
@@ -175,16 +188,39 @@ impl<'a> Reader<'a> {
         value.try_into().map_err(|_| self.invalid(format_args!("{label} is {value}")))
     }
 
-    /// Reads `name`, which both ends must agree on.
-    pub(crate) fn expect_name(&mut self, len: i32, name: &str) -> Result<(), DecodeError> {
-        let found =
-            self.bytes(self.size(len, "a name's length")?, format_args!("name = {name}"))?;
-        if found == name.as_bytes() {
-            return Ok(());
+    /// A reader at the same place that labels nothing, to look ahead with.
+    pub(crate) fn ahead(&self) -> Self {
+        Self { spans: None, ..*self }
+    }
+
+    /// A handler's name, of `len` bytes.
+    pub(crate) fn name(&mut self, len: i32) -> Result<Cow<'a, str>, DecodeError> {
+        match usize::try_from(len) {
+            Ok(len @ ..=MAX_NAME_BYTES) => self.text(len, "name"),
+            _ => Err(self.invalid(format_args!("a handler's name is {len} bytes long"))),
         }
-        let found = crate::support::words::excerpt(&String::from_utf8_lossy(found));
-        Err(self
-            .invalid(format_args!("found the handler {found:?} where the registry has {name:?}")))
+    }
+
+    /// A VarInt length, and that much UTF-8.
+    pub(crate) fn string(&mut self, label: &str) -> Result<Cow<'a, str>, DecodeError> {
+        let len = self.var_int(format_args!("{label} length"))?;
+        self.text(self.size(len, "a string's length")?, label)
+    }
+
+    /// All that is left.
+    pub(crate) fn rest(&mut self, label: impl Display) -> &'a [u8] {
+        let bytes = &self.bytes[self.offset..self.end];
+        self.offset = self.end;
+        self.label(bytes.len(), label);
+        bytes
+    }
+
+    fn text(&mut self, len: usize, label: &str) -> Result<Cow<'a, str>, DecodeError> {
+        let text = String::from_utf8_lossy(self.take(len, &label)?);
+        if self.spans.is_some() {
+            self.label(len, format_args!("{label} = {}", excerpt(&text)));
+        }
+        Ok(text)
     }
 
     pub(crate) fn finish(&self) -> Result<(), DecodeError> {
@@ -194,7 +230,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Lets `read` see exactly the next `len` bytes, all of which it must use.
+    /// Lets `read` see exactly the next `len` bytes, all of which it must use. Even if it fails,
+    /// reading goes on after them.
     pub(crate) fn within<T>(
         &mut self,
         len: usize,
@@ -206,6 +243,7 @@ impl<'a> Reader<'a> {
         let outer = (self.end, self.is_slice);
         (self.end, self.is_slice) = (self.offset + len, is_slice);
         let outcome = read(self).and_then(|value| self.finish().map(|()| value));
+        self.rest("not understood");
         (self.end, self.is_slice) = outer;
         outcome
     }

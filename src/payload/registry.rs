@@ -1,43 +1,47 @@
 //! A profile's handlers and the user's own, in order.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::blocks::BlockRecord;
 use super::envelope::AfterMask;
-use super::framing::Framing;
+use super::framing::{Framing, Slice};
 use super::{
-    BlockChange, BlockHandler, ChunkHandler, DecodeError, EncodeError, HandlerSpec, Header,
-    Outgoing, Payload, Profile, Reader, Request, profile,
+    BlockChange, BlockHandler, ChunkHandler, DecodeError, EncodeError, Header, MAX_HANDLERS,
+    Outgoing, Payload, Profile, Reader, Request, Scope, Strangers, profile,
 };
-use crate::chunk::{Chunk, IDS, METADATA, SectionMask};
-use crate::support::compress::REUSED_BYTES;
+use crate::chunk::{Chunk, IDS, METADATA, Plane, SectionMask};
+use crate::support::compress::{Deflater, REUSED_BYTES};
+use crate::support::words::{excerpt, list};
 
 /// The game sums budgets in an `int`.
 const MAX_BUDGET_BYTES: usize = i32::MAX as usize;
-const MAX_HANDLERS: usize = 256;
 
 /// The ordered handlers that both ends of a connection must agree on.
 #[derive(Clone)]
 pub struct Registry {
     profile: &'static Profile,
     chunk_handlers: Vec<Arc<dyn ChunkHandler>>,
-    /// The names of the handlers that are not the profile's own.
-    added: Vec<String>,
-    /// For S23, and for S22.
-    block_records: [BlockRecord; 2],
-    /// Those of the added handlers that a file declared.
-    pub(crate) declared: Vec<HandlerSpec>,
+    /// For S23.
+    single_block: BlockRecord,
+    /// For S22.
+    multi_block: BlockRecord,
+    /// The chunk handlers that are not the profile's own, as they were registered.
+    added: Vec<Arc<dyn ChunkHandler>>,
+    /// The same of the block handlers.
+    added_blocks: Vec<Arc<dyn BlockHandler>>,
+    /// The names of the profile's own handlers that were taken away.
+    disabled: Vec<String>,
+    deflates_exactly: bool,
 }
 
-/// A handler cannot be registered.
+/// A handler cannot be registered or disabled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RegistryError {
     /// This profile has no framing, so a receiver could not find an added slice.
     #[error(
-        "the {0} profile has no framing, so it cannot take more handlers; extend foundation, chunkapi or endlessids"
+        "the {0} profile has no framing, so its handlers are fixed; extend foundation, chunkapi, endlessids or gtnh"
     )]
     NotExtensible(&'static str),
     /// A handler of this name is already registered.
@@ -48,6 +52,14 @@ pub enum RegistryError {
         "a registry is limited to 256 handlers, and to budgets that add up to 2,147,483,647 bytes"
     )]
     TooLarge,
+    /// There is no such handler to disable.
+    #[error("there is no handler {name:?} to disable; there are {}", list(known))]
+    UnknownName {
+        /// The name that was given.
+        name: String,
+        /// The names of the chunk handlers.
+        known: Vec<String>,
+    },
 }
 
 impl Registry {
@@ -56,11 +68,12 @@ impl Registry {
         Self {
             profile,
             chunk_handlers: (profile.chunk_handlers)(),
+            single_block: BlockRecord::new(profile.single_block, profile.envelope.named_blocks),
+            multi_block: BlockRecord::new(profile.multi_block, profile.envelope.named_blocks),
             added: Vec::new(),
-            block_records: profile
-                .block_fields
-                .map(|fields| BlockRecord::new(fields, profile.envelope.named_blocks)),
-            declared: Vec::new(),
+            added_blocks: Vec::new(),
+            disabled: Vec::new(),
+            deflates_exactly: false,
         }
     }
 
@@ -74,16 +87,19 @@ impl Registry {
         self.profile
     }
 
-    /// Adds a chunk handler: last, or where its name sorts in a profile that names its slices.
+    /// Adds a chunk handler, where its [`order`](ChunkHandler::order) puts it: by default last, or
+    /// where its name sorts in a profile that names its slices.
     pub fn register(&mut self, handler: impl ChunkHandler + 'static) -> Result<(), RegistryError> {
         let name = handler.name();
-        let index = self.position_for(name, self.handlers().map(ChunkHandler::name))?;
+        let known = self.handlers().map(|known| (known.order(), known.name()));
+        let index = self.position_for((handler.order(), name), known)?;
         let budget_bytes = self.budget_bytes() + self.profile.framing.prefix_bytes(name);
         if handler.max_bytes() > MAX_BUDGET_BYTES.saturating_sub(budget_bytes) {
             return Err(RegistryError::TooLarge);
         }
-        self.added.push(name.into());
-        self.chunk_handlers.insert(index, Arc::new(handler));
+        let handler: Arc<dyn ChunkHandler> = Arc::new(handler);
+        self.chunk_handlers.insert(index, Arc::clone(&handler));
+        self.added.push(handler);
         Ok(())
     }
 
@@ -92,13 +108,43 @@ impl Registry {
         &mut self,
         handler: impl BlockHandler + 'static,
     ) -> Result<(), RegistryError> {
+        // The profiles that can be extended have the same handlers in both packets.
+        let known = self.block_handlers().map(|known| (known.order(), known.name()));
+        let index = self.position_for((handler.order(), handler.name()), known)?;
         let handler: Arc<dyn BlockHandler> = Arc::new(handler);
-        for single in [true, false] {
-            let names = self.block_record(single).handlers.iter().map(|known| known.name());
-            let index = self.position_for(handler.name(), names)?;
-            self.block_records[usize::from(!single)].handlers.insert(index, Arc::clone(&handler));
+        self.single_block.handlers.insert(index, Arc::clone(&handler));
+        self.multi_block.handlers.insert(index, Arc::clone(&handler));
+        self.added_blocks.push(handler);
+        Ok(())
+    }
+
+    /// Takes away the chunk handler and the block handler called `name`, as lighting mods do with
+    /// `minecraft:blocklight` and `minecraft:skylight`.
+    pub fn disable(&mut self, name: &str) -> Result<(), RegistryError> {
+        if self.profile.framing == Framing::Bare {
+            return Err(RegistryError::NotExtensible(self.profile.name()));
+        }
+        if !self.has_handler(name) && !self.disabled().any(|disabled| disabled == name) {
+            let known = self.handlers().map(|handler| handler.name().into()).collect();
+            return Err(RegistryError::UnknownName { name: excerpt(name), known });
+        }
+        if Self::new(self.profile).has_handler(name) && !self.disabled().any(|old| old == name) {
+            self.disabled.push(name.into());
+        }
+        for handlers in [&mut self.chunk_handlers, &mut self.added] {
+            handlers.retain(|handler| handler.name() != name);
+        }
+        let (single, multi) = (&mut self.single_block.handlers, &mut self.multi_block.handlers);
+        for handlers in [single, multi, &mut self.added_blocks] {
+            handlers.retain(|handler| handler.name() != name);
         }
         Ok(())
+    }
+
+    /// Whether packets are deflated with zlib itself, so that they are the game's to the byte. The
+    /// default is libdeflate, which is faster, and as valid.
+    pub fn set_exact_deflate(&mut self, is_exact: bool) {
+        self.deflates_exactly = is_exact;
     }
 
     /// The chunk handlers, in the order that they write.
@@ -129,13 +175,17 @@ impl Registry {
         chunk: &mut Chunk<'a>,
     ) -> Result<(), DecodeError> {
         let mut input = Reader::new(&payload.bytes, false);
-        self.decode_from(&mut input, &payload.header, chunk, drop)?;
+        self.decode_from(&mut input, &payload.header, chunk, |_| {})?;
         input.finish()
     }
 
     pub(crate) fn prepare<'c>(&self, chunk: &'c Chunk<'c>, request: Request) -> Outgoing<'c> {
         let Request { full, sections, has_sky } = request;
-        let (narrowed, losses) = chunk.narrowed(self.profile.widths, full, sections);
+        let (mut narrowed, losses) = chunk.narrowed(self.profile.widths, full, sections);
+        for plane in self.disabled().filter_map(profile::light_plane) {
+            let sections = narrowed.sections_mut(narrowed.mask());
+            sections.for_each(|(_, section)| section.remove_plane(plane));
+        }
         let header = Header {
             pos: chunk.pos(),
             full,
@@ -162,13 +212,17 @@ impl Registry {
         payload.bytes.shrink_to(REUSED_BYTES);
         payload.slices.clear();
         (payload.header, payload.losses) = (chunk.header, chunk.losses);
-        self.profile.framing.encode(
-            &self.chunk_handlers,
-            chunk,
-            &mut payload.bytes,
-            &mut payload.slices,
-            limit_bytes,
-        )
+        payload.safe_budgets.clear();
+        let Payload { bytes, slices, safe_budgets, .. } = payload;
+        self.profile.framing.encode(&self.chunk_handlers, chunk, bytes, slices, limit_bytes)?;
+        for (index, handler) in self.handlers().enumerate().filter(|&(_, one)| self.is_added(one)) {
+            let if_built_up = match handler.scope() {
+                Scope::Section => handler.largest_section_bytes(chunk).saturating_mul(16),
+                Scope::Chunk => 0,
+            };
+            safe_budgets.push((index, slices[index].len().max(if_built_up)));
+        }
+        Ok(())
     }
 
     pub(crate) fn decode_from<'a>(
@@ -176,7 +230,7 @@ impl Registry {
         input: &mut Reader<'a>,
         header: &Header,
         chunk: &mut Chunk<'a>,
-        each_slice: impl FnMut(Range<usize>),
+        each_slice: impl FnMut(Slice),
     ) -> Result<(), DecodeError> {
         if header.full {
             chunk.retain_sections(header.sections);
@@ -193,7 +247,46 @@ impl Registry {
     }
 
     pub(crate) fn is_added(&self, handler: &dyn ChunkHandler) -> bool {
-        self.added.iter().any(|name| name == handler.name())
+        self.added().any(|added| added.name() == handler.name())
+    }
+
+    pub(crate) fn added(&self) -> impl Iterator<Item = &dyn ChunkHandler> {
+        self.added.iter().map(|handler| &**handler)
+    }
+
+    pub(crate) fn added_blocks(&self) -> impl Iterator<Item = &dyn BlockHandler> {
+        self.added_blocks.iter().map(|handler| &**handler)
+    }
+
+    pub(crate) fn disabled(&self) -> impl Iterator<Item = &str> {
+        self.disabled.iter().map(String::as_str)
+    }
+
+    /// Whether it differs from its profile.
+    pub(crate) fn is_customised(&self) -> bool {
+        !(self.added.is_empty() && self.added_blocks.is_empty() && self.disabled.is_empty())
+    }
+
+    /// Those of S23.
+    pub(crate) fn block_handlers(&self) -> impl Iterator<Item = &dyn BlockHandler> {
+        self.single_block.handlers.iter().map(|handler| &**handler)
+    }
+
+    /// Whether a chunk handler or a block handler has this name.
+    pub(crate) fn has_handler(&self, name: &str) -> bool {
+        self.handlers().any(|handler| handler.name() == name)
+            || self.block_handlers().any(|handler| handler.name() == name)
+    }
+
+    /// The index of the profile's own handler for sky light, unless that is disabled.
+    pub(crate) fn sky_handler(&self) -> Option<usize> {
+        self.handlers().position(|handler| {
+            profile::light_plane(handler.name()) == Some(Plane::SkyLight) && !self.is_added(handler)
+        })
+    }
+
+    pub(crate) fn deflater(&self) -> Deflater {
+        Deflater::new(self.deflates_exactly)
     }
 
     /// The framing of every payload.
@@ -225,25 +318,29 @@ impl Registry {
     ) -> Result<BlockChange, DecodeError> {
         let mut bytes = Vec::new();
         self.block_record(single).encode(change, &mut bytes);
-        self.block_record(single).decode(&mut Reader::new(&bytes, false), change.pos)
+        let input = &mut Reader::new(&bytes, false);
+        self.block_record(single).decode(input, change.pos, &mut Strangers::default())
     }
 
     pub(crate) fn block_record(&self, single: bool) -> &BlockRecord {
-        &self.block_records[usize::from(!single)]
+        if single { &self.single_block } else { &self.multi_block }
     }
 
+    /// Each handler is its order and its name.
     fn position_for<'n>(
         &self,
-        name: &str,
-        known: impl Iterator<Item = &'n str>,
+        (order, name): (i32, &str),
+        known: impl Iterator<Item = (i32, &'n str)>,
     ) -> Result<usize, RegistryError> {
         let known: Vec<_> = known.collect();
         match self.profile.framing {
             Framing::Bare => Err(RegistryError::NotExtensible(self.profile.name())),
-            _ if known.contains(&name) => Err(RegistryError::DuplicateName(name.into())),
+            _ if known.iter().any(|&(_, other)| other == name) => {
+                Err(RegistryError::DuplicateName(name.into()))
+            }
             _ if known.len() >= MAX_HANDLERS => Err(RegistryError::TooLarge),
-            Framing::Counted => Ok(known.len()),
-            Framing::Named => Ok(known.partition_point(|&other| other < name)),
+            Framing::Counted => Ok(known.partition_point(|&(other, _)| other <= order)),
+            Framing::Named => Ok(known.partition_point(|&other| other < (order, name))),
         }
     }
 }

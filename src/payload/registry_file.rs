@@ -3,37 +3,31 @@
 use std::io::Read;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
-use super::handlers::TagHandler;
-use super::{Profile, Registry, Scope};
+use super::{BlockDeclaration, Declaration, Profile, Registry};
 use crate::support::text::{self, FileError};
 use crate::support::words;
 
 /// Far more than the 256 handlers of a registry need.
 const MAX_SETTINGS_BYTES: usize = 1 << 20;
 
-/// A handler that sends a stored byte array.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct HandlerSpec {
-    pub name: String,
-    pub tag: String,
-    pub per: Scope,
-    pub max_bytes: usize,
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RegistryFile {
     extends: Spanned<String>,
     #[serde(default)]
-    handler: Vec<Spanned<HandlerSpec>>,
+    disable: Vec<Spanned<String>>,
+    #[serde(default)]
+    handler: Vec<Spanned<Declaration>>,
+    #[serde(default)]
+    block_handler: Vec<Spanned<BlockDeclaration>>,
 }
 
 impl Registry {
-    /// Reads a registry file: the profile that it `extends`, and its `[[handler]]` tables.
+    /// Reads a registry file: the profile that it `extends`, the handlers to `disable`, and its
+    /// `[[handler]]` and `[[block_handler]]` tables.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
         Self::from_reader(path.as_ref(), text::open(path.as_ref())?)
     }
@@ -62,13 +56,25 @@ impl Registry {
         };
         let file: RegistryFile = toml::from_str(&text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            error_at(offset, &error.message().replace("usize", "a number of bytes"))
+            let cause = error.message().replace("usize", "a number of bytes");
+            error_at(offset, &cause.replace("u16", "a number of bytes, up to 65,535"))
         })?;
         let mut registry = Self::by_name(file.extends.get_ref())
             .map_err(|cause| error_at(file.extends.span().start, &cause))?;
-        for spec in file.handler {
-            let offset = spec.span().start;
-            registry.declare(spec.into_inner()).map_err(|cause| error_at(offset, &cause))?;
+        for name in file.disable {
+            let disabled = registry.disable(name.get_ref());
+            disabled.map_err(|error| error_at(name.span().start, &error.to_string()))?;
+        }
+        for table in file.handler {
+            let offset = table.span().start;
+            registry.declare(table.into_inner()).map_err(|cause| error_at(offset, &cause))?;
+        }
+        for table in file.block_handler {
+            let (offset, mut declaration) = (table.span().start, table.into_inner());
+            // In ChunkAPI two handlers of one name are one manager, which has one order.
+            let namesake = registry.handlers().find(|handler| handler.name() == declaration.name);
+            declaration.order = declaration.order.or(namesake.map(|handler| handler.order()));
+            registry.declare_block(declaration).map_err(|cause| error_at(offset, &cause))?;
         }
         Ok(registry)
     }
@@ -78,22 +84,5 @@ impl Registry {
             let known = words::list(Profile::all().iter().map(|profile| profile.name()));
             format!("unknown profile {:?}; the profiles are {known}", words::excerpt(name))
         })
-    }
-
-    pub(crate) fn declare(&mut self, spec: HandlerSpec) -> Result<(), String> {
-        // Names are words of a golden file's lines.
-        let is_plain = |c: char| c.is_alphanumeric() || "_-.:/|".contains(c);
-        if spec.name.is_empty() || spec.name.len() > 255 || !spec.name.chars().all(is_plain) {
-            let name = words::excerpt(&spec.name);
-            return Err(format!(
-                "the handler name {name:?} must be 1 to 255 letters, digits or any of _-.:/|"
-            ));
-        }
-        if spec.tag.is_empty() {
-            return Err(format!("the handler {} has an empty tag", spec.name));
-        }
-        self.register(TagHandler::new(spec.clone())).map_err(|error| error.to_string())?;
-        self.declared.push(spec);
-        Ok(())
     }
 }

@@ -15,6 +15,9 @@ pub struct ClientWorld {
 impl ClientWorld {
     /// Applies a packet. As in the game, changes to a chunk that is not loaded have no effect.
     pub fn apply(&mut self, registry: &Registry, packet: &Packet) -> Result<(), DecodeError> {
+        if let Packet::NewWorld { .. } = packet {
+            self.chunks.clear();
+        }
         for pos in packet.positions() {
             let mut received = self.chunks.remove(&pos).unwrap_or_else(|| Received::new(pos));
             received.apply(registry, packet)?;
@@ -69,8 +72,7 @@ impl Received {
                 let mut chunk = std::mem::replace(&mut self.chunk, Chunk::new(pos));
                 registry.decode(payload, &mut chunk)?;
                 self.chunk = chunk.into_owned();
-                self.has_sky =
-                    (!header.sections.is_empty()).then_some(header.has_sky).or(self.has_sky);
+                self.has_sky = payload.has_sky().or(self.has_sky);
                 self.lone_blocks.retain(|block, _| {
                     !block.cell().is_some_and(|(y, _)| header.sections.contains(y))
                 });

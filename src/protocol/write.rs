@@ -1,7 +1,8 @@
 //! Payloads and block changes into framed packets.
 
+use super::PacketKind;
 use crate::chunk::BlockPos;
-use crate::payload::envelope::{self, AfterMask, BlockCount, Envelope, MAX_FRAME_BYTES};
+use crate::payload::envelope::{AfterMask, BlockCount, Envelope, MAX_FRAME_BYTES};
 use crate::payload::{BlockChange, EncodeError, Payload, Registry, check_inflated, push_var_int};
 use crate::support::compress::{Deflater, REUSED_BYTES};
 
@@ -21,13 +22,13 @@ pub struct PacketWriter<'r> {
 impl<'r> PacketWriter<'r> {
     /// A writer for the profile of `registry`.
     pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, deflater: Deflater::default(), body: Vec::new(), payloads: Vec::new() }
+        Self { registry, deflater: registry.deflater(), body: Vec::new(), payloads: Vec::new() }
     }
 
     /// S21: one chunk, full or partial. A full one with no sections unloads the chunk.
     pub fn chunk(&mut self, payload: &Payload, out: &mut Vec<u8>) -> Result<(), EncodeError> {
         check_inflated(payload.bytes.len())?;
-        let (envelope, header) = (self.start(envelope::CHUNK), payload.header);
+        let (envelope, header) = (self.start(PacketKind::S21), payload.header);
         self.body.extend([header.pos.x, header.pos.z].map(i32::to_be_bytes).as_flattened());
         self.body.push(header.full.into());
         self.body.extend(header.sections.0.to_be_bytes());
@@ -55,7 +56,7 @@ impl<'r> PacketWriter<'r> {
         let count = i16::try_from(payloads.len())
             .map_err(|_| EncodeError::Mismatched("a bulk packet holds at most 32,767 chunks"))?;
         check_inflated(payloads.iter().map(|payload| payload.bytes.len()).sum())?;
-        let envelope = self.start(envelope::BULK);
+        let envelope = self.start(PacketKind::S26);
         self.body.extend(count.to_be_bytes());
         for payload in payloads {
             if envelope.bulk_lengths {
@@ -79,7 +80,7 @@ impl<'r> PacketWriter<'r> {
 
     /// S23: one block. A value that is too wide for its field wraps, as in the game.
     pub fn block(&mut self, change: &BlockChange, out: &mut Vec<u8>) -> Result<(), EncodeError> {
-        let (envelope, pos) = (self.start(envelope::BLOCK), change.pos);
+        let (envelope, pos) = (self.start(PacketKind::S23), change.pos);
         let is_packable = [pos.x, pos.z].iter().all(|axis| (-(1 << 25)..1 << 25).contains(axis));
         if !pos.is_in_world() || envelope.packed_position && !is_packable {
             return Err(EncodeError::BadPosition(pos));
@@ -110,7 +111,7 @@ impl<'r> PacketWriter<'r> {
                 "a multi-block packet holds up to 65,535 blocks of one chunk",
             ));
         };
-        let envelope = self.start(envelope::BLOCKS);
+        let envelope = self.start(PacketKind::S22);
         for change in changes {
             let BlockPos { x, y, z } = change.pos;
             let y = u8::try_from(y).map_err(|_| EncodeError::BadPosition(change.pos))?;
@@ -129,12 +130,12 @@ impl<'r> PacketWriter<'r> {
         self.finish(out)
     }
 
-    fn start(&mut self, id: i32) -> Envelope {
+    fn start(&mut self, kind: PacketKind) -> Envelope {
         for buffer in [&mut self.body, &mut self.payloads] {
             buffer.clear();
             buffer.shrink_to(REUSED_BYTES);
         }
-        push_var_int(&mut self.body, id);
+        push_var_int(&mut self.body, kind.id().0);
         self.registry.profile().envelope
     }
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
-use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder, ZlibDecoder};
+use flate2::{Compress, Compression, FlushCompress};
 use libdeflater::{CompressionLvl, Compressor, DecompressionError, Decompressor};
 
 /// Enough for nearly every chunk.
@@ -110,30 +110,59 @@ pub(crate) fn measure(
     }
 }
 
-/// Deflates at level 6, as the game does. It allocates nothing until it is first used.
+/// The game's level, which is zlib's default.
+const LEVEL: u32 = 6;
+
+/// Deflates at the game's level. It allocates nothing until it is first used.
+///
+/// The default uses libdeflate, which is faster than the game's zlib and writes other bytes.
 #[derive(Default)]
 pub(crate) struct Deflater {
-    compressor: Option<Compressor>,
+    is_exact: bool,
+    libdeflate: Option<Compressor>,
+    zlib: Option<Compress>,
     buffer: Vec<u8>,
 }
 
 impl Deflater {
+    /// An exact one uses zlib itself.
+    pub fn new(is_exact: bool) -> Self {
+        Self { is_exact, ..Self::default() }
+    }
+
     pub fn zlib(&mut self, data: &[u8]) -> &[u8] {
-        let compressor =
-            self.compressor.get_or_insert_with(|| Compressor::new(CompressionLvl::default()));
-        let bound = compressor.zlib_compress_bound(data.len());
-        if self.buffer.len() < bound || self.buffer.len() > bound.max(REUSED_BYTES) {
-            self.buffer = vec![0; bound];
-        }
-        let written = compressor.zlib_compress(data, &mut self.buffer);
-        // The only error is a buffer below the bound.
+        // Both fail only for a buffer that is too small.
+        let written = if self.is_exact { self.with_zlib(data) } else { self.with_libdeflate(data) };
         &self.buffer[..written.unwrap_or(0)]
+    }
+
+    fn with_libdeflate(&mut self, data: &[u8]) -> Option<usize> {
+        let compressor =
+            self.libdeflate.get_or_insert_with(|| Compressor::new(CompressionLvl::default()));
+        make_room(&mut self.buffer, compressor.zlib_compress_bound(data.len()));
+        compressor.zlib_compress(data, &mut self.buffer).ok()
+    }
+
+    fn with_zlib(&mut self, data: &[u8]) -> Option<usize> {
+        let compressor =
+            self.zlib.get_or_insert_with(|| Compress::new(Compression::new(LEVEL), true));
+        compressor.reset();
+        // zlib's own bound is less than a thousandth more than the data, and 13 bytes.
+        make_room(&mut self.buffer, data.len() + data.len() / 1000 + 64);
+        compressor.compress(data, &mut self.buffer, FlushCompress::Finish).ok()?;
+        Some(compressor.total_out() as usize)
+    }
+}
+
+fn make_room(buffer: &mut Vec<u8>, bytes: usize) {
+    if buffer.len() < bytes || buffer.len() > bytes.max(REUSED_BYTES) {
+        *buffer = vec![0; bytes];
     }
 }
 
 /// The size of two slices gzipped as one at level 6. It streams, so that huge data costs no copy.
 pub(crate) fn gzipped_size([head, body]: [&[u8]; 2]) -> usize {
-    let mut encoder = GzEncoder::new(head.chain(body), Compression::new(6));
+    let mut encoder = GzEncoder::new(head.chain(body), Compression::new(LEVEL));
     // Slices and the sink cannot fail.
     io::copy(&mut encoder, &mut io::sink()).unwrap_or(0) as usize
 }

@@ -27,7 +27,7 @@ pub struct Input {
     /// As they were given.
     paths: Vec<PathBuf>,
     /// Whether it holds whole worlds, from which nothing has been selected.
-    is_whole: bool,
+    pub(crate) is_whole: bool,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
 }

@@ -105,7 +105,7 @@ fn truncation_leads_with_the_profile_that_fits() {
             .unwrap()
             .iter()
             .map(|row| &row["lost_ids"])
-            .eq(&[1, 1, 1, 1, 0])
+            .eq(&[1, 1, 1, 1, 0, 1, 0])
     );
 }
 

@@ -91,7 +91,7 @@ fn dimensions_are_paired_by_name_and_damage_is_an_error() {
     sandbox.write("world/region/r.1.0.mca", save::region([([32, 0], noise(50))]));
     sandbox.run("diff world new --dim 0").exits(1).says("chunk-damaged");
     sandbox.write("notes.txt", "hello");
-    sandbox.run("diff world notes.txt").exits(2).says("neither a region nor a packet stream");
+    sandbox.run("diff world notes.txt").exits(2).says("notes.txt:1: this is text");
 }
 
 #[test]

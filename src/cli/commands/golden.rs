@@ -1,9 +1,10 @@
 //! `golden write` and `golden check`.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 
@@ -14,7 +15,8 @@ use crate::cli::render::{Csv, Page, Report, row};
 use crate::cli::source::{self, ChunkArgs};
 use crate::cli::wire::WireArgs;
 use crate::finding::{Finding, Level};
-use crate::jobs::golden::{Change, Golden, Mismatch, Recording};
+use crate::jobs::golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
+use crate::payload::Registry;
 use crate::support::words::{Grouped, count, list};
 
 /// Mismatches of one kind past which the table and the annotations fold.
@@ -62,7 +64,8 @@ struct WriteArgs {
   chunkpkt golden check tests/world tests/world.golden --format github
   chunkpkt golden check tests/world tests/world.golden --registry changed.toml
 
-Exits 1 if a chunk is changed, missing or new. --profile and --registry replace the file's own.")]
+Exits 1 if a chunk is changed, missing or new, or if the handlers or their order differ.
+--profile and --registry replace the file's own.")]
 struct CheckArgs {
     /// A world, a dimension or a region file
     path: PathBuf,
@@ -88,13 +91,14 @@ impl WriteArgs {
             like.as_ref().map_or_else(|| self.chunks.selection(), |like| like.selection.clone());
         let input = source::open(&[self.path], &selection)?;
         let registry = match like {
-            Some(like) if !self.profile.is_given() => like.registry,
+            Some(like) if !self.profile.is_given() => recorded_registry(&like)?,
             _ => self.profile.for_world(&input)?,
         };
         let mut output =
             console.create(&self.output, Some(&input), self.profile.registry.as_deref())?;
-        let Recording { golden, findings, coverage } =
-            Golden::record(&input, &registry, selection, &console.workers);
+        let Recording { mut golden, findings, coverage } =
+            Golden::record(&input, &registry, &console.workers);
+        golden.selection = selection;
         let report = WriteReport {
             file: self.output.display().to_string(),
             profile: registry.profile().name(),
@@ -116,16 +120,17 @@ impl CheckArgs {
         let registry = if self.profile.is_given() {
             self.profile.for_world(&input)?
         } else {
-            recorded.registry.clone()
+            recorded_registry(&recorded)?
         };
-        let Recording { golden: now, findings, coverage } =
-            Golden::record(&input, &registry, recorded.selection.clone(), &console.workers);
+        let GoldenCheck { chunks, handler_changes, mismatches, findings, coverage } =
+            recorded.check(input, &registry, &console.workers)?;
         let report = CheckReport {
             file: self.file.display().to_string(),
             profile: registry.profile().name(),
-            chunks: now.chunk_count(),
-            mismatches: recorded.mismatches(&now),
-            accept: self.accept_command(&now),
+            chunks,
+            handler_changes,
+            mismatches,
+            accept: self.accept_command(&recorded, &registry),
         };
         if coverage.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
@@ -134,14 +139,14 @@ impl CheckArgs {
     }
 
     /// The command that records the world as it is now, with the settings that this check used.
-    fn accept_command(&self, now: &Golden) -> String {
+    fn accept_command(&self, recorded: &Golden, registry: &Registry) -> String {
         let quoted = |path: &Path| {
             shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
         };
         let mut command =
             format!("chunkpkt golden write {} -o {}", quoted(&self.path), quoted(&self.file));
-        let selection = &now.selection;
-        if now.has_own_handlers()
+        let selection = &recorded.selection;
+        if registry.is_customised()
             || selection.dimension.is_some()
             || selection.has_sky.is_some()
             || !selection.chunks.is_empty()
@@ -150,10 +155,20 @@ impl CheckArgs {
         }
         match &self.profile.registry {
             Some(path) => command + &format!(" --registry {}", quoted(path)),
-            None if now.has_own_handlers() => command,
-            None => command + " --profile " + now.registry.profile().name(),
+            None if registry.is_customised() => command,
+            None => command + " --profile " + registry.profile().name(),
         }
     }
+}
+
+fn recorded_registry(golden: &Golden) -> Result<Registry> {
+    if let Some(name) = golden.rust_handler() {
+        bail!(
+            "the golden file's handler {name} is written in Rust, so only its own program can run it; \
+             use `Golden::check` there, or give --registry"
+        );
+    }
+    Ok(golden.registry.clone())
 }
 
 #[derive(Serialize)]
@@ -187,27 +202,21 @@ struct CheckReport {
     file: String,
     profile: &'static str,
     chunks: usize,
+    handler_changes: Vec<RegistryChange>,
     mismatches: Vec<Mismatch>,
     accept: String,
 }
 
-const CHANGES: [(Change, &str); 3] =
-    [(Change::Changed, "changed"), (Change::Missing, "missing"), (Change::New, "new")];
+const CHANGES: [(MismatchKind, &str); 3] = [
+    (MismatchKind::Changed, "changed"),
+    (MismatchKind::Missing, "missing"),
+    (MismatchKind::New, "new"),
+];
 
 impl CheckReport {
-    fn of_kind(&self, kind: Change) -> impl Iterator<Item = &Mismatch> {
+    fn of_kind(&self, kind: MismatchKind) -> impl Iterator<Item = &Mismatch> {
         self.mismatches.iter().filter(move |mismatch| mismatch.status == kind)
     }
-}
-
-fn describe(mismatch: &Mismatch) -> String {
-    let masks = mismatch.masks.map(|[old, new]| format!("mask {old} -> {new}"));
-    format!(
-        "{} chunk {}: {}",
-        mismatch.dimension,
-        mismatch.pos,
-        list(mismatch.handlers.iter().map(ToString::to_string).chain(masks))
-    )
 }
 
 impl Report for CheckReport {
@@ -216,7 +225,7 @@ impl Report for CheckReport {
     }
 
     fn differs(&self) -> bool {
-        !self.mismatches.is_empty()
+        !self.mismatches.is_empty() || !self.handler_changes.is_empty()
     }
 
     fn table(&self, page: &mut Page) {
@@ -231,11 +240,13 @@ impl Report for CheckReport {
         let counts =
             CHANGES.map(|(kind, word)| format!("{} {word}", Grouped(self.of_kind(kind).count())));
         page.line(format_args!("{} does not match: {}.", self.file, list(counts)));
+        page.gap();
+        self.handler_changes.iter().for_each(|change| page.item("handlers ", change));
         for (kind, word) in CHANGES {
             page.gap();
             self.of_kind(kind)
                 .take(SHOWN_MISMATCHES)
-                .for_each(|mismatch| page.item(&format!("{word:9}"), describe(mismatch)));
+                .for_each(|mismatch| page.item(&format!("{word:9}"), mismatch));
             if let hidden @ 1.. = self.of_kind(kind).skip(SHOWN_MISMATCHES).count() {
                 page.line(format_args!(
                     "{word:9}and {} more; `--format json` lists them all",
@@ -255,6 +266,9 @@ impl Report for CheckReport {
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
         csv.table("status,dimension,chunk_x,chunk_z,line,handler,change", []);
+        for change in &self.handler_changes {
+            csv.row(row!["handlers", "", "", "", "", change, ""]);
+        }
         for (kind, word) in CHANGES {
             for mismatch in self.of_kind(kind) {
                 let changes =
@@ -275,15 +289,21 @@ impl Report for CheckReport {
     }
 
     fn annotations(&self) -> Vec<Annotation> {
-        let of_kind = |(kind, word)| {
-            self.of_kind(kind).take(SHOWN_MISMATCHES).map(move |mismatch| Annotation {
-                level: Level::Error,
-                title: format!("{word} chunk"),
-                file: Some(self.file.clone()),
-                line: mismatch.line,
-                message: format!("{}\nTo accept: {}", describe(mismatch), self.accept),
-            })
+        let annotation = |title: String, line, what: &dyn Display| Annotation {
+            level: Level::Error,
+            title,
+            file: Some(self.file.clone()),
+            line,
+            message: format!("{what}\nTo accept: {}", self.accept),
         };
-        CHANGES.into_iter().flat_map(of_kind).collect()
+        let of_kind = |(kind, word)| {
+            let shown = self.of_kind(kind).take(SHOWN_MISMATCHES);
+            shown.map(move |mismatch| annotation(format!("{word} chunk"), mismatch.line, mismatch))
+        };
+        let of_handlers = self
+            .handler_changes
+            .iter()
+            .map(|change| annotation("changed handlers".into(), None, change));
+        of_handlers.chain(CHANGES.into_iter().flat_map(of_kind)).collect()
     }
 }

@@ -25,6 +25,7 @@ use totals::Tally;
 
 pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
 pub use contents::{ContentsDiff, Recount, TileDiff, Turnover};
+pub(crate) use sources::dimension_for;
 pub use totals::{Diff, HandlerTotals};
 
 const BATCH_CHUNKS: usize = 48;

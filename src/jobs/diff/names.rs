@@ -12,6 +12,7 @@ use crate::world::World;
 /// For one pair of worlds, or a world and a stream.
 pub(super) struct Naming<'a> {
     worlds: [Option<&'a World>; 2],
+    sent: [Option<&'a BlockNames>; 2],
     blocks: [OnceLock<BlockNames>; 2],
     pub renames: Renames,
     /// About a `level.dat` that cannot be read.
@@ -23,6 +24,7 @@ impl<'a> Naming<'a> {
         let worlds = worlds_of(sources);
         let mut naming = Self {
             worlds,
+            sent: sources.map(Source::sent_names),
             blocks: Default::default(),
             renames: Renames::default(),
             findings: Vec::new(),
@@ -46,7 +48,12 @@ impl<'a> Naming<'a> {
 
     /// A side that has no names of its own borrows the other's.
     pub fn blocks(&self, side: usize) -> &BlockNames {
-        let world = self.worlds[side].or(self.worlds[1 - side]);
+        let has_own = self.worlds[side].is_some() || self.sent[side].is_some();
+        let side = if has_own { side } else { 1 - side };
+        if let Some(names) = self.sent[side] {
+            return names;
+        }
+        let world = self.worlds[side];
         self.blocks[side].get_or_init(|| world.map(|world| world.level().names).unwrap_or_default())
     }
 }

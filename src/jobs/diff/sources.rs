@@ -2,13 +2,13 @@
 
 use super::Operand;
 use super::comparer::Version;
-use crate::chunk::ChunkPos;
+use crate::chunk::{BlockNames, ChunkPos};
 use crate::finding::Finding;
 use crate::jobs::replay::{Replay, ReplayReader};
 use crate::protocol::Received;
 use crate::region::ChunkError;
 use crate::support::FileError;
-use crate::world::{ChunkReader, Dimension, InputError, Visit};
+use crate::world::{ChunkReader, Dimension, Input, InputError, Visit};
 
 /// One dimension of one side.
 #[derive(Clone, Copy)]
@@ -29,17 +29,20 @@ pub(super) fn pair_up<'a>(
     a: Operand<'a>,
     b: Operand<'a>,
 ) -> Result<Vec<[Source<'a>; 2]>, InputError> {
-    let main = |side| match side {
-        Operand::World(input) => input.main_dimension().map(Source::World),
-        Operand::Stream(replay) => Ok(Source::Stream(replay)),
+    let main = |side, other| match (side, other) {
+        (Operand::World(input), Operand::Stream(replay)) => {
+            dimension_for(input, replay).map(Source::World)
+        }
+        (Operand::World(input), _) => input.main_dimension().map(Source::World),
+        (Operand::Stream(replay), _) => Ok(Source::Stream(replay)),
     };
     let (Operand::World(first), Operand::World(second)) = (a, b) else {
-        return Ok(vec![[main(a)?, main(b)?]]);
+        return Ok(vec![[main(a, b)?, main(b, a)?]]);
     };
     let (first, second) = (first.dimensions(), second.dimensions());
     let is_lone = |dimensions: &[Dimension]| matches!(dimensions, [only] if only.is_loose());
     if first.len() == 1 && second.len() == 1 || is_lone(first) || is_lone(second) {
-        return Ok(vec![[main(a)?, main(b)?]]);
+        return Ok(vec![[main(a, b)?, main(b, a)?]]);
     }
     let find = |among: &'a [Dimension], like: &Dimension| {
         among.iter().find(|other| other.name() == like.name())
@@ -51,7 +54,37 @@ pub(super) fn pair_up<'a>(
     Ok(pairs.chain(added.map(|theirs| [Source::Absent, Source::World(theirs)])).collect())
 }
 
+/// The dimension that a stream ends in, unless one was chosen or the stream does not say.
+pub(crate) fn dimension_for<'a>(
+    input: &'a Input,
+    replay: &Replay,
+) -> Result<&'a Dimension, InputError> {
+    let is_chosen = input.dimensions().len() == 1 && !input.is_whole;
+    let id = match replay.connection.dimension() {
+        Some(id) if !is_chosen && id != 0 => id,
+        _ => return input.main_dimension(),
+    };
+    let names = |all: &[&Dimension]| all.iter().map(|dimension| dimension.name().into()).collect();
+    let all = Vec::from_iter(input.dimensions());
+    let mut found =
+        Vec::from_iter(all.iter().copied().filter(|dimension| dimension.id() == Some(id)));
+    // Bukkit leaves empty folders where the Nether and the End were.
+    if found.iter().any(|dimension| !dimension.files.is_empty()) {
+        found.retain(|dimension| !dimension.files.is_empty());
+    }
+    match found[..] {
+        [only] => Ok(only),
+        [] => Err(InputError::NoSuchDimension { wanted: id.to_string(), available: names(&all) }),
+        _ => Err(InputError::SeveralDimensions(names(&found))),
+    }
+}
+
 impl<'a> Source<'a> {
+    /// Those of the id map that a server sent.
+    pub fn sent_names(self) -> Option<&'a BlockNames> {
+        if let Self::Stream(replay) = self { replay.connection.block_names() } else { None }
+    }
+
     pub fn dimension(self) -> Option<&'a Dimension> {
         if let Self::World(dimension) = self { Some(dimension) } else { None }
     }

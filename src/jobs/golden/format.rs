@@ -1,37 +1,50 @@
 //! The text of a golden file. `docs/golden-files.md` describes it.
 //!
-//! This is stored data: every later release must read what version 1 says.
+//! This is stored data: every later release must read what each version says. Version 2 only adds
+//! lines and keys, and is written only if one of them is needed.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Entries, Entry, Golden};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Golden};
 use crate::chunk::{ChunkPos, SectionMask};
-use crate::payload::Registry;
+use crate::payload::{
+    BlockDeclaration, ChunkHandler, Declaration, OpaqueBlockHandler, OpaqueHandler, Registry, Scope,
+};
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
-use crate::world::Selection;
 
 const MAGIC: &str = "chunkpkt-golden";
-const VERSION: u32 = 1;
+const LATEST_VERSION: u32 = 2;
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
+/// A handler that is written in Rust. Only its place among the others can be recorded.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct RustHandler {
+    name: String,
+    order: i32,
+}
+
 impl Golden {
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{MAGIC} {VERSION}")?;
+    /// Writes the text of its file.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        writeln!(out, "{MAGIC} {}", self.version())?;
         writeln!(
             out,
             "# Each chunk: its section mask, then every handler's length and XXH3-64 digest."
         )?;
         writeln!(out, "profile {}", self.registry.profile().name())?;
-        for spec in &self.registry.declared {
-            writeln!(out, "handler {}", serde_json::to_string(spec)?)?;
-        }
+        self.write_handlers(&mut out)?;
         if let Some(dimension) = &self.selection.dimension {
             writeln!(out, "only-dimension {}", serde_json::to_string(dimension)?)?;
         }
-        for pos in self.selection.chunks.iter().collect::<std::collections::BTreeSet<_>>() {
+        for pos in self.selection.chunks.iter().collect::<BTreeSet<_>>() {
             writeln!(out, "only-chunk {pos}")?;
         }
         if let Some(has_sky) = self.selection.has_sky {
@@ -45,7 +58,7 @@ impl Golden {
                     write!(out, "+{}", entry.add_sections)?;
                 }
                 for (handler, (len, digest)) in self.registry.handlers().zip(&entry.slices) {
-                    write!(out, " {}={len}:{digest:016x}", handler.name())?;
+                    write!(out, " {}={len}:{digest:016x}", label(handler))?;
                 }
                 writeln!(out)?;
             }
@@ -53,24 +66,96 @@ impl Golden {
         writeln!(out, "\nend")
     }
 
-    pub fn from_file(path: &Path) -> Result<Self, FileError> {
-        Self::from_reader(path, text::open(path)?)
+    fn version(&self) -> u32 {
+        let registry = &self.registry;
+        let is_later = |handler: &dyn ChunkHandler| {
+            handler.declaration().is_none_or(Declaration::has_later_keys)
+        };
+        let needs_latest = registry.added().any(is_later)
+            || registry.added_blocks().next().is_some()
+            || registry.disabled().next().is_some();
+        if needs_latest { LATEST_VERSION } else { 1 }
     }
 
-    pub fn from_reader(path: &Path, source: impl Read) -> Result<Self, FileError> {
-        let mut parser = Parser::default();
-        let mut last_line = 1;
+    fn write_handlers(&self, out: &mut impl Write) -> io::Result<()> {
+        let in_rust =
+            |name: &str, order| serde_json::to_string(&RustHandler { name: name.into(), order });
+        for name in self.registry.disabled() {
+            writeln!(out, "disable {}", serde_json::to_string(name)?)?;
+        }
+        for handler in self.registry.added() {
+            match handler.declaration() {
+                Some(declared) => writeln!(out, "handler {}", serde_json::to_string(declared)?),
+                None => writeln!(out, "rust-handler {}", in_rust(handler.name(), handler.order())?),
+            }?;
+        }
+        for handler in self.registry.added_blocks() {
+            match self.declaration_of(handler) {
+                Some(declared) => {
+                    writeln!(out, "block-handler {}", serde_json::to_string(declared)?)
+                }
+                None => writeln!(
+                    out,
+                    "rust-block-handler {}",
+                    in_rust(handler.name(), handler.order())?
+                ),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Reads a golden file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        Self::from_reader(path.as_ref(), text::open(path.as_ref())?)
+    }
+
+    /// Reads the text of a golden file. `path` is only for messages.
+    pub fn from_reader(path: impl AsRef<Path>, source: impl Read) -> Result<Self, FileError> {
+        let (path, mut parser, mut last_line) = (path.as_ref(), Parser::default(), 1);
         text::for_each_line(path, source, |number, line| {
             last_line = number;
             parser.line(number, line.trim())
         })?;
-        let Parser { registry, selection, dimensions, has_version, has_ended, .. } = parser;
-        let cause = match registry {
-            Some(registry) if has_ended => return Ok(Self { registry, selection, dimensions }),
-            _ if !has_version => "the file is empty; `golden write` makes one",
+        let cause = match parser.golden {
+            Some(golden) if parser.has_ended => return Ok(golden),
+            _ if !parser.has_version => "the file is empty; `golden write` makes one",
             _ => "the file is truncated: it stops here, without its `end` line",
         };
         Err(FileError::new(path, Some(last_line), cause))
+    }
+
+    /// Takes in a line that comes before the first dimension.
+    fn read_setting(&mut self, keyword: &str, rest: &str) -> Result<(), String> {
+        let Self { registry, selection, .. } = self;
+        match keyword {
+            "disable" => {
+                registry
+                    .disable(&json::<String>(keyword, rest)?)
+                    .map_err(|error| error.to_string())?;
+            }
+            "handler" => registry.declare(json(keyword, rest)?)?,
+            "block-handler" => registry.declare_block(json(keyword, rest)?)?,
+            "rust-handler" => {
+                let RustHandler { name, order } = json(keyword, rest)?;
+                self.stand_ins.push(name.clone());
+                let stand_in = OpaqueHandler { name, max_bytes: 0, scope: Scope::Chunk, order };
+                registry.register(stand_in).map_err(|error| error.to_string())?;
+            }
+            "rust-block-handler" => {
+                let RustHandler { name, order } = json(keyword, rest)?;
+                self.block_stand_ins.push(name.clone());
+                let stand_in =
+                    OpaqueBlockHandler(BlockDeclaration { name, bytes: 0, order: Some(order) });
+                registry.register_block_handler(stand_in).map_err(|error| error.to_string())?;
+            }
+            "only-dimension" => selection.dimension = Some(json(keyword, rest)?),
+            "only-chunk" => {
+                selection.chunks.push(position(rest).ok_or_else(|| malformed(keyword))?)
+            }
+            "sky" => selection.has_sky = Some(json(keyword, rest)?),
+            _ => return Err(out_of_place(keyword)),
+        }
+        Ok(())
     }
 }
 
@@ -78,9 +163,7 @@ impl Golden {
 struct Parser {
     has_version: bool,
     has_ended: bool,
-    registry: Option<Registry>,
-    selection: Selection,
-    dimensions: BTreeMap<String, Entries>,
+    golden: Option<Golden>,
     dimension: Option<String>,
 }
 
@@ -101,45 +184,24 @@ impl Parser {
             self.has_version = true;
             return check_version(keyword, rest);
         }
-        let malformed = || format!("a malformed or truncated `{keyword}` line");
-        let in_head = self.dimension.is_none();
-        match (keyword, &mut self.registry) {
+        match (keyword, &mut self.golden, &self.dimension) {
             _ if self.has_ended => return Err("text after the `end` line".into()),
-            ("profile", None) => self.registry = Some(Registry::by_name(rest)?),
-            (_, None) => {
+            ("profile", None, _) => self.golden = Some(Golden::empty(Registry::by_name(rest)?)),
+            (_, None, _) => {
                 return Err("the `profile` line must come first; is the file truncated?".into());
             }
-            ("handler", Some(registry)) if in_head => {
-                registry.declare(serde_json::from_str(rest).map_err(|_| malformed())?)?
-            }
-            ("only-dimension", _) if in_head => {
-                self.selection.dimension =
-                    Some(serde_json::from_str(rest).map_err(|_| malformed())?)
-            }
-            ("only-chunk", _) if in_head => {
-                self.selection.chunks.push(position(rest).ok_or_else(malformed)?)
-            }
-            ("sky", _) if in_head => {
-                self.selection.has_sky = Some(rest.parse().map_err(|_| malformed())?)
-            }
-            ("dimension", _) => {
-                self.dimension = Some(serde_json::from_str(rest).map_err(|_| malformed())?)
-            }
-            ("chunk", Some(registry)) if !in_head => {
-                let (pos, entry) = chunk(registry, rest, number).ok_or_else(malformed)?;
-                let chunks =
-                    self.dimensions.entry(self.dimension.clone().unwrap_or_default()).or_default();
+            ("dimension", ..) => self.dimension = Some(json(keyword, rest)?),
+            ("end", ..) => self.has_ended = true,
+            (_, Some(golden), None) => golden.read_setting(keyword, rest)?,
+            ("chunk", Some(golden), Some(dimension)) => {
+                let (pos, entry) =
+                    chunk(&golden.registry, rest, number).ok_or_else(|| malformed(keyword))?;
+                let chunks = golden.dimensions.entry(dimension.clone()).or_default();
                 if let Some(line) = chunks.insert(pos, entry).and_then(|earlier| earlier.line) {
                     return Err(format!("chunk {pos} is already on line {line}"));
                 }
             }
-            ("end", _) => self.has_ended = true,
-            _ => {
-                return Err(format!(
-                    "`{}` is unknown, out of place or truncated",
-                    excerpt(keyword)
-                ));
-            }
+            _ => return Err(out_of_place(keyword)),
         }
         Ok(())
     }
@@ -147,12 +209,30 @@ impl Parser {
 
 fn check_version(keyword: &str, rest: &str) -> Result<(), String> {
     match rest.parse::<u32>() {
-        Ok(VERSION) if keyword == MAGIC => Ok(()),
-        Ok(version) if keyword == MAGIC && version > VERSION => Err(format!(
-            "the file is in format version {version}, from a newer chunkpkt; this one reads version {VERSION}. Upgrade it"
+        Ok(1..=LATEST_VERSION) if keyword == MAGIC => Ok(()),
+        Ok(version @ 1..) if keyword == MAGIC => Err(format!(
+            "the file is in format version {version}, from a newer chunkpkt; this one reads up to version {LATEST_VERSION}. Upgrade it"
         )),
-        _ => Err(format!("not a golden file: it does not start with `{MAGIC} {VERSION}`")),
+        _ => Err(format!("not a golden file: it does not start with `{MAGIC}` and a version")),
     }
+}
+
+fn json<T: DeserializeOwned>(keyword: &str, text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|_| malformed(keyword))
+}
+
+fn malformed(keyword: &str) -> String {
+    format!("a malformed or truncated `{keyword}` line")
+}
+
+fn out_of_place(keyword: &str) -> String {
+    format!("`{}` is unknown, out of place or truncated", excerpt(keyword))
+}
+
+/// A handler's name as one word. Only one that is written in Rust can have other characters.
+fn label(handler: &dyn ChunkHandler) -> Cow<'_, str> {
+    let (name, splits) = (handler.name(), |c: char| c.is_whitespace() || c.is_control());
+    if name.contains(splits) { name.replace(splits, "_").into() } else { name.into() }
 }
 
 fn position(text: &str) -> Option<ChunkPos> {
@@ -165,9 +245,9 @@ fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, Entr
     let mut words = text.split_whitespace();
     let (pos, masks) = (position(words.next()?)?, words.next()?);
     let (sections, add_sections) = masks.split_once('+').unwrap_or((masks, "0x0"));
-    let slice = |handler: &dyn crate::payload::ChunkHandler| {
+    let slice = |handler: &dyn ChunkHandler| {
         let (len, digest) =
-            words.next()?.strip_prefix(handler.name())?.strip_prefix('=')?.split_once(':')?;
+            words.next()?.strip_prefix(&*label(handler))?.strip_prefix('=')?.split_once(':')?;
         if digest.len() != 16 {
             return None;
         }

@@ -1,28 +1,50 @@
 //! Golden files: a record of every chunk's payload, to check in CI.
 
+mod check;
 mod format;
+mod registry;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 
-use serde::Serialize;
 use twox_hash::XxHash3_64;
 
-use super::diff::HandlerChange;
 use super::ledger::{Books, Measure};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::Finding;
-use crate::payload::{Header, Payload, Registry, Request};
+use crate::payload::{BlockDeclaration, BlockHandler, Header, Payload, Registry, Request};
 use crate::support::Workers;
 use crate::world::{Coverage, Dimension, Input, Selection, Visit};
+
+pub use check::{GoldenCheck, Mismatch, MismatchKind};
+pub use registry::RegistryChange;
 
 /// The name of files that are in no dimension, where there is only one such group.
 const LOOSE: &str = "(files)";
 
+/// The length and digest of what each handler writes for each chunk of a world, to keep in a file.
+///
+/// ```
+/// use chunkpkt::{Golden, Input, Registry, Workers};
+///
+/// let (registry, workers) = (Registry::foundation(), Workers::default());
+/// let mut file = Vec::new();
+/// Golden::record(&Input::open("fixtures/demo")?, &registry, &workers).golden.write(&mut file)?;
+///
+/// let golden = Golden::from_reader("demo.golden", &file[..])?;
+/// let check = golden.check(Input::open("fixtures/demo")?, &registry, &workers)?;
+/// assert!(check.passes(), "{check:?}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Golden {
-    pub registry: Registry,
-    pub selection: Selection,
+    /// In one that was read, stand-ins take the places of handlers that are written in Rust.
+    pub(crate) registry: Registry,
+    /// The names of the chunk handlers that are stand-ins.
+    stand_ins: Vec<String>,
+    /// The same of the block handlers.
+    block_stand_ins: Vec<String>,
+    pub(crate) selection: Selection,
     dimensions: BTreeMap<String, Entries>,
 }
 
@@ -41,31 +63,13 @@ struct Entry {
 
 /// A fresh record of a world.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Recording {
+    /// It lacks the chunks that could not be read.
     pub golden: Golden,
+    /// What is wrong with the world, or with its payloads.
     pub findings: Vec<Finding>,
-    pub coverage: Coverage,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Changed,
-    /// In the file, and not in the world.
-    Missing,
-    New,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Mismatch {
-    pub dimension: String,
-    #[serde(flatten)]
-    pub pos: ChunkPos,
-    pub status: Change,
-    pub line: Option<usize>,
-    pub handlers: Vec<HandlerChange>,
-    /// The old and the new mask, where other sections, or other sections' `Add` arrays, are sent.
-    pub masks: Option<[SectionMask; 2]>,
+    pub(crate) coverage: Coverage,
 }
 
 impl Entry {
@@ -91,13 +95,8 @@ fn recorded_names(dimensions: &[Dimension]) -> Vec<String> {
 }
 
 impl Golden {
-    /// Records `input`, to which `selection` has been applied.
-    pub fn record(
-        input: &Input,
-        registry: &Registry,
-        selection: Selection,
-        workers: &Workers,
-    ) -> Recording {
+    /// Records every chunk of `input` as a full packet.
+    pub fn record(input: &Input, registry: &Registry, workers: &Workers) -> Recording {
         let visitor = || {
             let mut payload = Payload::default();
             move |visit: &Visit| {
@@ -119,92 +118,29 @@ impl Golden {
         let named = recorded_names(input.dimensions()).into_iter().zip(chunks);
         let dimensions = named.filter(|(_, chunks)| !chunks.is_empty()).collect();
         Recording {
-            golden: Self { registry: registry.clone(), selection, dimensions },
+            golden: Self { dimensions, ..Self::empty(registry.clone()) },
             findings: books.findings.finish(),
             coverage: books.coverage,
         }
     }
 
+    /// How many chunks it records.
     pub fn chunk_count(&self) -> usize {
         self.dimensions.values().map(BTreeMap::len).sum()
     }
 
-    /// Whether its registry has handlers that a profile's name alone does not give.
-    pub fn has_own_handlers(&self) -> bool {
-        !self.registry.declared.is_empty()
+    /// The name of a recorded handler that only its own Rust code can run.
+    pub(crate) fn rust_handler(&self) -> Option<&str> {
+        self.stand_ins.iter().chain(&self.block_stand_ins).next().map(String::as_str)
     }
 
-    /// How `now` differs from this file, by dimension and chunk. Handlers are matched by name.
-    pub fn mismatches(&self, now: &Self) -> Vec<Mismatch> {
-        let mut handlers: Vec<(&str, [Option<usize>; 2])> = Vec::new();
-        for (side, golden) in [self, now].into_iter().enumerate() {
-            for (index, handler) in golden.registry.handlers().enumerate() {
-                if !handlers.iter().any(|(name, _)| *name == handler.name()) {
-                    handlers.push((handler.name(), [None; 2]));
-                }
-                handlers
-                    .iter_mut()
-                    .filter(|(name, _)| *name == handler.name())
-                    .for_each(|(_, at)| at[side] = Some(index));
-            }
-        }
-        let mut mismatches = Vec::new();
-        for (name, chunks) in self.pair_up(now) {
-            let positions: BTreeSet<_> =
-                chunks.iter().flatten().flat_map(|chunks| chunks.keys()).collect();
-            for &pos in positions {
-                let entries = chunks.map(|chunks| chunks?.get(&pos));
-                mismatches.extend(Mismatch::between(name, pos, entries, &handlers));
-            }
-        }
-        mismatches
+    fn empty(registry: Registry) -> Self {
+        let (stand_ins, block_stand_ins, selection, dimensions) = Default::default();
+        Self { registry, stand_ins, block_stand_ins, selection, dimensions }
     }
 
-    /// By name, except that a lone file is compared with whichever single dimension the other has.
-    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<(&'a str, [Option<&'a Entries>; 2])> {
-        let names: BTreeSet<_> =
-            self.dimensions.keys().chain(now.dimensions.keys()).map(String::as_str).collect();
-        let sides = [&self.dimensions, &now.dimensions];
-        if sides.iter().all(|side| side.len() == 1) && names.contains(LOOSE) {
-            return names
-                .last()
-                .map(|&name| (name, sides.map(|side| side.values().next())))
-                .into_iter()
-                .collect();
-        }
-        names.into_iter().map(|name| (name, sides.map(|side| side.get(name)))).collect()
-    }
-}
-
-impl Mismatch {
-    fn between(
-        dimension: &str,
-        pos: ChunkPos,
-        entries: [Option<&Entry>; 2],
-        handlers: &[(&str, [Option<usize>; 2])],
-    ) -> Option<Self> {
-        let change = |&(name, at): &(&str, [Option<usize>; 2])| {
-            let [old, new] = [0, 1].map(|side| entries[side]?.slices.get(at[side]?));
-            let len = |slice: Option<&(usize, u64)>| slice.map_or(0, |&(len, _)| len as i64);
-            (old != new).then(|| HandlerChange { name: name.into(), change: len(new) - len(old) })
-        };
-        let handlers: Vec<_> = handlers.iter().filter_map(change).collect();
-        let (status, masks) = match entries {
-            [Some(old), Some(new)] => {
-                let pairs = [[old.sections, new.sections], [old.add_sections, new.add_sections]];
-                (Change::Changed, pairs.into_iter().find(|[old, new]| old != new))
-            }
-            [Some(_), None] => (Change::Missing, None),
-            [None, _] => (Change::New, None),
-        };
-        let line = entries[0].and_then(|entry| entry.line);
-        (!handlers.is_empty() || masks.is_some()).then(|| Self {
-            dimension: dimension.into(),
-            pos,
-            status,
-            line,
-            handlers,
-            masks,
-        })
+    fn declaration_of<'h>(&self, handler: &'h dyn BlockHandler) -> Option<&'h BlockDeclaration> {
+        let is_stand_in = self.block_stand_ins.iter().any(|name| name == handler.name());
+        if is_stand_in { None } else { handler.declaration() }
     }
 }

@@ -231,17 +231,3 @@ pub(crate) fn report_msb(
     }
     findings.push(Finding::new(Code::MsbAsymmetry, message));
 }
-
-/// A handler of the user's that never wrote usually has a slip in its tag.
-pub(crate) fn report_unused(registry: &Registry, usage: &Usage, findings: &mut Findings) {
-    for (handler, used) in registry.handlers().zip(&usage.handlers) {
-        if registry.is_added(handler) && used.bytes == 0 && usage.chunks > 0 {
-            let message = format!(
-                "The handler {} wrote nothing for any chunk, so its budget is untested. Its tag must be a byte \
-                 array, and is case-sensitive.",
-                used.name
-            );
-            findings.push(Finding::new(Code::HandlerUnused, message));
-        }
-    }
-}

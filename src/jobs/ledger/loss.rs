@@ -5,6 +5,7 @@ use crate::chunk::{Layout, Loss, Losses};
 use crate::finding::{Code, CodeSet, Finding, Findings, Place, Places};
 use crate::payload::Profile;
 use crate::support::words::{Grouped, count};
+use crate::world::Dimension;
 
 const KINDS: [(Code, &str); 3] = [
     (Code::IdTruncated, "block id"),
@@ -45,15 +46,25 @@ impl LossTally {
         }
     }
 
-    pub fn report(self, profile: &Profile, findings: &mut Findings) {
+    pub fn report(self, profile: &Profile, dimensions: &[Dimension], findings: &mut Findings) {
+        if self.total.total() == 0 {
+            return;
+        }
         let losses = by_kind(&self.total);
         let carries_all = |other: &&&Profile| {
             other.layout >= self.layout
                 && other.bits().iter().zip(losses).all(|(bits, loss)| loss.largest >> bits == 0)
         };
-        let way_out = Profile::all().iter().find(carries_all).map_or(String::new(), |other| {
-            format!("This world was saved with {}: use the {} profile. ", self.layout, other.name())
-        });
+        let mods = dimensions.first().map(|first| first.level().mods).unwrap_or_default();
+        let own = [Profile::of_save(dimensions, &mods)];
+        let way_out =
+            own.iter().chain(Profile::all()).find(carries_all).map_or(String::new(), |other| {
+                format!(
+                    "This world was saved with {}: use the {} profile. ",
+                    self.layout,
+                    other.name()
+                )
+            });
         for (kind, places) in
             self.places.into_iter().enumerate().filter(|(_, places)| !places.is_empty())
         {

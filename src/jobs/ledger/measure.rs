@@ -12,6 +12,8 @@ pub(crate) struct Measure {
     pub total_bytes: usize,
     pub losses: Losses,
     pub layout: Layout,
+    /// For each handler that the user added, its index and the least budget that is safe.
+    pub safe_budgets: Vec<(usize, usize)>,
 }
 
 impl Measure {
@@ -22,6 +24,7 @@ impl Measure {
             total_bytes: payload.bytes().len(),
             losses: payload.losses(),
             layout: chunk.layout(),
+            safe_budgets: payload.safe_budgets.clone(),
         }
     }
 

@@ -4,6 +4,7 @@ mod books;
 pub(crate) mod budget;
 mod loss;
 mod measure;
+mod unused;
 mod usage;
 
 pub(crate) use books::{Books, Entry};
@@ -12,7 +13,7 @@ pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 
 use crate::chunk::Layout;
 use crate::finding::{CodeSet, Findings};
-use crate::payload::{Registry, Scope};
+use crate::payload::Registry;
 use crate::world::Dimension;
 use budget::Overruns;
 use loss::LossTally;
@@ -23,8 +24,6 @@ pub(crate) struct Ledger<'a> {
     pub overruns: Overruns,
     pub losses: LossTally,
     dimensions: &'a [Dimension],
-    /// Per handler, the scope of the user's own.
-    added: Vec<Option<Scope>>,
 }
 
 impl<'a> Ledger<'a> {
@@ -40,17 +39,12 @@ impl<'a> Ledger<'a> {
             payload_bytes: 0,
         };
         usage.dimensions = dimensions.iter().map(empty).collect();
-        let added = registry
-            .handlers()
-            .map(|handler| registry.is_added(handler).then(|| handler.scope()))
-            .collect();
         Self {
             registry,
             usage,
             overruns: Overruns::new(registry, findings),
             losses: LossTally::new(findings),
             dimensions,
-            added,
         }
     }
 
@@ -62,15 +56,9 @@ impl<'a> Ledger<'a> {
             dimension: dimension.name().into(),
             pos,
         });
-        for ((handler, &len), scope) in
-            self.usage.handlers.iter_mut().zip(&measure.lengths).zip(&self.added)
-        {
-            let needed = match scope {
-                Some(Scope::Section) if sections > 0 => 16 * len.div_ceil(sections),
-                Some(_) => len,
-                None => 0,
-            };
-            handler.safe_budget_bytes = handler.safe_budget_bytes.max(needed);
+        for &(index, bytes) in &measure.safe_budgets {
+            let handler = &mut self.usage.handlers[index];
+            handler.safe_budget_bytes = handler.safe_budget_bytes.max(bytes);
         }
         let share = &mut self.usage.dimensions[index];
         share.chunks += 1;
@@ -85,7 +73,7 @@ impl<'a> Ledger<'a> {
     /// Reports what went wrong with the chunks at hand.
     pub fn finish(self, findings: &mut Findings) -> Usage {
         self.overruns.report(&self.usage, findings);
-        self.losses.report(self.registry.profile(), findings);
+        self.losses.report(self.registry.profile(), self.dimensions, findings);
         self.usage
     }
 }

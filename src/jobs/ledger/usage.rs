@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use crate::chunk::{ChunkPos, Layout};
-use crate::payload::Registry;
+use crate::payload::{MAX_HANDLERS, Registry};
 use crate::world::Sky;
 
 /// What a registry's handlers wrote for some chunks.
@@ -47,7 +47,7 @@ pub struct Usage {
 }
 
 /// What one handler wrote.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct HandlerUsage {
     /// Its name.
@@ -64,7 +64,7 @@ pub struct HandlerUsage {
     /// The most that it can write, going by what it declares.
     pub worst_case_bytes: usize,
     /// The smallest budget that is safe. For a user's handler this comes from the chunks at hand:
-    /// its peak, or 16 times the most that it wrote per section.
+    /// its peak, or 16 times the most that it wrote for a single section.
     #[serde(rename = "safe_budget")]
     pub safe_budget_bytes: usize,
 }
@@ -141,6 +141,18 @@ impl Usage {
             handlers,
             dimensions: Vec::new(),
         }
+    }
+
+    /// The index of the row for a handler that the registry, with its `known` handlers, lacks. It has
+    /// no budget. Past the limit, all further ones share a row.
+    pub(crate) fn unknown_row(&mut self, name: &str, known: usize) -> usize {
+        let find = |name: &str| self.handlers.iter().position(|row| row.name == name);
+        let has_room = self.handlers.len() < known + MAX_HANDLERS;
+        let name = if has_room || find(name).is_some() { name } else { "(others)" };
+        find(name).unwrap_or_else(|| {
+            self.handlers.push(HandlerUsage { name: name.into(), ..HandlerUsage::default() });
+            self.handlers.len() - 1
+        })
     }
 
     /// Counts one payload. `lengths` has each handler's slice.

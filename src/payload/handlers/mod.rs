@@ -1,14 +1,16 @@
-//! The chunk handlers of the built-in profiles, and the one that registry files declare.
+//! The chunk handlers of the built-in profiles, and those that registry files declare.
 
 mod add;
 mod biome;
 mod levels;
+mod opaque;
 mod plane;
 mod tag;
 
 pub(super) use add::{AddHandler, AddMask};
 pub(super) use biome::BiomeHandler;
 pub(super) use levels::LevelHandler;
+pub(crate) use opaque::{OpaqueBlockHandler, OpaqueHandler};
 pub(super) use plane::PlaneHandler;
 pub(super) use tag::TagHandler;
 

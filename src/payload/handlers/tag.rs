@@ -1,4 +1,4 @@
-//! A handler from a registry file: it sends a stored byte array as it is.
+//! A handler from a registry file: it sends a stored array as it is.
 //!
 //! Nothing on the wire says which sections had the array, so what arrives must not overwrite the
 //! model's own planes. It is kept under a name of this handler's, from which it encodes again.
@@ -7,46 +7,56 @@ use std::hash::Hasher;
 
 use twox_hash::XxHash3_64;
 
-use crate::chunk::{Chunk, SectionMask};
-use crate::payload::{ChunkHandler, DecodeError, HandlerSpec, Header, Outgoing, Reader, Scope};
+use crate::chunk::{Chunk, Section};
+use crate::nbt::{Compound, Tag};
+use crate::payload::{ChunkHandler, Declaration, DecodeError, Header, Outgoing, Reader, Scope};
 
 pub(in crate::payload) struct TagHandler {
-    spec: HandlerSpec,
+    spec: Declaration,
     received_tag: String,
 }
 
 impl TagHandler {
-    pub fn new(spec: HandlerSpec) -> Self {
+    pub fn new(spec: Declaration) -> Self {
         Self { received_tag: format!("received:{}", spec.name), spec }
     }
 
-    fn arrays<'c>(
-        &'c self,
-        header: &Header,
-        chunk: &'c Chunk<'c>,
-    ) -> impl Iterator<Item = &'c [u8]> + use<'c> {
-        let tags = [&*self.received_tag, &self.spec.tag];
-        stored_arrays(chunk, tags, self.spec.per, header.sections, header.full)
+    /// What it sends: an array of each section, or one of a full chunk.
+    fn arrays<'c>(&self, header: &Header, chunk: &'c Chunk<'c>) -> Vec<&'c [u8]> {
+        match self.spec.per {
+            Scope::Section => {
+                let sections = header.sections.iter().filter_map(|y| chunk.section(y));
+                let array =
+                    |section: &'c Section| self.find(|tag| section.array(tag), section.nbt());
+                sections.filter_map(array).collect()
+            }
+            Scope::Chunk if header.full => {
+                Vec::from_iter(self.find(|tag| chunk.array(tag), chunk.nbt()))
+            }
+            Scope::Chunk => Vec::new(),
+        }
+    }
+
+    /// The model's own arrays come first, since they may have changed since they were saved.
+    fn find<'c>(
+        &self,
+        array: impl Fn(&str) -> Option<&'c [u8]>,
+        saved: Option<Compound<'c>>,
+    ) -> Option<&'c [u8]> {
+        let path = self.spec.steps();
+        let in_model = || if let [tag] = path { array(tag) } else { None };
+        array(&self.received_tag).or_else(in_model).or_else(|| saved_array(saved?, path))
     }
 }
 
-/// What a handler sends: of each section or of a full chunk, the first of `tags` that is stored.
-fn stored_arrays<'c, const N: usize>(
-    chunk: &'c Chunk<'c>,
-    tags: [&'c str; N],
-    per: Scope,
-    sections: SectionMask,
-    full: bool,
-) -> impl Iterator<Item = &'c [u8]> {
-    let (sections, is_whole) = match per {
-        Scope::Section => (sections, false),
-        Scope::Chunk => (SectionMask::NONE, full),
-    };
-    let of_sections = sections
-        .iter()
-        .filter_map(move |y| tags.iter().find_map(|tag| chunk.section(y)?.array(tag)));
-    let of_chunk = if is_whole { tags.iter().find_map(|tag| chunk.array(tag)) } else { None };
-    of_sections.chain(of_chunk)
+/// NBT is big-endian, so an int array is sent as it is stored.
+fn saved_array<'c>(root: Compound<'c>, path: &[String]) -> Option<&'c [u8]> {
+    let (last, above) = path.split_last()?;
+    match above.iter().try_fold(root, |compound, step| compound.compound(step))?.get(last)? {
+        Tag::ByteArray(bytes) => Some(bytes),
+        Tag::IntArray(values) => Some(values.as_flattened()),
+        _ => None,
+    }
 }
 
 impl ChunkHandler for TagHandler {
@@ -59,7 +69,9 @@ impl ChunkHandler for TagHandler {
     }
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
-        self.arrays(chunk.header(), chunk.stored()).for_each(|array| out.extend_from_slice(array));
+        for array in self.arrays(chunk.header(), chunk.stored()) {
+            out.extend_from_slice(array);
+        }
     }
 
     fn decode<'a>(
@@ -82,7 +94,7 @@ impl ChunkHandler for TagHandler {
             Scope::Chunk if header.full => {
                 chunk.others.set(
                     &self.received_tag,
-                    input.bytes(input.remaining(), &self.spec.tag)?.into(),
+                    input.rest(self.spec.steps().last().unwrap_or(&self.spec.name)).into(),
                 );
             }
             Scope::Chunk => {}
@@ -94,11 +106,23 @@ impl ChunkHandler for TagHandler {
         self.spec.per
     }
 
+    fn order(&self) -> i32 {
+        self.spec.order
+    }
+
+    fn declaration(&self) -> Option<&Declaration> {
+        Some(&self.spec)
+    }
+
+    fn largest_section_bytes(&self, chunk: &Outgoing) -> usize {
+        self.arrays(chunk.header(), chunk.stored()).into_iter().map(<[u8]>::len).max().unwrap_or(0)
+    }
+
     /// The arrays may be huge, and split differently on the two sides, so they are compared by digest.
     fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
         let digest = |chunk: &Chunk| {
             let mut hasher = XxHash3_64::new();
-            self.arrays(sent.header(), chunk).for_each(|array| hasher.write(array));
+            self.arrays(sent.header(), chunk).into_iter().for_each(|array| hasher.write(array));
             hasher.finish()
         };
         digest(sent.stored()) == digest(received)

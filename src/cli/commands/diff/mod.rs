@@ -8,17 +8,17 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use crate::capture::{Stream, StreamOptions};
 use crate::cli::source::ChunkArgs;
-use crate::cli::stream::StreamFile;
 use crate::cli::wire::WireArgs;
-use crate::cli::{Console, parse};
+use crate::cli::{Console, parse, stream};
 use crate::jobs::diff::{Mode, Operand, run};
-use crate::jobs::replay::Replay;
+use crate::jobs::replay::{Keep, Replay};
 use crate::support::words::list;
 use crate::world::Input;
 use report::DiffReport;
 
-/// Compare two worlds, regions or packet streams, down to the block
+/// Compare two worlds, regions, captures or packet streams, down to the block
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt diff backup.zip world --all               What changed since the backup?
@@ -26,7 +26,7 @@ use report::DiffReport;
 
 Exits 0 when they are equal, and 1 when not. How a file is compressed or ordered is no difference.")]
 pub struct DiffArgs {
-    /// The old side: a world, a dimension, a region file or a packet stream
+    /// The old side: a world, a dimension, a region file, a capture or a packet stream
     a: PathBuf,
     /// The new side
     b: PathBuf,
@@ -36,6 +36,9 @@ pub struct DiffArgs {
     /// Show the sections and blocks of this many chunks
     #[arg(long, value_name = "N|all", value_parser = parse::limit, default_value_t = 10)]
     limit: usize,
+    /// Which connection of a capture: its number, its player or ADDRESS:PORT; given twice, of A and of B
+    #[arg(long = "connection", value_name = "N|NAME")]
+    connections: Vec<String>,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
@@ -44,22 +47,37 @@ pub struct DiffArgs {
 
 enum Opened {
     World(Input),
-    Stream(StreamFile),
+    Stream(Stream),
 }
 
 impl DiffArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let opened = [self.open(&self.a, console)?, self.open(&self.b, console)?];
+        ensure!(self.connections.len() <= 2, "give --connection once, or once for each side");
+        let opened = [
+            self.open(&self.a, self.connections.first())?,
+            self.open(&self.b, self.connections.last())?,
+        ];
+        let is_capture =
+            |side: &Opened| matches!(side, Opened::Stream(stream) if stream.capture.is_some());
+        ensure!(
+            self.connections.is_empty() || opened.iter().any(is_capture),
+            "neither side is a capture, so --connection has nothing to choose from"
+        );
         let registry = match &opened {
-            [Opened::Stream(file), _] | [_, Opened::Stream(file)] => {
-                self.profile.for_stream(&file.stream)
+            [Opened::Stream(stream), _] | [_, Opened::Stream(stream)] => {
+                self.profile.for_stream(stream)
             }
             [Opened::World(input), _] => self.profile.for_world(input),
         }?;
         let (mut replays, mut findings) = ([None, None], Vec::new());
         for (side, replay) in opened.iter().zip(&mut replays) {
-            if let Opened::Stream(StreamFile { stream, .. }) = side {
-                let replay = replay.insert(Replay::new(stream, &registry, &console.workers)?);
+            if let Opened::Stream(stream) = side {
+                let replay = replay.insert(stream::replay(
+                    stream,
+                    &registry,
+                    &console.workers,
+                    Keep::Contents,
+                )?);
                 let cause = replay
                     .findings
                     .iter()
@@ -85,8 +103,10 @@ impl DiffArgs {
             "--all compares two saves; chunk packets hold only blocks"
         );
         let mode = if self.all { Mode::All } else { Mode::Diff };
+        let narrow = |registry, replay: &Replay| replay.narrow(registry);
+        let compared = replays.iter().flatten().fold(registry.clone(), narrow);
         let mut diff =
-            run(sides.into(), &registry, &console.workers, mode, &self.chunks.chunks, self.limit)?;
+            run(sides.into(), &compared, &console.workers, mode, &self.chunks.chunks, self.limit)?;
         findings.append(&mut diff.findings);
         let report = DiffReport { profile: registry.profile().name(), diff, has_stream };
         if report.diff.is_unreadable() {
@@ -100,14 +120,16 @@ impl DiffArgs {
         console.finish(&report, findings)
     }
 
-    fn open(&self, path: &Path, console: &Console) -> Result<Opened> {
-        Ok(match crate::cli::stream::is_stream(path) {
-            true => Opened::Stream(StreamFile::open(
-                path,
-                self.chunks.dimension.has_sky(),
-                &console.drafts,
-            )?),
-            false => Opened::World(self.chunks.open(&[path.to_owned()])?),
-        })
+    fn open(&self, path: &Path, connection: Option<&String>) -> Result<Opened> {
+        let (paths, dimension) = ([path.to_owned()], &self.chunks.dimension);
+        if stream::is_stream(path) {
+            let (connection, has_sky) = (connection.cloned(), dimension.has_sky());
+            let options = StreamOptions { connection, has_sky, payload: None };
+            return stream::open(path, &options).map(Opened::Stream);
+        }
+        // Against a stream, --chunk is of the dimension that the stream ends in.
+        let has_stream = stream::is_stream(&self.a) || stream::is_stream(&self.b);
+        if has_stream { dimension.open(&paths) } else { self.chunks.open(&paths) }
+            .map(Opened::World)
     }
 }

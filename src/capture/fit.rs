@@ -1,0 +1,123 @@
+//! Which settings fit a stream, going by its first packets.
+
+use super::Stream;
+use crate::payload::{Profile, Registry};
+use crate::protocol::{Connection, PacketDecoder, PacketKind, RawPacket, Stage, StreamErrorKind};
+
+/// The sample ends with this many packets of chunks, or this many bytes.
+const SAMPLED_CHUNK_PACKETS: usize = 16;
+const SAMPLED_BYTES: usize = 8 << 20;
+/// It takes no more S22, S23 and unloads than this.
+const SAMPLED_BLOCK_PACKETS: usize = 64;
+
+/// Other settings read a stream far better.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum Misfit {
+    /// What was said about the sky, and is not so.
+    #[error("its chunks have {} sky", if *given { "no" } else { "a" })]
+    Sky { given: bool },
+    #[error(
+        "it does not fit the {given} profile{}, but it fits {fitting}: use the {fitting} profile",
+        if *is_customised { " with the registry's handlers" } else { "" }
+    )]
+    Profile { given: &'static str, is_customised: bool, fitting: &'static str },
+}
+
+/// The first packets whose layout depends on the profile.
+struct Sample {
+    frames: Vec<RawPacket>,
+    /// What the server's mod list points to.
+    announced: Option<&'static Profile>,
+}
+
+/// The lower, the better a registry fits.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    errors: usize,
+    /// Handlers that only the packets or only the registry have.
+    strangers: usize,
+}
+
+impl Stream {
+    /// The built-in profile that reads its start best. Of several, the one that its mods point to.
+    pub(crate) fn detect_profile(&self) -> &'static Profile {
+        Sample::of(self).best_profile().1
+    }
+
+    pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), Misfit> {
+        let sample = Sample::of(self);
+        let errors = sample.score(registry, self.has_sky).errors;
+        if errors == 0 {
+            return Ok(());
+        }
+        if let Some(given) = self.has_sky
+            && 2 * sample.score(registry, None).errors < errors
+        {
+            return Err(Misfit::Sky { given });
+        }
+        match sample.best_profile() {
+            (best, profile) if 2 * best.errors < errors => Err(Misfit::Profile {
+                given: registry.profile().name(),
+                is_customised: registry.is_customised(),
+                fitting: profile.name(),
+            }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Sample {
+    fn of(stream: &Stream) -> Self {
+        let any_registry = Registry::foundation();
+        let mut decoder = PacketDecoder::new(&any_registry, None);
+        let (mut connection, mut frames) = (Connection::default(), Vec::new());
+        let (mut of_chunks, mut of_blocks, mut bytes) = (0, 0, 0);
+        for frame in stream.frames(0).flatten() {
+            match frame.kind() {
+                Some(PacketKind::S3F) if frames.is_empty() => {
+                    // What is wrong with it is for the replay to report.
+                    let _ = connection.read(&mut decoder, &frame, None);
+                    continue;
+                }
+                Some(PacketKind::S21 | PacketKind::S26) if !frame.is_unload() => of_chunks += 1,
+                Some(kind) if kind.has_blocks() && of_blocks < SAMPLED_BLOCK_PACKETS => {
+                    of_blocks += 1
+                }
+                None if matches!(frame.stage, Stage::Payload(_)) => of_chunks += 1,
+                _ => continue,
+            }
+            bytes += frame.bytes.len();
+            frames.push(frame);
+            if of_chunks == SAMPLED_CHUNK_PACKETS || bytes >= SAMPLED_BYTES {
+                break;
+            }
+        }
+        let has_mods = !connection.mods.is_empty();
+        Self { frames, announced: has_mods.then(|| Profile::of_mods(&connection.mods)) }
+    }
+
+    fn best_profile(&self) -> (Score, &'static Profile) {
+        let scored = |profile| (self.score(&Registry::new(profile), None), profile);
+        let first = scored(self.announced.unwrap_or(Registry::foundation().profile()));
+        let others = Profile::all().iter().map(|&profile| scored(profile));
+        others.fold(first, |best, other| if other.0 < best.0 { other } else { best })
+    }
+
+    fn score(&self, registry: &Registry, has_sky: Option<bool>) -> Score {
+        let (mut decoder, mut score) = (PacketDecoder::new(registry, has_sky), Score::default());
+        let id_handler = registry.profile().id_handler();
+        for frame in &self.frames {
+            match decoder.decode(frame, None) {
+                Ok(decoded) if !decoded.strangers.absent.iter().any(|name| name == id_handler) => {
+                    score.strangers += decoded.strangers.len();
+                }
+                // Its payloads do fit this profile.
+                Err(error) if matches!(error.kind, StreamErrorKind::WrongSkyFlag(_)) => {
+                    score.strangers += 1;
+                }
+                _ => score.errors += 1,
+            }
+        }
+        score
+    }
+}

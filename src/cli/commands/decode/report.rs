@@ -1,0 +1,144 @@
+//! What `decode` prints.
+
+use serde::Serialize;
+
+use super::connection::{self, About};
+use super::{bandwidth, explain};
+use crate::chunk::ChunkPos;
+use crate::cli::render::json::Lazy;
+use crate::cli::render::{Csv, Page, Report, usage};
+use crate::finding::Finding;
+use crate::jobs::Usage;
+use crate::jobs::diff::Diff;
+use crate::jobs::explain::{Explained, explain};
+use crate::jobs::replay::{Bandwidth, Counts, Replay};
+use crate::jobs::verify::Verified;
+use crate::support::words::{Grouped, count, list};
+
+pub struct DecodeReport<'a> {
+    pub replay: &'a Replay<'a>,
+    /// With the chunks to explain, or none for all packets.
+    pub explain: Option<&'a [ChunkPos]>,
+    pub against: Option<Verified<'a>>,
+}
+
+#[derive(Serialize)]
+struct Json<'a, L, E> {
+    #[serde(flatten)]
+    usage: &'a Usage,
+    #[serde(flatten)]
+    about: About<'a>,
+    packets: &'a Counts,
+    bandwidth: &'a Bandwidth,
+    changed_blocks: u64,
+    /// `None` where no section tells, or the packets disagree.
+    sky: Option<bool>,
+    loaded: L,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<&'a Diff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explained: Option<E>,
+}
+
+impl DecodeReport<'_> {
+    fn explained(&self) -> impl Iterator<Item = Explained> {
+        explain(self.replay.stream, self.replay.registry, self.explain.unwrap_or_default())
+    }
+
+    fn sky(&self) -> String {
+        let Replay { stream, counts, by_sky, .. } = self.replay;
+        let answer = match by_sky {
+            [0, 0] => return "unknown: no sections or no sky light to judge by".into(),
+            [0, _] => "yes".into(),
+            [_, 0] => "no".into(),
+            [without, with] => {
+                format!("in {} and not in {}", count(with, "chunk"), Grouped(without))
+            }
+        };
+        match stream.has_sky {
+            _ if counts.chunk + counts.update == 0 => format!("{answer}: S26 says so"),
+            Some(_) => format!("{answer}: as given"),
+            None => format!("{answer}: inferred from the lengths"),
+        }
+    }
+
+    /// What the table of packets does not tell, and what the client is left with.
+    fn outcome(&self) -> Vec<(&'static str, String)> {
+        let Replay { usage, counts, changed_blocks, .. } = self.replay;
+        let mut fields = Vec::new();
+        if counts.update + counts.unload > 0 {
+            let (full, partial) = (Grouped(counts.chunk), Grouped(counts.update));
+            fields.push((
+                "S21",
+                format!("{full} full, {partial} partial, {}", count(counts.unload, "unload")),
+            ));
+        }
+        if counts.damaged > 0 {
+            fields.push(("damaged", count(counts.damaged, "packet")));
+        }
+        fields.push(("loaded at the end", count(self.replay.loaded().count(), "chunk")));
+        if usage.chunks > 0 {
+            fields.push(("sky", self.sky()));
+        }
+        if *changed_blocks > 0 {
+            fields.push(("blocks set", Grouped(changed_blocks).to_string()));
+        }
+        if let Some(Verified { dimension, diff }) = &self.against {
+            let (equal, chunks) = (Grouped(diff.equal), count(diff.chunks, "chunk"));
+            fields.push(("verified", format!("{equal} of {chunks} against {dimension}")));
+            if diff.narrowed_values > 0 {
+                let values = count(diff.narrowed_values, "value");
+                fields.push((
+                    "narrowed",
+                    format!("{values} that the profile cannot carry count as 0"),
+                ));
+            }
+        }
+        fields
+    }
+}
+
+impl Report for DecodeReport<'_> {
+    fn json(&self) -> impl Serialize {
+        let Replay { usage, counts, bandwidth, by_sky: [without, with], .. } = self.replay;
+        Json {
+            usage,
+            about: About::of(self.replay),
+            packets: counts,
+            bandwidth,
+            changed_blocks: self.replay.changed_blocks,
+            sky: ((*without > 0) != (*with > 0)).then_some(*with > 0),
+            loaded: Lazy(|| self.replay.loaded()),
+            against: self.against.as_ref().map(|verified| &verified.diff),
+            explained: self.explain.map(|_| Lazy(|| self.explained())),
+        }
+    }
+
+    fn table(&self, page: &mut Page) {
+        if let Some(only) = self.explain {
+            let shown = self.explained().map(|packet| explain::hex_view(page, &packet)).count();
+            if shown == 0 && !only.is_empty() {
+                page.line(format_args!("No packet is about chunk {}.", list(only)));
+            }
+            page.gap();
+        }
+        let Replay { stream, usage, bandwidth, .. } = self.replay;
+        let bytes = count(stream.bytes(), "byte");
+        page.line(format_args!("Read {bytes} with the {} profile.", usage.profile));
+        page.gap();
+        connection::table(page, &About::of(self.replay));
+        bandwidth::tables(page, bandwidth);
+        if usage.chunks > 0 {
+            usage::handlers(page, usage);
+        }
+        page.gap();
+        page.fields(self.outcome());
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        match self.explain {
+            Some(_) => explain::csv(csv, self.explained()),
+            None => usage::csv(csv, &self.replay.usage),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Comparing a world with its record.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use super::registry::{Pair, pair_handlers};
+use super::{Entries, Entry, Golden, LOOSE, Recording, RegistryChange};
+use crate::chunk::{ChunkPos, SectionMask};
+use crate::finding::{Finding, Level};
+use crate::jobs::diff::HandlerChange;
+use crate::payload::Registry;
+use crate::support::Workers;
+use crate::support::words::{count, list};
+use crate::world::{Coverage, Input, InputError};
+
+/// What [`Golden::check`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GoldenCheck {
+    /// How many chunks the world has now.
+    pub chunks: usize,
+    /// How the handlers differ from the recorded ones.
+    pub handler_changes: Vec<RegistryChange>,
+    /// The chunks that differ, by dimension and position.
+    pub mismatches: Vec<Mismatch>,
+    /// What is wrong with the world, or with its payloads.
+    pub findings: Vec<Finding>,
+    pub(crate) coverage: Coverage,
+}
+
+/// How a chunk differs from its record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum MismatchKind {
+    /// Its payload is another.
+    Changed,
+    /// It is in the file, and not in the world.
+    Missing,
+    /// It is in the world, and not in the file.
+    New,
+}
+
+/// A chunk that differs from its record. It displays with the handlers whose bytes differ.
+#[derive(Debug, Serialize)]
+pub struct Mismatch {
+    /// The dimension's name in the file.
+    pub dimension: String,
+    /// The chunk.
+    #[serde(flatten)]
+    pub pos: ChunkPos,
+    /// How it differs.
+    pub status: MismatchKind,
+    /// Its line in the file, if it was read from one.
+    pub line: Option<usize>,
+    pub(crate) handlers: Vec<HandlerChange>,
+    /// The old and the new mask, where other sections, or other sections' `Add` arrays, are sent.
+    pub(crate) masks: Option<[SectionMask; 2]>,
+}
+
+impl GoldenCheck {
+    /// Whether nothing differs, and no finding is an error.
+    pub fn passes(&self) -> bool {
+        self.handler_changes.is_empty()
+            && self.mismatches.is_empty()
+            && self.findings.iter().all(|finding| finding.level != Level::Error)
+    }
+}
+
+impl Golden {
+    /// Encodes `input` with `registry`, and compares that with this record. Whatever selection of
+    /// dimension and chunks the file has is applied to `input` first.
+    pub fn check(
+        &self,
+        mut input: Input,
+        registry: &Registry,
+        workers: &Workers,
+    ) -> Result<GoldenCheck, InputError> {
+        self.selection.apply(&mut input)?;
+        let Recording { golden: now, findings, coverage } = Self::record(&input, registry, workers);
+        let send_alike = |[old, new]: [usize; 2]| {
+            let mut shared = self.entries(&now).filter_map(|(.., [a, b])| a.zip(b)).peekable();
+            shared.peek().is_some() && shared.all(|(a, b)| a.slices[old] == b.slices[new])
+        };
+        let (handlers, mut handler_changes) = pair_handlers([&self.registry, registry], send_alike);
+        let [from, to] = [self, &now].map(Self::block_handlers);
+        if from != to && self.registry.profile().name() == registry.profile().name() {
+            handler_changes.push(RegistryChange::Blocks { from, to });
+        }
+        let differing = |(name, pos, entries)| Mismatch::between(name, pos, entries, &handlers);
+        let mismatches = self.entries(&now).filter_map(differing).collect();
+        Ok(GoldenCheck {
+            chunks: now.chunk_count(),
+            handler_changes,
+            mismatches,
+            findings,
+            coverage,
+        })
+    }
+
+    /// Their names in order, with the widths that a registry file gave.
+    fn block_handlers(&self) -> Vec<String> {
+        let described =
+            self.registry.block_handlers().map(|handler| match self.declaration_of(handler) {
+                Some(declared) => format!("{} ({})", declared.name, count(declared.bytes, "byte")),
+                None => handler.name().into(),
+            });
+        described.collect()
+    }
+
+    /// Every chunk of either side, with its dimension's name and what each side has of it.
+    fn entries<'a>(
+        &'a self,
+        now: &'a Self,
+    ) -> impl Iterator<Item = (&'a str, ChunkPos, [Option<&'a Entry>; 2])> {
+        self.pair_up(now).into_iter().flat_map(|(name, sides)| {
+            let positions: BTreeSet<_> =
+                sides.iter().flatten().flat_map(|side| side.keys()).collect();
+            positions.into_iter().map(move |pos| (name, *pos, sides.map(|side| side?.get(pos))))
+        })
+    }
+
+    /// By name, except that a lone file is compared with whichever single dimension the other has.
+    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<(&'a str, [Option<&'a Entries>; 2])> {
+        let names: BTreeSet<_> =
+            self.dimensions.keys().chain(now.dimensions.keys()).map(String::as_str).collect();
+        let sides = [&self.dimensions, &now.dimensions];
+        if sides.iter().all(|side| side.len() == 1) && names.contains(LOOSE) {
+            let only = sides.map(|side| side.values().next());
+            return Vec::from_iter(names.last().map(|&name| (name, only)));
+        }
+        names.into_iter().map(|name| (name, sides.map(|side| side.get(name)))).collect()
+    }
+}
+
+impl Mismatch {
+    fn between(
+        dimension: &str,
+        pos: ChunkPos,
+        entries: [Option<&Entry>; 2],
+        handlers: &[Pair],
+    ) -> Option<Self> {
+        let change = |Pair { name, indices }: &Pair| {
+            let [old, new] = [0, 1].map(|side| entries[side]?.slices.get(indices[side]?));
+            let len = |slice: Option<&(usize, u64)>| slice.map_or(0, |&(len, _)| len as i64);
+            (old != new)
+                .then(|| HandlerChange { name: (*name).into(), change: len(new) - len(old) })
+        };
+        let handlers: Vec<_> = handlers.iter().filter_map(change).collect();
+        let (status, masks) = match entries {
+            [Some(old), Some(new)] => {
+                let pairs = [[old.sections, new.sections], [old.add_sections, new.add_sections]];
+                (MismatchKind::Changed, pairs.into_iter().find(|[old, new]| old != new))
+            }
+            [Some(_), None] => (MismatchKind::Missing, None),
+            [None, _] => (MismatchKind::New, None),
+        };
+        let line = entries[0].and_then(|entry| entry.line);
+        let differs = !handlers.is_empty() || masks.is_some() || status != MismatchKind::Changed;
+        differs.then(|| Self { dimension: dimension.into(), pos, status, line, handlers, masks })
+    }
+}
+
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let masks = self.masks.map(|[old, new]| format!("mask {old} -> {new}"));
+        let changes = list(self.handlers.iter().map(ToString::to_string).chain(masks));
+        write!(f, "{} chunk {}: {changes}", self.dimension, self.pos)
+    }
+}

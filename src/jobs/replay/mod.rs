@@ -1,0 +1,263 @@
+//! A packet stream, applied in order to a client's world without holding that world.
+//!
+//! One pass checks every packet, and notes for each chunk which packets still bear on it. A chunk is
+//! rebuilt from those when it is asked for, so memory does not grow with the chunks' contents.
+
+mod bandwidth;
+mod history;
+mod outline;
+mod reader;
+mod tiles;
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use serde::Serialize;
+
+use super::{ChunkAt, Usage};
+use crate::capture::Stream;
+use crate::chunk::ChunkPos;
+use crate::finding::{Code, Finding, Findings};
+use crate::payload::{Registry, Strangers};
+use crate::protocol::{Connection, PacketDecoder, RawPacket, StreamError, StreamErrorKind};
+use crate::support::words::excerpt;
+use crate::support::{FileError, Workers};
+use bandwidth::Meter;
+use history::Histories;
+use outline::{Contents, Kind, Outline};
+
+pub use bandwidth::{Bandwidth, ChannelUse, PacketUse, Spent};
+pub use history::Keep;
+pub(super) use reader::ReplayReader;
+pub use tiles::TileUse;
+
+/// A job holds frames until they have this many bytes.
+const BATCH_BYTES: usize = 128 << 10;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Counts {
+    /// Full S21 packets with sections.
+    pub chunk: u64,
+    /// Partial S21 packets.
+    pub update: u64,
+    pub unload: u64,
+    pub bulk: u64,
+    pub block: u64,
+    pub multi_block: u64,
+    /// Packets of play that change no block, by id.
+    pub other: BTreeMap<i32, u64>,
+    /// Packets before play.
+    pub login: u64,
+    pub damaged: u64,
+}
+
+#[derive(Debug)]
+pub struct Replay<'a> {
+    pub stream: &'a Stream,
+    pub registry: &'a Registry,
+    /// As the last packet leaves it.
+    pub connection: Connection,
+    pub counts: Counts,
+    pub bandwidth: Bandwidth,
+    /// Of every payload but unloads. The registry's handlers come first, then the unknown ones.
+    pub usage: Usage,
+    pub changed_blocks: u64,
+    /// How many payloads with sections came without and with sky light.
+    pub by_sky: [u64; 2],
+    pub findings: Vec<Finding>,
+    strangers: Strangers,
+    /// Whether the fields of any packet could be read.
+    has_understood: bool,
+    histories: Histories,
+}
+
+impl<'a> Replay<'a> {
+    /// Reads the whole stream. A packet that cannot be decoded is a finding, and costs no other.
+    pub fn new(
+        stream: &'a Stream,
+        registry: &'a Registry,
+        workers: &Workers,
+        keep: Keep,
+    ) -> Result<Self, FileError> {
+        let mut replay = Self {
+            stream,
+            registry,
+            connection: Connection::default(),
+            counts: Counts::default(),
+            bandwidth: Bandwidth::default(),
+            usage: Usage { wire_bytes: Some(stream.bytes()), ..Usage::new(registry) },
+            changed_blocks: 0,
+            by_sky: [0; 2],
+            findings: Vec::new(),
+            strangers: Strangers::default(),
+            has_understood: false,
+            histories: Histories::new(keep),
+        };
+        let hire = || {
+            let mut decoder = PacketDecoder::new(registry, stream.has_sky);
+            move |batch: Vec<Result<RawPacket, StreamError>>| {
+                Vec::from_iter(batch.into_iter().map(|frame| Outline::new(&mut decoder, frame)))
+            }
+        };
+        let (mut meter, mut findings) = (Meter::default(), Findings::new(workers));
+        let (end, mut encrypted) = (stream.end_of_run(u64::MAX), None);
+        let Ok(()) = workers.run::<_, _, _, Infallible>(batches(stream), hire, |outlines| {
+            let reached = outlines.last().map_or(0, |outline| outline.offset);
+            for outline in outlines {
+                match replay.record(outline, &mut meter) {
+                    Ok(()) => {}
+                    Err(error) if matches!(error.kind, StreamErrorKind::Encrypted) => {
+                        encrypted = Some(error.kind);
+                    }
+                    Err(error) => {
+                        replay.counts.damaged += 1;
+                        findings.push(damage(stream, &error));
+                    }
+                }
+            }
+            workers.report(reached as f64, end as f64);
+            Ok(())
+        });
+        if let Some(cause) = encrypted {
+            return Err(stream.error(cause));
+        }
+        replay.bandwidth = meter.finish(&replay)?;
+        findings.extend(stream.gaps());
+        findings.extend(replay.stranger_findings());
+        replay.findings = findings.finish();
+        Ok(replay)
+    }
+
+    /// Whether it has damage, and no packet whose fields could be read.
+    pub fn is_unreadable(&self) -> bool {
+        self.counts.damaged > 0 && !self.has_understood
+    }
+
+    /// The chunks that the client holds at the end.
+    pub fn loaded(&self) -> impl Iterator<Item = ChunkPos> {
+        self.histories.loaded()
+    }
+
+    /// `registry` without the handlers that this stream never sent, whose values say nothing.
+    pub fn narrow(&self, mut registry: Registry) -> Registry {
+        let never_sent = self.usage.handlers.iter().filter(|handler| {
+            handler.bytes == 0
+                && self.strangers.absent.contains(&handler.name)
+                && handler.name != self.registry.profile().id_handler()
+        });
+        for handler in never_sent {
+            // Another stream may have taken it away already.
+            let _ = registry.disable(&handler.name);
+        }
+        registry
+    }
+
+    /// Every chunk that a packet was about, since the last change of dimension.
+    pub(super) fn positions(&self) -> impl Iterator<Item = ChunkPos> {
+        self.histories.positions()
+    }
+
+    pub(super) fn reader(&self) -> ReplayReader<'_> {
+        ReplayReader::new(self)
+    }
+
+    fn record(&mut self, outline: Outline, meter: &mut Meter) -> Result<(), StreamError> {
+        let Outline { offset, play, excess_length, contents } = outline;
+        if let Some((id, bytes)) = play {
+            meter.add_packet(id, bytes);
+        }
+        let contents = contents?;
+        self.has_understood |= contents.event.is_some() || !matches!(contents.kind, Kind::Other(_));
+        if let (Some(event), Some((_, bytes))) = (&contents.event, play) {
+            meter.add_event(event, bytes, self.connection.dimension(), &self.histories);
+        }
+        let followed = self.connection.follow(contents.event.as_ref(), excess_length);
+        if followed.map_err(|kind| StreamError { offset, kind })?.is_some() {
+            self.histories.clear();
+        }
+        self.count(contents.kind);
+        self.apply(offset, &contents);
+        Ok(())
+    }
+
+    fn count(&mut self, kind: Kind) {
+        *match kind {
+            Kind::Chunk => &mut self.counts.chunk,
+            Kind::Update => &mut self.counts.update,
+            Kind::Unload => &mut self.counts.unload,
+            Kind::Bulk => &mut self.counts.bulk,
+            Kind::Block => &mut self.counts.block,
+            Kind::MultiBlock => &mut self.counts.multi_block,
+            Kind::Login => &mut self.counts.login,
+            Kind::Other(id) => self.counts.other.entry(id).or_default(),
+        } += 1;
+    }
+
+    fn apply(&mut self, offset: u64, contents: &Contents) {
+        self.strangers.add(&contents.strangers);
+        for payload in &contents.payloads {
+            let header = &payload.header;
+            if contents.kind == Kind::Unload {
+                self.histories.unload(header.pos);
+                continue;
+            }
+            self.histories.add_sections(offset, header);
+            let mut lengths = payload.lengths.clone();
+            for (name, len) in &payload.unknown {
+                let row = self.usage.unknown_row(name, payload.lengths.len());
+                lengths.resize(lengths.len().max(row + 1), 0);
+                lengths[row] += len;
+            }
+            let at = || ChunkAt { dimension: "stream".into(), pos: header.pos };
+            self.usage.add(&lengths, payload.total_bytes, header.sections.len(), at);
+            if let Some(has_sky) = payload.has_sky {
+                self.by_sky[usize::from(has_sky)] += 1;
+            }
+        }
+        self.histories.add_changes(offset, &contents.changes);
+        self.changed_blocks += contents.changes.len() as u64;
+    }
+
+    fn stranger_findings(&self) -> impl Iterator<Item = Finding> {
+        let unknown = "Packets carry a handler that the registry lacks. Its slices are measured, and not \
+                       read; a client without it skips them too.";
+        let absent = "Packets lack a handler that the registry has: the server does not send it.";
+        let kinds = [(unknown, &self.strangers.unknown), (absent, &self.strangers.absent)];
+        kinds.into_iter().flat_map(move |(message, names)| {
+            names.iter().map(move |name| {
+                Finding::new(Code::HandlerUnknown, message).at(self.stream.place(excerpt(name)))
+            })
+        })
+    }
+}
+
+fn batches(stream: &Stream) -> impl Iterator<Item = Vec<Result<RawPacket, StreamError>>> + Send {
+    let mut frames = stream.frames(0);
+    std::iter::from_fn(move || {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES
+            && let Some(frame) = frames.next()
+        {
+            bytes += size_of::<Outline>() + frame.as_ref().map_or(0, |frame| frame.bytes.len());
+            batch.push(frame);
+        }
+        (!batch.is_empty()).then_some(batch)
+    })
+}
+
+fn damage(stream: &Stream, error: &StreamError) -> Finding {
+    let mut place = stream.place(error);
+    let message = match error.kind {
+        StreamErrorKind::Io(_) | StreamErrorKind::Frame(_) => {
+            "The stream's framing is broken, so nothing after this point was read. It must hold whole, \
+             unencrypted 1.7.10 packets and nothing else."
+        }
+        StreamErrorKind::TileEntity { pos, .. } => {
+            place.block = Some(pos);
+            "A client cannot read a tile entity's description, and disconnects. The tile entity must \
+             send less, or both ends need Hodgepodge 2.4.6 or later."
+        }
+        _ => "A packet cannot be decoded, and was skipped.",
+    };
+    Finding::new(Code::PacketDamaged, message).at(place)
+}

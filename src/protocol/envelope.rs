@@ -1,0 +1,180 @@
+//! The fields of the four packets that carry chunks and blocks.
+
+use super::{Packet, PacketKind};
+use crate::chunk::{BlockPos, ChunkPos, SectionMask};
+use crate::payload::envelope::{AfterMask, BlockCount, Envelope};
+use crate::payload::{DecodeError, DecodeErrorKind, Header, Reader, Registry, Strangers};
+use crate::support::words::excerpt;
+
+/// What an S21 or an S26 holds.
+pub(super) struct Chunks<'a> {
+    pub is_bulk: bool,
+    /// With each payload's length, where the envelope gives it.
+    pub headers: Vec<(Header, Option<usize>)>,
+    /// The payloads.
+    pub data: &'a [u8],
+    /// They always are in a packet.
+    pub is_deflated: bool,
+    /// Where they start in the frame.
+    pub offset: usize,
+}
+
+impl<'a> Chunks<'a> {
+    /// A payload without any envelope, as a debugger dumps it: inflated, or zlib.
+    pub fn bare(header: Header, data: &'a [u8]) -> Self {
+        let is_deflated =
+            matches!(data, &[0x78, flags, ..] if (0x7800 + u16::from(flags)) % 31 == 0);
+        Self { is_bulk: false, headers: vec![(header, None)], data, is_deflated, offset: 0 }
+    }
+
+    /// The header of an S21 that unloads its chunk.
+    pub fn unload(&self) -> Option<Header> {
+        let &(header, _) = self.headers.first()?;
+        (!self.is_bulk && header.full && header.sections.is_empty()).then_some(header)
+    }
+}
+
+pub(super) fn read_chunk<'a>(
+    envelope: Envelope,
+    input: &mut Reader<'a>,
+) -> Result<Chunks<'a>, DecodeError> {
+    let (pos, full) = (read_chunk_pos(input)?, input.u8("full")? != 0);
+    let header =
+        read_masks(envelope, input, Header { pos, full, has_sky: true, ..Header::default() })?;
+    let has_length = envelope.after_mask == AfterMask::InflatedLength;
+    let length = has_length.then(|| read_size(input, "inflated length")).transpose()?;
+    let len = read_size(input, "zlib length")?;
+    let offset = input.offset();
+    Ok(Chunks {
+        is_bulk: false,
+        headers: vec![(header, length)],
+        data: input.bytes(len, "zlib data")?,
+        is_deflated: true,
+        offset,
+    })
+}
+
+pub(super) fn read_bulk<'a>(
+    envelope: Envelope,
+    input: &mut Reader<'a>,
+) -> Result<Chunks<'a>, DecodeError> {
+    let count = input.number("chunk count", i16::from_be_bytes)?;
+    let lengths = (0..input.size(count.into(), "the chunk count")?)
+        .map(|_| envelope.bulk_lengths.then(|| read_size(input, "payload length")).transpose())
+        .collect::<Result<Vec<_>, _>>()?;
+    let (len, has_sky) = (read_size(input, "zlib length")?, input.u8("sky")? != 0);
+    let (offset, data) = (input.offset(), input.bytes(len, "zlib data")?);
+    let read_header = |length| {
+        let header =
+            Header { pos: read_chunk_pos(input)?, full: true, has_sky, ..Header::default() };
+        Ok((read_masks(envelope, input, header)?, length))
+    };
+    Ok(Chunks {
+        is_bulk: true,
+        headers: lengths.into_iter().map(read_header).collect::<Result<_, _>>()?,
+        data,
+        is_deflated: true,
+        offset,
+    })
+}
+
+fn read_masks(
+    envelope: Envelope,
+    input: &mut Reader,
+    mut header: Header,
+) -> Result<Header, DecodeError> {
+    let mask = |bytes| SectionMask(u16::from_be_bytes(bytes));
+    header.sections = input.number("section mask", mask)?;
+    if envelope.after_mask != AfterMask::InflatedLength {
+        header.add_sections = input.number("add mask", mask)?;
+    }
+    if envelope.after_mask == AfterMask::Zero && !header.add_sections.is_empty() {
+        return Err(input.invalid(format_args!(
+            "the add mask is {}, where this profile sends 0",
+            header.add_sections
+        )));
+    }
+    Ok(header)
+}
+
+/// S23, or S22. A handler that the registry lacks is taken to send no value; if the packet then
+/// does not end exactly, that handler is the cause.
+pub(super) fn read_changes(
+    registry: &Registry,
+    kind: PacketKind,
+    input: &mut Reader,
+    strangers: &mut Strangers,
+) -> Result<Packet, DecodeError> {
+    let packet = match kind {
+        PacketKind::S23 => read_block(registry, input, strangers),
+        _ => read_blocks(registry, input, strangers),
+    };
+    let packet = packet.and_then(|packet| input.finish().map(|()| packet));
+    packet.map_err(|error| match strangers.unknown.first() {
+        Some(name) => DecodeError {
+            handler: Some(excerpt(name)),
+            kind: DecodeErrorKind::UnknownBlockHandler,
+            ..error
+        },
+        None => error,
+    })
+}
+
+fn read_block(
+    registry: &Registry,
+    input: &mut Reader,
+    strangers: &mut Strangers,
+) -> Result<Packet, DecodeError> {
+    let pos = if registry.profile().envelope.packed_position {
+        input.number("position", |bytes| {
+            let packed = i64::from_be_bytes(bytes);
+            BlockPos::new(
+                (packed >> 38) as i32,
+                (packed >> 26 & 0xfff) as i32,
+                (packed << 38 >> 38) as i32,
+            )
+        })?
+    } else {
+        BlockPos::new(input.i32("x")?, input.u8("y")?.into(), input.i32("z")?)
+    };
+    if !pos.is_in_world() {
+        return Err(input.invalid(format_args!("y is {}, outside 0 to 255", pos.y)));
+    }
+    registry.block_record(true).decode(input, pos, strangers).map(Packet::Block)
+}
+
+fn read_blocks(
+    registry: &Registry,
+    input: &mut Reader,
+    strangers: &mut Strangers,
+) -> Result<Packet, DecodeError> {
+    let chunk = read_chunk_pos(input)?;
+    let count = match registry.profile().envelope.block_count {
+        BlockCount::ShortAndLength => {
+            let (count, len) = (input.u16("block count")?, read_size(input, "records length")?);
+            if len != input.remaining() {
+                return Err(input.invalid(format_args!(
+                    "the records are {} bytes long, not {len}",
+                    input.remaining()
+                )));
+            }
+            count.into()
+        }
+        BlockCount::Int => input.i32("block count")?,
+        BlockCount::VarInt => input.var_int("block count")?,
+    };
+    let changes = (0..input.size(count, "the block count")?).map(|_| {
+        let pos = input.number("position", |[xz, y]| chunk.block(xz >> 4, y, xz & 15))?;
+        registry.block_record(false).decode(input, pos, strangers)
+    });
+    changes.collect::<Result<_, _>>().map(Packet::Blocks)
+}
+
+fn read_chunk_pos(input: &mut Reader) -> Result<ChunkPos, DecodeError> {
+    Ok(ChunkPos::new(input.i32("chunk x")?, input.i32("chunk z")?))
+}
+
+fn read_size(input: &mut Reader, label: &str) -> Result<usize, DecodeError> {
+    let value = input.i32(label)?;
+    input.size(value, label)
+}
