@@ -67,11 +67,11 @@ pub fn budget(page: &mut Page, usage: &Usage, registry: &Registry) {
             name,
             Grouped(budget),
             or_blank(safe.map(Grouped)),
-            Grouped(bytes),
-            Grouped(mean),
             Grouped(peak),
-            percent(mean, budget),
+            percent(peak, budget),
             bar,
+            Grouped(mean),
+            Grouped(bytes),
             heaviest
         ]
     };
@@ -86,7 +86,7 @@ pub fn budget(page: &mut Page, usage: &Usage, registry: &Registry) {
         )
     });
     let mut table = Table::new(
-        &["handler", ">budget", ">safe", ">bytes", ">mean", ">peak", ">used", "", "heaviest chunk"],
+        &["handler", ">budget", ">safe", ">peak", ">used", "", ">mean", ">bytes", "heaviest chunk"],
         rows,
     );
     let framing = mean(usage.framing_bytes, usage.chunks) as usize;
@@ -106,15 +106,14 @@ pub fn budget(page: &mut Page, usage: &Usage, registry: &Registry) {
         usage.peak_bytes,
         or_blank(usage.peak_chunk.as_ref()),
     ));
-    let has_own_handlers =
-        registry.handlers().len() > Registry::new(registry.profile()).handlers().len();
+    let has_own_handlers = registry.added().next().is_some();
     page.table(if has_own_handlers { table } else { table.without_column(">safe") });
     page.paragraph(format_args!(
-        "Budget, mean (█) and peak (░) are per chunk. The worst case is {} of {} bytes.{}",
+        "Budget, peak (░) and mean (█) are per chunk, and `used` is the peak's share. The worst case is {} of {} bytes.{}",
         Grouped(usage.worst_case_bytes),
         Grouped(usage.budget_bytes),
         if has_own_handlers {
-            " `safe` is the smallest budget that holds 16 sections like these."
+            " `safe` is the smallest budget that holds 16 of the largest section."
         } else {
             ""
         },
