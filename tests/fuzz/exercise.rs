@@ -7,9 +7,8 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use chunkpkt::{
-    Block, BlockNames, BlockPos, Chunk, ClientWorld, Code, Compound, Input, LatchConfig, Request,
-};
+use chunkpkt::{Block, BlockNames, BlockPos, ClientWorld, Code, Compound, Input, LatchConfig};
+use chunkpkt::{Golden, PacketWriter, Stream, StreamOptions, Usage};
 use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, Workers, WorldBlocks, audit};
 
 fn with_file<T>(name: &str, data: &[u8], use_file: impl FnOnce(&Path) -> T) -> T {
@@ -27,14 +26,39 @@ pub fn region(data: &[u8]) -> bool {
         let report = audit(&input, &registry, &workers);
         assert!(report.findings.iter().all(|finding| finding.code != Code::RoundTripMismatch));
 
-        // Every payload has the framing of an empty one.
+        assert_eq!(
+            handler_bytes(&report.usage) + framing_bytes(&registry) * report.usage.chunks,
+            report.usage.payload_bytes
+        );
+
         let dimension = input.main_dimension().unwrap();
-        let framing = registry.encode(&Chunk::default(), Request::unload()).framing_bytes() as u64;
-        let handler_bytes: u64 = report.usage.handlers.iter().map(|handler| handler.bytes).sum();
-        assert_eq!(handler_bytes + framing * report.usage.chunks, report.usage.payload_bytes);
         let rules = StickRules::new(BlockNames::default(), &LatchConfig::default());
         drop(Search::new(&WorldBlocks::new(dimension), &rules).structure(BlockPos::new(0, 0, 0)));
         !report.has_errors()
+    })
+}
+
+fn handler_bytes(usage: &Usage) -> u64 {
+    usage.handlers.iter().map(|handler| handler.bytes).sum()
+}
+
+/// That of one payload, from the wire format. The library's own figure is whatever the handlers
+/// leave over, so a sum with that could never be wrong.
+fn framing_bytes(registry: &Registry) -> u64 {
+    let names = registry.handlers().map(|handler| handler.name().len() as u64);
+    match registry.profile().name() {
+        "vanilla" | "neid" | "neid1" => 0,
+        "foundation" => 4 + 4 * names.count() as u64,
+        _ => 4 + names.map(|len| 8 + len).sum::<u64>(),
+    }
+}
+
+pub fn zip(data: &[u8]) -> bool {
+    with_file("world.zip", data, |path| {
+        Input::open(path).is_ok_and(|input| {
+            let report = audit(&input, &Registry::new(Profile::detect(&input)), &Workers::new(1));
+            report.usage.chunks > 0 && !report.has_errors()
+        })
     })
 }
 
@@ -76,12 +100,77 @@ pub fn stream(profile: &str, data: &[u8]) -> bool {
     is_sound
 }
 
+/// The first byte chooses the profile.
+pub fn any_stream(data: &[u8]) -> bool {
+    let profiles = Profile::all();
+    data.split_first().is_some_and(|(&first, rest)| {
+        stream(profiles[usize::from(first) % profiles.len()].name(), rest)
+    })
+}
+
+/// A capture, hex text, or whatever else `decode` takes, compared with a world of no chunks.
+pub fn source(data: &[u8]) -> bool {
+    let Ok(stream) = Stream::from_reader("input", data, &StreamOptions::default()) else {
+        return false;
+    };
+    with_file("r.0.0.mca", &[], |path| {
+        let registry = Registry::new(Profile::named("vanilla").unwrap());
+        stream.verify(&Input::open(path).unwrap(), &registry, &Workers::new(1)).is_ok_and(
+            |verified| {
+                assert_eq!(handler_bytes(&verified.usage), verified.usage.payload_bytes);
+                verified.findings.iter().all(|finding| finding.code == Code::RoundTripMismatch)
+            },
+        )
+    })
+}
+
+/// Besides reading `data` as text, it spells `data` as hex, which must read as the bytes do.
+pub fn hex(data: &[u8]) -> bool {
+    let registry = Registry::new(Profile::named("vanilla").unwrap());
+    let mut bytes = Vec::new();
+    let change = chunkpkt::BlockChange::default();
+    PacketWriter::new(&registry).block(&change, &mut bytes).unwrap();
+    bytes.extend(data);
+    let text = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x} ")));
+    assert_eq!(source(text.as_bytes()), source(&bytes));
+    source(data)
+}
+
+/// A server's side of a connection, from the login on.
+pub fn connection(data: &[u8]) -> bool {
+    source(data);
+    stream("vanilla", data)
+}
+
+pub fn golden(data: &[u8]) -> bool {
+    let Ok(golden) = Golden::from_reader("a.golden", data) else { return false };
+    let written = |golden: &Golden| {
+        let mut text = Vec::new();
+        golden.write(&mut text).map(|()| text).unwrap()
+    };
+    let text = written(&golden);
+    let again = Golden::from_reader("a.golden", &text[..]).expect("what was written must read");
+    assert!(written(&again) == text);
+    with_file("r.0.0.mca", &[], |path| {
+        let check =
+            golden.check(Input::open(path).unwrap(), &Registry::foundation(), &Workers::new(1));
+        assert!(
+            check.is_err()
+                || check.is_ok_and(|check| check.mismatches.len() == golden.chunk_count())
+        );
+    });
+    true
+}
+
 fn chunk_packet(profile: &str, fields: &[u8; 5], payload: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
     encoder.write_all(payload).unwrap();
     let (deflated, length) = (encoder.finish().unwrap(), (payload.len() as u32).to_be_bytes());
-    let after_mask =
-        if matches!(profile, "chunkapi" | "endlessids") { &length[..] } else { &fields[3..] };
+    let after_mask = if matches!(profile, "chunkapi" | "endlessids" | "gtnh") {
+        &length[..]
+    } else {
+        &fields[3..]
+    };
     let body = [
         &[0x21; 1][..],
         &[0; 8],

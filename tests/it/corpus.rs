@@ -7,7 +7,7 @@ const HEALTHY: [(&str, u64, &str); 6] = [
     ("forge-1.7.10", 3826, "vanilla"),
     ("forge-1.12", 35, "vanilla"),
     ("neid-only", 1457, "neid"),
-    ("neid-with-legacy", 104, "neid"),
+    ("neid-with-legacy", 104, "neid1"),
     ("vanilla-1.8", 51, "vanilla"),
 ];
 
@@ -45,6 +45,26 @@ fn healthy_worlds_equal_their_own_streams_and_golden_files() {
         assert_eq!(sandbox.json(0, &format!("golden check {world} w.golden"))["chunks"], chunks);
         assert_eq!(sandbox.json(0, &format!("inspect {world}"))["chunks"], chunks);
     }
+}
+
+#[test]
+#[ignore = "needs CHUNKPKT_CORPUS"]
+fn a_real_servers_packet_is_written_again_to_the_byte() {
+    let body = std::fs::read(corpus("packets/vanilla-s26-body.bin").trim_matches('\'')).unwrap();
+    let real = crate::join::wire::frame(0x26, &[&body]);
+    let mut registry = chunkpkt::Registry::new(chunkpkt::Profile::named("vanilla").unwrap());
+    registry.set_exact_deflate(true);
+    let packet = chunkpkt::PacketReader::new(&registry, &real[..]).next().unwrap().unwrap();
+    let mut client = chunkpkt::ClientWorld::default();
+    client.apply(&registry, &packet).unwrap();
+    let encode_again = |payload: &chunkpkt::Payload| {
+        let header = payload.header();
+        registry.encode(client.chunk(header.pos).unwrap(), chunkpkt::Request::full(header.has_sky))
+    };
+    let (payloads, mut ours) =
+        (Vec::from_iter(packet.payloads().iter().map(encode_again)), Vec::new());
+    chunkpkt::PacketWriter::new(&registry).bulk(&payloads, &mut ours).unwrap();
+    assert!(payloads.len() == 5 && ours == real);
 }
 
 #[test]

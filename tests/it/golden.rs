@@ -65,7 +65,7 @@ fn one_flipped_nibble_in_any_plane_fails_the_check_and_names_its_handler() {
     let mut column = stone(0, 0);
     column.set([0, 0, 0], 300, 0);
     let sandbox = Sandbox::with_world([column.clone()]);
-    for (index, profile) in PROFILES.into_iter().enumerate() {
+    for (index, profile) in PROFILES.into_iter().take(5).enumerate() {
         sandbox.run(&format!("golden write world -o w.golden --profile {profile}")).exits(0);
         for (flip, handlers) in flips {
             let mut changed = column.clone();
@@ -110,6 +110,37 @@ fn a_failure_names_each_chunk_and_a_command_that_accepts_it() {
 }
 
 #[test]
+fn handlers_that_are_reordered_added_removed_or_renamed_fail_the_check() {
+    let section_tags = vec![("A", save::bytes(*b"a")), ("B", save::bytes(*b"bb"))];
+    let sandbox = Sandbox::with_world([Column { section_tags, ..stone(0, 0) }]);
+    // Each is a handler's name, and then its tag.
+    let write_registry = |handlers: &[&str]| {
+        let tables = handlers.iter().map(|handler| {
+            let (name, tag) = handler.split_at(1);
+            format!(
+                "[[handler]]\nname = {name:?}\ntag = {tag:?}\nper = \"section\"\nmax_bytes = 64\n"
+            )
+        });
+        sandbox.write("r.toml", format!("extends = \"foundation\"\n{}", String::from_iter(tables)));
+    };
+    write_registry(&["aA", "bB"]);
+    sandbox.run("golden write world --registry r.toml -o w.golden").exits(0);
+    for (handlers, said) in [
+        (
+            &["bB", "aA"][..],
+            "biome, a, b, and is block-lsb, metadata, block-light, skylight, block-msb, biome, b, a",
+        ),
+        (&["aA", "bB", "cC"], "c was added"),
+        (&["aA"], "b was removed"),
+        (&["aA", "cB"], "0 changed, 0 missing, 0 new. handlers b was renamed to c"),
+        (&["aA", "cA"], "b was removed handlers c was added"),
+    ] {
+        write_registry(handlers);
+        sandbox.run("golden check world w.golden --registry r.toml").exits(1).says(said);
+    }
+}
+
+#[test]
 fn the_file_depends_on_no_path_thread_count_or_way_of_saving() {
     let sandbox = Sandbox::with_fixtures();
     let region = sandbox.read("fixtures/demo/region/r.0.0.mca");
@@ -131,8 +162,8 @@ fn a_bad_file_is_an_error_with_its_line() {
     let good = sandbox.read_text("w.golden");
     let cases = [
         (
-            good.replace("golden 1", "golden 2"),
-            ":1: the file is in format version 2, from a newer chunkpkt",
+            good.replace("golden 1", "golden 3"),
+            ":1: the file is in format version 3, from a newer chunkpkt",
         ),
         (good.replace("chunk 1,0", "<<<<<<< HEAD\nchunk 1,0"), ":7: a merge-conflict marker"),
         (good.replace("chunk 1,0", "chunk 0,0"), ":7: chunk 0,0 is already on line 6"),

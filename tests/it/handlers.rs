@@ -3,6 +3,7 @@
 use chunkpkt::{
     Block, BlockChange, BlockHandler, BlockPos, Chunk, ChunkHandler, Code, DecodeError, Header,
 };
+use chunkpkt::{ChunkPos, Golden, RegistryChange, Request, Stream, StreamOptions};
 use chunkpkt::{
     Input, Outgoing, PacketReader, PacketWriter, Profile, Reader, Registry, RegistryError, Workers,
     audit,
@@ -80,7 +81,10 @@ fn a_declared_handler_is_sent_decoded_and_verified() {
         sandbox.write("r.toml", registry_file(extends, "Mine", per, 1600));
         sandbox.run("encode world --registry r.toml -o out.bin").exits(0);
         sandbox.run("decode out.bin --registry r.toml --against world").exits(0);
-        sandbox.run(&format!("decode out.bin --profile {extends}")).exits(2).says("--registry");
+        sandbox
+            .run(&format!("decode out.bin --profile {extends}"))
+            .exits(if extends == "foundation" { 2 } else { 0 })
+            .says("--registry");
         let other = world(3, 101);
         let against = format!(
             "decode out.bin --registry r.toml --against '{}'",
@@ -109,6 +113,20 @@ fn a_chunk_too_large_for_a_packet_is_left_out_alone() {
             .says("limit of 2,097,151");
         sandbox.run("decode out.bin --registry r.toml").exits(0).says("loaded at the end 2 chunks");
     }
+}
+
+#[test]
+fn five_chunks_that_only_fit_a_packet_each_are_an_error() {
+    let large =
+        |x| Column { level_tags: vec![("Mine", save::bytes(noise(450_000)))], ..stone(x, 0) };
+    let sandbox = Sandbox::with_world((0..5).map(large));
+    sandbox.write("r.toml", registry_file("chunkapi", "Mine", "chunk", 450_000));
+    for command in ["encode world --packet bulk", "traffic world"] {
+        let report = sandbox.json(1, &format!("{command} --registry r.toml -o out.bin"));
+        assert_has(finding(&report, "bulk-oversized"), "with 1,0, 2,0, 3,0, 4,0: a packet of");
+        sandbox.run("decode out.bin --registry r.toml").exits(0).says("loaded at the end 5 chunks");
+    }
+    sandbox.run("encode world --registry r.toml --wire").exits(0);
 }
 
 #[test]
@@ -187,6 +205,39 @@ fn the_audit_catches_a_rust_handler_that_breaks_the_round_trip() {
             tramples.then_some(true)
         );
     }
+}
+
+#[test]
+fn golden_files_and_streams_are_checked_with_rust_handlers() {
+    let (sandbox, workers) = (world(1, 0), Workers::new(2));
+    let open = || Input::open(sandbox.path("world")).unwrap();
+    let mut registry = Registry::foundation();
+    registry.register(Census { tramples: false }).unwrap();
+    let mut text = Vec::new();
+    Golden::record(&open(), &registry, &workers).golden.write(&mut text).unwrap();
+    let golden = Golden::from_reader("w.golden", &text[..]).unwrap();
+    assert!(golden.check(open(), &registry, &workers).unwrap().passes());
+    let without = golden.check(open(), &Registry::foundation(), &workers).unwrap();
+    assert_eq!(without.handler_changes, [RegistryChange::Removed { handler: "mod:census".into() }]);
+    sandbox.write("w.golden", text);
+    sandbox.run("golden check world w.golden").exits(2).says("mod:census is written in Rust");
+
+    let mut sent = Vec::new();
+    let chunk = open().dimensions()[0].reader().read(ChunkPos::new(0, 0)).unwrap().unwrap();
+    PacketWriter::new(&registry)
+        .chunk(&registry.encode(&chunk, Request::full(true)), &mut sent)
+        .unwrap();
+    let stream = Stream::from_reader("sent", &sent[..], &StreamOptions::default()).unwrap();
+    assert!(!stream.verify(&open(), &registry, &workers).unwrap().has_errors());
+    assert!(stream.verify(&open(), &Registry::foundation(), &workers).is_err());
+
+    let mut taller = stone(0, 0);
+    taller.set([0, 20, 0], 1, 0);
+    sandbox.dimension("world", [taller]);
+    let changed = golden.check(open(), &registry, &workers).unwrap();
+    assert!(!changed.passes() && changed.mismatches[0].to_string().contains("mod:census"));
+    let verified = stream.verify(&open(), &registry, &workers).unwrap();
+    assert_eq!((verified.chunks, verified.equal, verified.has_errors()), (1, 0, true));
 }
 
 #[test]

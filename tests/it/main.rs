@@ -4,16 +4,21 @@
 mod demo;
 #[path = "../fuzz/exercise.rs"]
 mod exercise;
+#[path = "../../fixtures/generator/join.rs"]
+mod join;
 #[path = "../../fixtures/generator/sick.rs"]
 mod sick;
 mod support;
 
 mod audit;
+mod captures;
 mod compare;
+mod connections;
 mod corpus;
 mod diff;
 mod docs;
 mod doctor;
+mod dumps;
 mod find;
 mod golden;
 mod handlers;
@@ -21,11 +26,13 @@ mod inspect;
 mod latches;
 mod library;
 mod model;
+mod mods;
 mod mutations;
 mod output;
 mod packets;
 mod positions;
 mod reading;
+mod released;
 mod repair;
 mod search;
 mod snapshots;

@@ -4,6 +4,7 @@ use chunkpkt::{Profile, Registry, Request};
 use fastrand::Rng;
 
 use crate::exercise;
+use crate::join::wire::{self, Link, Tcp};
 use crate::support::*;
 
 /// The seed must be accepted, and some of its mutants must not be.
@@ -67,7 +68,7 @@ fn nbt() {
 #[test]
 fn streams() {
     let sandbox = Sandbox::with_world([chunk()]);
-    for profile in PROFILES {
+    for (index, profile) in (0..).zip(PROFILES) {
         let packets =
             ["--packet bulk", "--update 1", "--block 0,0,0", "--block 0,0,0 --block 1,1,1"].map(
                 |what| {
@@ -77,7 +78,7 @@ fn streams() {
                     sandbox.read("part.bin")
                 },
             );
-        mutate(&packets.concat(), |data| exercise::stream(profile, data));
+        mutate(&[vec![index], packets.concat()].concat(), exercise::any_stream);
         let payload = Registry::new(Profile::named(profile).unwrap())
             .encode(&load(&stone(0, 0)), Request::full(true));
         mutate(&[&[0, 1, 0, 1, 0, 0], payload.bytes()].concat(), |data| {
@@ -91,12 +92,40 @@ fn text_files() {
     let read = |path| std::fs::read(project(path)).unwrap();
     mutate(&read("fixtures/config/MCFrames.cfg"), exercise::config);
     mutate(&read("fixtures/heat.toml"), exercise::registry);
-    let sandbox = Sandbox::new();
-    sandbox.dimension("world/DIM-1", [stone(0, 0)]);
-    mutate(&read("tests/golden/version-1.golden"), |data| {
-        sandbox.write("a.golden", data);
-        let code = sandbox.run("golden check world a.golden").code;
-        assert!(code <= 2);
-        code < 2
-    });
+    mutate(&read("tests/golden/version-1.golden"), exercise::golden);
+}
+
+#[test]
+fn connections_captures_and_hex() {
+    let tag = save::gzip(&save::nbt(&save::compound([("id", save::text("Sign"))])));
+    let sent = [
+        wire::welcome("Alex"),
+        wire::server_hello(0),
+        wire::mod_list(&[("Forge", "10")]),
+        wire::id_map(&[("Demo:marble", 1200)]),
+        wire::join(0),
+        wire::respawn(1),
+        wire::respawn(0),
+        wire::chunk(0, 1, &save::zlib(&[1; 10_496])),
+        wire::frame(0x35, &[&wire::description([1, 2, 3], &tag)]),
+        wire::kick("\"Bye\""),
+    ]
+    .concat();
+    mutate(&sent, exercise::connection);
+    let segments =
+        Tcp { segment_bytes: 100, ..Tcp::default() }.connection(&wire::hello("Alex"), &sent);
+    mutate(&wire::capture(&segments), exercise::source);
+    mutate(
+        &wire::pcapng(&[Link::Vlan, Link::Cooked2], &segments, u32::to_be_bytes),
+        exercise::source,
+    );
+    mutate(::hex::encode(&sent).as_bytes(), exercise::hex);
+}
+
+#[test]
+fn zips() {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    zip.start_file("world/region/r.0.0.mca", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut zip, &save::region([([0, 0], chunk().record())])).unwrap();
+    mutate(&zip.finish().unwrap().into_inner(), exercise::zip);
 }

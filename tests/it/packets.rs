@@ -31,7 +31,8 @@ fn hex(text: &str) -> Vec<u8> {
 fn narrowed(column: &Column, profile: &str, has_sky: bool) -> (Column, [u64; 3]) {
     let bits = match profile {
         "neid" => [15, 16, 8],
-        "endlessids" => [24, 16, 16],
+        "neid1" => [15, 4, 8],
+        "endlessids" | "gtnh" => [24, 16, 16],
         _ => [12, 4, 8],
     };
     let (mut column, mut lost) = (column.clone(), [0; 3]);
@@ -211,7 +212,15 @@ fn block_packets_are_these_bytes() {
             "0,1,2=30000:300 --block 3,4,5=1:0",
             "22 00000000 00000000 0002 0000000c 0201 7530 012c 3504 0001 0000",
         ),
+        (
+            "neid1",
+            0,
+            "0,1,2=30000:15 --block 3,4,5=1:0",
+            "22 00000000 00000000 0002 0000000a 0201 7530 0f 3504 0001 00",
+        ),
+        ("neid1", 0, "1,2,3=30000:15", "23 00000001 02 00000003 b0ea01 0f"),
         ("chunkapi", 0, "-1,64,-2=300:15", &chunkapi),
+        ("chunkapi", 1, "-1,64,-2=4396:31", &chunkapi),
     ];
     let sandbox = Sandbox::new();
     for (profile, code, blocks, body) in cases {
@@ -301,4 +310,21 @@ fn bulk_packets_are_full_across_region_files() {
     let sandbox = Sandbox::with_world((0..133).map(|x| stone(x * 3, 0)));
     assert_eq!(sandbox.json(0, "encode world --packet bulk -o out.bin")["packets"], 27);
     assert_eq!(sandbox.json(0, "decode out.bin --against world")["against"]["equal"], 133);
+}
+
+#[test]
+fn exact_packets_have_zlibs_own_bytes_in_every_command_that_writes_them() {
+    let sandbox = Sandbox::with_fixtures();
+    for command in ["encode fixtures/demo --chunk 0,0", "traffic fixtures/demo --view-distance 3"] {
+        for (flag, is_exact) in [("--exact", true), ("", false)] {
+            sandbox.run(&format!("{command} {flag} -o out.bin")).exits(0);
+            let (stream, registry) = (sandbox.read("out.bin"), Registry::foundation());
+            let packet = PacketReader::new(&registry, &stream[..]).next().unwrap().unwrap();
+            let payloads = Vec::from_iter(packet.payloads().iter().map(|payload| payload.bytes()));
+            let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::new(6));
+            std::io::Write::write_all(&mut zlib, &payloads.concat()).unwrap();
+            let deflated = zlib.finish().unwrap();
+            assert_eq!(stream.windows(deflated.len()).any(|bytes| bytes == deflated), is_exact);
+        }
+    }
 }

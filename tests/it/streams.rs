@@ -1,20 +1,11 @@
 //! `decode` on streams that others wrote.
 
+use crate::join::wire;
 use crate::support::*;
 
 /// A vanilla S21 for the lowest section of chunk 0,0, around this zlib data.
 fn chunk_packet(deflated: &[u8]) -> Vec<u8> {
-    let body = [
-        &[0x21, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 0][..],
-        &(deflated.len() as u32).to_be_bytes(),
-        deflated,
-    ]
-    .concat();
-    [
-        &[body.len() as u8 | 0x80, (body.len() >> 7) as u8 | 0x80, (body.len() >> 14) as u8][..],
-        &body,
-    ]
-    .concat()
+    wire::chunk(0, 1, deflated)
 }
 
 fn stone_payload(has_sky: bool) -> Vec<u8> {
@@ -55,7 +46,10 @@ fn a_stream_of_another_profile_names_the_one_that_fits() {
             .run(&format!("encode world --profile {written} --packet {packet} -o in.bin"))
             .exits(0);
         assert_eq!(sandbox.json(0, "decode in.bin --profile auto")["profile"], written);
-        for read in PROFILES.into_iter().filter(|&read| read != written) {
+        // These two differ by one named slice, which is only a note.
+        let is_kin =
+            |read| [read, written].iter().all(|name| ["endlessids", "gtnh"].contains(name));
+        for read in PROFILES.into_iter().filter(|&read| read != written && !is_kin(read)) {
             sandbox
                 .run(&format!("decode in.bin --profile {read}"))
                 .exits(2)
@@ -69,7 +63,7 @@ fn the_kinds_of_bad_zlib_data_are_told_apart_and_cost_one_packet() {
     let (payload, sandbox) = (stone_payload(true), Sandbox::new());
     let deflated = save::zlib(&payload);
     let good = chunk_packet(&deflated);
-    let data_at = good.len() + 21;
+    let data_at = good.len() + 19;
     let cases = [
         ([&[0x78, 0x9c, 0xff], &deflated[3..]].concat(), "invalid zlib data near byte".to_owned()),
         (deflated[..30].to_vec(), format!("cut-off zlib data: it stops at byte {}", data_at + 30)),
@@ -91,7 +85,8 @@ fn the_kinds_of_bad_zlib_data_are_told_apart_and_cost_one_packet() {
         (
             save::zlib(&vec![0; 17 << 20]),
             format!(
-                "overlong zlib data: from byte {data_at} it inflates to more than the limit of 16 MiB"
+                "overlong zlib data: from byte {} it inflates to more than the limit of 16 MiB",
+                data_at + 2
             ),
         ),
     ];
@@ -111,7 +106,7 @@ fn broken_framing_ends_the_stream() {
     let (good, sandbox) =
         (chunk_packet(&save::zlib(&stone_payload(true))), Sandbox::with_world([stone(0, 0)]));
     for (tail, cause) in [
-        (&good[..9], "cut off after 6 of its"),
+        (&good[..9], "cut off after 8 of its"),
         (&[0xff, 0xff, 0xff, 0x01], "limit of 2,097,151"),
         (&[0], "its length is 0"),
     ] {
@@ -129,7 +124,8 @@ fn broken_framing_ends_the_stream() {
 fn explain_labels_every_byte_once() {
     let sandbox = Sandbox::with_fixtures();
     for profile in PROFILES {
-        let mut stream = vec![2, 0x40, 7];
+        let mut stream =
+            [wire::join(0), wire::mod_list(&[("Forge", "10")]), vec![2, 0x09, 7]].concat();
         for what in [
             "--chunk 0,0",
             "--chunk 1,1 --chunk 2,1 --packet bulk",

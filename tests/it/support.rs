@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 pub use crate::demo::save::{self, Cell, Column, Layout};
 
-pub const PROFILES: [&str; 5] = ["foundation", "vanilla", "neid", "chunkapi", "endlessids"];
+pub const PROFILES: [&str; 7] =
+    ["foundation", "vanilla", "neid", "chunkapi", "endlessids", "neid1", "gtnh"];
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

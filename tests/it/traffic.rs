@@ -59,7 +59,7 @@ fn a_join_with_nothing_in_view_names_the_nearest_stored_chunk() {
 #[test]
 fn a_trip_replays_to_the_same_final_chunks_at_any_speed() {
     let sandbox = strip();
-    for (profile, speed) in PROFILES.into_iter().zip([0.1, 4.317, 10.0, 160.0, 1000.0]) {
+    for (profile, speed) in PROFILES.into_iter().zip([0.1, 4.317, 10.0, 160.0, 1000.0, 5.6, 30.0]) {
         let report = sandbox.json(0, &format!("traffic world --view-distance 3 --to 104,0 --speed {speed} --profile {profile} -o trip.bin"));
         let replayed =
             sandbox.json(0, &format!("decode trip.bin --profile {profile} --against world"));
@@ -77,4 +77,45 @@ fn a_trip_replays_to_the_same_final_chunks_at_any_speed() {
         walk["peak_bytes_per_second"].as_u64().unwrap() < walk["wire_bytes"].as_u64().unwrap() / 5
     );
     sandbox.run("traffic world --to 2000000,0").exits(2).says("limit of 100,000 blocks");
+}
+
+#[test]
+fn the_view_distance_is_the_servers_own_unless_one_is_given() {
+    let sandbox = strip();
+    assert_eq!(sandbox.json(0, "traffic world")["view_distance"], 10);
+    sandbox.write("server.properties", "motd=A\nview-distance=4\n");
+    assert_eq!(sandbox.json(0, "traffic world")["join"]["area"]["chunks"], 81);
+    assert_eq!(sandbox.json(0, "traffic world --view-distance 3")["join"]["area"]["chunks"], 49);
+}
+
+#[test]
+fn the_server_keeps_16_or_17_spawn_chunks_a_side() {
+    let sandbox = strip();
+    for (x, z, kept) in [(0, 0, 16 * 16), (8, 9, 17 * 16), (-8, 8, 17 * 17)] {
+        let data = save::compound([("SpawnX", Value::Int(x)), ("SpawnZ", Value::Int(z))]);
+        save::write_level(&sandbox.path("world"), &save::compound([("Data", data)]));
+        let report = sandbox.json(0, "traffic world --view-distance 3");
+        assert_eq!(
+            [&report["spawn_chunks"]["chunks"], &report["kept_spawn_chunks"]["chunks"]],
+            [625, kept]
+        );
+    }
+}
+
+#[test]
+fn the_square_is_centred_on_the_position_truncated_towards_zero() {
+    let sandbox = strip();
+    for (x, last) in [(-1, 3), (-2, 2), (-17, 2), (-18, 1)] {
+        let report = sandbox.json(0, &format!("traffic world --view-distance 3 --at {x},0"));
+        assert_eq!(report["loaded"].as_array().unwrap().last().unwrap()["x"], last, "{x}");
+    }
+}
+
+#[test]
+fn a_queued_chunk_that_leaves_the_square_is_unloaded_too() {
+    let report = strip().json(0, "traffic world --view-distance 3 --to 400,0 --speed 1000");
+    let (join, travel) = (&report["join"], &report["travel"]);
+    let count = |phase: &serde_json::Value, field: &str| phase[field].as_u64().unwrap();
+    assert!(count(travel, "loaded") < 42);
+    assert_eq!(count(travel, "unloaded"), count(join, "loaded") + 42);
 }
