@@ -5,6 +5,7 @@
 //! ratio is shown. The benchmark exits with 1 if a target is missed; the targets are for a modded
 //! world of some size.
 
+mod capture;
 mod floor;
 mod machine;
 #[path = "../../fixtures/generator/save.rs"]
@@ -49,6 +50,12 @@ fn main() -> ExitCode {
         println!("{}", prepare(Path::new(world), Path::new(scratch)));
         return ExitCode::SUCCESS;
     }
+    if let [flag, scratch] = &args[..]
+        && flag == "--captures"
+    {
+        capture::write(Path::new(scratch));
+        return ExitCode::SUCCESS;
+    }
     let only = args
         .iter()
         .position(|arg| arg == "--only")
@@ -87,6 +94,12 @@ fn main() -> ExitCode {
     }
     if bench.wants("encode") {
         bench.encode(&world);
+    }
+    if bench.wants("compare") {
+        bench.compare(&world);
+    }
+    if bench.wants("capture") {
+        bench.capture(&world);
     }
     if bench.wants("golden") {
         bench.golden(&servers[0]);
@@ -167,6 +180,14 @@ impl Bench {
         show("inflate and deflate floor, the overworld", floor);
         show("encode -o", encode);
         self.target("CPU over the floor", encode.cpu / floor.cpu, 1.25);
+    }
+
+    fn compare(&self, world: &Path) {
+        let cost = |args: &[&dyn AsRef<OsStr>]| median((0..3).map(|_| chunkpkt(args)));
+        println!();
+        show("audit, one copy", cost(&[&"audit", &world]));
+        show("compare", cost(&[&"compare", &world]));
+        show("compare --sample 200", cost(&[&"compare", &world, &"--sample=200"]));
     }
 
     fn golden(&mut self, server: &Path) {

@@ -10,7 +10,6 @@ use super::ledger::{Books, Ledger, Measure};
 use crate::finding::Finding;
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
-use crate::support::compress::Deflater;
 use crate::support::estimate::RatioSample;
 use crate::world::{Coverage, Input, Visit};
 
@@ -39,7 +38,7 @@ pub struct Comparison {
 }
 
 /// With a `sample`, only about that many chunks are deflated, which is nearly all of the work. Every
-/// chunk is still read and encoded.
+/// chunk is still read and encoded. All are deflated as the first registry does it.
 pub fn compare(
     input: &Input,
     registries: &[Registry],
@@ -48,7 +47,8 @@ pub fn compare(
 ) -> Comparison {
     let share = sample.map_or(1.0, |wanted| wanted as f64 / chunk_count(input) as f64);
     let visitor = || {
-        let (mut payload, mut deflater) = (Payload::default(), Deflater::default());
+        let mut payload = Payload::default();
+        let mut deflater = registries.first().map(Registry::deflater).unwrap_or_default();
         move |visit: &Visit| {
             let (mut deflated, is_drawn) = (Vec::new(), lot(visit) < share);
             let measure = |registry| {

@@ -47,3 +47,16 @@ fn a_sample_estimates_only_the_deflated_size_and_says_how_well() {
     let all = sandbox.json(0, "compare world --sample 200");
     assert_eq!(all["profiles"][0], whole);
 }
+
+#[test]
+fn exact_sizes_are_those_of_zlib() {
+    let column = random_column(&mut Rng::with_seed(5), Layout::Vanilla);
+    let registry = chunkpkt::Registry::foundation();
+    let payload = registry.encode(&load(&column), chunkpkt::Request::full(true));
+    let sandbox = Sandbox::with_world([column]);
+    let [quick, exact] = ["", "--exact"].map(|option| {
+        sandbox.json(0, &format!("compare world {option}"))["profiles"][0]["deflated_bytes"].take()
+    });
+    assert_eq!(exact, save::zlib(payload.bytes()).len());
+    assert_ne!(quick, exact);
+}

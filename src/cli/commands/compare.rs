@@ -11,6 +11,7 @@ use crate::cli::Console;
 use crate::cli::render::units::{mean, percent};
 use crate::cli::render::{Csv, Page, Report, Table, row, usage};
 use crate::cli::source::ChunkArgs;
+use crate::cli::wire::DeflateArgs;
 use crate::finding::Finding;
 use crate::jobs::compare::{Candidate, Comparison, compare};
 use crate::payload::{Profile, Registry};
@@ -33,6 +34,8 @@ pub struct CompareArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(30..))]
     sample: Option<u64>,
     #[command(flatten)]
+    deflate: DeflateArgs,
+    #[command(flatten)]
     chunks: ChunkArgs,
 }
 
@@ -42,6 +45,7 @@ impl CompareArgs {
         let built_in = Profile::all().iter().map(|profile| Ok(Registry::new(profile)));
         let registries = built_in
             .chain(self.registries.iter().map(Registry::from_file))
+            .map(|registry| registry.map(|registry| self.deflate.apply(registry)))
             .collect::<Result<Vec<_>, _>>()?;
         let names = Profile::all()
             .iter()
