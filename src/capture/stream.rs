@@ -5,13 +5,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
+use flate2::bufread::GzDecoder;
 use positioned_io::Cursor;
 
 use super::hex::Spelling;
 use super::pcap::Fault;
 use super::splice::Run;
 use super::survey::Survey;
-use super::{Conversation, is_capture};
+use super::{Conversation, MAGIC_BYTES, is_capture};
 use crate::finding::{Code, Finding, Place};
 use crate::payload::{Header, MAX_PAYLOAD_BYTES};
 use crate::protocol::{RawPacket, RawPackets, Stage, StreamError, StreamErrorKind};
@@ -93,6 +94,11 @@ impl Stream {
             spelling.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
             file = decoded;
         }
+        let head = head(&file).map_err(failed)?;
+        let mut unzipped = [0; MAGIC_BYTES];
+        if GzDecoder::new(&head[..]).read_exact(&mut unzipped).is_ok() && is_capture(&unzipped) {
+            return Err(FileError::new(name, None, "it is a gzipped capture; unpack it first"));
+        }
         let bytes = file.metadata().map_err(failed)?.len();
         let mut stream = Self {
             name: name.to_owned(),
@@ -106,7 +112,7 @@ impl Stream {
             if bytes > MAX_PAYLOAD_BYTES as u64 {
                 return Err(stream.error("it is past the limit of 16 MiB for a payload"));
             }
-        } else if is_capture(&head(&stream.file).map_err(failed)?) {
+        } else if is_capture(&head) {
             stream.reassemble(options.connection.as_deref())?;
         }
         Ok(stream)

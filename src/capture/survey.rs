@@ -15,7 +15,7 @@ use super::conversation::Extent;
 use super::link::Segment;
 use super::pcap::{self, Unread};
 use super::tcp::{Reassembly, Sequence};
-use crate::protocol::{Opening, Search, find_frames, frame_size};
+use crate::protocol::{Opening, ends_in_frames, frame_size};
 
 /// A direction is judged whenever it has this much.
 const SAMPLE_BYTES: usize = 64 << 10;
@@ -239,7 +239,7 @@ impl Side {
             }
             self.judged_bytes += run.len();
             if self.opening.is_none() && !self.has_frames {
-                self.has_frames = matches!(find_frames(&run, true), Search::Found(_));
+                self.has_frames = ends_in_frames(&run);
             }
         }
     }

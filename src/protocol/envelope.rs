@@ -2,8 +2,9 @@
 
 use super::{Packet, PacketKind};
 use crate::chunk::{BlockPos, ChunkPos, SectionMask};
-use crate::payload::envelope::{AfterMask, BlockCount, Envelope};
+use crate::payload::envelope::{AfterMask, BlockCount, Envelope, MAX_INFLATED_BYTES};
 use crate::payload::{DecodeError, DecodeErrorKind, Header, Reader, Registry, Strangers};
+use crate::support::compress::{Wrapper, measure};
 use crate::support::words::excerpt;
 
 /// What an S21 or an S26 holds.
@@ -22,8 +23,13 @@ pub(super) struct Chunks<'a> {
 impl<'a> Chunks<'a> {
     /// A payload without any envelope, as a debugger dumps it: inflated, or zlib.
     pub fn bare(header: Header, data: &'a [u8]) -> Self {
-        let is_deflated =
+        let has_zlib_header =
             matches!(data, &[0x78, flags, ..] if (0x7800 + u16::from(flags)) % 31 == 0);
+        // Without framing a payload starts with block ids, which may look like that header. It is
+        // then whole planes and the biomes long.
+        let is_deflated = has_zlib_header
+            && (data.len() % 2048 != 256
+                || measure(Wrapper::Zlib, data, MAX_INFLATED_BYTES).is_ok());
         Self { is_bulk: false, headers: vec![(header, None)], data, is_deflated, offset: 0 }
     }
 

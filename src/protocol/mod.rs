@@ -31,7 +31,7 @@ pub(crate) use frame::{Framer, MAX_LENGTH_BYTES, RawPacket, Stage, frame_size};
 pub(crate) use kind::{PacketId, PacketKind};
 pub(crate) use login::Opening;
 pub use packet::Packet;
-pub(crate) use resume::{Search, find_frames};
+pub(crate) use resume::{Search, ends_in_frames, find_frames};
 pub use stream::PacketReader;
 pub(crate) use stream::RawPackets;
 pub(crate) use tile::Tile;

@@ -21,6 +21,7 @@ const HEAD_BYTES: usize = 512;
 /// A run must prove itself within this many frames and bytes.
 const RUN_FRAMES: usize = 16;
 const RUN_BYTES: usize = 128 << 10;
+const CHAT: PacketId = PacketId(0x02);
 /// The world ends this many blocks from its middle.
 const WORLD_RADIUS: u32 = 30_000_000;
 
@@ -44,6 +45,27 @@ pub(crate) fn find_frames(bytes: &[u8], is_all: bool) -> Search {
     Search::NotBefore(bytes.len())
 }
 
+/// Whether `bytes` are a server's packets from some point to their end. Tables of small numbers have
+/// short runs by chance, so this asks for more than [`find_frames`] does.
+pub(crate) fn ends_in_frames(bytes: &[u8]) -> bool {
+    let mut offset = 0;
+    while let Search::Found(skipped) = find_frames(&bytes[offset..], true) {
+        offset += skipped;
+        let mut is_proven = offset <= bytes.len() / 2;
+        loop {
+            match Step::at(bytes, offset) {
+                Step::Frame { end, evidence } => {
+                    is_proven |= evidence >= STARTED;
+                    offset = end;
+                }
+                Step::NoFrame => break,
+                Step::Unknown => return is_proven,
+            }
+        }
+    }
+    false
+}
+
 /// `None` if the bytes end before that is known.
 fn is_run(bytes: &[u8], is_all: bool) -> Option<bool> {
     let (mut offset, mut total) = (0, 0);
@@ -51,20 +73,13 @@ fn is_run(bytes: &[u8], is_all: bool) -> Option<bool> {
         if is_all && offset == bytes.len() {
             return Some(total + SOME >= ENOUGH);
         }
-        let rest = bytes.get(offset..)?;
-        let Ok(size) = frame_size(rest) else { break };
-        let size = size?;
-        let id = PacketId((*rest.get(size.prefix)?).into());
-        // The game spells no length with more bytes than it needs.
-        if size.length > MAX_FRAME_BYTES || rest[size.prefix - 1] == 0 || id.name().is_none() {
-            break;
-        }
-        let head = rest.get(size.prefix + 1..size.total().min(HEAD_BYTES))?;
-        match evidence(id, size.length - 1, head) {
-            Some(bits) if bits > 0 || total >= STARTED => total += bits,
+        match Step::at(bytes, offset) {
+            Step::Frame { end, evidence } if evidence > 0 || total >= STARTED => {
+                (offset, total) = (end, total + evidence);
+            }
+            Step::Unknown => return None,
             _ => break,
         }
-        offset += size.total();
         if total >= ENOUGH {
             return Some(true);
         }
@@ -73,6 +88,41 @@ fn is_run(bytes: &[u8], is_all: bool) -> Option<bool> {
         }
     }
     Some(false)
+}
+
+/// What is at some offset.
+enum Step {
+    /// It may end past the bytes at hand.
+    Frame {
+        end: usize,
+        evidence: u32,
+    },
+    NoFrame,
+    /// It takes more bytes to tell.
+    Unknown,
+}
+
+impl Step {
+    fn at(bytes: &[u8], offset: usize) -> Self {
+        let rest = bytes.get(offset..).unwrap_or_default();
+        let size = match frame_size(rest) {
+            Ok(Some(size)) if size.prefix < rest.len() => size,
+            Ok(_) => return Self::Unknown,
+            Err(_) => return Self::NoFrame,
+        };
+        let id = PacketId(rest[size.prefix].into());
+        // The game spells no length with more bytes than it needs.
+        if size.length > MAX_FRAME_BYTES || rest[size.prefix - 1] == 0 || id.name().is_none() {
+            return Self::NoFrame;
+        }
+        let Some(head) = rest.get(size.prefix + 1..size.total().min(HEAD_BYTES)) else {
+            return Self::Unknown;
+        };
+        match evidence(id, size.length - 1, head) {
+            Some(evidence) => Self::Frame { end: offset + size.total(), evidence },
+            None => Self::NoFrame,
+        }
+    }
 }
 
 /// For a body of `len` bytes that starts with `head`, in any profile; `None` if it is no such packet.
@@ -91,7 +141,8 @@ fn evidence(id: PacketId, len: usize, head: &[u8]) -> Option<u32> {
         (_, Some(PacketKind::S07)) => respawn(reader(), len).ok()?,
         (_, Some(PacketKind::S35)) => tile(reader(), len).ok()?,
         (_, Some(PacketKind::S3F)) => custom(reader(), len).ok()?,
-        (_, Some(PacketKind::S40)) => disconnect(reader(), len).ok()?,
+        (_, Some(PacketKind::S40)) => message(reader(), len).ok()?,
+        _ if id == CHAT => Some(message(reader(), len).ok().flatten().unwrap_or(0)),
         _ => Some(0),
     }
 }
@@ -158,7 +209,8 @@ fn custom(mut input: Reader, len: usize) -> Tested {
     Ok((is_name && fills).then_some(if channel.len() > 2 { ENOUGH } else { STARTED }))
 }
 
-fn disconnect(mut input: Reader, len: usize) -> Tested {
+/// A string of JSON, and nothing else.
+fn message(mut input: Reader, len: usize) -> Tested {
     let fills = usize::try_from(input.var_int("")?) == Ok(len - input.offset());
     Ok((fills && matches!(input.u8("")?, b'{' | b'"')).then_some(MUCH))
 }

@@ -193,6 +193,12 @@ fn a_port_that_is_used_again_is_another_connection() {
 }
 
 #[test]
+fn other_traffic_with_a_chance_run_of_frames_is_passed_over() {
+    let table = [noise(5000), wire::keep_alive().repeat(9), vec![0; 90_000]].concat();
+    assert_whole(&capture(&[Tcp::default().late(&table), player_at(1, "Alex", 2)].concat()), 2);
+}
+
+#[test]
 fn a_flood_of_other_connections_does_not_hide_the_game() {
     let game = player_at(1, "Alex", 9);
     let scan = (2..30_000).map(|port| {
@@ -231,6 +237,7 @@ fn a_capture_with_nothing_to_decode_says_why() {
             "protocol 47",
         ),
         (capture(&Tcp::default().connection(&wire::hello("Alex"), &[])), "capture both directions"),
+        (save::gzip(&wireless), "it is a gzipped capture"),
         (wireless, "its link type, 127, is not"),
     ];
     for (bytes, cause) in cases {

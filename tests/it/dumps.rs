@@ -112,3 +112,10 @@ fn a_bare_payload_may_be_inflated_zlib_or_hex_in_any_profile() {
             .says("remain");
     }
 }
+
+#[test]
+fn a_payload_whose_first_blocks_look_like_zlib_is_still_inflated() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", [vec![0x78], vec![1; 10_495]].concat());
+    assert_eq!(sandbox.json(0, "decode in --payload 1 --profile vanilla")["payload_bytes"], 10_496);
+}
