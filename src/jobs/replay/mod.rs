@@ -254,8 +254,8 @@ fn damage(stream: &Stream, error: &StreamError) -> Finding {
         }
         StreamErrorKind::TileEntity { pos, .. } => {
             place.block = Some(pos);
-            "A client cannot read a tile entity's description, and disconnects. The tile entity must \
-             send less, or both ends need Hodgepodge 2.4.6 or later."
+            "A client cannot read a tile entity's description, and disconnects. If that is too \
+             large, it must send less, or both ends need Hodgepodge 2.4.6 or later."
         }
         _ => "A packet cannot be decoded, and was skipped.",
     };
