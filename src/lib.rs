@@ -117,8 +117,8 @@ pub use frame::{
     Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
 };
 pub use jobs::{
-    Audit, ChunkAt, DimensionUsage, Golden, GoldenCheck, HandlerUsage, JobError, Mismatch,
-    MismatchKind, Recording, RegistryChange, Usage, Verification, audit,
+    Audit, ChunkAt, Diagnosis, DimensionUsage, Golden, GoldenCheck, HandlerUsage, JobError,
+    Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification, audit, doctor,
 };
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{

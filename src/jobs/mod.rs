@@ -29,6 +29,7 @@ use crate::support::FileError;
 use crate::world::InputError;
 
 pub use audit::{Audit, audit};
+pub use doctor::{Diagnosis, doctor};
 pub use golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
 pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 pub use verify::Verification;
