@@ -110,7 +110,10 @@ fn a_portal_empties_the_world_and_moves_the_comparison_with_it() {
     reader.by_ref().for_each(|packet| client.apply(&registry, &packet.unwrap()).unwrap());
     assert_eq!((client.chunks().len(), reader.connection().dimension()), (1, Some(-1)));
 
-    assert_has(&decode(&sandbox, 2, &[join(7), trip[3].clone()], "--against world")["error"], "7");
+    assert_has(
+        &decode(&sandbox, 2, &[join(7), trip[3].clone()], "--against world")["error"],
+        "no dimension 7, which the stream ends in",
+    );
 }
 
 #[test]

@@ -74,7 +74,10 @@ pub(crate) fn dimension_for<'a>(
     }
     match found[..] {
         [only] => Ok(only),
-        [] => Err(InputError::NoSuchDimension { wanted: id.to_string(), available: names(&all) }),
+        [] => Err(InputError::NoSuchDimension {
+            wanted: format!("{id}, which the stream ends in"),
+            available: names(&all),
+        }),
         _ => Err(InputError::SeveralDimensions(names(&found))),
     }
 }
