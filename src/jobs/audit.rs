@@ -130,7 +130,9 @@ impl Auditor<'_> {
             load: Load::of(visit.chunk),
             ..Checked::default()
         };
-        let sent = self.registry.prepare(visit.chunk, Request::full(visit.has_sky()));
+        // The built-in handlers send a void chunk alike in any sky, so a void dimension needs no sample.
+        let is_moot = visit.chunk.mask().is_empty() && self.registry.added().next().is_none();
+        let sent = self.registry.prepare(visit.chunk, Request::full(is_moot || visit.has_sky()));
         let payload = &mut self.payload;
         if let Err(error) = self.registry.encode_into(&sent, payload, measuring_limit(visit)) {
             return (Err(error), checked);

@@ -73,7 +73,7 @@ pub fn compare(
         let estimate = sample.total(ledger.usage.chunks, ledger.usage.payload_bytes)?;
         let lost = ledger.losses.total;
         Some(Candidate {
-            usage: ledger.usage,
+            usage: ledger.into_usage(),
             deflated_bytes: estimate.value,
             deflated_chunks: sample.count(),
             deflated_error_bytes: estimate.error,

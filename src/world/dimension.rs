@@ -65,6 +65,10 @@ pub enum SkyReason {
     Given,
 }
 
+impl Sky {
+    pub(crate) const UNKNOWN: Self = Self { has_sky: true, reason: SkyReason::Unknown };
+}
+
 impl DimensionKind {
     /// The kind of the dimension in a folder of this name.
     pub fn of_folder(name: &str) -> Self {

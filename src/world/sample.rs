@@ -11,21 +11,29 @@ const SAMPLED_FILES: usize = 8;
 const SAMPLED_CHUNKS_PER_FILE: usize = 16;
 
 pub(super) fn infer_sky(dimension: &Dimension) -> Sky {
-    // One file of a dimension gets the answer for the whole of it.
-    let mut files = Vec::new();
-    if !dimension.is_loose() {
-        files = region_files(&dimension.folder).unwrap_or_default();
-    }
-    let files = if files.is_empty() { &dimension.files } else { &files };
     let is_lit =
         |chunk: &Chunk| chunk.sections().any(|(_, section)| !section.is_zero(Plane::SkyLight));
-    match sample(files, true, is_lit) {
+    match sample(&dimension.all_files(), true, is_lit) {
         Some(has_sky) => Sky { has_sky, reason: SkyReason::Inferred },
-        None => Sky { has_sky: true, reason: SkyReason::Unknown },
+        None => Sky::UNKNOWN,
     }
 }
 
 impl Dimension {
+    /// One file of a dimension gets the answer for the whole of it.
+    fn all_files(&self) -> Vec<RegionFile> {
+        let beside = if self.is_loose() { None } else { region_files(&self.folder).ok() };
+        beside.filter(|files| !files.is_empty()).unwrap_or_else(|| self.files.clone())
+    }
+
+    /// A scan of its files has met no section. The sample would read them all again to learn that.
+    pub(super) fn note_void(&self) {
+        let is_open = self.kind.vanilla_sky().is_none() && self.sky.get().is_none();
+        if is_open && self.all_files().len() == self.files.len() {
+            self.sky.get_or_init(|| Sky::UNKNOWN);
+        }
+    }
+
     /// The widest storage layout in a sample of its chunks.
     pub(crate) fn sampled_layout(&self) -> Layout {
         sample(&self.files, Layout::EndlessIds, |chunk| chunk.layout()).unwrap_or_default()

@@ -2,6 +2,7 @@
 //!
 //! It reports what is wrong with files and chunks, so that a job only has to look at good ones.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::batches::{Batch, Batches, Task};
@@ -129,7 +130,11 @@ pub(crate) fn scan<V: Visitor, E>(
         let mut worker = Worker { input, reader, visitor: visitor(), new_visitor: &visitor };
         move |batch| worker.read_batch(batch)
     };
+    let mut void: BTreeSet<_> = (0..input.dimensions().len()).collect();
     workers.run(Batches::new(input), hire, |done| {
+        for index in &done.with_sections {
+            void.remove(index);
+        }
         coverage.failed += done.failed;
         findings.extend(done.findings);
         for (site, output) in done.chunks {
@@ -141,6 +146,9 @@ pub(crate) fn scan<V: Visitor, E>(
         Ok(())
     })?;
 
+    if input.only.is_none() {
+        void.into_iter().for_each(|index| input.dimensions()[index].note_void());
+    }
     for pos in missing {
         coverage.failed += 1;
         let message = "A chunk that was asked for is not stored: it has not been generated, or is in another \
@@ -157,6 +165,8 @@ struct Done<T> {
     chunks: Vec<(Site, Option<T>)>,
     findings: Vec<Finding>,
     failed: u64,
+    /// The dimensions in which a chunk had any.
+    with_sections: BTreeSet<usize>,
     bytes_so_far: f64,
 }
 
@@ -171,7 +181,8 @@ struct Worker<'a, V> {
 impl<V: Visitor> Worker<'_, V> {
     fn read_batch(&mut self, Batch { tasks, findings, bytes_so_far }: Batch) -> Done<V::Output> {
         let (chunks, failed) = (Vec::with_capacity(tasks.len()), findings.len() as u64);
-        let mut done = Done { chunks, findings, failed, bytes_so_far };
+        let mut done =
+            Done { chunks, findings, failed, with_sections: BTreeSet::new(), bytes_so_far };
         for of_file in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.region, &b.region)) {
             self.reader.read_ahead(&of_file[0].region, of_file.iter().map(|task| task.entry));
             of_file.iter().for_each(|task| self.read(task, &mut done));
@@ -192,6 +203,9 @@ impl<V: Visitor> Worker<'_, V> {
             // In a file whose name gives no position, only the chunk itself can tell.
             if input.only.as_ref().is_some_and(|only| !only.contains(&visit.pos())) {
                 return None;
+            }
+            if !visit.chunk.mask().is_empty() {
+                done.with_sections.insert(task.dimension);
             }
             let mut output = visitor.visit(visit);
             // Its buffers must not stay as large as this chunk made them.

@@ -14,7 +14,7 @@ pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 use crate::chunk::Layout;
 use crate::finding::{CodeSet, Findings};
 use crate::payload::Registry;
-use crate::world::Dimension;
+use crate::world::{Dimension, Sky};
 use budget::Overruns;
 use loss::LossTally;
 
@@ -32,7 +32,7 @@ impl<'a> Ledger<'a> {
         let mut usage = Usage::new(registry);
         let empty = |dimension: &Dimension| DimensionUsage {
             name: dimension.name().into(),
-            sky: dimension.sky(),
+            sky: Sky::UNKNOWN,
             layout: Layout::default(),
             chunks: 0,
             sections: 0,
@@ -74,6 +74,19 @@ impl<'a> Ledger<'a> {
     pub fn finish(self, findings: &mut Findings) -> Usage {
         self.overruns.report(&self.usage, findings);
         self.losses.report(self.registry.profile(), self.dimensions, findings);
-        self.usage
+        with_skies(self.usage, self.dimensions)
     }
+
+    /// The figures alone, for a job to which losses and overruns are answers.
+    pub fn into_usage(self) -> Usage {
+        with_skies(self.usage, self.dimensions)
+    }
+}
+
+/// These are asked for last, when the scan has found the dimensions that are void.
+fn with_skies(mut usage: Usage, dimensions: &[Dimension]) -> Usage {
+    for (share, dimension) in usage.dimensions.iter_mut().zip(dimensions) {
+        share.sky = dimension.sky();
+    }
+    usage
 }
