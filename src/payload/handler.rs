@@ -62,6 +62,12 @@ pub trait ChunkHandler: Send + Sync {
     /// Appends its bytes to `out`, which starts empty or with other handlers' bytes.
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>);
 
+    /// How many bytes [`encode`](Self::encode) would append, if that is known without doing it.
+    /// It spares a copy where only sizes are wanted.
+    fn known_bytes(&self, _chunk: &Outgoing) -> Option<usize> {
+        None
+    }
+
     /// Reads all of its bytes into `chunk`, where the sections in `header` already exist.
     fn decode<'a>(
         &self,

@@ -148,3 +148,20 @@ fn maps_that_name_a_stored_id_differently_are_a_warning() {
     assert_eq!(codes(&with_map(&[("Mod:machine", MACHINE), ("Other:ore", 701)])), [""; 0]);
     assert_has(&sandbox.json(1, "diff world new --all")["id_changes"], "Other:ore");
 }
+
+#[test]
+fn equal_chunks_have_the_sizes_that_encoding_them_gives() {
+    let mut rng = fastrand::Rng::with_seed(9);
+    let columns = [Layout::Vanilla, Layout::NotEnoughIds, Layout::EndlessIds]
+        .map(|layout| random_column(&mut rng, layout));
+    let sandbox = Sandbox::with_world(columns.clone());
+    sandbox.dimension("world/DIM-1", columns);
+    for profile in chunkpkt::Profile::all().iter().map(|profile| profile.name()) {
+        let encoded =
+            sandbox.run(&format!("encode world --profile {profile} --format json")).stdout;
+        let encoded: serde_json::Value = serde_json::from_str(&encoded).unwrap();
+        let report = sandbox.json(0, &format!("diff world world --profile {profile}"));
+        let sizes = rows(&report["handlers"], ["bytes_a"]);
+        assert_eq!(sizes, rows(&encoded["handlers"], ["bytes"]), "{profile}");
+    }
+}

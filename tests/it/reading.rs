@@ -228,3 +228,22 @@ fn an_error_that_ends_a_job_comes_with_the_damage_behind_it() {
     }
     assert_has(&sandbox.json(2, "structure")["error"], "were not provided: <X>");
 }
+
+#[test]
+fn void_chunks_do_not_settle_the_sky_of_a_dimension_that_has_more() {
+    let mut unlit = Column::new(40, 0);
+    unlit.set([0, 0, 0], 1, 0);
+    let sandbox = Sandbox::new();
+    sandbox.dimension("world/DIM7", [Column::new(0, 0), unlit]);
+    sandbox.dimension("world/DIM8", [Column::new(0, 0)]);
+    let cases = [
+        ("world --dim 8", "unknown"),
+        ("world --dim 7", "inferred"),
+        ("world --dim 7 --chunk 0,0", "inferred"),
+        ("world/DIM7/region/r.0.0.mca", "inferred"),
+    ];
+    for (subject, reason) in cases {
+        let report = sandbox.json(0, &format!("audit {subject}"));
+        assert_eq!(report["dimensions"][0]["sky_reason"], reason, "{subject}");
+    }
+}

@@ -1,6 +1,6 @@
 //! What the checks need to know of the server that saved a world.
 
-use std::path::Path;
+use std::ffi::OsStr;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -55,7 +55,7 @@ type Take<'a, T> = dyn Fn(&World, &Server, LevelDat) -> T + Sync + 'a;
 /// Each world's server, and whatever else a job takes from its `level.dat`, which is read once, by
 /// the first thread that needs it.
 pub(crate) struct Servers<'a, T> {
-    worlds: FxHashMap<&'a Path, OnceLock<(Server, T)>>,
+    worlds: FxHashMap<&'a OsStr, OnceLock<(Server, T)>>,
     take: Box<Take<'a, T>>,
     unknown: Server,
 }
@@ -65,7 +65,10 @@ impl<'a, T> Servers<'a, T> {
         input: &'a Input,
         take: impl Fn(&World, &Server, LevelDat) -> T + Sync + 'a,
     ) -> Self {
-        let worlds = input.worlds().map(|world| (world.folder.path(), OnceLock::new())).collect();
+        let worlds = input
+            .worlds()
+            .map(|world| (world.folder.path().as_os_str(), OnceLock::new()))
+            .collect();
         Self { worlds, take: Box::new(take), unknown: Server::default() }
     }
 
@@ -82,7 +85,7 @@ impl<'a, T> Servers<'a, T> {
     }
 
     pub fn of_world(&self, world: &World) -> Option<&(Server, T)> {
-        Some(self.worlds.get(world.folder.path())?.get_or_init(|| {
+        Some(self.worlds.get(world.folder.path().as_os_str())?.get_or_init(|| {
             let level = world.unnamed_level();
             let server = Server::new(&level);
             let taken = (self.take)(world, &server, level);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{ChunkDiff, Field, HandlerChange, Mode, SectionDiff, Status};
 use crate::chunk::{Block, BlockPos, CELLS, Chunk, ChunkPos, Plane, Section, SectionMask};
-use crate::jobs::ledger::Measure;
 use crate::payload::{
-    BlockChange, EncodeError, MAX_PAYLOAD_BYTES, Outgoing, Payload, Registry, Request,
+    BlockChange, ChunkHandler, EncodeError, MAX_PAYLOAD_BYTES, Outgoing, Payload, Registry,
+    Request, check_inflated,
 };
 use crate::protocol::Received;
 use crate::world::Visit;
@@ -62,11 +62,12 @@ pub(super) struct Comparer<'r> {
     /// Whether values are compared as the profile carries them, not as they are stored.
     narrows: bool,
     payloads: [Payload; 2],
+    scratch: Vec<u8>,
 }
 
 impl<'r> Comparer<'r> {
     pub fn new(registry: &'r Registry, mode: Mode, narrows: bool) -> Self {
-        Self { registry, mode, narrows, payloads: Default::default() }
+        Self { registry, mode, narrows, payloads: Default::default(), scratch: Vec::new() }
     }
 
     /// `None` where neither side has anything to compare.
@@ -114,10 +115,21 @@ impl<'r> Comparer<'r> {
     /// A chunk that stands for both sides differs in nothing, but still has its sizes.
     fn measure_twin(&mut self, version: &Version) -> Result<Outcome, EncodeError> {
         let request = Request::full(version.has_sky.unwrap_or(true));
-        let measure =
-            Measure::encode(self.registry, version.chunk, request, &mut self.payloads[0])?;
-        let lengths = measure.lengths.into_iter().chain([self.registry.framing_bytes()]);
-        let slices = lengths.map(|len| SlicePair { bytes: [len; 2], differs: false }).collect();
+        let sent = self.registry.prepare(version.chunk, request);
+        let scratch = &mut self.scratch;
+        let measure = |handler: &dyn ChunkHandler| {
+            handler.known_bytes(&sent).unwrap_or_else(|| {
+                scratch.clear();
+                handler.encode(&sent, scratch);
+                scratch.len()
+            })
+        };
+        let (mut slices, mut total_bytes) = (Vec::new(), 0);
+        for len in self.registry.handlers().map(measure).chain([self.registry.framing_bytes()]) {
+            total_bytes += len;
+            check_inflated(total_bytes)?;
+            slices.push(SlicePair { bytes: [len; 2], differs: false });
+        }
         Ok(Outcome { slices, narrowed_values: 0, difference: None })
     }
 

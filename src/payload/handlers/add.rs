@@ -48,6 +48,12 @@ impl ChunkHandler for AddHandler {
         }
     }
 
+    fn known_bytes(&self, chunk: &Outgoing) -> Option<usize> {
+        let sections = chunk.sections().count();
+        let without_add = sections - chunk.add_sections().len();
+        Some(self.worst_case_bytes(sections) - without_add * Plane::Add.size_bytes())
+    }
+
     fn decode<'a>(
         &self,
         input: &mut Reader<'a>,

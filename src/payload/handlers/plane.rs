@@ -29,6 +29,11 @@ impl ChunkHandler for PlaneHandler {
         }
     }
 
+    fn known_bytes(&self, chunk: &Outgoing) -> Option<usize> {
+        let sections = if self.is_sent(chunk.header()) { chunk.sections().count() } else { 0 };
+        Some(sections * self.1.size_bytes())
+    }
+
     fn decode<'a>(
         &self,
         input: &mut Reader<'a>,
