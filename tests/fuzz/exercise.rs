@@ -31,6 +31,8 @@ pub fn region(data: &[u8]) -> bool {
             report.usage.payload_bytes
         );
 
+        assert!(chunkpkt::doctor(&input, &workers).chunks >= report.usage.chunks);
+
         let dimension = input.main_dimension().unwrap();
         let rules = StickRules::new(BlockNames::default(), &LatchConfig::default());
         drop(Search::new(&WorldBlocks::new(dimension), &rules).structure(BlockPos::new(0, 0, 0)));
