@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{BlockId, BlockPos, Chunk, ChunkPos};
+use super::{BlockId, BlockPos, Chunk, ChunkPos, IDS};
 use crate::nbt::{Compound, Tag, decode_string};
 
 /// A tile entity, an entity or a pending tick, with the tags that say what and where it is.
@@ -108,7 +108,7 @@ impl Chunk<'_> {
         let middle = 8 * 16 + 8;
         (0..16).rev().find_map(|y| {
             let section = self.section(y)?;
-            let top = (0..16).rev().find(|&dy| !section.block(dy << 8 | middle).is_air())?;
+            let top = (0..16).rev().find(|&dy| section.value(&IDS, dy << 8 | middle) != 0)?;
             Some(i32::from(y) * 16 + top as i32 + 1)
         })
     }

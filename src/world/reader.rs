@@ -104,6 +104,15 @@ impl<'d> ChunkReader<'d> {
             .map(Some)
     }
 
+    /// Goes on with the same buffers in another dimension of the same input.
+    pub(crate) fn turn_to(&mut self, dimension: &'d Dimension) {
+        if !std::ptr::eq(self.dimension, dimension) {
+            (self.dimension, self.open) = (dimension, None);
+            self.failed.clear();
+            self.records.forget();
+        }
+    }
+
     /// Fetches these chunks of one region together, to be visited next.
     pub(crate) fn read_ahead(&mut self, positions: &[ChunkPos]) {
         let index = self.dimension.index();

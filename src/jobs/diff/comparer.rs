@@ -53,7 +53,7 @@ pub(super) struct Outcome {
     /// Per handler, and then for the framing.
     pub slices: Vec<SlicePair>,
     pub narrowed_values: u64,
-    pub difference: Option<ChunkDiff>,
+    pub difference: Option<Box<ChunkDiff>>,
 }
 
 pub(super) struct Comparer<'r> {
@@ -109,7 +109,7 @@ impl<'r> Comparer<'r> {
             differs = diff.values > 0 || skies_differ || self.slices_count(&slices);
         }
         let narrowed_values = if self.narrows { lost } else { 0 };
-        Ok(Some(Outcome { slices, narrowed_values, difference: differs.then_some(diff) }))
+        Ok(Some(Outcome { slices, narrowed_values, difference: differs.then(|| Box::new(diff)) }))
     }
 
     /// A chunk that stands for both sides differs in nothing, but still has its sizes.
@@ -124,7 +124,7 @@ impl<'r> Comparer<'r> {
                 scratch.len()
             })
         };
-        let (mut slices, mut total_bytes) = (Vec::new(), 0);
+        let (mut slices, mut total_bytes) = (Vec::with_capacity(8), 0);
         for len in self.registry.handlers().map(measure).chain([self.registry.framing_bytes()]) {
             total_bytes += len;
             check_inflated(total_bytes)?;

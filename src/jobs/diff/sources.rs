@@ -100,14 +100,6 @@ impl<'a> Source<'a> {
             Self::Absent => Vec::new(),
         }
     }
-
-    pub fn reader(self) -> SourceReader<'a> {
-        match self {
-            Self::World(dimension) => SourceReader::World(dimension.reader()),
-            Self::Stream(replay) => SourceReader::Stream(replay.reader()),
-            Self::Absent => SourceReader::Absent,
-        }
-    }
 }
 
 /// What one side has at a position.
@@ -133,7 +125,22 @@ impl<'a> Held<'a> {
     }
 }
 
-impl SourceReader<'_> {
+impl<'a> SourceReader<'a> {
+    /// Gets ready for these chunks of one region of `source`, keeping what it can.
+    pub fn turn_to(&mut self, source: Source<'a>, positions: &[ChunkPos]) {
+        match (&mut *self, source) {
+            (Self::World(reader), Source::World(dimension)) => reader.turn_to(dimension),
+            (_, Source::World(dimension)) => *self = Self::World(dimension.reader()),
+            // A side has only one stream.
+            (Self::Stream(_), Source::Stream(_)) => {}
+            (_, Source::Stream(replay)) => *self = Self::Stream(replay.reader()),
+            (_, Source::Absent) => *self = Self::Absent,
+        }
+        if let Self::World(reader) = self {
+            reader.read_ahead(positions);
+        }
+    }
+
     /// Lends what this side has at `pos` to `use_held`. `twin` is what the other side has.
     pub fn with<T>(
         &mut self,

@@ -79,6 +79,8 @@ impl Diff {
 pub(super) struct Tally {
     pub diff: Diff,
     pub findings: Findings,
+    /// For each side of the pair of worlds at hand, the stored ids that the maps name differently.
+    pub renamed: [BTreeSet<Id>; 2],
     limit: usize,
     one_sided: Vec<ChunkDiff>,
     blocks: Turnovers,
@@ -100,6 +102,7 @@ impl Tally {
         Self {
             diff,
             findings: Findings::new(workers),
+            renamed: Default::default(),
             limit,
             one_sided,
             blocks,
@@ -142,7 +145,7 @@ impl Tally {
         *count += 1;
         if kept.len() < self.limit {
             chunk.label(dimension, [naming.blocks(0), naming.blocks(1)]);
-            kept.push(chunk);
+            kept.push(*chunk);
         }
     }
 
@@ -154,8 +157,9 @@ impl Tally {
         }
     }
 
-    /// `stored` has, for each side, the ids in its chunks that the maps name differently.
-    pub fn add_renamed(&mut self, [in_a, in_b]: [BTreeSet<Id>; 2], naming: &Naming) {
+    /// Closes a pair of worlds, after all of their chunks.
+    pub fn report_renamed(&mut self, naming: &Naming) {
+        let [in_a, in_b] = std::mem::take(&mut self.renamed);
         let message = "The two saves give a stored id different names, so equal ids are not the same block or \
                        item. Do not copy chunks from one to the other.";
         for id in in_a.union(&in_b) {

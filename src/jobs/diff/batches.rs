@@ -1,0 +1,74 @@
+//! The positions of a diff, cut into the runs that its threads take.
+
+use std::sync::Arc;
+
+use super::Mode;
+use super::names::Naming;
+use super::sources::Source;
+use crate::chunk::{ChunkPos, RegionPos};
+use crate::finding::Finding;
+use crate::world::Dimension;
+
+const BATCH_CHUNKS: usize = 60;
+
+/// One dimension of both sides.
+pub(super) struct Pair<'a> {
+    pub sources: [Source<'a>; 2],
+    pub name: &'a str,
+    pub naming: Arc<Naming<'a>>,
+}
+
+pub(super) struct Batch<'a> {
+    pub pair: Arc<Pair<'a>>,
+    /// All in one region.
+    pub positions: Vec<ChunkPos>,
+    /// The files that cannot be opened, which come before a pair's first chunk.
+    pub unlisted: Vec<Finding>,
+    /// How many pairs are done after it, with the share of the last.
+    pub pairs_done: f64,
+}
+
+/// Each pair is listed when its turn comes. Unless `only` is empty, just those chunks are taken.
+pub(super) fn batches<'a>(
+    pairs: Vec<[Source<'a>; 2]>,
+    mode: Mode,
+    only: &'a [ChunkPos],
+) -> impl Iterator<Item = Batch<'a>> {
+    let mut last: Option<Arc<Naming>> = None;
+    pairs.into_iter().enumerate().flat_map(move |(index, sources)| {
+        // The dimensions of a world follow each other, and share its names.
+        last.take_if(|naming| !naming.is_for(sources));
+        let naming = Arc::clone(last.get_or_insert_with(|| Arc::new(Naming::new(sources))));
+        let name =
+            sources.iter().find_map(|source| source.dimension()).map_or("stream", Dimension::name);
+        let pair = Arc::new(Pair { sources, name, naming });
+        let listed = if mode == Mode::Verify { &sources[1..] } else { &sources[..] };
+        let (positions, unlisted) = list(listed, name, only);
+
+        let mut pairs_done = index as f64;
+        let mut batches =
+            vec![Batch { pair: Arc::clone(&pair), positions: Vec::new(), unlisted, pairs_done }];
+        let regions = positions.chunk_by(|&a, &b| RegionPos::of(a) == RegionPos::of(b));
+        for run in regions.flat_map(|of_region| of_region.chunks(BATCH_CHUNKS)) {
+            pairs_done += run.len() as f64 / positions.len() as f64;
+            let pair = Arc::clone(&pair);
+            batches.push(Batch { pair, positions: run.into(), unlisted: Vec::new(), pairs_done });
+        }
+        batches
+    })
+}
+
+/// The chunks of `sources`, file by file, and a finding for each file that cannot be opened.
+fn list(sources: &[Source], dimension: &str, only: &[ChunkPos]) -> (Vec<ChunkPos>, Vec<Finding>) {
+    let (mut positions, mut unlisted) = (Vec::new(), Vec::new());
+    for found in sources.iter().flat_map(|source| source.positions()) {
+        match found {
+            Ok(pos) if only.is_empty() || only.contains(&pos) => positions.push(pos),
+            Ok(_) => {}
+            Err(error) => unlisted.push(error.finding(Some(dimension))),
+        }
+    }
+    positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
+    positions.dedup();
+    (positions, unlisted)
+}
