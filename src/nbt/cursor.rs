@@ -84,7 +84,7 @@ impl<'a> Cursor<'a> {
     /// The type and name of a compound's next entry, or `None` at its end.
     #[inline(always)]
     pub fn entry(&mut self) -> Result<Option<(u8, &'a [u8])>, NbtError> {
-        match self.array::<1>()? {
+        match *self.array::<1>()? {
             [kind::END] => Ok(None),
             [kind] => Ok(Some((kind, self.string()?))),
         }
@@ -93,8 +93,8 @@ impl<'a> Cursor<'a> {
     /// The element type and length of a list.
     #[inline]
     pub fn list_header(&mut self) -> Result<(u8, usize), NbtError> {
-        let [element] = self.array()?;
-        if element == kind::END && self.clone().array()? != [0; 4] {
+        let [element] = *self.array()?;
+        if element == kind::END && *self.clone().array()? != [0; 4] {
             return Err(self.error(Fault::ListOfEnd));
         }
         Ok((element, self.length(1)?))
@@ -104,12 +104,12 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn value(&mut self, kind: u8, depth: u32) -> Result<Tag<'a>, NbtError> {
         Ok(match kind {
-            kind::BYTE => Tag::Byte(i8::from_be_bytes(self.array()?)),
-            kind::SHORT => Tag::Short(i16::from_be_bytes(self.array()?)),
-            kind::INT => Tag::Int(i32::from_be_bytes(self.array()?)),
-            kind::LONG => Tag::Long(i64::from_be_bytes(self.array()?)),
-            kind::FLOAT => Tag::Float(f32::from_be_bytes(self.array()?)),
-            kind::DOUBLE => Tag::Double(f64::from_be_bytes(self.array()?)),
+            kind::BYTE => Tag::Byte(i8::from_be_bytes(*self.array()?)),
+            kind::SHORT => Tag::Short(i16::from_be_bytes(*self.array()?)),
+            kind::INT => Tag::Int(i32::from_be_bytes(*self.array()?)),
+            kind::LONG => Tag::Long(i64::from_be_bytes(*self.array()?)),
+            kind::FLOAT => Tag::Float(f32::from_be_bytes(*self.array()?)),
+            kind::DOUBLE => Tag::Double(f64::from_be_bytes(*self.array()?)),
             kind::BYTE_ARRAY => Tag::ByteArray(self.elements(1)?),
             kind::INT_ARRAY => Tag::IntArray(self.elements(4)?.as_chunks().0),
             kind::LONG_ARRAY => Tag::LongArray(self.elements(8)?.as_chunks().0),
@@ -134,18 +134,6 @@ impl<'a> Cursor<'a> {
     /// Checks one value and steps over it.
     #[inline(always)]
     pub fn skip(&mut self, kind: u8, depth: u32) -> Result<(), NbtError> {
-        match kind {
-            kind::LIST => {
-                let (element, len) = self.list_header()?;
-                self.skip_elements(element, len, depth)
-            }
-            kind::COMPOUND => self.skip_compound(depth),
-            _ => self.skip_flat(kind),
-        }
-    }
-
-    #[inline(always)]
-    fn skip_flat(&mut self, kind: u8) -> Result<(), NbtError> {
         if let Some(bytes) = number_bytes(kind) {
             return self.take(bytes).map(drop);
         }
@@ -154,25 +142,22 @@ impl<'a> Cursor<'a> {
             kind::INT_ARRAY => self.elements(4).map(drop),
             kind::LONG_ARRAY => self.elements(8).map(drop),
             kind::STRING => self.string().map(drop),
+            kind::LIST => {
+                let (element, len) = self.list_header()?;
+                self.skip_elements(element, len, depth)
+            }
+            kind::COMPOUND => self.skip_compound(depth),
             other => Err(self.error(Fault::UnknownType(other))),
         }
     }
 
     fn skip_compound(&mut self, depth: u32) -> Result<(), NbtError> {
         self.check_depth(depth)?;
-        // This loop is most of the pass, and a copy that no call can see stays in registers.
-        let mut own = self.clone();
-        while let Some((kind, _)) = own.entry()? {
-            if matches!(kind, kind::LIST | kind::COMPOUND) {
-                *self = own;
-                self.skip(kind, depth + 1)?;
-                own = self.clone();
-            } else {
-                own.skip_flat(kind)?;
-            }
+        loop {
+            self.rest = after_plain_numbers(self.rest);
+            let Some((kind, _)) = self.entry()? else { return Ok(()) };
+            self.skip(kind, depth + 1)?;
         }
-        *self = own;
-        Ok(())
     }
 
     fn skip_elements(&mut self, element: u8, len: usize, depth: u32) -> Result<(), NbtError> {
@@ -190,7 +175,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn string(&mut self) -> Result<&'a [u8], NbtError> {
-        let len = u16::from_be_bytes(self.array()?);
+        let len = u16::from_be_bytes(*self.array()?);
         let ahead = self.rest;
         let bytes = self.take(len.into())?;
         if !is_short_ascii(ahead, bytes.len()) && self.rejected_string.is_none() {
@@ -207,7 +192,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn length(&mut self, least_element_bytes: usize) -> Result<usize, NbtError> {
-        let claimed = i32::from_be_bytes(self.array()?);
+        let claimed = i32::from_be_bytes(*self.array()?);
         usize::try_from(claimed)
             .ok()
             .filter(|&len| len <= self.rest.len() / least_element_bytes)
@@ -215,11 +200,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn array<const N: usize>(&mut self) -> Result<[u8; N], NbtError> {
+    fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], NbtError> {
         let (head, rest) =
             self.rest.split_first_chunk().ok_or_else(|| self.error(Fault::CutOff))?;
         self.rest = rest;
-        Ok(*head)
+        Ok(head)
     }
 
     #[inline]
@@ -234,6 +219,20 @@ impl<'a> Cursor<'a> {
     fn error(&self, fault: Fault) -> NbtError {
         NbtError { offset: self.offset(), fault }
     }
+}
+
+/// Most entries are numbers with short names. This steps over a run of them, and leaves any other
+/// entry, sound or not, to the cursor.
+#[inline(always)]
+fn after_plain_numbers(mut entries: &[u8]) -> &[u8] {
+    while let Some((&[kind, 0, name_len], name)) = entries.split_first_chunk()
+        && let Some(value_len) = number_bytes(kind)
+        && is_short_ascii(name, name_len.into())
+        && let Some(rest) = name.get(usize::from(name_len) + value_len..)
+    {
+        entries = rest;
+    }
+    entries
 }
 
 /// One look-up in place of a jump that the processor cannot foresee.
