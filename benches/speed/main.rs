@@ -165,8 +165,9 @@ impl Bench {
 
     fn one_region(&mut self) {
         let file = self.scratch.path().join("full.mca");
-        let audit =
-            median((0..4 * RUNS + 1).map(|_| chunkpkt(&[&"audit", &file, &"--budget", &"--sky"])));
+        let audit = median((0..4 * RUNS + 1).map(|_| {
+            chunkpkt(&[&"audit", &file, &"--budget", &"--sky", &"--profile", &self.profile])
+        }));
         show("audit --budget, one full region", audit);
         self.target("wall over CPU", audit.wall / audit.cpu, 0.6);
     }
