@@ -1,9 +1,9 @@
 //! The one parallel loop: jobs are done on any thread, and their results arrive in order.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// More threads than this only cost memory: reading the files is the limit long before.
@@ -61,36 +61,38 @@ impl Workers {
 
     /// Does each job with a worker from `hire`, one per thread, and hands the results to `sink` on
     /// this thread, in the jobs' order. Memory is bounded, and an error from `sink` stops the work.
+    ///
+    /// This thread is one of the workers: waking it for each result would cost more than the sink does.
     pub(crate) fn run<J, R: Send, W: FnMut(J) -> R, E>(
         &self,
         jobs: impl Iterator<Item = J> + Send,
         hire: impl Fn() -> W + Sync,
         mut sink: impl FnMut(R) -> Result<(), E>,
     ) -> Result<(), E> {
-        let jobs = Mutex::new(jobs.fuse());
-        if self.threads > 1 {
-            thread::scope(|scope| {
-                let (queue, queued) = sync_channel(self.threads * RESULTS_AHEAD);
-                for _ in 0..self.threads {
-                    let (queue, jobs, hire) = (queue.clone(), &jobs, &hire);
-                    // If the system refuses a thread, the others do its share.
-                    let _ = thread::Builder::new()
-                        .spawn_scoped(scope, move || work_through(jobs, hire(), &queue));
-                }
-                drop(queue);
-                for pending in queued {
-                    let Ok(result) = pending.recv() else { break };
-                    sink(result)?;
-                }
-                Ok(())
-            })?;
-        }
-        // Jobs are left only where no thread was started.
-        let mut left = jobs.into_inner().unwrap_or_else(PoisonError::into_inner).peekable();
-        if left.peek().is_none() {
-            return Ok(());
-        }
-        left.map(hire()).try_for_each(sink)
+        let line = &Line {
+            jobs: Mutex::new(jobs.fuse().enumerate()),
+            state: Mutex::new(State {
+                room: self.threads * RESULTS_AHEAD,
+                open: 0,
+                done: BTreeMap::new(),
+                has_jobs: true,
+                is_stopped: false,
+            }),
+            changed: Condvar::new(),
+        };
+        thread::scope(|scope| {
+            let _stop = Stop(line);
+            for _ in 1..self.threads {
+                // If the system refuses a thread, the others do its share.
+                let _ = thread::Builder::new().spawn_scoped(scope, || line.help(&hire));
+            }
+            let (mut work, mut next) = (hire(), 0);
+            while let Some(result) = line.result(next, &mut work) {
+                sink(result)?;
+                next += 1;
+            }
+            Ok(())
+        })
     }
 
     /// [`Workers::run`] over batches of a list, with progress. `sink` gets each item's result.
@@ -116,26 +118,80 @@ impl Workers {
     }
 }
 
-/// One thread's loop. Each result has a channel of its own, which is queued while the jobs are still
-/// locked: that is what keeps the results in order. It ends when nobody listens any more.
-fn work_through<J, R>(
-    jobs: &Mutex<impl Iterator<Item = J>>,
-    mut work: impl FnMut(J) -> R,
-    queue: &SyncSender<Receiver<R>>,
-) {
-    loop {
-        let (done, pending) = sync_channel(1);
-        let job = {
-            let mut jobs = lock(jobs);
-            let Some(job) = jobs.next() else { return };
-            if queue.send(pending).is_err() {
-                return;
-            }
-            job
-        };
-        if done.send(work(job)).is_err() {
-            return;
+/// What the threads of one run share.
+struct Line<I, R> {
+    /// Each with its number.
+    jobs: Mutex<I>,
+    state: Mutex<State<R>>,
+    changed: Condvar,
+}
+
+struct State<R> {
+    /// How many jobs may be open.
+    room: usize,
+    /// Those that were begun, and whose results have not been handed on.
+    open: usize,
+    done: BTreeMap<usize, R>,
+    has_jobs: bool,
+    is_stopped: bool,
+}
+
+impl<J, R, I: Iterator<Item = (usize, J)>> Line<I, R> {
+    /// The loop of every thread but the caller's.
+    fn help<W: FnMut(J) -> R>(&self, hire: impl Fn() -> W) {
+        let on_panic = Stop(self);
+        let mut work = hire();
+        let mut state = lock(&self.state);
+        while state.has_jobs && !state.is_stopped {
+            state = self.work_or_wait(state, &mut work);
         }
+        std::mem::forget(on_panic);
+    }
+
+    /// The result of job `number`, working while it is not there. `None` after the last.
+    fn result(&self, number: usize, work: &mut impl FnMut(J) -> R) -> Option<R> {
+        let mut state = lock(&self.state);
+        while !state.is_stopped && (state.has_jobs || state.open > 0) {
+            if let Some(result) = state.done.remove(&number) {
+                state.open -= 1;
+                self.changed.notify_all();
+                return Some(result);
+            }
+            state = self.work_or_wait(state, work);
+        }
+        None
+    }
+
+    fn work_or_wait<'l>(
+        &'l self,
+        mut state: MutexGuard<'l, State<R>>,
+        work: &mut impl FnMut(J) -> R,
+    ) -> MutexGuard<'l, State<R>> {
+        if !state.has_jobs || state.open == state.room {
+            return self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+        state.open += 1;
+        drop(state);
+        let job = lock(&self.jobs).next();
+        let done = job.map(|(number, job)| (number, work(job)));
+        let mut state = lock(&self.state);
+        if done.is_none() {
+            state.open -= 1;
+            state.has_jobs = false;
+        }
+        state.done.extend(done);
+        self.changed.notify_all();
+        state
+    }
+}
+
+/// Ends the run when it is dropped, so that no thread waits for one that has failed or panicked.
+struct Stop<'l, I, R>(&'l Line<I, R>);
+
+impl<I, R> Drop for Stop<'_, I, R> {
+    fn drop(&mut self) {
+        lock(&self.0.state).is_stopped = true;
+        self.0.changed.notify_all();
     }
 }
 

@@ -112,3 +112,19 @@ fn a_handler_reads_little_endian_and_64_bit_numbers() {
         Err(DecodeErrorKind::Truncated { what: "last".into(), needed: 8, left: 7 })
     );
 }
+
+#[test]
+fn a_visitors_panic_reaches_the_caller_from_any_thread() {
+    let sandbox = Sandbox::with_world((0..700).map(|x| Column::new(x, 0)));
+    for (threads, fatal) in [(1, 300), (2, 0), (2, 699), (8, 100), (8, 400)] {
+        let scan = || {
+            let visit = |_: &chunkpkt::Dimension, chunk: &chunkpkt::Chunk| {
+                assert_ne!(chunk.pos().x, fatal);
+                Ok::<_, ()>(())
+            };
+            let input = chunkpkt::Input::open(sandbox.path("world")).unwrap();
+            input.scan(&chunkpkt::Workers::new(threads), visit, Ok)
+        };
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(scan)).is_err());
+    }
+}
