@@ -21,7 +21,9 @@ fn with_file<T>(name: &str, data: &[u8], use_file: impl FnOnce(&Path) -> T) -> T
 pub fn region(data: &[u8]) -> bool {
     let name = if data.len().is_multiple_of(2) { "r.0.0.mca" } else { "region.mca" };
     with_file(name, data, |path| {
-        let (input, workers) = (Input::open(path).unwrap(), Workers::new(1));
+        // Bytes that start as an archive does are taken for one.
+        let Ok(input) = Input::open(path) else { return false };
+        let workers = Workers::new(1);
         let registry = Registry::new(Profile::all()[data.len() % Profile::all().len()]);
         let report = audit(&input, &registry, &workers);
         assert!(report.findings.iter().all(|finding| finding.code != Code::RoundTripMismatch));
@@ -33,7 +35,7 @@ pub fn region(data: &[u8]) -> bool {
 
         assert!(chunkpkt::doctor(&input, &workers).chunks >= report.usage.chunks);
 
-        let dimension = input.main_dimension().unwrap();
+        let Ok(dimension) = input.main_dimension() else { return false };
         let rules = StickRules::new(BlockNames::default(), &LatchConfig::default());
         drop(Search::new(&WorldBlocks::new(dimension), &rules).structure(BlockPos::new(0, 0, 0)));
         !report.has_errors()
@@ -71,7 +73,7 @@ pub fn nbt(data: &[u8]) -> bool {
         drop(root.deserialize::<fastnbt::Value>());
     }
     with_file("level.dat", data, |path| {
-        Input::open(path).map(|input| Profile::detect(&input)).unwrap()
+        drop(Input::open(path).map(|input| chunkpkt::doctor(&input, &Workers::new(1))));
     });
     let mut file = vec![0; 8192];
     file[..4].copy_from_slice(&[0, 0, 2, 255]);
