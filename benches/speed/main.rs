@@ -20,7 +20,7 @@ use std::time::Instant;
 use wait4::Wait4;
 
 const CHUNKPKT: &str = env!("CARGO_BIN_EXE_chunkpkt");
-const RUNS: usize = 9;
+const RUNS: usize = 21;
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
