@@ -144,7 +144,7 @@ impl Auditor<'_> {
         let with_add = sent.sections().filter(|(_, section)| section.has(Plane::Add));
         checked.zero_arrays =
             with_add.filter(|(_, section)| section.is_zero(Plane::Add)).count() as u64;
-        (Ok(vec![Measure::new(visit.chunk, payload)]), checked)
+        (Ok([Measure::new(visit.chunk, payload)].into()), checked)
     }
 }
 

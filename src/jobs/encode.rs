@@ -102,7 +102,7 @@ impl Visitor for Encoder<'_> {
             Some(_) => Measure::encode(self.registry, visit.chunk, request, payload),
             None => Measure::of_visit(self.registry, visit, request, payload),
         };
-        let mut output = (measure.map(|measure| vec![measure]), Wire::default());
+        let mut output = (measure.map(|measure| [measure].into()), Wire::default());
         match (&mut self.sender, self.packets) {
             _ if output.0.is_err() => {}
             (None, _) => {}

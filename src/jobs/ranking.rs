@@ -6,6 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::checks::{Server, is_dropped_item};
+use super::ledger::Lengths;
 use crate::chunk::{Chunk, Stack};
 use crate::support::commonest;
 use crate::world::Site;
@@ -17,7 +18,7 @@ pub struct ChunkRecord {
     /// `None` for a chunk that cannot be read.
     pub load: Option<Load>,
     /// Each handler's bytes, in a job that encodes.
-    pub lengths: Vec<usize>,
+    pub lengths: Lengths,
     pub payload_bytes: usize,
 }
 
@@ -64,7 +65,7 @@ pub struct Teleport {
 
 impl ChunkRecord {
     pub fn new(site: Site, load: Option<Load>) -> Self {
-        Self { site, load, lengths: Vec::new(), payload_bytes: 0 }
+        Self { site, load, lengths: Lengths::new(), payload_bytes: 0 }
     }
 
     pub fn teleport(&self) -> Teleport {

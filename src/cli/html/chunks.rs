@@ -39,7 +39,7 @@ impl Chunks {
         let surface = record.teleport().y.map_or(NONE, i64::from);
         let codes = self.codes.index_of(codes.collect());
         let shape = match record.load {
-            Some(_) => self.shapes.index_of((record.payload_bytes, record.lengths.clone())),
+            Some(_) => self.shapes.index_of((record.payload_bytes, record.lengths.to_vec())),
             None => NONE,
         };
         let numbers = &mut self.numbers[site.dimension];

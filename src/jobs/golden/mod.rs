@@ -102,7 +102,7 @@ impl Golden {
             move |visit: &Visit| {
                 let request = Request::full(visit.has_sky());
                 let measure = Measure::of_visit(registry, visit, request, &mut payload);
-                (measure.map(|measure| vec![measure]), Entry::of(&payload))
+                (measure.map(|measure| [measure].into()), Entry::of(&payload))
             }
         };
         let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];

@@ -1,13 +1,13 @@
 //! The scan of a job that encodes: every chunk goes into a ledger for each registry.
 
-use super::{Ledger, Measure, Usage, unsendable};
+use super::{Ledger, Measure, Measures, Usage, unsendable};
 use crate::finding::Findings;
 use crate::payload::{EncodeError, Registry};
 use crate::support::Workers;
 use crate::world::{Coverage, Input, Site, Visitor, scan};
 
 /// A chunk's measure in each registry, or why it was left out; and whatever else the job made of it.
-pub(crate) type Entry<T> = (Result<Vec<Measure>, EncodeError>, T);
+pub(crate) type Entry<T> = (Result<Measures, EncodeError>, T);
 
 pub(crate) struct Books<'a> {
     /// In the order of the registries.
@@ -33,14 +33,14 @@ impl<'a> Books<'a> {
         let coverage =
             scan(input, workers, &mut findings, visitor, |mut site, entry, findings| {
                 let (measures, rest) = entry.unzip();
-                let measures = measures.unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| {
+                let measures = measures.unwrap_or(Ok(Measures::new())).unwrap_or_else(|error| {
                     let finding = unsendable(
                         input.dimensions()[site.dimension].place(Some(site.pos)),
                         &error,
                     );
                     site.flags.insert(finding.code);
                     findings.push(finding);
-                    Vec::new()
+                    Measures::new()
                 });
                 for (ledger, measure) in ledgers.iter_mut().zip(&measures) {
                     ledger.record(site.dimension, measure, &mut site.flags);

@@ -1,14 +1,23 @@
 //! The figures of one payload.
 
+use smallvec::SmallVec;
+
 use crate::chunk::{Chunk, Layout, Losses};
 use crate::finding::{Code, Finding, Place};
 use crate::payload::{EncodeError, Header, MAX_PAYLOAD_BYTES, Payload, Registry, Request};
 use crate::world::Visit;
 
-/// What the ledger needs to know of one payload; small, so that it can cross threads.
+/// Each handler's bytes, in the registry's order.
+pub(crate) type Lengths = SmallVec<[usize; 8]>;
+
+/// One for each registry of a job.
+pub(crate) type Measures = SmallVec<[Measure; 1]>;
+
+/// What the ledger needs to know of one payload. It crosses threads, so it mostly allocates nothing:
+/// a thread that frees another's memory makes that one wait.
 pub(crate) struct Measure {
     pub header: Header,
-    pub lengths: Vec<usize>,
+    pub lengths: Lengths,
     pub total_bytes: usize,
     pub losses: Losses,
     pub layout: Layout,

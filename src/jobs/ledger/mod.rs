@@ -8,7 +8,7 @@ mod unused;
 mod usage;
 
 pub(crate) use books::{Books, Entry};
-pub(crate) use measure::{Measure, measuring_limit, unsendable};
+pub(crate) use measure::{Lengths, Measure, Measures, measuring_limit, unsendable};
 pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 
 use crate::chunk::Layout;
