@@ -89,7 +89,7 @@ pub fn audit_each(
     let Ok(mut books) = Books::scan(input, std::slice::from_ref(registry), workers, visitor, sink);
 
     health.finish(&mut books.findings);
-    books.findings.extend(input.worlds().filter_map(|world| servers.of_world(world)?.1.clone()));
+    books.findings.extend(input.worlds().filter_map(|world| servers.taken(world)?.clone()));
     books.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
     conclude(books, zero_arrays)
 }
@@ -126,7 +126,7 @@ struct Checked {
 impl Auditor<'_> {
     fn check(&mut self, visit: &Visit) -> Entry<Checked> {
         let mut checked = Checked {
-            symptoms: Symptoms::of(visit, self.servers.of(visit.dimension), checks::OF_PACKETS),
+            symptoms: Symptoms::of(visit, &self.servers.of(visit.dimension), checks::OF_PACKETS),
             load: Load::of(visit.chunk),
             ..Checked::default()
         };

@@ -156,3 +156,22 @@ fn a_motor_is_found_with_the_verdict_that_structure_gives() {
         );
     }
 }
+
+/// More worlds than a scan keeps the id maps of.
+#[test]
+fn each_of_many_worlds_names_its_own_blocks() {
+    let sandbox = Sandbox::new();
+    let names = Vec::from_iter((10..55).map(|number| format!("Mod:block{number}")));
+    for (index, name) in names.iter().enumerate() {
+        let world = sandbox.path(&format!("backups/{index:02}"));
+        let mut column = stone(0, 0);
+        column.set([1, 40, 1], 600, 0);
+        save::write_dimension(&world, [column]);
+        save::write_level(&world, &save::level("A", &[(name, 600)], &[], &[]));
+    }
+    let expected = json!(Vec::from_iter(names.iter().map(|name| json!([name, 1]))));
+    for threads in [1, 32] {
+        let report = sandbox.json(0, &format!("find block 'mod:*' backups --threads {threads}"));
+        assert_eq!(rows(&report["summary"], ["name", "count"]), expected, "{threads}");
+    }
+}

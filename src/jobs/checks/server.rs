@@ -1,15 +1,20 @@
 //! What the checks need to know of the server that saved a world.
 
+use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use rustc_hash::FxHashMap;
 
 use crate::chunk::{BlockId, BlockNames, IdSet};
+use crate::support::lock;
 use crate::world::{Dimension, IdMap, Input, ItemNames, LevelDat, World};
 
 /// From this version on, Hodgepodge lifts the limits on NBT in packets.
 const LIFTING_HODGEPODGE: [u32; 3] = [2, 4, 6];
+/// A modpack's server takes about a megabyte, and a folder of backups may hold hundreds. This is
+/// enough for each of 16 threads to be in a world of its own.
+const KEPT_SERVERS: usize = 20;
 
 /// The default is that of files in no world.
 #[derive(Default)]
@@ -26,7 +31,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    fn new(level: &LevelDat) -> Self {
+    pub fn new(level: &LevelDat) -> Self {
         let hodgepodge = level.installed("hodgepodge");
         let mut blocked = level.blocked_ids.clone();
         blocked.sort_unstable();
@@ -52,12 +57,20 @@ impl Server {
 
 type Take<'a, T> = dyn Fn(&World, &Server, LevelDat) -> T + Sync + 'a;
 
-/// Each world's server, and whatever else a job takes from its `level.dat`, which is read once, by
-/// the first thread that needs it.
+/// Each world's server, and whatever else a job takes from its `level.dat`, which is read by the
+/// first thread that needs it.
+///
+/// What was taken is kept. Only the latest servers are, and an earlier one is read again.
 pub(crate) struct Servers<'a, T> {
-    worlds: FxHashMap<&'a OsStr, OnceLock<(Server, T)>>,
+    worlds: FxHashMap<&'a OsStr, Slot<T>>,
     take: Box<Take<'a, T>>,
-    unknown: Server,
+    latest: Mutex<VecDeque<Arc<Server>>>,
+    unknown: Arc<Server>,
+}
+
+struct Slot<T> {
+    server: Mutex<Weak<Server>>,
+    taken: OnceLock<T>,
 }
 
 impl<'a, T> Servers<'a, T> {
@@ -65,31 +78,41 @@ impl<'a, T> Servers<'a, T> {
         input: &'a Input,
         take: impl Fn(&World, &Server, LevelDat) -> T + Sync + 'a,
     ) -> Self {
-        let worlds = input
-            .worlds()
-            .map(|world| (world.folder.path().as_os_str(), OnceLock::new()))
-            .collect();
-        Self { worlds, take: Box::new(take), unknown: Server::default() }
+        let empty = || Slot { server: Mutex::default(), taken: OnceLock::new() };
+        let worlds =
+            input.worlds().map(|world| (world.folder.path().as_os_str(), empty())).collect();
+        Self { worlds, take: Box::new(take), latest: Mutex::default(), unknown: Arc::default() }
     }
 
-    pub fn of(&self, dimension: &Dimension) -> &Server {
-        dimension
-            .world()
-            .and_then(|world| self.of_world(world))
-            .map_or(&self.unknown, |(server, _)| server)
+    pub fn of(&self, dimension: &Dimension) -> Arc<Server> {
+        dimension.world().map_or_else(|| Arc::clone(&self.unknown), |world| self.of_world(world))
     }
 
-    /// `None` for files in no world.
-    pub fn taken(&self, dimension: &Dimension) -> Option<&T> {
-        Some(&self.of_world(dimension.world()?)?.1)
+    pub fn of_world(&self, world: &World) -> Arc<Server> {
+        let Some(slot) = self.slot(world) else { return Arc::clone(&self.unknown) };
+        let mut held = lock(&slot.server);
+        if let Some(server) = held.upgrade() {
+            return server;
+        }
+        let level = world.unnamed_level();
+        let server = Arc::new(Server::new(&level));
+        slot.taken.get_or_init(|| (self.take)(world, &server, level));
+        *held = Arc::downgrade(&server);
+        let mut latest = lock(&self.latest);
+        latest.push_front(Arc::clone(&server));
+        latest.truncate(KEPT_SERVERS);
+        server
     }
 
-    pub fn of_world(&self, world: &World) -> Option<&(Server, T)> {
-        Some(self.worlds.get(world.folder.path().as_os_str())?.get_or_init(|| {
-            let level = world.unnamed_level();
-            let server = Server::new(&level);
-            let taken = (self.take)(world, &server, level);
-            (server, taken)
-        }))
+    pub fn taken(&self, world: &World) -> Option<&T> {
+        let slot = self.slot(world)?;
+        if slot.taken.get().is_none() {
+            self.of_world(world);
+        }
+        slot.taken.get()
+    }
+
+    fn slot(&self, world: &World) -> Option<&Slot<T>> {
+        self.worlds.get(world.folder.path().as_os_str())
     }
 }

@@ -108,7 +108,7 @@ pub(crate) fn doctor_each(
             } else {
                 Load::of(visit.chunk)
             };
-            (Symptoms::of(visit, servers.of(visit.dimension), checks::ALL), load)
+            (Symptoms::of(visit, &servers.of(visit.dimension), checks::ALL), load)
         }
     };
     let Ok(coverage) = scan(input, workers, &mut findings, visitor, |mut site, seen, findings| {
@@ -135,7 +135,7 @@ pub(crate) fn doctor_each(
         fatal_spawn_chunk: None,
     };
     for world in input.worlds() {
-        let Some((_, home)) = servers.of_world(world) else { continue };
+        let Some(home) = servers.taken(world) else { continue };
         if focus.player.is_none() {
             findings.extend(home.findings.iter().cloned());
             diagnosis.levels += usize::from(home.has_level);
@@ -168,7 +168,7 @@ pub(crate) fn commonest_in(
     let servers = Servers::new(input, |_, _, _| ());
     let commonest = |record: &ChunkRecord| {
         let dimension = &input.dimensions()[record.site.dimension];
-        let count = |visit: &Visit| weight.commonest(visit.chunk, servers.of(dimension));
+        let count = |visit: &Visit| weight.commonest(visit.chunk, &servers.of(dimension));
         // The scan has reported what is wrong with it.
         dimension.reader().visit(record.site.pos, &mut Vec::new(), count).ok().flatten().flatten()
     };

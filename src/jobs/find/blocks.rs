@@ -9,7 +9,7 @@ use super::{Finder, Match, Query};
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;
 use crate::jobs::checks::Servers;
-use crate::world::{Coverage, LevelDat, Visit, scan};
+use crate::world::{Coverage, Dimension, LevelDat, Visit, scan};
 
 /// Up to this many ids are each looked for on their own, which beats sorting out every cell.
 const FEW_IDS: usize = 3;
@@ -107,15 +107,17 @@ impl Finder<'_, '_> {
         let (input, query, listener) = (self.input, self.query, &mut self.listener);
         let servers = &Servers::new(input, |_, _, level| Wanted::new(query, level));
         let in_no_world = &Wanted::new(query, LevelDat::default());
+        let wanted_in = &|dimension: &Dimension| {
+            dimension.world().and_then(|world| servers.taken(world)).unwrap_or(in_no_world)
+        };
         // Threads may see this late, which only costs them places that nobody lists.
         let with_places = &AtomicBool::new(listener.wanted > 0);
         let visitor = || {
             let mut counter = Counter::default();
             move |visit: &Visit| {
-                let wanted = servers.taken(visit.dimension).unwrap_or(in_no_world);
                 InChunk::search(
                     visit.chunk,
-                    wanted,
+                    wanted_in(visit.dimension),
                     query.meta,
                     with_places.load(Ordering::Relaxed),
                     &mut counter,
@@ -151,8 +153,7 @@ impl Finder<'_, '_> {
 
         let has_matches = counts.iter().any(|counts| !counts.is_empty());
         for (dimension, counts) in input.dimensions().iter().zip(counts) {
-            self.findings
-                .extend_once(servers.taken(dimension).and_then(|wanted| wanted.finding.clone()));
+            self.findings.extend_once(wanted_in(dimension).finding.clone());
             for (id, count) in counts {
                 self.count(&servers.of(dimension).blocks().label(id), count, None);
             }

@@ -5,18 +5,17 @@ use std::sync::Mutex;
 use super::things::Matcher;
 use super::{Finder, Kind, Match};
 use crate::chunk::{ChunkPos, Thing};
-use crate::jobs::checks::Servers;
+use crate::jobs::checks::Server;
 use crate::world::{Player, World};
 
 impl Finder<'_, '_> {
     /// Returns how many players' files were read.
     pub(super) fn players(&mut self) -> u64 {
         let (input, query, met) = (self.input, self.query, Mutex::default());
-        let (servers, mut matcher) =
-            (Servers::new(input, |_, _, level| level), Matcher::new(query, &met));
-        let mut read = 0;
+        let (mut matcher, mut read) = (Matcher::new(query, &met), 0);
         for world in input.worlds() {
-            let Some((server, level)) = servers.of_world(world) else { continue };
+            let level = &world.unnamed_level();
+            let server = &Server::new(level);
             for player in world.players(level, &mut self.findings) {
                 let mut matches = Vec::new();
                 let saved_at = player.read(|root| {

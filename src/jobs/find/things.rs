@@ -113,7 +113,7 @@ impl Finder<'_, '_> {
         let (servers, met) = (&Servers::new(input, |_, _, level| level.finding), Mutex::default());
         let visitor = || {
             let mut matcher = Matcher::new(query, &met);
-            move |visit: &Visit| matcher.in_chunk(visit.chunk, servers.of(visit.dimension))
+            move |visit: &Visit| matcher.in_chunk(visit.chunk, &servers.of(visit.dimension))
         };
         let mut findings = Findings::new(self.workers);
         let Ok(coverage) = scan(input, self.workers, &mut findings, visitor, |site, matches, _| {
@@ -132,10 +132,10 @@ impl Finder<'_, '_> {
         self.findings = findings;
         self.known.append(&mut lock(&met));
         if query.kind == Kind::Item {
-            for (server, finding) in input.worlds().filter_map(|world| servers.of_world(world)) {
-                self.findings.extend(finding.clone());
+            for world in input.worlds() {
+                self.findings.extend(servers.taken(world).cloned().flatten());
                 if self.by_name.is_empty() {
-                    self.known.extend(server.items().names().map(String::from));
+                    self.known.extend(servers.of_world(world).items().names().map(String::from));
                 }
             }
         }
