@@ -73,13 +73,10 @@ fn main() -> ExitCode {
     let sizes = if copies.is_empty() { vec![10] } else { copies };
     let servers: Vec<_> = sizes.iter().map(|&count| bench.server(&world, count)).collect();
     if bench.wants("audit") {
-        let per_copy: Vec<_> = servers
-            .iter()
-            .zip(&sizes)
-            .map(|(server, &count)| bench.audit(server, count) / count as f64)
-            .collect();
-        if let [first, .., last] = per_copy[..] {
-            bench.target("CPU per copy, most copies to fewest", last / first, 1.15);
+        let over_floor: Vec<_> =
+            servers.iter().zip(&sizes).map(|(server, &count)| bench.audit(server, count)).collect();
+        if let [first, .., last] = over_floor[..] {
+            bench.target("CPU over the floor, most copies to fewest", last / first, 1.15);
         }
         bench.one_region();
     }
@@ -126,6 +123,7 @@ impl Bench {
         server
     }
 
+    /// Returns its CPU time over the floor.
     fn audit(&mut self, server: &Path, count: usize) -> f64 {
         let profile = &self.profile;
         let [floor, audit] = paired(
@@ -139,7 +137,7 @@ impl Bench {
         self.target("CPU over the floor", audit.cpu / floor.cpu, most);
         self.target("wall over CPU", audit.wall / audit.cpu, 0.6);
         self.target("peak MiB", audit.mib, 64.0);
-        audit.cpu
+        audit.cpu / floor.cpu
     }
 
     fn health(&mut self, server: &Path) {
