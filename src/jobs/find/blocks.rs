@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Finder, Match, Query};
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;
-use crate::jobs::checks::Servers;
+use crate::jobs::checks::{Server, Servers};
 use crate::world::{Coverage, Dimension, LevelDat, Visit, scan};
 
 /// Up to this many ids are each looked for on their own, which beats sorting out every cell.
@@ -25,14 +25,14 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn new(query: &Query, level: LevelDat) -> Self {
+    fn new(query: &Query, server: &Server, level: LevelDat) -> Self {
         let pattern = &query.pattern;
         let is_air =
             ["air", "minecraft:air"].iter().any(|air| pattern.text().eq_ignore_ascii_case(air));
         let mut ids: Vec<_> = match pattern.number() {
             Some(number) => vec![BlockId(number as u32)],
             None => {
-                let names = level.ids.block_names();
+                let names = server.blocks();
                 let named = names
                     .iter()
                     .filter(|&(id, name)| pattern.matches(name) && (is_air || id != BlockId::AIR));
@@ -105,8 +105,8 @@ impl InChunk {
 impl Finder<'_, '_> {
     pub(super) fn blocks(&mut self) -> Coverage {
         let (input, query, listener) = (self.input, self.query, &mut self.listener);
-        let servers = &Servers::new(input, |_, _, level| Wanted::new(query, level));
-        let in_no_world = &Wanted::new(query, LevelDat::default());
+        let servers = &Servers::new(input, |_, server, level| Wanted::new(query, server, level));
+        let in_no_world = &Wanted::new(query, &Server::default(), LevelDat::default());
         let wanted_in = &|dimension: &Dimension| {
             dimension.world().and_then(|world| servers.taken(world)).unwrap_or(in_no_world)
         };
