@@ -20,34 +20,50 @@ fn matches(shown: &[&str], real: &[&str]) -> bool {
     }
 }
 
+/// Runs one example: its command, and then the lines that it prints. A last line such as
+/// `[exit 1]` gives its exit code, which is otherwise 0.
+fn run_example(sandbox: &Sandbox, example: &str) -> Result<(), String> {
+    let mut lines: Vec<_> = example.lines().collect();
+    let command = lines.remove(0);
+    let copy = command.strip_prefix("cp -R ").and_then(|rest| rest.split_once(' '));
+    if let Some((from, to)) = copy {
+        sandbox.copy_over(&sandbox.path(from), to);
+        return Ok(());
+    }
+    let mut shown_code = 0;
+    if let Some(rest) = lines.last().and_then(|line| line.strip_prefix("[exit ")) {
+        shown_code = rest.trim_end_matches(']').parse().unwrap();
+        lines.pop();
+    }
+    let arguments = command.strip_prefix("chunkpkt ").or(command.strip_prefix("cargo run -q -- "));
+    let run = sandbox.run(arguments.ok_or(format!("`{command}` cannot be run here"))?);
+    let real = run.stdout + &run.stderr;
+    if !matches(&lines, &real.lines().collect::<Vec<_>>()) {
+        return Err(format!("`{command}` prints:\n{real}"));
+    }
+    if run.code != shown_code {
+        return Err(format!("`{command}` exits {}", run.code));
+    }
+    Ok(())
+}
+
 #[test]
-fn every_console_example_shows_real_output() {
+fn every_console_example_shows_real_output_and_its_exit_code() {
     let mut examples = 0;
+    let mut failures = Vec::new();
     for (name, text) in pages() {
         let sandbox = Sandbox::with_fixtures();
-        for block in text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap())
-        {
+        for rest in text.split("```console").skip(1) {
+            let block = rest.split("```").next().unwrap();
             for example in block.split("\n$ ").skip(1) {
-                let lines: Vec<_> = example.lines().collect();
-                let copy = lines[0].strip_prefix("cp -R ").and_then(|rest| rest.split_once("/. "));
-                if let Some((from, to)) = copy {
-                    sandbox.copy_over(&sandbox.path(from), to);
-                    continue;
+                if let Err(failure) = run_example(&sandbox, example) {
+                    failures.push(format!("{name}: {failure}"));
                 }
-                let arguments = lines[0]
-                    .strip_prefix("chunkpkt ")
-                    .or(lines[0].strip_prefix("cargo run -q -- "));
-                let run = sandbox.run(arguments.unwrap_or_else(|| panic!("{name}: {}", lines[0])));
-                let real = run.stdout + &run.stderr;
-                assert!(
-                    matches(&lines[1..], &real.lines().collect::<Vec<_>>()),
-                    "{name}: `{}` prints:\n{real}",
-                    lines[0]
-                );
                 examples += 1;
             }
         }
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
     assert!(examples >= 15);
 }
 

@@ -1,5 +1,7 @@
 //! Whole outputs, against `tests/golden/cli`. `SNAPSHOTS=overwrite` rewrites them; read the diff.
 
+use std::panic::AssertUnwindSafe;
+
 use snapbox::{Assert, Data};
 
 use crate::support::*;
@@ -16,12 +18,22 @@ const CASES: &[(&str, &str)] = &[
     ("inspect-chunk", "inspect fixtures/demo --chunk 0,0"),
     ("inspect-block", "inspect fixtures/demo --block 7,71,5"),
     ("diff", "diff fixtures/demo blocks.bin --chunk 0,0"),
+    ("doctor", "doctor fixtures/sick/world"),
+    ("doctor-healthy", "doctor fixtures/demo --top 3 --by tile-entities"),
+    ("repair", "repair fixtures/sick/world --from fixtures/sick/backup"),
+    ("find-block", "find block 'demo:*' fixtures/demo --limit 3"),
+    ("find-item", "find item '*' fixtures/sick/backup --limit 3"),
+    ("find-motor", "find motor fixtures/demo"),
+    ("traffic", "traffic fixtures/demo --view-distance 3 --to 64,0 --exact"),
+    ("golden", "golden check fixtures/demo demo.golden --registry fixtures/heat.toml"),
 ];
 
 #[test]
 fn reports_read_as_they_did() {
     let sandbox = Sandbox::with_fixtures();
     sandbox.run("encode --block 4,71,4=300:1 --block 5,71,4=0:0 -o blocks.bin").exits(0);
+    sandbox.run("golden write fixtures/demo --chunk 0,0 --chunk 3,3 -o demo.golden").exits(0);
+    let mut changed = Vec::new();
     for (name, line) in CASES {
         let mut transcript = String::new();
         for format in ["table", "json", "csv"] {
@@ -37,8 +49,12 @@ fn reports_read_as_they_did() {
         // Raw, or snapbox would take the backslashes of JSON for those of paths.
         let expected =
             Data::read_from(&project(&format!("tests/golden/cli/{name}.txt")), None).raw();
-        Assert::new().action_env("SNAPSHOTS").normalize_paths(false).eq(transcript, expected);
+        let assert = Assert::new().action_env("SNAPSHOTS").normalize_paths(false);
+        if std::panic::catch_unwind(AssertUnwindSafe(|| assert.eq(transcript, expected))).is_err() {
+            changed.push(name);
+        }
     }
+    assert!(changed.is_empty(), "{changed:?} differ from their snapshots");
 }
 
 #[test]
