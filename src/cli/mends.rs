@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::output::is_inside;
 use super::shell::{quoted, quoted_path};
 use crate::chunk::BlockPos;
-use crate::finding::{Code, Finding, Level, Place};
+use crate::finding::{Code, Finding, Level, Mend, Place, Request};
 use crate::world::{Dimension, Input, World};
 
 /// Gives each finding the command that mends it.
@@ -73,44 +73,41 @@ fn subject<'a>(input: &'a Input, place: &'a Place) -> Option<&'a Path> {
 /// `None` if `repair` has no mend for it. Removals cover the listed places of the first dimension.
 fn options(finding: &Finding, input: &Input) -> Option<String> {
     let first = finding.places.first()?;
-    let alike = || {
-        finding
-            .places
-            .iter()
-            .filter(|place| (&place.dimension, &place.entity) == (&first.dimension, &first.entity))
+    let request = match (finding.code.harm()?.mend, &first.request) {
+        (Mend::None, _) => return None,
+        (Mend::FromBackup, _) => return Some("--from BACKUP".into()),
+        (Mend::ByPlace, Some(request)) => request,
+        (Mend::ByPlace, None) if finding.code == Code::ItemOversized => return None,
+        _ if finding.code == Code::ChunkDamaged && first.dimension.is_none() => return None,
+        (Mend::Automatic | Mend::ByPlace, _) => return Some(String::new()),
     };
-    let chunks = || {
-        let chunks: BTreeSet<_> = alike().filter_map(|place| place.chunk).collect();
-        chunks.iter().map(|pos| format!(" --chunk {pos}")).collect::<String>()
-    };
-    let removal = match (finding.code, &first.entity) {
-        (Code::ChunkDamaged, _) if first.dimension.is_none() => return None,
-        (Code::PlayerDamaged, _) => return Some("--from BACKUP".into()),
-        (Code::EntityPileup | Code::EntityMisplaced | Code::ItemOversized, Some(id)) => {
-            format!("--remove-entities {}{}", quoted(&glob::Pattern::escape(id)), chunks())
+    let mut words = match request {
+        Request::RemoveBlock(_) => Vec::new(),
+        Request::RemoveEntities { id, .. } => {
+            vec![format!("--remove-entities {}", quoted(&glob::Pattern::escape(id)))]
         }
-        (Code::TickPileup, _) => format!("--clear-ticks{}", chunks()),
-        (Code::TileEntityOversized | Code::ItemOversized, _) if first.block.is_some() => {
-            let blocks = alike().filter_map(|place| place.block);
-            blocks
-                .map(|BlockPos { x, y, z }| format!("--remove-block {x},{y},{z}"))
-                .collect::<Vec<_>>()
-                .join(" ")
-        }
-        (
-            Code::LevelDamaged
-            | Code::IdMapBroken
-            | Code::RegionHeaderLost
-            | Code::ChunkDamaged
-            | Code::ChunkUnloadable
-            | Code::ChunkMisplaced
-            | Code::SectorsOverlap
-            | Code::TileOutsideChunk
-            | Code::EntityMisplaced,
-            _,
-        ) => return Some(String::new()),
-        _ => return None,
+        Request::ClearTicks(_) => vec!["--clear-ticks".into()],
     };
+    let mut chunks = BTreeSet::new();
+    for place in finding.places.iter().filter(|place| place.dimension == first.dimension) {
+        match (request, &place.request) {
+            (Request::RemoveBlock(_), Some(Request::RemoveBlock(BlockPos { x, y, z }))) => {
+                words.push(format!("--remove-block {x},{y},{z}"));
+            }
+            (
+                Request::RemoveEntities { id, .. },
+                Some(Request::RemoveEntities { id: own, chunk }),
+            ) if id == own => {
+                chunks.insert(chunk);
+            }
+            (Request::ClearTicks(_), Some(Request::ClearTicks(chunk))) => {
+                chunks.insert(chunk);
+            }
+            _ => {}
+        }
+    }
+    words.extend(chunks.iter().map(|pos| format!("--chunk {pos}")));
+    let removal = words.join(" ");
     let name = first.dimension.as_deref()?;
     // With several paths, a name has its world's before it, and the command names that world.
     let name = if input.paths().len() > 1 { name.rsplit('/').next()? } else { name };

@@ -10,7 +10,7 @@ use crate::chunk::ChunkPos;
 use crate::finding::Code;
 use crate::jobs::selection::Picked;
 use crate::support::words::{Grouped, list};
-use crate::world::{Input, Site};
+use crate::world::{Input, ScannedChunk};
 
 /// A selection for MCA Selector, on its way to a file.
 pub struct Picks {
@@ -29,9 +29,9 @@ impl Picks {
     }
 
     /// Adds the chunk if there is any code to add it for.
-    pub fn add_for(&mut self, site: &Site, codes: impl Iterator<Item = Code>) {
+    pub fn add_for(&mut self, scanned: &ScannedChunk, codes: impl Iterator<Item = Code>) {
         for code in codes {
-            self.add(site.dimension, site.pos);
+            self.add(scanned.dimension_index, scanned.pos);
             *self.by_code.entry(code.name()).or_default() += 1;
         }
     }

@@ -1,38 +1,28 @@
-//! The stable names of findings, and their levels.
+//! One entry for each kind of finding, with all that is known about that kind.
 
 use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-/// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// Worth knowing; nothing to do.
-    Note,
-    /// May hurt players or lose work.
-    Warning,
-    /// Something is broken.
-    Error,
-}
+use super::{Effect, Level, Mend};
 
-impl Display for Level {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        })
-    }
+/// The rest of the entry for a kind that `doctor` can give as its verdict.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Harm {
+    /// The effect of most such findings. A check that knows better sets its own.
+    pub effect: Option<Effect>,
+    /// What the verdict says is wrong, after "The server will crash: " or the like.
+    pub phrase: &'static str,
+    pub mend: Mend,
 }
 
 macro_rules! codes {
-    ($($variant:ident, $name:literal, $level:ident, $doc:literal;)*) => {
+    ($($(#[doc = $doc:literal])+ $variant:ident = $name:literal, $level:ident $(, $harm:expr)?;)*) => {
         /// What kind of finding it is. `docs/findings.md` says what to do about each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
         #[non_exhaustive]
         pub enum Code {
-            $(#[doc = $doc] #[serde(rename = $name)] $variant,)*
+            $($(#[doc = $doc])+ #[serde(rename = $name)] $variant,)*
         }
 
         impl Code {
@@ -48,63 +38,219 @@ macro_rules! codes {
             pub const fn level(self) -> Level {
                 match self { $(Self::$variant => Level::$level,)* }
             }
+
+            pub(crate) fn harm(self) -> Option<Harm> {
+                match self { $(Self::$variant => None $(.or(Some($harm)))?,)* }
+            }
         }
     };
 }
 
 codes! {
-    SkylightAsymmetry, "skylight-asymmetry", Warning, "The writer skips sky light, and the original reader does not.";
-    MsbAsymmetry, "msb-asymmetry", Note, "MSB budget cannot be used, or `Add` arrays of zeros are sent.";
-    HandlerOverBudget, "handler-over-budget", Error, "A handler writes more than it declared.";
-    HandlerUnused, "handler-unused", Note, "A user's handler wrote nothing for any chunk.";
-    BufferOverflow, "buffer-overflow", Error, "A chunk overruns the sender's buffer.";
-    ClientBufferOverflow, "client-buffer-overflow", Error, "A chunk overruns the receiver's buffer.";
-    RoundTripMismatch, "round-trip-mismatch", Error, "Decoding does not give back the chunk.";
-    IdTruncated, "id-truncated", Error, "The profile cannot carry a block id.";
-    MetadataTruncated, "metadata-truncated", Error, "The profile cannot carry a block's metadata.";
-    BiomeTruncated, "biome-truncated", Error, "The profile cannot carry a biome.";
-    PacketDamaged, "packet-damaged", Error, "A packet in a stream cannot be decoded.";
-    ChunkDamaged, "chunk-damaged", Error, "A chunk or a region file cannot be read.";
-    ChunkUnsupported, "chunk-unsupported", Error, "A chunk is in a later or foreign format.";
-    ChunkMisplaced, "chunk-misplaced", Warning, "A chunk's own position disagrees with its slot.";
-    ChunkIncomplete, "chunk-incomplete", Warning, "A section lacks arrays that the game always writes.";
-    ChunkAbsent, "chunk-absent", Warning, "A chunk that was asked for is not in the world.";
-    ChunkOversized, "chunk-oversized", Warning, "A chunk is near or past the size that vanilla saves.";
-    SectorsOverlap, "sectors-overlap", Warning, "Two chunks share sectors of a region file.";
-    TileEntityOversized, "tile-entity-oversized", Warning, "A tile entity may be too large for its packet.";
-    BlockUnregistered, "block-unregistered", Warning, "A block id is missing from the world's id map.";
-    NamesUnavailable, "names-unavailable", Warning, "The world's block names cannot be read.";
-    LatchCrashesGame, "latch-crashes-game", Error, "The game would die on a latch line.";
-    LatchNoEffect, "latch-no-effect", Warning, "A latch rule matches nothing.";
-    LatchShadowed, "latch-shadowed", Warning, "An exact latch key hides a wildcard key.";
-    StructureIncomplete, "structure-incomplete", Warning, "The search touched an absent or unreadable chunk.";
-    StructureMoving, "structure-moving", Warning, "The search touched a move in progress.";
-    RegionHeaderLost, "region-header-lost", Error, "A region file has data behind a header that lists no chunk.";
-    FilesSkipped, "files-skipped", Note, "Region files were left alone on purpose.";
-    LevelDamaged, "level-damaged", Error, "`level.dat` is unreadable, or missing beside a `level.dat_old`.";
-    IdMapBroken, "id-map-broken", Error, "The id map has a negative id, or one id for two blocks or two items.";
-    ChunkUnloadable, "chunk-unloadable", Error, "A chunk can be read here, and not by the game.";
-    TileOutsideChunk, "tile-outside-chunk", Error, "A tile entity lies outside the chunk that stores it.";
-    TileOrphaned, "tile-orphaned", Note, "A tile entity is on air, or hidden by a later one.";
-    EntityMisplaced, "entity-misplaced", Warning, "An entity lies outside its chunk, or nowhere.";
-    EntityPileup, "entity-pileup", Warning, "A chunk holds 500 entities or more.";
-    TickPileup, "tick-pileup", Warning, "A chunk holds more than 1,000 pending ticks.";
-    ItemOversized, "item-oversized", Warning, "An item's tag is too large for a packet.";
-    PlayerDamaged, "player-damaged", Error, "A player's file cannot be read.";
-    PlayerAtRisk, "player-at-risk", Warning, "A player is saved in view of a chunk that crashes or kicks.";
-    IdMapDiffers, "id-map-differs", Warning, "Two saves give a stored id different names.";
-    CaptureGap, "capture-gap", Warning, "A capture lacks part of its connection.";
-    HandlerUnknown, "handler-unknown", Note, "Packets carry a handler that the registry lacks, or lack one that it has.";
-    BulkOversized, "bulk-oversized", Error, "Chunks that the game sends together do not fit one packet.";
-    ConfigCrashesGame, "config-crashes-game", Error, "The game would die on a line of a config.";
-    ConfigIgnored, "config-ignored", Warning, "The game would not read a setting as it was meant.";
-    MoverStatic, "mover-static", Warning, "A block of a structure stays behind when it moves.";
-    MoveDisconnects, "move-disconnects", Warning, "A move has more rows than its packet can count.";
-    MotorUncharged, "motor-uncharged", Note, "A ProjectRed motor was saved without enough charge to run.";
+    /// The writer skips sky light, and the original reader does not.
+    SkylightAsymmetry = "skylight-asymmetry", Warning;
+    /// MSB budget cannot be used, or `Add` arrays of zeros are sent.
+    MsbAsymmetry = "msb-asymmetry", Note;
+    /// A handler writes more than it declared.
+    HandlerOverBudget = "handler-over-budget", Error;
+    /// A user's handler wrote nothing for any chunk.
+    HandlerUnused = "handler-unused", Note;
+    /// A chunk overruns the sender's buffer.
+    BufferOverflow = "buffer-overflow", Error;
+    /// A chunk overruns the receiver's buffer.
+    ClientBufferOverflow = "client-buffer-overflow", Error;
+    /// Decoding does not give back the chunk.
+    RoundTripMismatch = "round-trip-mismatch", Error;
+    /// The profile cannot carry a block id.
+    IdTruncated = "id-truncated", Error;
+    /// The profile cannot carry a block's metadata.
+    MetadataTruncated = "metadata-truncated", Error;
+    /// The profile cannot carry a biome.
+    BiomeTruncated = "biome-truncated", Error;
+    /// A packet in a stream cannot be decoded.
+    PacketDamaged = "packet-damaged", Error;
+    /// A chunk or a region file cannot be read.
+    ChunkDamaged = "chunk-damaged", Error, Harm {
+        effect: Some(Effect::CrashOrLostWork),
+        phrase: "a chunk or a file cannot be read",
+        mend: Mend::Automatic,
+    };
+    /// A chunk is in a later or foreign format.
+    ChunkUnsupported = "chunk-unsupported", Error, Harm {
+        effect: Some(Effect::CrashOrLostWork),
+        phrase: "it is saved in another format",
+        mend: Mend::None,
+    };
+    /// A chunk's own position disagrees with its slot.
+    ChunkMisplaced = "chunk-misplaced", Warning, Harm {
+        effect: Some(Effect::LostWork),
+        phrase: "a chunk is in another's slot",
+        mend: Mend::Automatic,
+    };
+    /// A section lacks arrays that the game always writes.
+    ChunkIncomplete = "chunk-incomplete", Warning;
+    /// A chunk that was asked for is not in the world.
+    ChunkAbsent = "chunk-absent", Warning;
+    /// A chunk is near or past the size that vanilla saves.
+    ChunkOversized = "chunk-oversized", Warning, Harm {
+        effect: Some(Effect::LostWork),
+        phrase: "a chunk is near or past the size that the game saves",
+        mend: Mend::None,
+    };
+    /// Two chunks share sectors of a region file.
+    SectorsOverlap = "sectors-overlap", Warning, Harm {
+        effect: Some(Effect::LostWork),
+        phrase: "two chunks share sectors",
+        mend: Mend::Automatic,
+    };
+    /// A tile entity may be too large for its packet.
+    TileEntityOversized = "tile-entity-oversized", Warning, Harm {
+        effect: Some(Effect::Kick),
+        phrase: "a tile entity is too large for a packet",
+        mend: Mend::ByPlace,
+    };
+    /// A block id is missing from the world's id map.
+    BlockUnregistered = "block-unregistered", Warning, Harm {
+        effect: None,
+        phrase: "blocks that no installed mod has count as air",
+        mend: Mend::None,
+    };
+    /// The world's block names cannot be read.
+    NamesUnavailable = "names-unavailable", Warning;
+    /// The game would die on a latch line.
+    LatchCrashesGame = "latch-crashes-game", Error;
+    /// A latch rule matches nothing.
+    LatchNoEffect = "latch-no-effect", Warning;
+    /// An exact latch key hides a wildcard key.
+    LatchShadowed = "latch-shadowed", Warning;
+    /// The search touched an absent or unreadable chunk.
+    StructureIncomplete = "structure-incomplete", Warning;
+    /// The search touched a move in progress.
+    StructureMoving = "structure-moving", Warning;
+    /// A region file has data behind a header that lists no chunk.
+    RegionHeaderLost = "region-header-lost", Error, Harm {
+        effect: Some(Effect::LostWork),
+        phrase: "a region file has lost its header",
+        mend: Mend::Automatic,
+    };
+    /// Region files were left alone on purpose.
+    FilesSkipped = "files-skipped", Note;
+    /// `level.dat` is unreadable, or missing beside a `level.dat_old`.
+    LevelDamaged = "level-damaged", Error, Harm {
+        effect: Some(Effect::NoStart),
+        phrase: "level.dat cannot be read",
+        mend: Mend::Automatic,
+    };
+    /// The id map has a negative id, or one id for two blocks or two items.
+    IdMapBroken = "id-map-broken", Error, Harm {
+        effect: Some(Effect::NoStart),
+        phrase: "the id map in level.dat is broken",
+        mend: Mend::Automatic,
+    };
+    /// A chunk can be read here, and not by the game.
+    ChunkUnloadable = "chunk-unloadable", Error, Harm {
+        effect: Some(Effect::Crash),
+        phrase: "the game cannot load a chunk",
+        mend: Mend::Automatic,
+    };
+    /// A tile entity lies outside the chunk that stores it.
+    TileOutsideChunk = "tile-outside-chunk", Error, Harm {
+        effect: Some(Effect::Crash),
+        phrase: "a tile entity lies outside its chunk",
+        mend: Mend::Automatic,
+    };
+    /// A tile entity is on air, or hidden by a later one.
+    TileOrphaned = "tile-orphaned", Note;
+    /// An entity lies outside its chunk, or nowhere.
+    EntityMisplaced = "entity-misplaced", Warning, Harm {
+        effect: None,
+        phrase: "an entity is in the wrong place",
+        mend: Mend::ByPlace,
+    };
+    /// A chunk holds 500 entities or more.
+    EntityPileup = "entity-pileup", Warning, Harm {
+        effect: Some(Effect::Lag),
+        phrase: "entities have piled up",
+        mend: Mend::ByPlace,
+    };
+    /// A chunk holds more than 1,000 pending ticks.
+    TickPileup = "tick-pileup", Warning, Harm {
+        effect: Some(Effect::Lag),
+        phrase: "block updates have piled up",
+        mend: Mend::ByPlace,
+    };
+    /// An item's tag is too large for a packet.
+    ItemOversized = "item-oversized", Warning, Harm {
+        effect: Some(Effect::Kick),
+        phrase: "an item is too large for a packet",
+        mend: Mend::ByPlace,
+    };
+    /// A player's file cannot be read.
+    PlayerDamaged = "player-damaged", Error, Harm {
+        effect: Some(Effect::LostWork),
+        phrase: "a player's file cannot be read",
+        mend: Mend::FromBackup,
+    };
+    /// A player is saved in view of a chunk that crashes or kicks.
+    PlayerAtRisk = "player-at-risk", Warning, Harm {
+        effect: Some(Effect::Kick),
+        phrase: "a player is saved within view of a harmful chunk",
+        mend: Mend::None,
+    };
+    /// Two saves give a stored id different names.
+    IdMapDiffers = "id-map-differs", Warning;
+    /// A capture lacks part of its connection.
+    CaptureGap = "capture-gap", Warning;
+    /// Packets carry a handler that the registry lacks, or lack one that it has.
+    HandlerUnknown = "handler-unknown", Note;
+    /// Chunks that the game sends together do not fit one packet.
+    BulkOversized = "bulk-oversized", Error;
+    /// The game would die on a line of a config.
+    ConfigCrashesGame = "config-crashes-game", Error;
+    /// The game would not read a setting as it was meant.
+    ConfigIgnored = "config-ignored", Warning;
+    /// A block of a structure stays behind when it moves.
+    MoverStatic = "mover-static", Warning;
+    /// A move has more rows than its packet can count.
+    MoveDisconnects = "move-disconnects", Warning;
+    /// A ProjectRed motor was saved without enough charge to run.
+    MotorUncharged = "motor-uncharged", Note;
 }
 
 impl Display for Code {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+/// A set of codes, small enough to keep for every chunk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CodeSet([u32; Code::ALL.len().div_ceil(32)]);
+
+impl CodeSet {
+    pub fn insert(&mut self, code: Code) {
+        self.0[code as usize / 32] |= 1 << (code as usize % 32);
+    }
+
+    pub fn contains(self, code: Code) -> bool {
+        self.0[code as usize / 32] & (1 << (code as usize % 32)) != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Code> {
+        Code::ALL.iter().copied().filter(move |&code| self.contains(code))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Code, CodeSet};
+
+    #[test]
+    fn a_set_tells_every_code_from_every_other() {
+        for &code in Code::ALL {
+            let mut set = CodeSet::default();
+            set.insert(code);
+            assert_eq!(Vec::from_iter(set.iter()), [code]);
+        }
     }
 }

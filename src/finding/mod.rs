@@ -1,7 +1,8 @@
 //! Findings: what every job reports, folded so that repeats cost nothing.
 
 mod code;
-mod effect;
+mod request;
+mod severity;
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
@@ -13,8 +14,10 @@ use crate::chunk::{BlockPos, ChunkPos};
 use crate::support::Workers;
 use crate::support::words::list;
 
-pub use code::{Code, Level};
-pub(crate) use effect::Effect;
+pub use code::{Code, CodeSet};
+pub(crate) use request::{Mend, Request};
+pub(crate) use severity::Effect;
+pub use severity::Level;
 
 /// Something that a job noticed, with every repeat folded in.
 #[derive(Clone, Debug, Serialize)]
@@ -63,9 +66,9 @@ pub struct Place {
     /// What is particular to this place, such as the exact cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
-    /// The id of the entity that is at fault.
+    /// What `repair` has to be asked for, to mend the finding at this place.
     #[serde(skip)]
-    pub(crate) entity: Option<String>,
+    pub(crate) request: Option<Request>,
 }
 
 impl Finding {
@@ -76,7 +79,7 @@ impl Finding {
             message: message.into(),
             count: 1,
             places: Vec::new(),
-            effect: Effect::usual(code),
+            effect: code.harm().and_then(|harm| harm.effect),
             strikes_in_view: false,
             command: None,
         }
@@ -118,8 +121,8 @@ impl Place {
         Self { block: Some(block), ..self }
     }
 
-    pub(crate) fn of_entity(self, id: &str) -> Self {
-        Self { entity: Some(id.into()), ..self }
+    pub(crate) fn mended_by(self, request: Request) -> Self {
+        Self { request: Some(request), ..self }
     }
 
     pub(crate) fn with_detail(self, detail: impl Display) -> Self {
@@ -237,18 +240,4 @@ impl Extend<Finding> for Findings {
 /// Orders findings by level and code, and otherwise as they were seen.
 pub fn sort(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| (Reverse(finding.level), finding.code as u8));
-}
-
-/// A set of codes, small enough to keep for every chunk.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CodeSet(u64);
-
-impl CodeSet {
-    pub fn insert(&mut self, code: Code) {
-        self.0 |= 1 << code as u8;
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Code> {
-        Code::ALL.iter().copied().filter(move |&code| self.0 >> code as u8 & 1 == 1)
-    }
 }

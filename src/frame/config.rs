@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::cfg::{self, Property, Value};
 use crate::finding::{Code, Finding, Findings};
-use crate::store::{Location, PathKind, identify};
+use crate::store::{PathKind, StorePath, identify};
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
 use crate::world::{Dimension, World, read_text};
@@ -133,7 +133,7 @@ impl LatchConfig {
     ) -> Result<Self, FileError> {
         let games = dimension.and_then(Dimension::world).into_iter().flat_map(World::game_folders);
         let mut folders: Vec<_> = games.map(|game| game.join("config")).collect();
-        let find = |folders: &[Location], name| {
+        let find = |folders: &[StorePath], name| {
             folders.iter().map(|folder| folder.join(name)).find(|file| !file.is_missing())
         };
         let latch_file = match given {

@@ -1,7 +1,6 @@
 //! Every motor and actuator of a save, each with its verdict.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::path::Path;
 
 use super::rules::SpecialIds;
@@ -48,18 +47,17 @@ pub(crate) fn find_motors(
         ids_by_world.entry(world_of(dimension)).or_insert_with(|| {
             let level = dimension.level();
             findings.extend(level.missing_names());
-            SpecialIds::new(&level.names)
+            SpecialIds::new(level.block_names())
         });
     }
 
     let mut by_dimension = BTreeMap::<usize, Vec<_>>::new();
     let visitor =
         || |visit: &Visit| motors_in(visit.chunk, &ids_by_world[&world_of(visit.dimension)]);
-    let Ok(coverage) = scan(input, workers, &mut findings, visitor, |site, cells, _| {
+    let coverage = scan(input, workers, &mut findings, visitor, |scanned, cells, _| {
         for cell in cells.into_iter().flatten() {
-            by_dimension.entry(site.dimension).or_default().push(cell);
+            by_dimension.entry(scanned.dimension_index).or_default().push(cell);
         }
-        Ok::<_, Infallible>(())
     });
 
     let mut motors = Vec::new();

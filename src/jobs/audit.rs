@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use super::Usage;
-use super::checks::{self, Chart, Servers, Symptoms};
+use super::checks::{self, CheckTotals, ChunkFindings};
 use super::encode::{Sender, Wire};
 use super::ledger::{Books, Entry, Ledger, Measure, budget, measuring_limit};
 use super::ranking::{ChunkRecord, Load};
@@ -11,7 +11,7 @@ use crate::chunk::{Chunk, Plane};
 use crate::finding::{Code, Finding, Findings, Level};
 use crate::payload::{Outgoing, Payload, Registry, Request};
 use crate::support::Workers;
-use crate::world::{Coverage, Dimension, Input, Site, Visit};
+use crate::world::{Coverage, Dimension, Input, ScannedChunk, Visit, World};
 
 /// What [`audit`] found.
 #[derive(Clone, Debug)]
@@ -46,35 +46,33 @@ pub fn audit(input: &Input, registry: &Registry, workers: &Workers) -> Audit {
 }
 
 /// [`audit`] that shows each chunk to `observe`, and deflates it if `with_wire_size` is set.
-pub fn audit_each(
-    input: &Input,
-    registry: &Registry,
+pub fn audit_each<'a>(
+    input: &'a Input,
+    registry: &'a Registry,
     workers: &Workers,
     with_wire_size: bool,
-    mut observe: impl FnMut(ChunkRecord),
+    mut observe: impl FnMut(ChunkRecord<'a>),
 ) -> Audit {
-    let servers = &Servers::new(input, |_, _, level| level.finding);
-    let (mut health, mut zero_arrays, mut wire_bytes) = (Chart::default(), 0, 0);
+    let (mut health, mut zero_arrays, mut wire_bytes) = (CheckTotals::default(), 0, 0);
     let visitor = || {
         let mut auditor = Auditor {
             registry,
-            servers,
             payload: Payload::default(),
             sender: with_wire_size.then(|| Sender::new(registry)),
         };
         move |visit: &Visit| auditor.check(visit)
     };
-    let sink = |mut site: Site,
+    let sink = |mut scanned: ScannedChunk<'a>,
                 measures: &[Measure],
                 checked: Option<Checked>,
                 findings: &mut Findings| {
-        let mut record = ChunkRecord::new(site, checked.as_ref().map(|checked| checked.load));
+        let mut record = ChunkRecord::new(scanned, checked.as_ref().map(|checked| checked.load));
         if let Some(checked) = checked {
-            let dimension = &input.dimensions()[site.dimension];
-            health.record(dimension, &mut site, checked.symptoms, findings);
+            let dimension = scanned.dimension;
+            health.record(&mut scanned, checked.chunk_findings, findings);
             if let Some(cause) = checked.mismatch {
-                site.flags.insert(Code::RoundTripMismatch);
-                findings.push(mismatch_finding(dimension, site, cause));
+                scanned.flags.insert(Code::RoundTripMismatch);
+                findings.push(mismatch_finding(dimension, scanned, cause));
             }
             findings.extend(checked.wire.refusals(dimension));
             wire_bytes += checked.wire.bytes.len() as u64;
@@ -83,13 +81,13 @@ pub fn audit_each(
         if let [measure] = measures {
             (record.lengths, record.payload_bytes) = (measure.lengths.clone(), measure.total_bytes);
         }
-        observe(ChunkRecord { site, ..record });
+        observe(ChunkRecord { scanned, ..record });
         Ok::<_, Infallible>(())
     };
     let Ok(mut books) = Books::scan(input, std::slice::from_ref(registry), workers, visitor, sink);
 
     health.finish(&mut books.findings);
-    books.findings.extend(input.worlds().filter_map(|world| servers.taken(world)?.clone()));
+    books.findings.extend(input.worlds().filter_map(World::level_finding));
     books.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
     conclude(books, zero_arrays)
 }
@@ -109,7 +107,6 @@ fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
 struct Auditor<'a> {
     registry: &'a Registry,
     /// With why each one's `level.dat` cannot be read.
-    servers: &'a Servers<'a, Option<Finding>>,
     payload: Payload,
     sender: Option<Sender<'a>>,
 }
@@ -118,7 +115,7 @@ struct Auditor<'a> {
 struct Checked {
     mismatch: Option<String>,
     zero_arrays: u64,
-    symptoms: Symptoms,
+    chunk_findings: ChunkFindings,
     load: Load,
     wire: Wire,
 }
@@ -126,7 +123,7 @@ struct Checked {
 impl Auditor<'_> {
     fn check(&mut self, visit: &Visit) -> Entry<Checked> {
         let mut checked = Checked {
-            symptoms: Symptoms::of(visit, &self.servers.of(visit.dimension), checks::OF_PACKETS),
+            chunk_findings: ChunkFindings::of(visit, &visit.dimension.level(), checks::OF_PACKETS),
             load: Load::of(visit.chunk),
             ..Checked::default()
         };
@@ -157,9 +154,9 @@ fn round_trip(registry: &Registry, sent: &Outgoing, payload: &Payload) -> Result
     }
 }
 
-fn mismatch_finding(dimension: &Dimension, site: Site, cause: String) -> Finding {
+fn mismatch_finding(dimension: &Dimension, scanned: ScannedChunk, cause: String) -> Finding {
     let message = "Decoding does not give back the chunk that was encoded: a handler's two directions disagree, or \
                    one handler overwrites what another sent.";
     Finding::new(Code::RoundTripMismatch, message)
-        .at(dimension.place(Some(site.pos)).with_detail(cause))
+        .at(dimension.place(Some(scanned.pos)).with_detail(cause))
 }

@@ -61,16 +61,17 @@ pub fn encode(
         waiting: 0,
     };
     let registries = std::slice::from_ref(registry);
-    let mut books = Books::scan(input, registries, workers, visitor, |site, _, wire, findings| {
-        let wire: Wire = wire.unwrap_or_default();
-        findings.extend(wire.refusals(&input.dimensions()[site.dimension]));
-        wire_bytes += wire.bytes.len() as u64;
-        packet_count += wire.packets;
-        match &mut target {
-            Target::Stream(out) => out.write_all(&wire.bytes),
-            _ => Ok(()),
-        }
-    })?;
+    let mut books =
+        Books::scan(input, registries, workers, visitor, |scanned, _, wire, findings| {
+            let wire: Wire = wire.unwrap_or_default();
+            findings.extend(wire.refusals(scanned.dimension));
+            wire_bytes += wire.bytes.len() as u64;
+            packet_count += wire.packets;
+            match &mut target {
+                Target::Stream(out) => out.write_all(&wire.bytes),
+                _ => Ok(()),
+            }
+        })?;
 
     books.ledgers[0].report_unused(&mut books.findings);
     let mut usage = books.close();

@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod encode;
 pub(crate) mod explain;
+pub(crate) mod extract;
 pub(crate) mod find;
 pub(crate) mod golden;
 pub(crate) mod inspect;

@@ -5,16 +5,16 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::checks::{Server, is_dropped_item};
+use super::checks::is_dropped_item;
 use super::ledger::Lengths;
 use crate::chunk::{Chunk, Stack};
 use crate::support::commonest;
-use crate::world::Site;
+use crate::world::{LevelDat, ScannedChunk};
 
 /// One chunk's figures, for rankings and maps.
 #[derive(Clone, Debug)]
-pub struct ChunkRecord {
-    pub site: Site,
+pub struct ChunkRecord<'a> {
+    pub scanned: ScannedChunk<'a>,
     /// `None` for a chunk that cannot be read.
     pub load: Option<Load>,
     /// Each handler's bytes, in a job that encodes.
@@ -51,7 +51,7 @@ impl Load {
 
     /// With `items`, which takes a walk over the entities.
     pub fn with_items(chunk: &Chunk) -> Self {
-        Self { items: chunk.moving_things().filter(is_dropped_item).count(), ..Self::of(chunk) }
+        Self { items: chunk.listed_entities().filter(is_dropped_item).count(), ..Self::of(chunk) }
     }
 }
 
@@ -63,13 +63,13 @@ pub struct Teleport {
     pub z: i32,
 }
 
-impl ChunkRecord {
-    pub fn new(site: Site, load: Option<Load>) -> Self {
-        Self { site, load, lengths: Lengths::new(), payload_bytes: 0 }
+impl<'a> ChunkRecord<'a> {
+    pub fn new(scanned: ScannedChunk<'a>, load: Option<Load>) -> Self {
+        Self { scanned, load, lengths: Lengths::new(), payload_bytes: 0 }
     }
 
     pub fn teleport(&self) -> Teleport {
-        let middle = self.site.pos.block(8, 0, 8);
+        let middle = self.scanned.pos.block(8, 0, 8);
         Teleport { x: middle.x, y: self.load.and_then(|load| load.surface), z: middle.z }
     }
 }
@@ -101,7 +101,7 @@ impl Weight {
         let load = record.load.unwrap_or_default();
         match self {
             Self::Payload => record.payload_bytes as u64,
-            Self::Stored => record.site.stored_bytes as u64,
+            Self::Stored => record.scanned.stored_bytes as u64,
             Self::TileEntities => load.tile_entities as u64,
             Self::Entities => load.entities as u64,
             Self::Items => load.items as u64,
@@ -112,22 +112,24 @@ impl Weight {
 
     /// The commonest of what this counts. A size or a time counts nothing, so there it is the
     /// commonest tile entity, or else entity.
-    pub(crate) fn commonest(self, chunk: &Chunk, server: &Server) -> Option<(String, u64)> {
+    pub(crate) fn commonest(self, chunk: &Chunk, level: &LevelDat) -> Option<(String, u64)> {
         fn first<T: Ord + Into<String>>(names: impl Iterator<Item = T>) -> Option<(String, u64)> {
             commonest(names).next().map(|(name, count)| (name.into(), count))
         }
         let tiles = || first(chunk.tiles().map(|tile| tile.id()));
-        let entities = || first(chunk.moving_things().map(|entity| entity.id()));
+        let entities = || first(chunk.entities_with_mounts().map(|entity| entity.id()));
         match self {
             Self::TileEntities => tiles(),
             Self::Entities => entities(),
             Self::Items => {
-                let dropped = chunk.moving_things().filter(is_dropped_item);
+                let dropped = chunk.listed_entities().filter(is_dropped_item);
                 let stacks = dropped.filter_map(|entity| Stack::of(entity.nbt.compound("Item")?));
-                first(stacks.map(|stack| server.items().label(stack.id)))
+                first(stacks.map(|stack| level.item_names().label(stack.id)))
             }
             Self::Ticks => first(
-                chunk.pending_ticks().filter_map(|tick| Some(server.blocks().label(tick.block?))),
+                chunk
+                    .pending_ticks()
+                    .filter_map(|tick| Some(level.block_names().label(tick.block?))),
             ),
             Self::Payload | Self::Stored | Self::Inhabited => tiles().or_else(entities),
         }
@@ -135,18 +137,18 @@ impl Weight {
 }
 
 #[derive(Debug)]
-pub struct Ranking {
+pub struct Ranking<'a> {
     weight: Weight,
     most: usize,
-    records: Vec<ChunkRecord>,
+    records: Vec<ChunkRecord<'a>>,
 }
 
-impl Ranking {
+impl<'a> Ranking<'a> {
     pub fn new(weight: Weight, most: usize) -> Self {
         Self { weight, most, records: Vec::new() }
     }
 
-    pub fn add(&mut self, record: &ChunkRecord) {
+    pub fn add(&mut self, record: &ChunkRecord<'a>) {
         if record.load.is_some() {
             self.records.push(record.clone());
         }
@@ -156,14 +158,14 @@ impl Ranking {
     }
 
     /// The heaviest first; ties in the order of dimension and position.
-    pub fn finish(mut self) -> Vec<ChunkRecord> {
+    pub fn finish(mut self) -> Vec<ChunkRecord<'a>> {
         self.trim();
         self.records
     }
 
     fn trim(&mut self) {
         let key = |record: &ChunkRecord| {
-            (Reverse(self.weight.of(record)), record.site.dimension, record.site.pos)
+            (Reverse(self.weight.of(record)), record.scanned.dimension_index, record.scanned.pos)
         };
         self.records.sort_by_key(key);
         self.records.truncate(self.most);

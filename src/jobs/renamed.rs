@@ -70,7 +70,7 @@ impl Renames {
         blocks
             .chain(chunk.pending_ticks().filter_map(|tick| tick.block))
             .for_each(|id| note((IdKind::Block, id.0 as i32)));
-        for holder in chunk.tiles().chain(chunk.moving_things()) {
+        for holder in chunk.tiles().chain(chunk.listed_entities()) {
             self.items_in(holder.nbt, &mut stored);
         }
         stored

@@ -20,7 +20,7 @@ impl Compound<'_> {
         let original = self.to_document();
         let mut document = original.clone();
         let depth = Cursor::in_root(&original)
-            .and_then(|mut cursor| tame(&mut cursor, kind::COMPOUND, &mut document))
+            .and_then(|mut cursor| make_readable(&mut cursor, kind::COMPOUND, &mut document))
             .map_err(|error| DeserializeError(error.to_string()))?;
         if depth > MAX_DEPTH {
             return Err(DeserializeError(format!(
@@ -32,7 +32,7 @@ impl Compound<'_> {
 }
 
 /// Rewrites, in `copy`, what the game accepts and fastnbt does not. Returns how deep the tags nest.
-fn tame(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<u32, NbtError> {
+fn make_readable(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<u32, NbtError> {
     let repair_last = |len: usize, cursor: &Cursor, copy: &mut [u8]| {
         string::repair(&mut copy[cursor.offset() - len..cursor.offset()]);
     };
@@ -42,7 +42,7 @@ fn tame(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<u32, NbtError>
         kind::COMPOUND => {
             while let Some((kind, name)) = cursor.entry()? {
                 repair_last(name.len(), cursor, copy);
-                depth = depth.max(1 + tame(cursor, kind, copy)?);
+                depth = depth.max(1 + make_readable(cursor, kind, copy)?);
             }
         }
         kind::LIST => {
@@ -52,7 +52,7 @@ fn tame(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<u32, NbtError>
                 copy[start] = kind::END;
             }
             for _ in 0..len {
-                depth = depth.max(1 + tame(cursor, element, copy)?);
+                depth = depth.max(1 + make_readable(cursor, element, copy)?);
             }
         }
         _ => cursor.skip(kind, 0)?,

@@ -107,6 +107,12 @@ impl<'a> Compound<'a> {
         ROOT_HEADER.len() + self.bytes.len()
     }
 
+    /// The size that Forge counts against a packet's limit on NBT: that of the document, plus 4 for
+    /// each tag and list element, the root included.
+    pub(crate) fn bytes_counted_by_forge(&self) -> usize {
+        self.document_bytes() + 4 * Tag::Compound(*self).count_tags()
+    }
+
     /// This compound as an uncompressed document of its own.
     pub fn to_document(&self) -> Vec<u8> {
         self.document_parts().concat()
@@ -167,6 +173,15 @@ impl<'a> Tag<'a> {
         match self {
             Self::Compound(compound) => Some(compound),
             _ => None,
+        }
+    }
+
+    /// Itself, and all the tags and list elements within it.
+    fn count_tags(self) -> usize {
+        1 + match self {
+            Self::List(list) => list.iter().map(Self::count_tags).sum(),
+            Self::Compound(compound) => compound.entries().map(|(_, tag)| tag.count_tags()).sum(),
+            _ => 0,
         }
     }
 

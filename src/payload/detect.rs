@@ -11,7 +11,7 @@ const SAMPLED_CHUNKS: usize = 64;
 impl Profile {
     /// The profile of the server that saved `input`, by its mod list and a sample of its chunks.
     pub fn detect(input: &Input) -> &'static Self {
-        let mods: Vec<_> = input.worlds().flat_map(|world| world.level().mods).collect();
+        let mods: Vec<_> = input.worlds().flat_map(|world| world.level().mods.clone()).collect();
         Self::of_save(input.dimensions(), &mods)
     }
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Entry, Region, SECTOR_BYTES};
+use super::{HeaderEntry, Region, SECTOR_BYTES};
 
 /// Larger chunks are read when their turn comes, so that the buffer stays in the processor's cache.
 const MAX_CHUNK_SECTORS: u8 = 4;
@@ -19,7 +19,7 @@ pub(super) struct ReadAhead {
 
 impl ReadAhead {
     /// What cannot be read here is left out, and fails when its chunk is asked for.
-    pub fn fill(&mut self, region: &Arc<Region>, entries: impl Iterator<Item = Entry>) {
+    pub fn fill(&mut self, region: &Arc<Region>, entries: impl Iterator<Item = HeaderEntry>) {
         let small = entries.filter(|entry| entry.sector_count <= MAX_CHUNK_SECTORS);
         let mut wanted: Vec<_> = small
             .map(|entry| entry.first_sector..entry.first_sector + u32::from(entry.sector_count))
@@ -51,7 +51,7 @@ impl ReadAhead {
     }
 
     /// An entry's sectors, if all of them are here.
-    pub fn get(&self, region: &Region, entry: Entry) -> Option<&[u8]> {
+    pub fn get(&self, region: &Region, entry: HeaderEntry) -> Option<&[u8]> {
         if !std::ptr::eq(self.region.as_deref()?, region) {
             return None;
         }

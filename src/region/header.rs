@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{ChunkError, Damage, MAX_INFLATED_BYTES};
 use crate::chunk::{ChunkPos, RegionPos};
-use crate::store::{Contents, Location, sniff};
+use crate::store::{OpenFile, StorePath, sniff};
 
 pub(crate) const SECTOR_BYTES: usize = 4096;
 const HEADER_BYTES: usize = 2 * SECTOR_BYTES;
@@ -23,33 +23,33 @@ pub(crate) fn sectors_for(stored_bytes: usize) -> usize {
 
 #[derive(Clone, Debug)]
 pub(crate) struct RegionFile {
-    pub location: Location,
+    pub location: StorePath,
     /// From a name of the form `r.X.Z.mca`.
     pub pos: Option<RegionPos>,
     pub size_bytes: u64,
 }
 
 pub(crate) struct Region {
-    pub location: Location,
+    pub location: StorePath,
     /// From the file's name.
     pub pos: Option<RegionPos>,
     pub size_bytes: u64,
     /// The slots that are in use, in order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<HeaderEntry>,
     /// Each slot that shares sectors, with one that it shares them with.
-    overlaps: FxHashMap<u16, Entry>,
-    contents: Contents,
+    overlaps: FxHashMap<u16, HeaderEntry>,
+    contents: OpenFile,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
+pub(crate) struct HeaderEntry {
     pub slot: u16,
     pub first_sector: u32,
     pub sector_count: u8,
     pub timestamp: u32,
 }
 
-impl Entry {
+impl HeaderEntry {
     fn new(slot: u16, location: [u8; 4], timestamp: [u8; 4]) -> Option<Self> {
         let location = u32::from_be_bytes(location);
         let timestamp = u32::from_be_bytes(timestamp);
@@ -101,7 +101,7 @@ impl Region {
         let (locations, timestamps) = header.as_chunks().0.split_at(1024);
         let slots = (0..).zip(locations).zip(timestamps);
         self.entries = slots
-            .filter_map(|((slot, &location), &time)| Entry::new(slot, location, time))
+            .filter_map(|((slot, &location), &time)| HeaderEntry::new(slot, location, time))
             .collect();
         self.check_plausible(&header[..len])?;
         self.overlaps = self.find_overlaps();
@@ -123,7 +123,7 @@ impl Region {
         }
     }
 
-    fn starts_inside(&self, entry: Entry) -> bool {
+    fn starts_inside(&self, entry: HeaderEntry) -> bool {
         entry.first_sector >= 2 && entry.offset() < self.size_bytes
     }
 
@@ -132,25 +132,25 @@ impl Region {
         self.entries.is_empty() && self.size_bytes > HEADER_BYTES as u64
     }
 
-    pub fn entry(&self, slot: u16) -> Option<Entry> {
+    pub fn entry(&self, slot: u16) -> Option<HeaderEntry> {
         let index = self.entries.binary_search_by_key(&slot, |entry| entry.slot).ok()?;
         Some(self.entries[index])
     }
 
     /// The position that the file's name gives to a slot.
-    pub fn chunk_pos(&self, entry: Entry) -> Option<ChunkPos> {
+    pub fn chunk_pos(&self, entry: HeaderEntry) -> Option<ChunkPos> {
         self.pos.map(|pos| pos.chunk(entry.slot))
     }
 
-    pub fn error(&self, entry: Entry, damage: Damage) -> ChunkError {
+    pub fn error(&self, entry: HeaderEntry, damage: Damage) -> ChunkError {
         ChunkError::of_slot(self.location.path(), self.chunk_pos(entry), entry.slot, damage)
     }
 
     /// The slot's entry, if a running server has changed it since the header was read.
-    pub fn rewritten(&self, entry: Entry) -> Option<Entry> {
+    pub fn rewritten(&self, entry: HeaderEntry) -> Option<HeaderEntry> {
         let word =
             |sector: u64| self.word_at(sector * SECTOR_BYTES as u64 + 4 * u64::from(entry.slot));
-        Entry::new(entry.slot, word(0)?, word(1)?).filter(|&now| now != entry)
+        HeaderEntry::new(entry.slot, word(0)?, word(1)?).filter(|&now| now != entry)
     }
 
     /// Whether the file reaches `end`. It may have grown since it was opened.
@@ -159,7 +159,7 @@ impl Region {
     }
 
     /// The sectors that a chunk occupies.
-    pub fn sector_count(&self, entry: Entry) -> u32 {
+    pub fn sector_count(&self, entry: HeaderEntry) -> u32 {
         let by_length = || {
             let bytes = u64::from(u32::from_be_bytes(self.word_at(entry.offset())?)) + 4;
             self.reaches(entry.offset() + bytes).then(|| bytes.div_ceil(SECTOR_BYTES as u64) as u32)
@@ -169,7 +169,7 @@ impl Region {
     }
 
     /// The runs of sectors that chunks occupy within the file, in order, as start and end.
-    pub fn extents(&self) -> Vec<(u32, u32, Entry)> {
+    pub fn extents(&self) -> Vec<(u32, u32, HeaderEntry)> {
         let inside = self.entries.iter().filter(|&&entry| self.starts_inside(entry));
         let mut extents: Vec<_> = inside
             .map(|&entry| {
@@ -187,7 +187,7 @@ impl Region {
     }
 
     /// As much of an entry's sectors as the file has; nothing if they start outside its body.
-    pub fn raw_sectors(&self, entry: Entry) -> io::Result<Vec<u8>> {
+    pub fn raw_sectors(&self, entry: HeaderEntry) -> io::Result<Vec<u8>> {
         let sectors = if self.starts_inside(entry) { self.sector_count(entry) as usize } else { 0 };
         let mut bytes =
             vec![0; (sectors * SECTOR_BYTES).min(MAX_INFLATED_BYTES + 2 * SECTOR_BYTES)];
@@ -197,13 +197,13 @@ impl Region {
     }
 
     /// A chunk that shares sectors with this one.
-    pub fn overlap(&self, entry: Entry) -> Option<Entry> {
+    pub fn overlap(&self, entry: HeaderEntry) -> Option<HeaderEntry> {
         self.overlaps.get(&entry.slot).copied()
     }
 
-    fn find_overlaps(&self) -> FxHashMap<u16, Entry> {
+    fn find_overlaps(&self) -> FxHashMap<u16, HeaderEntry> {
         let mut overlaps = FxHashMap::default();
-        let mut furthest: Option<(u32, Entry)> = None;
+        let mut furthest: Option<(u32, HeaderEntry)> = None;
         for (start, end, entry) in self.extents() {
             if let Some((reach, other)) = furthest
                 && start < reach
@@ -220,10 +220,10 @@ impl Region {
 
     /// An entry for each sector that starts like a record, whatever the header says.
     /// Their slots are not known, and are given as 0.
-    pub fn candidates(&self) -> impl Iterator<Item = Entry> {
+    pub fn candidates(&self) -> impl Iterator<Item = HeaderEntry> {
         let sectors = self.size_bytes.div_ceil(SECTOR_BYTES as u64).min(1 << 24) as u32;
         (2..sectors).filter_map(|first_sector| {
-            let entry = Entry { slot: 0, first_sector, sector_count: 0, timestamp: 0 };
+            let entry = HeaderEntry { slot: 0, first_sector, sector_count: 0, timestamp: 0 };
             let mut head = [0; 6];
             self.read_at(entry.offset(), &mut head).ok()?;
             let [a, b, c, d, scheme, first] = head;
@@ -231,7 +231,7 @@ impl Region {
                 (u64::from(u32::from_be_bytes([a, b, c, d])) + 4).div_ceil(SECTOR_BYTES as u64);
             let is_record =
                 matches!((scheme, first), (1, 0x1f) | (2, 0x78) | (3, 0x0a) | (4, b'L'));
-            is_record.then_some(Entry { sector_count: sectors.min(255) as u8, ..entry })
+            is_record.then_some(HeaderEntry { sector_count: sectors.min(255) as u8, ..entry })
         })
     }
 

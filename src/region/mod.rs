@@ -10,6 +10,6 @@ mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign};
 pub use error::ChunkError;
-pub(crate) use header::{Entry, Region, RegionFile, SECTOR_BYTES, sectors_for};
+pub(crate) use header::{HeaderEntry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};
 pub(crate) use write::RegionWriter;

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use super::ahead::ReadAhead;
-use super::{BadEntry, ChunkError, Damage, Entry, Region, SECTOR_BYTES, lz4};
+use super::{BadEntry, ChunkError, Damage, HeaderEntry, Region, SECTOR_BYTES, lz4};
 use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 use crate::support::lock;
 
@@ -39,7 +39,7 @@ impl Compression {
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
     pub nbt: &'a [u8],
-    pub entry: Entry,
+    pub entry: HeaderEntry,
     /// The compressed data alone.
     pub stored: &'a [u8],
     pub compression: Compression,
@@ -71,22 +71,22 @@ pub(crate) struct RecordReader {
     ahead: ReadAhead,
     /// Held while a chunk is in buffers of its own. Readers that share it take turns, so that huge
     /// chunks cost the memory of one, however many threads there are.
-    turn: Arc<Mutex<()>>,
+    large_chunk_lock: Arc<Mutex<()>>,
 }
 
 impl RecordReader {
-    pub fn new(turn: Arc<Mutex<()>>) -> Self {
+    pub fn new(large_chunk_lock: Arc<Mutex<()>>) -> Self {
         Self {
             inflater: Inflater::default(),
             sectors: Vec::new(),
             ahead: ReadAhead::default(),
-            turn,
+            large_chunk_lock,
         }
     }
 
     /// Fetches these slots together, to be read next. Their file stays open until the next call,
     /// or until [`RecordReader::forget`].
-    pub fn read_ahead(&mut self, region: &Arc<Region>, entries: impl Iterator<Item = Entry>) {
+    pub fn read_ahead(&mut self, region: &Arc<Region>, entries: impl Iterator<Item = HeaderEntry>) {
         self.ahead.fill(region, entries);
     }
 
@@ -99,7 +99,7 @@ impl RecordReader {
     pub fn read<T>(
         &mut self,
         region: &Region,
-        entry: Entry,
+        entry: HeaderEntry,
         mut use_record: impl FnMut(Record) -> Result<T, Damage>,
     ) -> Result<T, ChunkError> {
         self.read_once(region, entry, &mut use_record)
@@ -111,7 +111,7 @@ impl RecordReader {
     }
 
     /// Whether a slot is stored byte for byte as `other` is, which then stands for it.
-    pub fn is_same(&mut self, region: &Region, entry: Entry, other: &Record) -> bool {
+    pub fn is_same(&mut self, region: &Region, entry: HeaderEntry, other: &Record) -> bool {
         let is_comparable = !other.is_external && !entry.is_extended();
         is_comparable
             && read_stored(region, entry, &self.ahead, &mut self.sectors, || ())
@@ -121,12 +121,12 @@ impl RecordReader {
     pub fn read_once<T>(
         &mut self,
         region: &Region,
-        entry: Entry,
+        entry: HeaderEntry,
         use_record: impl FnOnce(Record) -> Result<T, Damage>,
     ) -> Result<T, Damage> {
         let mut guard = None;
         let mut wait_for_turn = || {
-            guard.get_or_insert_with(|| lock(&self.turn));
+            guard.get_or_insert_with(|| lock(&self.large_chunk_lock));
         };
         let (byte, mut data) =
             read_stored(region, entry, &self.ahead, &mut self.sectors, &mut wait_for_turn)?;
@@ -149,13 +149,13 @@ impl RecordReader {
 /// The compression byte and the data behind it.
 fn read_stored<'b>(
     region: &Region,
-    entry: Entry,
+    entry: HeaderEntry,
     ahead: &'b ReadAhead,
     buffer: &'b mut Vec<u8>,
     before_large: impl FnOnce(),
 ) -> Result<(u8, Cow<'b, [u8]>), Damage> {
     let wrong = |cause| Err(Damage::Entry(cause));
-    let Entry { first_sector, sector_count, .. } = entry;
+    let HeaderEntry { first_sector, sector_count, .. } = entry;
     if first_sector < 2 {
         return wrong(BadEntry::InHeader(first_sector));
     }
@@ -200,7 +200,7 @@ fn read_stored<'b>(
     Ok((scheme, data.into()))
 }
 
-fn read_external(region: &Region, entry: Entry) -> Result<Vec<u8>, BadEntry> {
+fn read_external(region: &Region, entry: HeaderEntry) -> Result<Vec<u8>, BadEntry> {
     let chunk = region.chunk_pos(entry).ok_or(BadEntry::ExternalUnnamed)?;
     let file = region.location.parent().join(format!("c.{}.{}.mcc", chunk.x, chunk.z));
     file.read(MAX_INFLATED_BYTES).map_err(|cause| BadEntry::External { chunk, cause: cause.into() })

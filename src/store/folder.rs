@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Contents, Listed, Node, Store};
+use super::{Listed, Node, OpenFile, Store};
 
 pub(super) struct FileSystem;
 
@@ -35,10 +35,10 @@ impl Store for FileSystem {
         folder.read_dir()?.map(|entry| entry.map(listed)).collect()
     }
 
-    fn open(&self, file: &Path) -> io::Result<Contents> {
+    fn open(&self, file: &Path) -> io::Result<OpenFile> {
         // Opening a pipe would wait for its writer.
         match self.node(file)? {
-            Node::File { .. } => Ok(Contents(Arc::new(File::open(file)?))),
+            Node::File { .. } => Ok(OpenFile(Arc::new(File::open(file)?))),
             _ => Err(io::Error::other("not a regular file")),
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::bufread::GzDecoder;
 
-use super::{Location, Node, sniff};
+use super::{Node, StorePath, sniff};
 
 const HEAD_BYTES: usize = 4096;
 /// A zip may hold one zip, as a download of a backup does. Some zips hold themselves.
@@ -30,13 +30,13 @@ pub(crate) enum PathKind {
 
 /// What `path` is, and where to read it. A zip is the folder that it holds, and a path may go on
 /// into one.
-pub(crate) fn identify(path: &Path) -> io::Result<(Location, PathKind)> {
+pub(crate) fn identify(path: &Path) -> io::Result<(StorePath, PathKind)> {
     if path == Path::new("-") {
-        return Ok((Location::on_disk(path), PathKind::Pipe));
+        return Ok((StorePath::on_disk(path), PathKind::Pipe));
     }
-    let (mut location, mut zips) = (Location::on_disk(path), 0);
+    let (mut location, mut zips) = (StorePath::on_disk(path), 0);
     if location.is_missing() {
-        location = Location::on_disk("");
+        location = StorePath::on_disk("");
         for step in path.components() {
             if location.is_file() {
                 match kind_unless_zip(&location) {
@@ -62,7 +62,7 @@ pub(crate) fn identify(path: &Path) -> io::Result<(Location, PathKind)> {
 }
 
 /// `zips` counts those that the path has gone into.
-fn unzip(file: &Location, zips: &mut usize) -> io::Result<Location> {
+fn unzip(file: &StorePath, zips: &mut usize) -> io::Result<StorePath> {
     *zips += 1;
     if *zips > MAX_ZIPS {
         return Err(io::Error::other(format!("zips nest deeper than the limit of {MAX_ZIPS}")));
@@ -71,7 +71,7 @@ fn unzip(file: &Location, zips: &mut usize) -> io::Result<Location> {
 }
 
 /// A file that is named as a zip, and is nothing else that we know, is a damaged one.
-fn kind_unless_zip(file: &Location) -> Option<PathKind> {
+fn kind_unless_zip(file: &StorePath) -> Option<PathKind> {
     let (name, head) = (file.name().to_lowercase(), head(file));
     if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
         return None;
@@ -83,7 +83,7 @@ fn kind_unless_zip(file: &Location) -> Option<PathKind> {
 }
 
 /// A file that cannot be read has no head; whoever reads it next reports why.
-fn head(file: &Location) -> Vec<u8> {
+fn head(file: &StorePath) -> Vec<u8> {
     let mut head = vec![0; HEAD_BYTES];
     let len = file.open().and_then(|contents| contents.fill(0, &mut head));
     head.truncate(len.unwrap_or(0));
@@ -91,7 +91,7 @@ fn head(file: &Location) -> Vec<u8> {
 }
 
 /// The folders that merely wrap a zip's content count as part of the path, whatever their names.
-fn content_of(mut location: Location) -> io::Result<Location> {
+fn content_of(mut location: StorePath) -> io::Result<StorePath> {
     if let [only] = &location.children()?[..]
         && only.location.is_file()
     {

@@ -4,8 +4,8 @@
 
 mod folder;
 mod kind;
-mod location;
 mod overlay;
+mod path;
 pub(crate) mod sniff;
 mod zip;
 
@@ -17,8 +17,8 @@ use std::sync::Arc;
 use positioned_io::{ReadAt, Size};
 
 pub(crate) use kind::{PathKind, identify};
-pub(crate) use location::Location;
 pub(crate) use overlay::Replacements;
+pub(crate) use path::StorePath;
 
 /// A tree of folders and files. Paths are whole, as reports show them.
 trait Store: Send + Sync {
@@ -28,7 +28,7 @@ trait Store: Send + Sync {
     /// A folder's entries, in no particular order.
     fn list(&self, folder: &Path) -> io::Result<Vec<Listed>>;
 
-    fn open(&self, file: &Path) -> io::Result<Contents>;
+    fn open(&self, file: &Path) -> io::Result<OpenFile>;
 
     /// The one path that all spellings of `path`, and all links to it, share.
     fn resolve(&self, path: &Path) -> PathBuf;
@@ -56,13 +56,13 @@ struct Listed {
 
 /// An open file, which any number of threads can read at once.
 #[derive(Clone)]
-pub(crate) struct Contents(Arc<dyn Bytes>);
+pub(crate) struct OpenFile(Arc<dyn Bytes>);
 
 trait Bytes: ReadAt + Size + Send + Sync {}
 
 impl<T: ReadAt + Size + Send + Sync> Bytes for T {}
 
-impl Contents {
+impl OpenFile {
     /// Its size now: a file that a server is saving may grow.
     pub fn size_bytes(&self) -> io::Result<u64> {
         Ok(self.0.size()?.unwrap_or(0))
@@ -87,13 +87,13 @@ impl Contents {
     }
 }
 
-impl ReadAt for Contents {
+impl ReadAt for OpenFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read_at(offset, buffer)
     }
 }
 
-impl Size for Contents {
+impl Size for OpenFile {
     fn size(&self) -> io::Result<Option<u64>> {
         self.0.size()
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::FileSystem;
-use super::{Contents, Listed, Node, Store};
+use super::{Listed, Node, OpenFile, Store};
 
 /// For each path in the store, the file on disk that stands in for it.
 pub(crate) type Replacements = BTreeMap<PathBuf, PathBuf>;
@@ -33,7 +33,7 @@ impl Store for Patched {
         Ok(entries)
     }
 
-    fn open(&self, path: &Path) -> io::Result<Contents> {
+    fn open(&self, path: &Path) -> io::Result<OpenFile> {
         match self.replacements.get(path) {
             Some(file) => FileSystem.open(file),
             None => self.base.open(path),

@@ -8,23 +8,23 @@ use std::sync::Arc;
 use super::folder::FileSystem;
 use super::overlay::{Patched, Replacements};
 use super::zip::Zip;
-use super::{Contents, Node, Store};
+use super::{Node, OpenFile, Store};
 
 /// A file or a folder, which need not exist. In a zip, its path is the zip's and then the member's.
 #[derive(Clone)]
-pub(crate) struct Location {
+pub(crate) struct StorePath {
     store: Arc<dyn Store>,
     path: PathBuf,
 }
 
 /// An entry of a folder.
 pub(crate) struct Child {
-    pub location: Location,
+    pub location: StorePath,
     /// Otherwise it may be a folder, or a link to anything.
     pub is_plain_file: bool,
 }
 
-impl Location {
+impl StorePath {
     pub fn on_disk(path: impl Into<PathBuf>) -> Self {
         Self { store: Arc::new(FileSystem), path: path.into() }
     }
@@ -108,7 +108,7 @@ impl Location {
         candidates.map(|child| child.location).filter(Self::is_folder).collect()
     }
 
-    pub fn open(&self) -> io::Result<Contents> {
+    pub fn open(&self) -> io::Result<OpenFile> {
         self.store.open(&self.path)
     }
 
@@ -127,13 +127,13 @@ impl Location {
     }
 }
 
-impl Display for Location {
+impl Display for StorePath {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         Display::fmt(&self.path.display(), f)
     }
 }
 
-impl Debug for Location {
+impl Debug for StorePath {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.path.fmt(f)
     }

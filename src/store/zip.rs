@@ -11,7 +11,7 @@ use positioned_io::SizeCursor;
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 
-use super::{Contents, Listed, Node, Store};
+use super::{Listed, Node, OpenFile, Store};
 use crate::support::lock;
 
 const MAX_MEMBER_BYTES: u64 = 256 << 20;
@@ -32,7 +32,7 @@ enum Member {
 }
 
 struct Reader {
-    archive: ZipArchive<BufReader<SizeCursor<Contents>>>,
+    archive: ZipArchive<BufReader<SizeCursor<OpenFile>>>,
     /// Threads that read one member share its bytes.
     in_use: FxHashMap<usize, Weak<Vec<u8>>>,
     recent: LruCache<usize, Arc<Vec<u8>>>,
@@ -40,7 +40,7 @@ struct Reader {
 }
 
 impl Zip {
-    pub fn new(path: PathBuf, contents: Contents) -> io::Result<Self> {
+    pub fn new(path: PathBuf, contents: OpenFile) -> io::Result<Self> {
         let damaged =
             |cause| io::Error::other(format!("a zip that is damaged or cut short ({cause})"));
         let archive = ZipArchive::new(BufReader::new(contents.into_reader())).map_err(damaged)?;
@@ -142,7 +142,7 @@ impl Store for Zip {
         Ok(listed.collect())
     }
 
-    fn open(&self, file: &Path) -> io::Result<Contents> {
+    fn open(&self, file: &Path) -> io::Result<OpenFile> {
         match *self.member(file)? {
             Member::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
             Member::Link => Err(unfollowed_link()),
@@ -152,7 +152,7 @@ impl Store for Zip {
                 ))
             }
             Member::File { index, size_bytes } => {
-                Ok(Contents(lock(&self.reader).share(index, size_bytes)?))
+                Ok(OpenFile(lock(&self.reader).share(index, size_bytes)?))
             }
         }
     }

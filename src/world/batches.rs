@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Input, open_region};
 use crate::chunk::RegionPos;
 use crate::finding::Finding;
-use crate::region::{ChunkError, Entry, Region, RegionFile};
+use crate::region::{ChunkError, HeaderEntry, Region, RegionFile};
 
 /// The game sends this many chunks together, and a run is a multiple of it so that they can be.
 const GROUP_CHUNKS: usize = 5;
@@ -15,7 +15,7 @@ const BATCH_CHUNKS: usize = 12 * GROUP_CHUNKS;
 pub(super) struct Task {
     pub dimension: usize,
     pub region: Arc<Region>,
-    pub entry: Entry,
+    pub entry: HeaderEntry,
 }
 
 #[derive(Default)]

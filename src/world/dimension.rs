@@ -10,7 +10,7 @@ use super::{ChunkReader, LevelDat, World, sample};
 use crate::chunk::{BlockNames, ChunkPos};
 use crate::finding::Place;
 use crate::region::RegionFile;
-use crate::store::Location;
+use crate::store::StorePath;
 
 /// The region files of one dimension of one world, or some that belong to none.
 #[derive(Debug)]
@@ -19,12 +19,12 @@ pub struct Dimension {
     pub(crate) kind: DimensionKind,
     pub(crate) world: Option<Arc<World>>,
     /// The folder that holds the files.
-    pub(crate) folder: Location,
+    pub(crate) folder: StorePath,
     pub(crate) files: Vec<RegionFile>,
     pub(super) sky: OnceLock<Sky>,
     pub(super) index: OnceLock<Index>,
     /// Shared by all the readers of an input; see `RecordReader`.
-    pub(crate) turn: Arc<Mutex<()>>,
+    pub(crate) large_chunk_lock: Arc<Mutex<()>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,7 +124,7 @@ impl Dimension {
 
     /// Reads the block names from its world's `level.dat`; vanilla names only if that has none.
     pub fn block_names(&self) -> BlockNames {
-        self.level().names
+        self.level().block_names().clone()
     }
 
     /// A reader for single chunks. Make one for each thread.
@@ -136,7 +136,7 @@ impl Dimension {
         self.world.as_deref()
     }
 
-    pub(crate) fn level(&self) -> LevelDat {
+    pub(crate) fn level(&self) -> Arc<LevelDat> {
         self.world().map(World::level).unwrap_or_default()
     }
 

@@ -12,7 +12,7 @@ use super::files::{
 };
 use super::{DimensionKind, InputError};
 use crate::region::{ChunkError, Damage, RegionFile};
-use crate::store::{Location, Node, PathKind, identify};
+use crate::store::{Node, PathKind, StorePath, identify};
 
 /// How far below a world a dimension, or below a server folder a world, is looked for.
 const MAX_DEPTH: usize = 3;
@@ -21,8 +21,8 @@ const MAX_DEPTH: usize = 3;
 pub(super) struct Group {
     pub name: String,
     pub kind: DimensionKind,
-    pub world: Option<Location>,
-    pub folder: Location,
+    pub world: Option<StorePath>,
+    pub folder: StorePath,
     pub files: Vec<RegionFile>,
 }
 
@@ -30,16 +30,16 @@ pub(super) struct Group {
 pub(super) struct Discovery {
     pub groups: Vec<Group>,
     /// Also those that have no chunks yet.
-    pub worlds: Vec<Location>,
+    pub worlds: Vec<StorePath>,
     /// Worlds of another edition.
     pub errors: Vec<ChunkError>,
     /// The folders that were given, each with whether anything was found in it.
-    pub folders: Vec<(Location, bool)>,
+    pub folders: Vec<(StorePath, bool)>,
 }
 
 /// The world at or above `folder`, else `world` or `World` in it.
 pub fn find_world(folder: &Path) -> Option<PathBuf> {
-    let folder = Location::on_disk(folder);
+    let folder = StorePath::on_disk(folder);
     let above = ancestors(&folder).take(folder.resolved().components().count());
     let mut candidates = above.chain(["world", "World"].map(|name| folder.join(name)));
     let found = candidates.find(|folder| has_level(folder) || region_folder(folder).is_some())?;
@@ -51,7 +51,7 @@ impl Discovery {
     pub fn add(
         &mut self,
         path: &Path,
-        view: impl Fn(Location) -> Location,
+        view: impl Fn(StorePath) -> StorePath,
     ) -> Result<(), InputError> {
         let io_error = |cause| InputError::Io { path: path.to_owned(), cause };
         let (location, kind) = identify(path).map_err(io_error)?;
@@ -87,7 +87,7 @@ impl Discovery {
         self.groups.len() + self.worlds.len() + self.errors.len()
     }
 
-    fn add_folder(&mut self, folder: &Location) {
+    fn add_folder(&mut self, folder: &StorePath) {
         if is_region_folder(folder) && !is_world(folder) {
             self.add_region_folder(folder);
         } else if let Some(regions) = region_folder(folder)
@@ -109,13 +109,13 @@ impl Discovery {
         }
     }
 
-    fn add_world(&mut self, world: &Location) {
+    fn add_world(&mut self, world: &StorePath) {
         if world.join("db").is_folder() && region_folder(world).is_none() {
             let damage = Damage::foreign("Bedrock Edition, in a LevelDB database");
             return self.errors.push(ChunkError::of_file(world.path(), damage));
         }
         self.worlds.push(world.clone());
-        let group = |name, kind, folder: Location| Group {
+        let group = |name, kind, folder: StorePath| Group {
             name,
             kind,
             world: Some(world.clone()),
@@ -143,12 +143,12 @@ impl Discovery {
         }
     }
 
-    fn add_region_folder(&mut self, folder: &Location) {
+    fn add_region_folder(&mut self, folder: &StorePath) {
         self.add_files(folder, region_files(folder).unwrap_or_default());
     }
 
     /// Adds files of `folder` to the dimension that it stands for.
-    fn add_files(&mut self, folder: &Location, files: Vec<RegionFile>) {
+    fn add_files(&mut self, folder: &StorePath, files: Vec<RegionFile>) {
         let mut push = |name, kind, world, files| {
             self.groups.push(Group { name, kind, world, folder: folder.clone(), files });
         };
@@ -175,7 +175,7 @@ impl Discovery {
 }
 
 /// Visits the folders below `folder` in name order, and goes into those where `visit` says so.
-fn walk(folder: &Location, depth: usize, visit: &mut impl FnMut(&Location) -> bool) {
+fn walk(folder: &StorePath, depth: usize, visit: &mut impl FnMut(&StorePath) -> bool) {
     let here = folder.resolved();
     for child in folder.subfolders() {
         let holds_only_regions = is_region_folder(&child) && !is_world(&child);
@@ -190,12 +190,12 @@ fn walk(folder: &Location, depth: usize, visit: &mut impl FnMut(&Location) -> bo
 }
 
 /// `folder`, and then each one above it, without end.
-fn ancestors(folder: &Location) -> impl Iterator<Item = Location> + use<> {
+fn ancestors(folder: &StorePath) -> impl Iterator<Item = StorePath> + use<> {
     std::iter::successors(Some(folder.clone()), |folder| Some(folder.parent()))
 }
 
 /// The world that `folder` is a dimension of.
-fn world_above(folder: &Location) -> Option<Location> {
+fn world_above(folder: &StorePath) -> Option<StorePath> {
     let parent = folder.parent();
     if is_numbered(folder) {
         let with_level = ancestors(&parent).take(MAX_DEPTH).find(has_level);
@@ -208,17 +208,17 @@ fn world_above(folder: &Location) -> Option<Location> {
     is_below_a_world.then_some(parent)
 }
 
-fn is_world(folder: &Location) -> bool {
-    let is_dimension = |child: &Location| is_numbered(child) && region_folder(child).is_some();
+fn is_world(folder: &StorePath) -> bool {
+    let is_dimension = |child: &StorePath| is_numbered(child) && region_folder(child).is_some();
     region_folder(folder).is_some()
         || folder.subfolders().iter().any(is_dimension)
         || has_level(folder) && !is_region_folder(folder) && !holds_region_files(folder)
 }
 
-fn holds_region_files(folder: &Location) -> bool {
+fn holds_region_files(folder: &StorePath) -> bool {
     region_files(folder).is_ok_and(|files| !files.is_empty())
 }
 
-fn is_numbered(folder: &Location) -> bool {
+fn is_numbered(folder: &StorePath) -> bool {
     matches!(DimensionKind::of_folder(&folder.name()), DimensionKind::Numbered(_))
 }

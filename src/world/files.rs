@@ -4,7 +4,7 @@ use std::io;
 
 use crate::chunk::RegionPos;
 use crate::region::RegionFile;
-use crate::store::{Location, Node};
+use crate::store::{Node, StorePath};
 
 /// Beyond this, a region's chunks have no 32-bit position.
 const MAX_REGION: u32 = (1 << 26) - 1;
@@ -13,7 +13,7 @@ const MAX_REGION: u32 = (1 << 26) - 1;
 ///
 /// The game only opens `r.X.Z.mca`, so anything beside those is a backup or a sidecar. Other `.mca`
 /// files, and then the files of other formats, count only where nothing better is.
-pub(super) fn region_files(folder: &Location) -> io::Result<Vec<RegionFile>> {
+pub(super) fn region_files(folder: &StorePath) -> io::Result<Vec<RegionFile>> {
     let mut ranked = Vec::new();
     for child in folder.children()? {
         let name = child.location.name().to_lowercase();
@@ -76,16 +76,16 @@ pub(super) fn set_aside(name: &str) -> Option<&'static str> {
     }
 }
 
-pub(super) fn is_region_folder(folder: &Location) -> bool {
+pub(super) fn is_region_folder(folder: &StorePath) -> bool {
     folder.name().eq_ignore_ascii_case("region")
 }
 
-pub(super) fn region_folder(folder: &Location) -> Option<Location> {
+pub(super) fn region_folder(folder: &StorePath) -> Option<StorePath> {
     let spellings = ["region", "Region", "REGION"].map(|name| folder.join(name));
-    spellings.into_iter().find(Location::is_folder)
+    spellings.into_iter().find(StorePath::is_folder)
 }
 
 /// A world whose `level.dat` is lost still has the one before.
-pub(super) fn has_level(folder: &Location) -> bool {
+pub(super) fn has_level(folder: &StorePath) -> bool {
     ["level.dat", "level.dat_old"].iter().any(|name| folder.join(name).is_file())
 }

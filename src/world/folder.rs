@@ -1,10 +1,13 @@
 //! A world's folder, and the server's files beside it.
 
+use std::sync::{Arc, OnceLock};
+
 use super::LevelDat;
+use super::level_cache::{CachedLevel, RecentLevels};
 use crate::finding::{Code, Finding, Place};
 use crate::nbt::{NbtError, kind};
 use crate::region::{Damage, MAX_INFLATED_BYTES};
-use crate::store::Location;
+use crate::store::StorePath;
 use crate::support::compress::{Inflater, Wrapper};
 use crate::support::{FileError, text};
 
@@ -14,55 +17,66 @@ const VIEW_DISTANCES: (i32, i32) = (3, 20);
 /// The folder that holds a world's `level.dat` and its dimensions.
 #[derive(Debug)]
 pub struct World {
-    pub folder: Location,
+    pub folder: StorePath,
+    level: CachedLevel,
+    /// Kept when the `level.dat` itself has left the cache.
+    level_finding: OnceLock<Option<Finding>>,
 }
 
 impl World {
     /// The game's own default.
     pub const DEFAULT_VIEW_DISTANCE: u8 = 10;
 
+    pub(super) fn new(folder: StorePath, recent_levels: &Arc<RecentLevels>) -> Self {
+        Self { folder, level: CachedLevel::new(recent_levels), level_finding: OnceLock::new() }
+    }
+
     pub fn name(&self) -> String {
         self.folder.name()
     }
 
-    pub fn level_file(&self) -> Location {
+    pub fn level_file(&self) -> StorePath {
         self.folder.join("level.dat")
     }
 
     /// The game keeps the one before.
-    pub fn old_level_file(&self) -> Location {
+    pub fn old_level_file(&self) -> StorePath {
         self.folder.join("level.dat_old")
     }
 
     /// Only a server has one.
-    pub fn properties_file(&self) -> Location {
+    pub fn properties_file(&self) -> StorePath {
         self.folder.parent().join("server.properties")
     }
 
     /// Where the game runs, and keeps its configs: on a server, then on a client.
-    pub fn game_folders(&self) -> [Location; 2] {
+    pub fn game_folders(&self) -> [StorePath; 2] {
         [self.folder.parent(), self.folder.parent().parent()]
     }
 
-    /// Reads `level.dat` anew; a modpack's is too large to keep for every world of a scan.
-    pub fn level(&self) -> LevelDat {
-        self.read_level(LevelDat::parse)
+    /// Its `level.dat`, from the cache. An empty one stands for a missing or unreadable file.
+    pub fn level(&self) -> Arc<LevelDat> {
+        self.level.get_or_read(|| self.read_level())
     }
 
-    /// The same without its block names.
-    pub fn unnamed_level(&self) -> LevelDat {
-        self.read_level(LevelDat::parse_unnamed)
-    }
-
-    fn read_level(&self, parse: fn(&[u8]) -> Result<LevelDat, NbtError>) -> LevelDat {
+    /// Reads `level.dat` without keeping it, for one look at each of many inputs.
+    pub fn read_level(&self) -> LevelDat {
         let file = self.level_file();
-        if file.is_missing() {
-            return LevelDat::default();
+        let level = match read_document(&file, LevelDat::parse) {
+            Ok(level) => level,
+            Err(_) if file.is_missing() => LevelDat::default(),
+            Err(damage) => LevelDat::unreadable(unreadable_level(&file, &damage)),
+        };
+        self.level_finding.get_or_init(|| level.finding.clone());
+        level
+    }
+
+    /// Why the world has no names, if that is because its `level.dat` cannot be read.
+    pub fn level_finding(&self) -> Option<Finding> {
+        match self.level_finding.get() {
+            Some(finding) => finding.clone(),
+            None => self.level().finding.clone(),
         }
-        read_document(&file, parse).unwrap_or_else(|damage| LevelDat {
-            finding: Some(unreadable_level(&file, &damage)),
-            ..LevelDat::default()
-        })
     }
 
     /// `view-distance` in the `server.properties` beside the world, if there is one.
@@ -86,7 +100,7 @@ impl World {
     }
 }
 
-pub(crate) fn unreadable_level(file: &Location, damage: &Damage) -> Finding {
+pub(crate) fn unreadable_level(file: &StorePath, damage: &Damage) -> Finding {
     let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends on it. \
                    The game keeps the previous one as level.dat_old.";
     Finding::new(Code::NamesUnavailable, message)
@@ -95,7 +109,7 @@ pub(crate) fn unreadable_level(file: &Location, damage: &Damage) -> Finding {
 
 /// Lends a file of NBT, gzipped or not, to `parse`.
 pub(crate) fn read_document<T>(
-    file: &Location,
+    file: &StorePath,
     parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
 ) -> Result<T, Damage> {
     let stored = file.read(MAX_INFLATED_BYTES)?;
@@ -108,7 +122,7 @@ pub(crate) fn read_document<T>(
 }
 
 /// A config or a cache of the game's, as people save text.
-pub(crate) fn read_text(file: &Location) -> Result<String, FileError> {
+pub(crate) fn read_text(file: &StorePath) -> Result<String, FileError> {
     let contents = file.open().map_err(|error| FileError::new(file.path(), None, error))?;
     text::read(file.path(), contents.into_reader())
 }

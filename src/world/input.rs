@@ -7,12 +7,13 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::{Discovery, Group};
+use super::level_cache::RecentLevels;
 use super::sweep::{Skipped, Sweep};
 use super::{Dimension, DimensionKind, InputError, Sky, SkyReason, World};
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::region::ChunkError;
-use crate::store::{Location, Replacements};
+use crate::store::{Replacements, StorePath};
 
 /// Region files, grouped by dimension. Opening one lists files, and reads no chunk.
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub struct Input {
     pub(crate) is_whole: bool,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
+    recent_levels: Arc<RecentLevels>,
 }
 
 impl Input {
@@ -55,7 +57,7 @@ impl Input {
 
     fn open_viewed(
         paths: Vec<PathBuf>,
-        view: impl Fn(Location) -> Location,
+        view: impl Fn(StorePath) -> StorePath,
     ) -> Result<Self, InputError> {
         let mut discovery = Discovery::default();
         for path in &paths {
@@ -71,13 +73,24 @@ impl Input {
             paths,
             is_whole: !discovery.worlds.is_empty(),
             worlds: Vec::new(),
+            recent_levels: Arc::default(),
         };
         discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
-        let turn = Arc::default();
+        let large_chunk_lock = Arc::default();
         for Group { name, kind, world, folder, files } in merged(discovery.groups) {
             let world = world.map(|path| input.world_at(path));
-            let (sky, index, turn) = (OnceLock::new(), OnceLock::new(), Arc::clone(&turn));
-            input.dimensions.push(Dimension { name, kind, world, folder, files, sky, index, turn });
+            let (sky, index, large_chunk_lock) =
+                (OnceLock::new(), OnceLock::new(), Arc::clone(&large_chunk_lock));
+            input.dimensions.push(Dimension {
+                name,
+                kind,
+                world,
+                folder,
+                files,
+                sky,
+                index,
+                large_chunk_lock,
+            });
         }
         input.make_names_unique();
         Ok(input)
@@ -253,11 +266,11 @@ impl Input {
         self.dimensions.iter().map(|dimension| dimension.name.clone()).collect()
     }
 
-    fn world_at(&mut self, folder: Location) -> Arc<World> {
+    fn world_at(&mut self, folder: StorePath) -> Arc<World> {
         let known =
             self.worlds.iter().rev().find(|world| world.folder.path() == folder.path()).cloned();
         known.unwrap_or_else(|| {
-            let world = Arc::new(World { folder });
+            let world = Arc::new(World::new(folder, &self.recent_levels));
             self.worlds.push(Arc::clone(&world));
             world
         })

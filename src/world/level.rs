@@ -1,10 +1,8 @@
 //! A world's `level.dat`: names, spawn point and mods.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
-use super::{IdKind, IdMap};
+use super::{IdKind, IdMap, ItemNames, Mod, ServerFeatures};
 use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
 use crate::finding::{Code, Finding};
 use crate::nbt::{Compound, Cursor, NbtError, Tag, kind};
@@ -13,7 +11,7 @@ use crate::nbt::{Compound, Cursor, NbtError, Tag, kind};
 const MAX_ENTRIES: usize = 1 << 20;
 
 /// What `level.dat` says. All of it is optional: a world encodes without one.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct LevelDat {
     pub name: Option<String>,
     pub spawn: Option<BlockPos>,
@@ -21,49 +19,28 @@ pub struct LevelDat {
     pub time: i64,
     pub game_version: Option<String>,
     pub mods: Vec<Mod>,
-    pub names: BlockNames,
+    pub features: ServerFeatures,
     pub has_id_map: bool,
     /// Blocks and items, as they are listed.
-    pub ids: Arc<IdMap>,
+    pub ids: IdMap,
     /// The owner of a single-player world, as a document.
     pub player: Option<Vec<u8>>,
-    /// Ids that Forge keeps free because the mod that had them is gone.
+    /// Ids that Forge keeps free because the mod that had them is gone, sorted.
     pub(crate) blocked_ids: Vec<BlockId>,
     /// Whether it has the tag that holds the seed, the time and the spawn point.
     pub has_data: bool,
     pub has_rejected_string: bool,
     /// Set when the file exists and cannot be read.
     pub finding: Option<Finding>,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Mod {
-    #[serde(rename(deserialize = "ModId"))]
-    pub id: String,
-    #[serde(rename(deserialize = "ModVersion"), default)]
-    pub version: String,
-}
-
-impl Mod {
-    /// Compares the numbers that its version starts with, so that 2.10 is later than 2.4.
-    pub fn is_at_least(&self, wanted: &[u32]) -> bool {
-        let version = self.version.trim_start_matches(['v', 'V']);
-        let numbers = version.split(['.', '-', '+']).map_while(|number| number.parse::<u32>().ok());
-        numbers.ge(wanted.iter().copied())
-    }
+    /// Few jobs need all of these, so each is made from `ids` when it is first asked for.
+    block_names: OnceLock<BlockNames>,
+    item_names: OnceLock<ItemNames>,
+    registered_ids: OnceLock<IdSet>,
 }
 
 impl LevelDat {
-    pub(crate) fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
-        let mut level = Self::parse_unnamed(nbt)?;
-        level.names = level.ids.block_names();
-        Ok(level)
-    }
-
-    /// Leaves `names` empty, for a scan that only asks which ids there are.
-    ///
     /// A modpack's id map has thousands of entries, so it is read in the pass that checks it.
-    pub(crate) fn parse_unnamed(nbt: &[u8]) -> Result<Self, NbtError> {
+    pub(crate) fn parse(nbt: &[u8]) -> Result<Self, NbtError> {
         let (mut level, mut data) = (Self::default(), None);
         let cursor = &mut Cursor::in_root(nbt)?;
         while let Some((kind, name)) = cursor.entry()? {
@@ -73,6 +50,8 @@ impl LevelDat {
                 _ => cursor.skip(kind, 1)?,
             }
         }
+        level.features = ServerFeatures::of(&level.mods);
+        level.blocked_ids.sort_unstable();
         level.has_data = data.is_some();
         level.has_rejected_string = cursor.rejected_string.is_some();
         if let Some(data) = data {
@@ -129,7 +108,7 @@ impl LevelDat {
         depth: u32,
     ) -> Result<(), NbtError> {
         let (element, len) = cursor.list_header()?;
-        let ids = Arc::make_mut(&mut self.ids);
+        let ids = &mut self.ids;
         for index in 0..len {
             if element != kind::COMPOUND || index >= MAX_ENTRIES {
                 cursor.skip(element, depth + 1)?;
@@ -174,7 +153,20 @@ impl LevelDat {
     }
 
     pub fn installed(&self, id: &str) -> Option<&Mod> {
-        self.mods.iter().find(|entry| entry.id.eq_ignore_ascii_case(id))
+        Mod::find(&self.mods, id)
+    }
+
+    pub fn block_names(&self) -> &BlockNames {
+        self.block_names.get_or_init(|| self.ids.block_names())
+    }
+
+    pub(crate) fn item_names(&self) -> &ItemNames {
+        self.item_names.get_or_init(|| self.ids.item_names())
+    }
+
+    /// Stands for a file that exists and cannot be read.
+    pub(super) fn unreadable(finding: Finding) -> Self {
+        Self { finding: Some(finding), ..Self::default() }
     }
 
     /// For a job that needs the names of modded blocks: why there are none.
@@ -188,7 +180,10 @@ impl LevelDat {
     }
 
     /// The ids that the world knows; `None` without an id map, when any id may be right.
-    pub(crate) fn registered_ids(&self) -> Option<IdSet> {
-        self.has_id_map.then(|| IdSet::new(self.ids.block_ids()))
+    pub(crate) fn registered_ids(&self) -> Option<&IdSet> {
+        if !self.has_id_map {
+            return None;
+        }
+        Some(self.registered_ids.get_or_init(|| IdSet::new(self.ids.block_ids())))
     }
 }

@@ -8,14 +8,14 @@ use super::{LevelDat, World, read_document, read_text};
 use crate::finding::{Code, Finding, Level, Place};
 use crate::nbt::Compound;
 use crate::region::Damage;
-use crate::store::Location;
+use crate::store::StorePath;
 use crate::support::FileError;
 
 pub(crate) struct Player {
     /// In lower case, with dashes. Files from before 1.7.6 have only a name.
     pub uuid: Option<String>,
     pub name: Option<String>,
-    pub file: Location,
+    pub file: StorePath,
     /// For the owner of a single-player world, who is kept in `level.dat`.
     document: Option<Vec<u8>>,
 }
@@ -142,7 +142,7 @@ impl World {
 }
 
 fn read_cache<T: Default + serde::de::DeserializeOwned>(
-    file: &Location,
+    file: &StorePath,
     findings: &mut impl Extend<Finding>,
 ) -> T {
     if file.is_missing() {

@@ -5,7 +5,7 @@ use std::io;
 use super::{Dimension, Parsed, parse_chunk, salvage};
 use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Place};
-use crate::region::{ChunkError, Damage, Entry, Record, RecordReader, Region, RegionFile};
+use crate::region::{ChunkError, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile};
 
 /// A chunk that was read, on loan from the reader's buffers.
 pub(crate) struct Visit<'a> {
@@ -56,7 +56,7 @@ pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
 pub(super) fn read_slot<T>(
     records: &mut RecordReader,
     dimension: &Dimension,
-    (region, entry): (&Region, Entry),
+    (region, entry): (&Region, HeaderEntry),
     twin: Option<&Visit>,
     findings: &mut Vec<Finding>,
     mut use_chunk: impl FnMut(&Visit) -> T,

@@ -8,7 +8,7 @@ use super::{Dimension, Visit, open_region, own_position};
 use crate::chunk::{Chunk, ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::nbt::Compound;
-use crate::region::{ChunkError, Damage, Entry, Record, RecordReader, Region};
+use crate::region::{ChunkError, Damage, HeaderEntry, Record, RecordReader, Region};
 
 /// Which file holds which chunk.
 #[derive(Debug, Default)]
@@ -69,7 +69,7 @@ pub struct ChunkReader<'d> {
 
 impl<'d> ChunkReader<'d> {
     pub(super) fn new(dimension: &'d Dimension) -> Self {
-        let records = RecordReader::new(Arc::clone(&dimension.turn));
+        let records = RecordReader::new(Arc::clone(&dimension.large_chunk_lock));
         Self { dimension, records, open: None, failed: BTreeMap::new() }
     }
 
@@ -138,7 +138,7 @@ impl<'d> ChunkReader<'d> {
     pub(crate) fn find(
         &mut self,
         pos: ChunkPos,
-    ) -> Result<Option<(Arc<Region>, Entry)>, ChunkError> {
+    ) -> Result<Option<(Arc<Region>, HeaderEntry)>, ChunkError> {
         let index = self.dimension.index();
         let named = || Some((*index.regions.get(&RegionPos::of(pos))?, pos.slot()));
         let Some((file, slot)) = index.loose.get(&pos).copied().or_else(named) else {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::{Parsed, parse_chunk};
 use crate::chunk::{ChunkPos, RegionPos};
-use crate::region::{Entry, Record, RecordReader, Region};
+use crate::region::{HeaderEntry, Record, RecordReader, Region};
 
 /// One saved version of a chunk.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SavedCopy {
     /// Where it lies in the file. Its slot is the chunk's own.
-    pub entry: Entry,
+    pub entry: HeaderEntry,
     /// The game's tick count when it was saved.
     pub last_update: i64,
     /// Whether the caller's judge accepted it.
@@ -31,7 +31,7 @@ pub(crate) fn newest_copies(
         let read = records.read_once(region, entry, |record| {
             let parsed = parse_chunk(record.nbt, None)?;
             let (pos, last_update) = (parsed.chunk.pos(), parsed.chunk.last_update);
-            let entry = Entry { slot: pos.slot(), ..entry };
+            let entry = HeaderEntry { slot: pos.slot(), ..entry };
             Ok((pos, SavedCopy { entry, last_update, is_sound: is_sound(&parsed, &record) }))
         });
         let Ok((pos, copy)) = read else { continue };

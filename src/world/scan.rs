@@ -3,6 +3,7 @@
 //! It reports what is wrong with files and chunks, so that a job only has to look at good ones.
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::batches::{Batch, Batches, Task};
@@ -16,9 +17,10 @@ use crate::support::compress::REUSED_BYTES;
 
 /// Where a chunk is, and how it is stored.
 #[derive(Clone, Copy, Debug)]
-pub struct Site {
-    /// Its index in [`Input::dimensions`].
-    pub dimension: usize,
+pub struct ScannedChunk<'a> {
+    pub dimension: &'a Dimension,
+    /// The index of that in [`Input::dimensions`], for totals and for sorting.
+    pub dimension_index: usize,
     pub pos: ChunkPos,
     /// Compressed; 0 for a chunk that cannot be read.
     pub stored_bytes: usize,
@@ -28,7 +30,7 @@ pub struct Site {
     pub hazard: Option<(Effect, Code)>,
 }
 
-impl Site {
+impl ScannedChunk<'_> {
     pub fn note(&mut self, finding: &Finding) {
         self.flags.insert(finding.code);
         if let (true, Some(effect)) = (finding.strikes_in_view, finding.effect)
@@ -102,7 +104,7 @@ impl Input {
     ) -> Result<Vec<Finding>, E> {
         let mut findings = Findings::new(workers);
         let visitor = || |lent: &Visit| visit(lent.dimension, lent.chunk);
-        scan(self, workers, &mut findings, visitor, |_, result, _| match result {
+        try_scan(self, workers, &mut findings, visitor, |_, result, _| match result {
             Some(result) => collect(result?),
             None => Ok(()),
         })?;
@@ -110,37 +112,56 @@ impl Input {
     }
 }
 
-/// Visits every chunk. `sink` gets each site in order, with the output unless it was unreadable.
-pub(crate) fn scan<V: Visitor, E>(
-    input: &Input,
+/// Visits every chunk. `sink` gets each in order, with the visitor's output unless it was unreadable.
+pub(crate) fn scan<'a, V: Visitor>(
+    input: &'a Input,
     workers: &Workers,
     findings: &mut Findings,
     visitor: impl Fn() -> V + Sync,
-    mut sink: impl FnMut(Site, Option<V::Output>, &mut Findings) -> Result<(), E>,
+    mut sink: impl FnMut(ScannedChunk<'a>, Option<V::Output>, &mut Findings),
+) -> Coverage {
+    let Ok(coverage) = try_scan(input, workers, findings, visitor, |scanned, output, findings| {
+        sink(scanned, output, findings);
+        Ok::<_, Infallible>(())
+    });
+    coverage
+}
+
+/// [`scan`] that stops at the first error of `sink`.
+pub(crate) fn try_scan<'a, V: Visitor, E>(
+    input: &'a Input,
+    workers: &Workers,
+    findings: &mut Findings,
+    visitor: impl Fn() -> V + Sync,
+    mut sink: impl FnMut(ScannedChunk<'a>, Option<V::Output>, &mut Findings) -> Result<(), E>,
 ) -> Result<Coverage, E> {
     let mut coverage = Coverage { read: 0, failed: input.errors.len() as u64 };
     findings.extend(input.findings());
     let mut missing = input.required.clone();
     let total_bytes: u64 =
         input.dimensions().iter().flat_map(|d| &d.files).map(|file| file.size_bytes).sum();
-    let turn = input.dimensions().first().map(|first| Arc::clone(&first.turn)).unwrap_or_default();
+    let large_chunk_lock = input
+        .dimensions()
+        .first()
+        .map(|first| Arc::clone(&first.large_chunk_lock))
+        .unwrap_or_default();
 
-    let hire = || {
-        let reader = RecordReader::new(Arc::clone(&turn));
+    let make_worker = || {
+        let reader = RecordReader::new(Arc::clone(&large_chunk_lock));
         let mut worker = Worker { input, reader, visitor: visitor(), new_visitor: &visitor };
         move |batch| worker.read_batch(batch)
     };
     let mut void: BTreeSet<_> = (0..input.dimensions().len()).collect();
-    workers.run(Batches::new(input), hire, |done| {
+    workers.run(Batches::new(input), make_worker, |done| {
         for index in &done.with_sections {
             void.remove(index);
         }
         coverage.failed += done.failed;
         findings.extend(done.findings);
-        for (site, output) in done.chunks {
+        for (scanned, output) in done.chunks {
             coverage.read += u64::from(output.is_some());
-            missing.remove(&site.pos);
-            sink(site, output, findings)?;
+            missing.remove(&scanned.pos);
+            sink(scanned, output, findings)?;
         }
         workers.report(done.bytes_so_far, total_bytes as f64);
         Ok(())
@@ -161,8 +182,8 @@ pub(crate) fn scan<V: Visitor, E>(
     Ok(coverage)
 }
 
-struct Done<T> {
-    chunks: Vec<(Site, Option<T>)>,
+struct Done<'a, T> {
+    chunks: Vec<(ScannedChunk<'a>, Option<T>)>,
     findings: Vec<Finding>,
     failed: u64,
     /// The dimensions in which a chunk had any.
@@ -171,15 +192,18 @@ struct Done<T> {
 }
 
 /// What one thread keeps.
-struct Worker<'a, V> {
+struct Worker<'a, 'v, V> {
     input: &'a Input,
     reader: RecordReader,
     visitor: V,
-    new_visitor: &'a dyn Fn() -> V,
+    new_visitor: &'v dyn Fn() -> V,
 }
 
-impl<V: Visitor> Worker<'_, V> {
-    fn read_batch(&mut self, Batch { tasks, findings, bytes_so_far }: Batch) -> Done<V::Output> {
+impl<'a, V: Visitor> Worker<'a, '_, V> {
+    fn read_batch(
+        &mut self,
+        Batch { tasks, findings, bytes_so_far }: Batch,
+    ) -> Done<'a, V::Output> {
         let (chunks, failed) = (Vec::with_capacity(tasks.len()), findings.len() as u64);
         let mut done =
             Done { chunks, findings, failed, with_sections: BTreeSet::new(), bytes_so_far };
@@ -194,7 +218,7 @@ impl<V: Visitor> Worker<'_, V> {
         done
     }
 
-    fn read(&mut self, task: &Task, done: &mut Done<V::Output>) {
+    fn read(&mut self, task: &Task, done: &mut Done<'a, V::Output>) {
         let Self { input, reader, visitor, new_visitor } = self;
         let dimension = &input.dimensions()[task.dimension];
         let mut findings = Vec::new();
@@ -214,17 +238,24 @@ impl<V: Visitor> Worker<'_, V> {
             }
             Some((visit.pos(), visit.record.stored.len(), output))
         });
-        let site = |pos, stored_bytes| {
+        let scanned = |pos, stored_bytes| {
             let (flags, hazard) = Default::default();
-            let mut site = Site { dimension: task.dimension, pos, stored_bytes, flags, hazard };
-            findings.iter().for_each(|finding| site.note(finding));
-            site
+            let mut scanned = ScannedChunk {
+                dimension,
+                dimension_index: task.dimension,
+                pos,
+                stored_bytes,
+                flags,
+                hazard,
+            };
+            findings.iter().for_each(|finding| scanned.note(finding));
+            scanned
         };
         match outcome {
             Ok(None) => return,
-            Ok(Some((pos, bytes, output))) => done.chunks.push((site(pos, bytes), Some(output))),
+            Ok(Some((pos, bytes, output))) => done.chunks.push((scanned(pos, bytes), Some(output))),
             Err(error) => {
-                done.chunks.extend(error.chunk().map(|pos| (site(pos, 0), None)));
+                done.chunks.extend(error.chunk().map(|pos| (scanned(pos, 0), None)));
                 done.failed += 1;
             }
         }

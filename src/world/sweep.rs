@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::files::{is_region_folder, looks_like_region, region_folder, set_aside};
 use crate::finding::{Code, Finding, Place};
 use crate::region::{ChunkError, Damage};
-use crate::store::{Location, Node};
+use crate::store::{Node, StorePath};
 use crate::support::words::count;
 
 /// Region files of one folder that were left alone.
@@ -48,7 +48,7 @@ pub(super) struct Sweep {
 
 impl Sweep {
     /// `is_taken` says whether a file of a folder will be read.
-    pub fn add(&mut self, top: &Location, is_taken: impl Fn(&Path, &str) -> bool) {
+    pub fn add(&mut self, top: &StorePath, is_taken: impl Fn(&Path, &str) -> bool) {
         // A link to a folder above the path would bring in everything beside it.
         self.visited.extend(top.resolved().ancestors().skip(1).map(PathBuf::from));
         self.visited.remove(&top.resolved());
@@ -69,11 +69,11 @@ impl Sweep {
     /// Returns the folders in `folder`. `aside` is why it is left alone, if it is.
     fn visit(
         &mut self,
-        folder: &Location,
+        folder: &StorePath,
         aside: Option<&'static str>,
         is_taken: impl Fn(&str) -> bool,
-    ) -> Vec<Location> {
-        let mut fail = |at: &Location, damage: Damage| {
+    ) -> Vec<StorePath> {
+        let mut fail = |at: &StorePath, damage: Damage| {
             if aside.is_none() {
                 self.errors.push(ChunkError::of_file(at.path(), damage));
             }
@@ -119,7 +119,7 @@ impl Sweep {
     }
 }
 
-fn reason(folder: &Location, has_taken: bool) -> &'static str {
+fn reason(folder: &StorePath, has_taken: bool) -> &'static str {
     if has_taken {
         "not named as the game names its regions"
     } else if is_region_folder(folder) {

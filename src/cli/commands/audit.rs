@@ -21,7 +21,6 @@ use crate::jobs::ranking::{ChunkRecord, Ranking, Teleport, Weight};
 use crate::jobs::{Audit, Usage};
 use crate::payload::Registry;
 use crate::support::words::{Grouped, count};
-use crate::world::Input;
 
 /// Encode, decode and compare every chunk, and report what is wrong with its packets
 #[derive(Debug, Args)]
@@ -102,15 +101,13 @@ impl AuditArgs {
         let workers = html.as_ref().map_or(console.workers.clone(), Html::workers);
         let audit = audit_each(&input, &registry, &workers, self.wire, |record| {
             let codes =
-                || record.site.flags.iter().filter(|&code| !console.policy().silences(code));
-            picks.iter_mut().for_each(|picks| picks.add_for(&record.site, codes()));
+                || record.scanned.flags.iter().filter(|&code| !console.policy().silences(code));
+            picks.iter_mut().for_each(|picks| picks.add_for(&record.scanned, codes()));
             ranking.iter_mut().for_each(|ranking| ranking.add(&record));
             html.iter_mut().for_each(|html| html.add(&record));
         });
 
-        let top = ranking.map(|ranking| {
-            ranking.finish().iter().map(|record| Heavy::new(&input, record)).collect()
-        });
+        let top = ranking.map(|ranking| ranking.finish().iter().map(Heavy::new).collect());
         let report = AuditReport {
             usage: &audit.usage,
             top,
@@ -144,15 +141,15 @@ struct Heavy {
 }
 
 impl Heavy {
-    fn new(input: &Input, record: &ChunkRecord) -> Self {
-        let &ChunkRecord { site, payload_bytes, load, .. } = record;
+    fn new(record: &ChunkRecord) -> Self {
+        let &ChunkRecord { scanned, payload_bytes, load, .. } = record;
         let (tile_entities, teleport) = (load.unwrap_or_default().tile_entities, record.teleport());
-        let dimension = input.dimensions()[site.dimension].name().into();
+        let dimension = scanned.dimension.name().into();
         Self {
             dimension,
-            pos: site.pos,
+            pos: scanned.pos,
             payload_bytes,
-            stored_bytes: site.stored_bytes,
+            stored_bytes: scanned.stored_bytes,
             tile_entities,
             teleport,
         }

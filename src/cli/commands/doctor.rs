@@ -20,7 +20,6 @@ use crate::jobs::doctor::{
 };
 use crate::jobs::ranking::{ChunkRecord, Ranking, Teleport, Weight};
 use crate::support::words::{Grouped, count, excerpt};
-use crate::world::Input;
 
 /// Say whether a world will start, crash, kick players or lose work
 #[derive(Debug, Args)]
@@ -103,7 +102,7 @@ impl DoctorArgs {
                 level_here(code, code.level()) == Level::Error && !console.policy().silences(code)
             };
             picks.iter_mut().for_each(|picks| {
-                picks.add_for(&record.site, record.site.flags.iter().filter(is_error))
+                picks.add_for(&record.scanned, record.scanned.flags.iter().filter(is_error))
             });
             if let Some(ranking) = &mut ranking
                 && weight.of(&record) > 0
@@ -121,7 +120,7 @@ impl DoctorArgs {
             chunks: diagnosis.chunks,
             players: diagnosis.players,
             player: self.player.and(diagnosis.whereabouts.first()),
-            top: ranking.map(|ranking| rank(&input, &ranking.finish(), weight)),
+            top: ranking.map(|ranking| rank(&ranking.finish(), weight)),
             by: self.by,
         };
         // Damage to a world's chunks is this command's answer, even if it is all that there is.
@@ -156,19 +155,19 @@ struct Heavy {
     teleport: Teleport,
 }
 
-fn rank(input: &Input, records: &[ChunkRecord], weight: Weight) -> Vec<Heavy> {
+fn rank(records: &[ChunkRecord], weight: Weight) -> Vec<Heavy> {
     let heavy = |(record, commonest): (&ChunkRecord, Option<_>)| {
         let (commonest, commonest_count) = commonest.unzip();
         Heavy {
-            dimension: input.dimensions()[record.site.dimension].name().into(),
-            pos: record.site.pos,
+            dimension: record.scanned.dimension.name().into(),
+            pos: record.scanned.pos,
             value: weight.of(record),
             commonest,
             commonest_count,
             teleport: record.teleport(),
         }
     };
-    records.iter().zip(commonest_in(input, records, weight)).map(heavy).collect()
+    records.iter().zip(commonest_in(records, weight)).map(heavy).collect()
 }
 
 #[derive(Serialize)]

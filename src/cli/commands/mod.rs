@@ -7,12 +7,15 @@ mod decode;
 mod diff;
 mod doctor;
 mod encode;
+mod extract;
 mod find;
 mod golden;
 mod inspect;
+mod latches;
 mod repair;
 mod structure;
 mod traffic;
+mod undo;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -57,13 +60,16 @@ pub enum Command {
     Audit(audit::AuditArgs),
     Doctor(doctor::DoctorArgs),
     Repair(repair::RepairArgs),
+    Undo(undo::UndoArgs),
     Find(find::FindArgs),
     Encode(encode::EncodeArgs),
     Decode(decode::DecodeArgs),
     Structure(structure::StructureArgs),
+    Latches(latches::LatchesArgs),
     Inspect(inspect::InspectArgs),
     Diff(diff::DiffArgs),
     Golden(golden::GoldenArgs),
+    Extract(extract::ExtractArgs),
     Compare(compare::CompareArgs),
     Traffic(traffic::TrafficArgs),
     /// Print a script that completes these commands in a shell
@@ -82,6 +88,9 @@ impl Command {
             Self::Audit(args) => args.run(console),
             Self::Doctor(args) => args.run(console),
             Self::Repair(args) => args.run(console),
+            Self::Undo(args) => args.run(console),
+            Self::Latches(args) => args.run(console),
+            Self::Extract(args) => args.run(console),
             Self::Find(args) => args.run(console),
             Self::Encode(args) => args.run(console),
             Self::Decode(args) => args.run(console),

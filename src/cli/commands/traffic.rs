@@ -82,7 +82,7 @@ impl TrafficArgs {
 
         let findings = std::mem::take(&mut traffic.findings)
             .into_iter()
-            .chain(level.finding)
+            .chain(level.finding.clone())
             .chain(input.findings())
             .collect();
         let report = TrafficReport {

@@ -35,15 +35,15 @@ impl Chunks {
     }
 
     pub fn add(&mut self, record: &ChunkRecord, codes: impl Iterator<Item = Code>) {
-        let ChunkRecord { site, .. } = record;
+        let ChunkRecord { scanned, .. } = record;
         let surface = record.teleport().y.map_or(NONE, i64::from);
         let codes = self.codes.index_of(codes.collect());
         let shape = match record.load {
             Some(_) => self.shapes.index_of((record.payload_bytes, record.lengths.to_vec())),
             None => NONE,
         };
-        let numbers = &mut self.numbers[site.dimension];
-        numbers.extend([site.pos.x.into(), site.pos.z.into(), surface, codes, shape]);
+        let numbers = &mut self.numbers[scanned.dimension_index];
+        numbers.extend([scanned.pos.x.into(), scanned.pos.z.into(), surface, codes, shape]);
         let figure = |weight: &Weight| weight.of(record).try_into().unwrap_or(i64::MAX);
         numbers.extend(self.weights.iter().map(figure));
     }

@@ -90,7 +90,7 @@ impl<'a> Html<'a> {
 
     pub fn add(&mut self, record: &ChunkRecord) {
         let policy = self.console.policy();
-        self.chunks.add(record, record.site.flags.iter().filter(|&code| !policy.silences(code)));
+        self.chunks.add(record, record.scanned.flags.iter().filter(|&code| !policy.silences(code)));
     }
 
     /// `scope` says what was read. `findings` come from [`Console::present_whole`].
@@ -103,7 +103,7 @@ impl<'a> Html<'a> {
         let listed_places = self.console.workers.most_places;
         let most = fair_share(&findings).max(listed_places);
         findings.iter_mut().for_each(|finding| finding.places.truncate(most));
-        let name = self.input.worlds().next().and_then(|world| world.level().name);
+        let name = self.input.worlds().next().and_then(|world| world.level().name.clone());
         let folder = self.input.paths().first().and_then(|path| path.file_name());
         let data = Data {
             title: &name

@@ -1,16 +1,15 @@
 //! A chunk that is near or past the size that the game saves.
 
-use super::Server;
 use crate::finding::{Code, Finding};
 use crate::nbt::{Compound, weigh};
 use crate::region::sectors_for;
 use crate::support::words::{count, excerpt, list};
-use crate::world::Visit;
+use crate::world::{LevelDat, Visit};
 
 const WARN_SECTORS: usize = 230;
 const UNSAVED_SECTORS: usize = 256;
 
-pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>) {
+pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
     let (nbt, stored_bytes) = (visit.record.nbt, visit.record.stored.len());
     let sectors = sectors_for(stored_bytes);
     let warning = |message| Finding::new(Code::ChunkOversized, message);
@@ -20,7 +19,7 @@ pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>)
             "A chunk is close to 256 sectors (1 MiB compressed), where vanilla and Forge silently stop \
              saving it and players lose work. Move some of what is named here to another chunk.",
         ),
-        _ if server.lifts_limits => warning(
+        _ if level.features.lifts_packet_limits => warning(
             "A chunk takes 256 sectors or more. Hodgepodge, which this server has, saves such chunks, \
              though not on Bukkit hybrids. Without it the game would silently stop saving this one.",
         )

@@ -1,11 +1,10 @@
 //! A chunk that reads well here, and that the 1.7.10 game cannot load.
 
-use super::Server;
 use crate::chunk::{Plane, Section};
 use crate::finding::{Code, Effect, Finding};
 use crate::region::Record;
 use crate::support::words::excerpt;
-use crate::world::{Dimension, Parsed, Visit};
+use crate::world::{Dimension, LevelDat, Parsed, Visit};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Unloadable {
@@ -47,7 +46,7 @@ fn missing_plane(section: &Section, dimension: &Dimension) -> Option<Plane> {
     section.missing_plane().filter(|&plane| plane != Plane::SkyLight || dimension.sky().has_sky)
 }
 
-pub(super) fn check(visit: &Visit, _: &Server, findings: &mut Vec<Finding>) {
+pub(super) fn check(visit: &Visit, _: &LevelDat, findings: &mut Vec<Finding>) {
     let Some(cause) = unloadable(visit.parsed, &visit.record, visit.dimension) else { return };
     let finding = |message| Finding::new(Code::ChunkUnloadable, message);
     let finding = match cause {

@@ -6,7 +6,6 @@ mod chunk_size;
 mod entities;
 mod item_size;
 mod loadable;
-mod server;
 mod ticks;
 mod tile_places;
 mod tile_size;
@@ -16,13 +15,12 @@ mod wire_limits;
 pub(crate) use entities::is_dropped_item;
 pub(crate) use item_size::check_player as check_player_items;
 pub(crate) use loadable::{Unloadable, unloadable};
-pub(crate) use server::{Server, Servers};
 
 use crate::finding::{Finding, Findings};
-use crate::world::{Dimension, Site, Visit};
+use crate::world::{LevelDat, ScannedChunk, Visit};
 use unknown_ids::{UnknownIds, UnknownTally};
 
-pub(crate) type Check = fn(&Visit, &Server, &mut Vec<Finding>);
+pub(crate) type Check = fn(&Visit, &LevelDat, &mut Vec<Finding>);
 
 /// Those that bear on a chunk's size or its packets, which `audit` runs too.
 pub(crate) const OF_PACKETS: &[Check] = &[chunk_size::check, tile_size::check];
@@ -39,35 +37,34 @@ pub(crate) const ALL: &[Check] = &[
 
 /// What the checks found in one chunk.
 #[derive(Default)]
-pub(crate) struct Symptoms {
+pub(crate) struct ChunkFindings {
     findings: Vec<Finding>,
     unknown: UnknownIds,
 }
 
-impl Symptoms {
+impl ChunkFindings {
     /// Runs `checks`, and looks up the chunk's ids.
-    pub fn of(visit: &Visit, server: &Server, checks: &[Check]) -> Self {
+    pub fn of(visit: &Visit, level: &LevelDat, checks: &[Check]) -> Self {
         let mut findings = Vec::new();
-        checks.iter().for_each(|check| check(visit, server, &mut findings));
-        Self { findings, unknown: UnknownIds::of(visit, server) }
+        checks.iter().for_each(|check| check(visit, level, &mut findings));
+        Self { findings, unknown: UnknownIds::of(visit, level) }
     }
 }
 
-/// Folds the symptoms of a scan's chunks into its findings.
+/// Folds the chunk_findings of a scan's chunks into its findings.
 #[derive(Default)]
-pub(crate) struct Chart(UnknownTally);
+pub(crate) struct CheckTotals(UnknownTally);
 
-impl Chart {
+impl CheckTotals {
     pub fn record(
         &mut self,
-        dimension: &Dimension,
-        site: &mut Site,
-        symptoms: Symptoms,
+        scanned: &mut ScannedChunk,
+        chunk_findings: ChunkFindings,
         findings: &mut Findings,
     ) {
-        symptoms.findings.iter().for_each(|finding| site.note(finding));
-        findings.extend(symptoms.findings);
-        self.0.record(dimension, site, symptoms.unknown, findings);
+        chunk_findings.findings.iter().for_each(|finding| scanned.note(finding));
+        findings.extend(chunk_findings.findings);
+        self.0.record(scanned, chunk_findings.unknown, findings);
     }
 
     pub fn finish(self, findings: &mut Findings) {

@@ -1,15 +1,14 @@
 //! More pending ticks than the game runs at once.
 
-use super::Server;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Request};
 use crate::support::commonest;
 use crate::support::words::{Grouped, count, excerpt};
-use crate::world::Visit;
+use crate::world::{LevelDat, Visit};
 
 /// What a whole dimension runs in one tick.
 const MOST_RUN: usize = 1000;
 
-pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>) {
+pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
     let total = visit.chunk.ticks.len;
     if total <= MOST_RUN {
         return;
@@ -21,8 +20,12 @@ pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>)
         commonest(visit.chunk.pending_ticks().filter_map(|tick| tick.block)).next()
     {
         detail +=
-            &format!(", {} of them for {}", Grouped(most), excerpt(&server.blocks().label(id)));
+            &format!(", {} of them for {}", Grouped(most), excerpt(&level.block_names().label(id)));
     }
-    let place = visit.dimension.place(Some(visit.pos())).with_detail(detail);
+    let place = visit
+        .dimension
+        .place(Some(visit.pos()))
+        .mended_by(Request::ClearTicks(visit.pos()))
+        .with_detail(detail);
     findings.push(Finding::new(Code::TickPileup, message).at(place));
 }

@@ -2,19 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Server;
-use crate::chunk::{BlockId, BlockPos, Thing};
+use crate::chunk::{BlockId, BlockPos, ChunkObject};
 use crate::finding::{Code, Effect, Finding};
 use crate::support::words::excerpt;
-use crate::world::Visit;
+use crate::world::{LevelDat, Visit};
 
-pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>) {
+pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
     let chunk = visit.chunk;
     let mut taken = FxHashMap::with_capacity_and_hasher(
         chunk.tile_entities.len.min(1 << 16),
         Default::default(),
     );
-    let orphan = |tile: &Thing, cause: &str| {
+    let orphan = |tile: &ChunkObject, cause: &str| {
         let message = "The game drops a tile entity as it loads its chunk, and comes to no harm.";
         let place = visit.dimension.place(Some(visit.pos())).at_block(tile.pos());
         let detail = format!("{}, {cause}", excerpt(&tile.id()));
@@ -24,7 +23,7 @@ pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>)
         let pos = tile.pos();
         if !tile.is_inside(visit.own_pos()) {
             let place = visit.place().at_block(pos).with_detail(excerpt(&tile.id()));
-            findings.push(outside(visit, server, pos).at(place));
+            findings.push(outside(visit, level, pos).at(place));
         } else if chunk.id_at(pos) == BlockId::AIR {
             findings.push(orphan(&tile, "on air"));
         } else if let Some(hidden) = taken.insert(pos, tile) {
@@ -33,7 +32,7 @@ pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>)
     }
 }
 
-fn outside(visit: &Visit, server: &Server, pos: BlockPos) -> Finding {
+fn outside(visit: &Visit, level: &LevelDat, pos: BlockPos) -> Finding {
     let finding = |result| {
         Finding::new(
             Code::TileOutsideChunk,
@@ -47,7 +46,7 @@ fn outside(visit: &Visit, server: &Server, pos: BlockPos) -> Finding {
         pos.z.wrapping_sub(corner.z),
     ]) {
         finding("The server crashes as it loads that chunk.").in_view(Effect::Crash)
-    } else if server.has_hodgepodge {
+    } else if level.installed("hodgepodge").is_some() {
         finding("Hodgepodge, which this server has, stops it on that by default.")
             .in_view(Effect::Crash)
     } else {

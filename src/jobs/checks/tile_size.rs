@@ -1,10 +1,10 @@
 //! A tile entity that is too large for the packet that describes it.
 
-use super::{Server, wire_limits};
-use crate::finding::{Code, Effect, Finding};
+use super::wire_limits;
+use crate::finding::{Code, Effect, Finding, Request};
 use crate::nbt::Splice;
 use crate::support::words::excerpt;
-use crate::world::Visit;
+use crate::world::{LevelDat, Visit};
 
 /// The vanilla tile entities that send no NBT. A sign sends only its text.
 const SILENT: [&str; 15] = [
@@ -25,7 +25,7 @@ const SILENT: [&str; 15] = [
     "Trap",
 ];
 
-pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>) {
+pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
     if !wire_limits::may_pass(visit.chunk.tile_entities.largest_bytes) {
         return;
     }
@@ -42,11 +42,15 @@ pub(super) fn check(visit: &Visit, server: &Server, findings: &mut Vec<Finding>)
         let result = "If its mod sends all that it saves, players who come into view are kicked, at every \
                       login. Empty, split or remove it, or put Hodgepodge on both ends.";
         let mut finding =
-            wire_limits::finding(Code::TileEntityOversized, server, "A tile entity", result);
-        if !server.lifts_limits {
+            wire_limits::finding(Code::TileEntityOversized, level, "A tile entity", result);
+        if !level.features.lifts_packet_limits {
             finding = finding.in_view(Effect::Kick);
         }
-        let place = visit.dimension.place(Some(visit.pos())).at_block(tile.pos());
+        let place = visit
+            .dimension
+            .place(Some(visit.pos()))
+            .at_block(tile.pos())
+            .mended_by(Request::RemoveBlock(tile.pos()));
         findings
             .push(finding.at(place.with_detail(format_args!("{}, {excess}", excerpt(&tile.id())))));
     }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Server;
 use crate::chunk::{BlockId, BlockPos};
 use crate::finding::{Code, Finding, Findings, Places};
 use crate::support::words::count;
-use crate::world::{Dimension, Site, Visit};
+use crate::world::{LevelDat, ScannedChunk, Visit};
 
 /// Random bytes have millions of ids; past this many they fold into one finding.
 const MAX_LISTED_IDS: usize = 4096;
@@ -23,9 +22,9 @@ enum UnknownId {
 pub(super) struct UnknownIds(BTreeMap<UnknownId, (u64, BlockPos)>);
 
 impl UnknownIds {
-    pub fn of(visit: &Visit, server: &Server) -> Self {
+    pub fn of(visit: &Visit, level: &LevelDat) -> Self {
         let mut unknown = Self::default();
-        let Some(registered) = &server.registered else { return unknown };
+        let Some(registered) = level.registered_ids() else { return unknown };
         // A removed mod's stone comes in long runs of one id, so each run is booked once.
         let mut runs: Vec<(BlockId, u64, BlockPos)> = Vec::new();
         for (y, section) in visit.chunk.sections() {
@@ -35,7 +34,7 @@ impl UnknownIds {
             });
         }
         for (id, blocks, first) in runs {
-            let key = if server.blocked.binary_search(&id).is_ok() {
+            let key = if level.blocked_ids.binary_search(&id).is_ok() {
                 UnknownId::Removed(id)
             } else {
                 UnknownId::Unexplained(id)
@@ -59,19 +58,17 @@ fn bounded_entry<V>(
 pub(super) struct UnknownTally(BTreeMap<UnknownId, (u64, Places)>);
 
 impl UnknownTally {
-    pub fn record(
-        &mut self,
-        dimension: &Dimension,
-        site: &mut Site,
-        unknown: UnknownIds,
-        findings: &Findings,
-    ) {
+    pub fn record(&mut self, scanned: &mut ScannedChunk, unknown: UnknownIds, findings: &Findings) {
         for (key, (blocks, first)) in unknown.0 {
-            site.flags.insert(Code::BlockUnregistered);
+            scanned.flags.insert(Code::BlockUnregistered);
             let (total, places) = bounded_entry(&mut self.0, key).or_insert((0, findings.places()));
             *total += blocks;
             places.add(|| {
-                dimension.place(Some(site.pos)).at_block(first).with_detail(count(blocks, "block"))
+                scanned
+                    .dimension
+                    .place(Some(scanned.pos))
+                    .at_block(first)
+                    .with_detail(count(blocks, "block"))
             });
         }
     }

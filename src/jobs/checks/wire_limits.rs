@@ -1,9 +1,9 @@
 //! The two limits on NBT in a packet.
 
-use super::Server;
 use crate::finding::{Code, Effect, Finding};
 use crate::support::compress::gzipped_size;
 use crate::support::words::Grouped;
+use crate::world::LevelDat;
 
 /// Its length is a signed 16-bit number.
 const MAX_GZIPPED_BYTES: usize = 32_767;
@@ -30,10 +30,10 @@ pub(super) fn excess(document: [&[u8]; 2]) -> Option<String> {
 }
 
 /// `subject` passes a limit, which has this `result` unless the server lifts them.
-pub(super) fn finding(code: Code, server: &Server, subject: &str, result: &str) -> Finding {
+pub(super) fn finding(code: Code, level: &LevelDat, subject: &str, result: &str) -> Finding {
     let passes =
         format!("{subject} passes a limit of the wire: 32,767 bytes gzipped, or 2 MiB inflated.");
-    if server.lifts_limits {
+    if level.features.lifts_packet_limits {
         let lifted = "This server's Hodgepodge lifts both, for players who have it too.";
         Finding::new(code, format!("{passes} {lifted}")).harmless()
     } else {

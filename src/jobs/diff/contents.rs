@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Status;
-use crate::chunk::{BlockNames, BlockPos, Chunk, Thing};
+use crate::chunk::{BlockNames, BlockPos, Chunk, ChunkObject};
 use crate::nbt::{TagChange, TagChanges};
 use crate::support::words::excerpt;
 
@@ -101,9 +101,8 @@ impl ContentsDiff {
             diff.compare_tiles(chunks);
         }
         if old.entities.bytes != new.entities.bytes {
-            diff.entities = recount(chunks.map(|chunk| {
-                chunk.moving_things().flat_map(Thing::with_mounts).map(|entity| entity.id())
-            }));
+            diff.entities =
+                recount(chunks.map(|chunk| chunk.entities_with_mounts().map(|entity| entity.id())));
         }
         if old.ticks.bytes != new.ticks.bytes {
             let blocks = |side: usize| {
@@ -121,7 +120,7 @@ impl ContentsDiff {
 
     /// Of two at one position, the later counts, as in the game.
     fn compare_tiles(&mut self, chunks: [&Chunk; 2]) {
-        let mut tiles = BTreeMap::<_, [Option<Thing>; 2]>::new();
+        let mut tiles = BTreeMap::<_, [Option<ChunkObject>; 2]>::new();
         for (side, chunk) in chunks.iter().enumerate() {
             chunk.tiles().for_each(|tile| tiles.entry(tile.pos()).or_default()[side] = Some(tile));
         }
@@ -145,7 +144,7 @@ impl ContentsDiff {
         }
     }
 
-    fn add_tile(&mut self, tile: Thing, status: Status, tags: TagChanges) {
+    fn add_tile(&mut self, tile: ChunkObject, status: Status, tags: TagChanges) {
         let id = excerpt(&tile.id());
         let totals = self.tile_totals.of(&id);
         match status {

@@ -32,9 +32,9 @@ impl<'a> Naming<'a> {
         if let [Some(a), Some(b)] = worlds
             && !have_equal_levels(a, b)
         {
-            let [old, new] = [a, b].map(World::unnamed_level);
+            let [old, new] = [a, b].map(World::level);
             naming.renames = Renames::between(&old, &new);
-            naming.findings.extend([old.finding, new.finding].into_iter().flatten());
+            naming.findings.extend([a.level_finding(), b.level_finding()].into_iter().flatten());
         }
         naming
     }
@@ -54,7 +54,9 @@ impl<'a> Naming<'a> {
             return names;
         }
         let world = self.worlds[side];
-        self.blocks[side].get_or_init(|| world.map(|world| world.level().names).unwrap_or_default())
+        self.blocks[side].get_or_init(|| {
+            world.map(|world| world.level().block_names().clone()).unwrap_or_default()
+        })
     }
 }
 

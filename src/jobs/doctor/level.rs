@@ -1,7 +1,7 @@
 //! `level.dat` and its id map: whether the server starts.
 
 use crate::finding::{Code, Effect, Finding, Place};
-use crate::store::Location;
+use crate::store::StorePath;
 use crate::support::words::excerpt;
 use crate::world::{Conflict, LevelDat, World, read_document};
 
@@ -15,11 +15,11 @@ pub(crate) enum LevelState {
     Sound,
 }
 
-pub(crate) fn level_state(file: &Location) -> LevelState {
+pub(crate) fn level_state(file: &StorePath) -> LevelState {
     if file.is_missing() {
         return LevelState::Missing;
     }
-    match read_document(file, LevelDat::parse_unnamed) {
+    match read_document(file, LevelDat::parse) {
         Ok(level) => state_of(&level),
         Err(damage) => LevelState::Unreadable(damage.to_string()),
     }

@@ -4,14 +4,12 @@ mod level;
 mod players;
 mod verdict;
 
-use std::convert::Infallible;
-
-use super::checks::{self, Chart, Server, Servers, Symptoms};
+use super::checks::{self, CheckTotals, ChunkFindings};
 use super::ranking::{ChunkRecord, Load, Weight};
 use crate::chunk::BlockPos;
 use crate::finding::{Code, Finding, Findings, Level, Place};
 use crate::support::Workers;
-use crate::world::{Coverage, Input, LevelDat, Visit, World, scan};
+use crate::world::{Coverage, Input, PerWorld, Visit, World, scan};
 use players::{Hazards, Roster};
 
 pub(crate) use level::{LevelState, level_state};
@@ -57,23 +55,22 @@ pub(crate) struct Focus<'a> {
     pub counts_items: bool,
 }
 
-/// What is taken from a world's `level.dat`, and from beside it.
-struct Home {
+/// What was found in a world's `level.dat` and its players' files.
+struct WorldFiles {
     findings: Vec<Finding>,
     has_level: bool,
     spawn: Option<BlockPos>,
     roster: Roster,
 }
 
-impl Home {
-    fn new(world: &World, server: &Server, level: LevelDat) -> Self {
-        let findings = level::check(world, &level);
-        let has_level = !world.level_file().is_missing();
+impl WorldFiles {
+    fn check(world: &World) -> Self {
+        let level = world.level();
         Self {
-            findings,
-            has_level,
+            findings: level::check(world, &level),
+            has_level: !world.level_file().is_missing(),
             spawn: level.spawn,
-            roster: Roster::read(world, server, &level),
+            roster: Roster::read(world, &level),
         }
     }
 }
@@ -92,36 +89,35 @@ pub fn doctor(input: &Input, workers: &Workers) -> Diagnosis {
 }
 
 /// [`doctor`] that shows each chunk to `observe`.
-pub(crate) fn doctor_each(
-    input: &Input,
+pub(crate) fn doctor_each<'a>(
+    input: &'a Input,
     workers: &Workers,
     focus: Focus,
-    mut observe: impl FnMut(ChunkRecord),
+    mut observe: impl FnMut(ChunkRecord<'a>),
 ) -> Diagnosis {
-    let servers = Servers::new(input, Home::new);
+    let world_files = PerWorld::new(input);
+    let files_of = |world| world_files.get_or_init(Some(world), || WorldFiles::check(world));
     let (mut findings, mut chart, mut hazards) =
-        (Findings::new(workers), Chart::default(), Hazards::default());
+        (Findings::new(workers), CheckTotals::default(), Hazards::default());
     let visitor = || {
         |visit: &Visit| {
+            visit
+                .dimension
+                .world()
+                .map(|world| world_files.get_or_init(Some(world), || WorldFiles::check(world)));
             let load = if focus.counts_items {
                 Load::with_items(visit.chunk)
             } else {
                 Load::of(visit.chunk)
             };
-            (Symptoms::of(visit, &servers.of(visit.dimension), checks::ALL), load)
+            (ChunkFindings::of(visit, &visit.dimension.level(), checks::ALL), load)
         }
     };
-    let Ok(coverage) = scan(input, workers, &mut findings, visitor, |mut site, seen, findings| {
-        let (symptoms, load) = seen.unzip();
-        chart.record(
-            &input.dimensions()[site.dimension],
-            &mut site,
-            symptoms.unwrap_or_default(),
-            findings,
-        );
-        hazards.add(&site);
-        observe(ChunkRecord::new(site, load));
-        Ok::<_, Infallible>(())
+    let coverage = scan(input, workers, &mut findings, visitor, |mut scanned, seen, findings| {
+        let (chunk_findings, load) = seen.unzip();
+        chart.record(&mut scanned, chunk_findings.unwrap_or_default(), findings);
+        hazards.add(&scanned);
+        observe(ChunkRecord::new(scanned, load));
     });
     chart.finish(&mut findings);
 
@@ -135,7 +131,7 @@ pub(crate) fn doctor_each(
         fatal_spawn_chunk: None,
     };
     for world in input.worlds() {
-        let Some(home) = servers.taken(world) else { continue };
+        let home = files_of(world);
         if focus.player.is_none() {
             findings.extend(home.findings.iter().cloned());
             diagnosis.levels += usize::from(home.has_level);
@@ -160,17 +156,17 @@ pub(crate) fn level_here(code: Code, usual: Level) -> Level {
 }
 
 /// For each row of a ranking, the commonest of what it counts. Only these chunks are read for it.
-pub(crate) fn commonest_in(
-    input: &Input,
-    records: &[ChunkRecord],
-    weight: Weight,
-) -> Vec<Option<(String, u64)>> {
-    let servers = Servers::new(input, |_, _, _| ());
+pub(crate) fn commonest_in(records: &[ChunkRecord], weight: Weight) -> Vec<Option<(String, u64)>> {
     let commonest = |record: &ChunkRecord| {
-        let dimension = &input.dimensions()[record.site.dimension];
-        let count = |visit: &Visit| weight.commonest(visit.chunk, &servers.of(dimension));
+        let dimension = record.scanned.dimension;
+        let count = |visit: &Visit| weight.commonest(visit.chunk, &dimension.level());
         // The scan has reported what is wrong with it.
-        dimension.reader().visit(record.site.pos, &mut Vec::new(), count).ok().flatten().flatten()
+        dimension
+            .reader()
+            .visit(record.scanned.pos, &mut Vec::new(), count)
+            .ok()
+            .flatten()
+            .flatten()
     };
     records.iter().map(commonest).collect()
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::chunk::{BlockPos, ChunkPos, Thing};
+use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Findings, Place};
 use crate::jobs::JobError;
-use crate::jobs::checks::{Server, check_player_items};
+use crate::jobs::checks::check_player_items;
 use crate::support::words::{count, list, nearest};
-use crate::world::{Input, LevelDat, Player, Site, World};
+use crate::world::{Input, LevelDat, Player, ScannedChunk, World};
 
 /// A server loads 25 x 25 chunks around the spawn point as it starts.
 const SPAWN_RADIUS: u8 = 12;
@@ -42,11 +42,11 @@ struct SavedPlayer {
 }
 
 impl Roster {
-    pub fn read(world: &World, server: &Server, level: &LevelDat) -> Self {
+    pub fn read(world: &World, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
         let players = world.players(level, &mut findings);
         let entries: Vec<_> =
-            players.into_iter().map(|player| SavedPlayer::read(player, server)).collect();
+            players.into_iter().map(|player| SavedPlayer::read(player, level)).collect();
         let view_distance = world.view_distance().unwrap_or_else(|error| {
             let message =
                 "server.properties cannot be read, so the view distance is taken to be 10.";
@@ -102,11 +102,11 @@ impl Roster {
 }
 
 impl SavedPlayer {
-    fn read(player: Player, server: &Server) -> Self {
+    fn read(player: Player, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
         let read = player.read(|root| {
-            check_player_items(root, player.label(), server, &player.place(), &mut findings);
-            (root.int("Dimension").unwrap_or(0), Thing::moving(root).pos())
+            check_player_items(root, player.label(), level, &player.place(), &mut findings);
+            (root.int("Dimension").unwrap_or(0), ChunkObject::entity(root).pos())
         });
         let saved_at = read.inspect_err(|damage| findings.push(player.finding(damage))).ok();
         Self { player, saved_at, findings }
@@ -137,9 +137,12 @@ struct Hazard {
 pub(super) struct Hazards(BTreeMap<(usize, ChunkPos), Hazard>);
 
 impl Hazards {
-    pub fn add(&mut self, site: &Site) {
-        if let Some((effect, code)) = site.hazard {
-            self.0.insert((site.dimension, site.pos), Hazard { effect, code, pos: site.pos });
+    pub fn add(&mut self, scanned: &ScannedChunk) {
+        if let Some((effect, code)) = scanned.hazard {
+            self.0.insert(
+                (scanned.dimension_index, scanned.pos),
+                Hazard { effect, code, pos: scanned.pos },
+            );
         }
     }
 
@@ -179,10 +182,10 @@ pub(crate) fn focus_on(
     for world in input.worlds() {
         let view_distance =
             world.view_distance().ok().flatten().unwrap_or(World::DEFAULT_VIEW_DISTANCE);
-        for player in world.players(&world.unnamed_level(), &mut Vec::new()) {
+        for player in world.players(&world.level(), &mut Vec::new()) {
             known.push(player.label().to_owned());
             if player.is_called(wanted) {
-                let saved_at = SavedPlayer::read(player, &Server::default()).saved_at;
+                let saved_at = SavedPlayer::read(player, &LevelDat::default()).saved_at;
                 let view = saved_at
                     .map(|(id, pos)| (input.dimension_of(world, id), square(pos, view_distance)));
                 found.push((world.folder.to_string(), view));

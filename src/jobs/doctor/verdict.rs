@@ -58,7 +58,7 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     let place = worst.places.first().map(|place| Place { detail: None, ..place.clone() });
     format!(
         "{result}: {}{}.",
-        gist(worst.code),
+        worst.code.harm().map_or(worst.code.name(), |harm| harm.phrase),
         place.map_or(String::new(), |place| format!(" ({place})"))
     )
 }
@@ -70,29 +70,5 @@ fn checked(diagnosis: &Diagnosis) -> String {
         0 => things,
         1 => format!("level.dat, {things}"),
         levels => format!("{levels} level.dat files, {things}"),
-    }
-}
-
-fn gist(code: Code) -> &'static str {
-    match code {
-        Code::LevelDamaged => "level.dat cannot be read",
-        Code::IdMapBroken => "the id map in level.dat is broken",
-        Code::RegionHeaderLost => "a region file has lost its header",
-        Code::ChunkDamaged => "a chunk or a file cannot be read",
-        Code::ChunkUnsupported => "it is saved in another format",
-        Code::ChunkUnloadable => "the game cannot load a chunk",
-        Code::ChunkMisplaced => "a chunk is in another's slot",
-        Code::SectorsOverlap => "two chunks share sectors",
-        Code::ChunkOversized => "a chunk is near or past the size that the game saves",
-        Code::BlockUnregistered => "blocks that no installed mod has count as air",
-        Code::TileOutsideChunk => "a tile entity lies outside its chunk",
-        Code::TileEntityOversized => "a tile entity is too large for a packet",
-        Code::ItemOversized => "an item is too large for a packet",
-        Code::PlayerDamaged => "a player's file cannot be read",
-        Code::PlayerAtRisk => "a player is saved within view of a harmful chunk",
-        Code::EntityMisplaced => "an entity is in the wrong place",
-        Code::EntityPileup => "entities have piled up",
-        Code::TickPileup => "block updates have piled up",
-        other => other.name(),
     }
 }

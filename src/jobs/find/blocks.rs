@@ -1,6 +1,5 @@
 //! Finding blocks. Each world has ids of its own, so names become ids once for each.
 
-use std::convert::Infallible;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
@@ -8,8 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Finder, Match, Query};
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;
-use crate::jobs::checks::{Server, Servers};
-use crate::world::{Coverage, Dimension, LevelDat, Visit, scan};
+use crate::world::{Coverage, Dimension, LevelDat, PerWorld, Visit, scan};
 
 /// Up to this many ids are each looked for on their own, which beats sorting out every cell.
 const FEW_IDS: usize = 3;
@@ -25,14 +23,14 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn new(query: &Query, server: &Server, level: LevelDat) -> Self {
+    fn new(query: &Query, level: &LevelDat) -> Self {
         let pattern = &query.pattern;
         let is_air =
             ["air", "minecraft:air"].iter().any(|air| pattern.text().eq_ignore_ascii_case(air));
         let mut ids: Vec<_> = match pattern.number() {
             Some(number) => vec![BlockId(number as u32)],
             None => {
-                let names = server.blocks();
+                let names = level.block_names();
                 let named = names
                     .iter()
                     .filter(|&(id, name)| pattern.matches(name) && (is_air || id != BlockId::AIR));
@@ -45,7 +43,7 @@ impl Wanted {
         Self {
             ids,
             nameless: fits_nameless.then(|| IdSet::new(level.ids.block_ids())),
-            finding: level.finding,
+            finding: level.finding.clone(),
         }
     }
 
@@ -105,10 +103,10 @@ impl InChunk {
 impl Finder<'_, '_> {
     pub(super) fn blocks(&mut self) -> Coverage {
         let (input, query, listener) = (self.input, self.query, &mut self.listener);
-        let servers = &Servers::new(input, |_, server, level| Wanted::new(query, server, level));
-        let in_no_world = &Wanted::new(query, &Server::default(), LevelDat::default());
+        let wanted_by_world = &PerWorld::new(input);
         let wanted_in = &|dimension: &Dimension| {
-            dimension.world().and_then(|world| servers.taken(world)).unwrap_or(in_no_world)
+            wanted_by_world
+                .get_or_init(dimension.world(), || Wanted::new(query, &dimension.level()))
         };
         // Threads may see this late, which only costs them places that nobody lists.
         let with_places = &AtomicBool::new(listener.wanted > 0);
@@ -125,15 +123,14 @@ impl Finder<'_, '_> {
             }
         };
         let mut counts = vec![FxHashMap::<BlockId, u64>::default(); input.dimensions().len()];
-        let Ok(coverage) =
-            scan(input, self.workers, &mut self.findings, visitor, |site, found, _| {
-                let (found, dimension) =
-                    (found.unwrap_or_default(), &input.dimensions()[site.dimension]);
+        let coverage =
+            scan(input, self.workers, &mut self.findings, visitor, |scanned, found, _| {
+                let (found, dimension) = (found.unwrap_or_default(), scanned.dimension);
                 if !found.counts.is_empty() {
-                    (listener.on_chunk)(site.dimension, site.pos);
+                    (listener.on_chunk)(scanned.dimension_index, scanned.pos);
                 }
                 for (id, count) in found.counts {
-                    *counts[site.dimension].entry(id).or_default() += count;
+                    *counts[scanned.dimension_index].entry(id).or_default() += count;
                 }
                 let cells = found
                     .places
@@ -142,24 +139,23 @@ impl Finder<'_, '_> {
                 for (id, y, index) in cells.take(listener.wanted) {
                     listener.offer(|| Match {
                         dimension: dimension.name().into(),
-                        pos: site.pos.block_at_cell(y, index),
-                        name: servers.of(dimension).blocks().label(id).into(),
+                        pos: scanned.pos.block_at_cell(y, index),
+                        name: dimension.level().block_names().label(id).into(),
                         ..Match::default()
                     });
                 }
                 with_places.store(listener.wanted > 0, Ordering::Relaxed);
-                Ok::<_, Infallible>(())
             });
 
         let has_matches = counts.iter().any(|counts| !counts.is_empty());
         for (dimension, counts) in input.dimensions().iter().zip(counts) {
             self.findings.extend_once(wanted_in(dimension).finding.clone());
             for (id, count) in counts {
-                self.count(&servers.of(dimension).blocks().label(id), count, None);
+                self.count(&dimension.level().block_names().label(id), count, None);
             }
             if !has_matches {
                 self.known
-                    .extend(servers.of(dimension).blocks().iter().map(|(_, name)| name.into()));
+                    .extend(dimension.level().block_names().iter().map(|(_, name)| name.into()));
             }
         }
         coverage

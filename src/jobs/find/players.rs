@@ -4,8 +4,7 @@ use std::sync::Mutex;
 
 use super::things::Matcher;
 use super::{Finder, Kind, Match};
-use crate::chunk::{ChunkPos, Thing};
-use crate::jobs::checks::Server;
+use crate::chunk::{ChunkObject, ChunkPos};
 use crate::world::{Player, World};
 
 impl Finder<'_, '_> {
@@ -14,15 +13,14 @@ impl Finder<'_, '_> {
         let (input, query, met) = (self.input, self.query, Mutex::default());
         let (mut matcher, mut read) = (Matcher::new(query, &met), 0);
         for world in input.worlds() {
-            let level = &world.unnamed_level();
-            let server = &Server::new(level);
+            let level = &world.level();
             for player in world.players(level, &mut self.findings) {
                 let mut matches = Vec::new();
                 let saved_at = player.read(|root| {
-                    let pos = Thing::moving(root).pos();
+                    let pos = ChunkObject::entity(root).pos();
                     if query.kind == Kind::Item {
                         let holder = format!("player {}", player.label());
-                        matcher.stacks(root, &holder, pos, server, &mut matches);
+                        matcher.stacks(root, &holder, pos, level, &mut matches);
                     } else if self.fits(&player) {
                         let (name, uuid) = (player.label().into(), player.uuid.clone());
                         matches.push(Match { pos, name, uuid, ..Match::default() });

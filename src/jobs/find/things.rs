@@ -2,19 +2,17 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
 use super::{Finder, Kind, Match, Query};
-use crate::chunk::{BlockPos, Chunk, ItemId, Stack, Thing, Way};
+use crate::chunk::{BlockPos, Chunk, ChunkObject, ItemId, PathStep, Stack};
 use crate::finding::Findings;
-use crate::jobs::checks::{Server, Servers};
 use crate::nbt::Compound;
 use crate::support::lock;
 use crate::support::words::excerpt;
-use crate::world::{Coverage, Visit, scan};
+use crate::world::{Coverage, LevelDat, Visit, scan};
 
 /// No modpack has more kinds of anything; a damaged world might.
 const MAX_REMEMBERED: usize = 1 << 16;
@@ -50,11 +48,11 @@ impl<'a> Matcher<'a> {
         holder: Compound,
         name: &str,
         pos: BlockPos,
-        server: &Server,
+        level: &LevelDat,
         matches: &mut Vec<Match>,
     ) {
         Stack::find_all(holder, &mut |stack, way| {
-            let item = server.items().label(stack.id);
+            let item = level.item_names().label(stack.id);
             let fits = match self.query.pattern.number() {
                 Some(number) => stack.id == ItemId::Number(number),
                 None => self.fits(&item),
@@ -63,9 +61,9 @@ impl<'a> Matcher<'a> {
                 return;
             }
             let steps = way.iter().filter_map(|step| match step {
-                Way::Stack(bag) => Some(server.items().label(bag.id)),
-                Way::Tag(b"EnderItems") => Some("ender chest".into()),
-                Way::Tag(_) => None,
+                PathStep::Stack(bag) => Some(level.item_names().label(bag.id)),
+                PathStep::Tag(b"EnderItems") => Some("ender chest".into()),
+                PathStep::Tag(_) => None,
             });
             let holders: Vec<_> =
                 [Cow::from(name)].into_iter().chain(steps).map(|name| excerpt(&name)).collect();
@@ -81,16 +79,16 @@ impl<'a> Matcher<'a> {
     }
 
     /// Their dimension is left blank.
-    fn in_chunk(&mut self, chunk: &Chunk, server: &Server) -> Vec<Match> {
+    fn in_chunk(&mut self, chunk: &Chunk, level: &LevelDat) -> Vec<Match> {
         let mut matches = Vec::new();
         if self.query.kind == Kind::Item {
-            for holder in chunk.tiles().chain(chunk.moving_things()) {
-                self.stacks(holder.nbt, &holder.id(), holder.pos(), server, &mut matches);
+            for holder in chunk.tiles().chain(chunk.listed_entities()) {
+                self.stacks(holder.nbt, &holder.id(), holder.pos(), level, &mut matches);
             }
             return matches;
         }
         let kind = self.query.kind;
-        let consider = |thing: Thing| {
+        let consider = |thing: ChunkObject| {
             if self.fits(&thing.id()) {
                 matches.push(Match {
                     pos: thing.pos(),
@@ -101,7 +99,7 @@ impl<'a> Matcher<'a> {
         };
         match kind {
             Kind::Tile => chunk.tiles().for_each(consider),
-            _ => chunk.moving_things().flat_map(Thing::with_mounts).for_each(consider),
+            _ => chunk.entities_with_mounts().for_each(consider),
         }
         matches
     }
@@ -110,32 +108,28 @@ impl<'a> Matcher<'a> {
 impl Finder<'_, '_> {
     pub(super) fn things(&mut self) -> Coverage {
         let (input, query) = (self.input, self.query);
-        let (servers, met) = (&Servers::new(input, |_, _, level| level.finding), Mutex::default());
+        let met = Mutex::default();
         let visitor = || {
             let mut matcher = Matcher::new(query, &met);
-            move |visit: &Visit| matcher.in_chunk(visit.chunk, &servers.of(visit.dimension))
+            move |visit: &Visit| matcher.in_chunk(visit.chunk, &visit.dimension.level())
         };
         let mut findings = Findings::new(self.workers);
-        let Ok(coverage) = scan(input, self.workers, &mut findings, visitor, |site, matches, _| {
+        let coverage = scan(input, self.workers, &mut findings, visitor, |scanned, matches, _| {
             let matches = matches.unwrap_or_default();
             if !matches.is_empty() {
-                (self.listener.on_chunk)(site.dimension, site.pos);
+                (self.listener.on_chunk)(scanned.dimension_index, scanned.pos);
             }
             for found in matches {
-                self.add(Match {
-                    dimension: input.dimensions()[site.dimension].name().into(),
-                    ..found
-                });
+                self.add(Match { dimension: scanned.dimension.name().into(), ..found });
             }
-            Ok::<_, Infallible>(())
         });
         self.findings = findings;
         self.known.append(&mut lock(&met));
         if query.kind == Kind::Item {
             for world in input.worlds() {
-                self.findings.extend(servers.taken(world).cloned().flatten());
+                self.findings.extend(world.level_finding());
                 if self.by_name.is_empty() {
-                    self.known.extend(servers.of_world(world).items().names().map(String::from));
+                    self.known.extend(world.level().item_names().names().map(String::from));
                 }
             }
         }

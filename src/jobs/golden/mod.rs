@@ -108,9 +108,9 @@ impl Golden {
         let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];
         let registries = std::slice::from_ref(registry);
         let Ok(mut books) =
-            Books::scan(input, registries, workers, visitor, |site, measures, entry, _| {
+            Books::scan(input, registries, workers, visitor, |scanned, measures, entry, _| {
                 if let (Some(entry), [_]) = (entry, measures) {
-                    chunks[site.dimension].insert(site.pos, entry);
+                    chunks[scanned.dimension_index].insert(scanned.pos, entry);
                 }
                 Ok::<_, Infallible>(())
             });

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Tally, tally};
 use crate::chunk::{
-    BlockFacts, BlockId, BlockNames, BlockPos, CELLS, ChunkPos, EditError, Layout, Plane, Section,
-    Thing,
+    BlockFacts, BlockId, BlockNames, BlockPos, CELLS, ChunkObject, ChunkPos, EditError, Layout,
+    Plane, Section,
 };
 use crate::finding::Finding;
 use crate::jobs::JobError;
@@ -135,10 +135,11 @@ pub fn inspect_chunk(
     registry: &Registry,
 ) -> Result<(Option<ChunkInfo>, Vec<Finding>), JobError> {
     let (level, request) = (dimension.level(), Request::full(dimension.sky().has_sky));
-    let mut findings = Vec::from_iter(level.finding);
+    let mut findings = Vec::from_iter(level.finding.clone());
     let mut reader = dimension.reader();
-    let contents = reader
-        .visit(pos, &mut findings, |visit| Contents::new(visit, &level.names, registry, request));
+    let contents = reader.visit(pos, &mut findings, |visit| {
+        Contents::new(visit, level.block_names(), registry, request)
+    });
     // The container and the tags can be shown of a chunk that cannot be read as one.
     let info = reader.with_record(pos, |region, record| {
         Ok(ChunkInfo {
@@ -184,7 +185,7 @@ pub fn inspect_block(
         return Err(EditError::OutsideWorld(pos.y).into());
     }
     let (level, sky) = (dimension.level(), dimension.sky());
-    let mut findings = Vec::from_iter(level.finding);
+    let mut findings = Vec::from_iter(level.finding.clone());
     let info =
         dimension.reader().visit(pos.chunk(), &mut findings, |&Visit { chunk, .. }| {
             let block = chunk.block(pos);
@@ -193,7 +194,7 @@ pub fn inspect_block(
                 sky,
                 pos,
                 chunk: pos.chunk(),
-                name: level.names.name(block.id).map(String::from),
+                name: level.block_names().name(block.id).map(String::from),
                 id: block.id,
                 meta: block.meta,
                 state_id: block.state_id(),
@@ -205,7 +206,7 @@ pub fn inspect_block(
                     bytes: root.document_bytes(),
                     snbt: Snbt::new(root, fold).to_string(),
                 }),
-                facts: level.names.facts(block.id),
+                facts: level.block_names().facts(block.id),
             }
         })?;
     Ok((info.ok_or_else(|| absent(dimension, pos.chunk()))?, findings))
@@ -227,7 +228,7 @@ impl Contents {
                 Some(entity.document_bytes()),
             )
         };
-        let placed = |thing: Thing| Placed {
+        let placed = |thing: ChunkObject| Placed {
             id: excerpt(&thing.id()),
             pos: thing.pos(),
             bytes: thing.nbt.document_bytes(),
@@ -254,7 +255,7 @@ impl Contents {
             ),
             inhabited_ticks: chunk.inhabited_ticks,
             tile_entity_places: chunk.tiles().take(MOST_PLACES).map(placed).collect(),
-            entity_places: chunk.moving_things().take(MOST_PLACES).map(placed).collect(),
+            entity_places: chunk.listed_entities().take(MOST_PLACES).map(placed).collect(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! One region file as a container, whatever version its chunks are.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -64,8 +63,7 @@ fn position(region: &Region, record: &Record, root: Compound) -> Option<ChunkPos
 pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, JobError> {
     let (_, region) = open_first(input)?;
     let mut findings = Findings::new(workers);
-    let Ok(_) =
-        scan::<_, Infallible>(input, workers, &mut findings, || |_: &Visit| (), |_, _, _| Ok(()));
+    scan(input, workers, &mut findings, || |_: &Visit| (), |_, _, _| ());
 
     let mut reader = RecordReader::new(Arc::default());
     let describe = |&entry| {

@@ -1,7 +1,6 @@
 //! Worlds and their dimensions.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use serde::Serialize;
 
@@ -98,9 +97,9 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             (layout, chunk.tile_entities.len, chunk.entities.len, chunk.inhabited_ticks)
         }
     };
-    let Ok(_) = scan::<_, Infallible>(input, workers, &mut findings, visitor, |site, seen, _| {
+    scan(input, workers, &mut findings, visitor, |scanned, seen, _| {
         if let Some((layout, tile_entities, entities, inhabited_ticks)) = seen {
-            let info = &mut dimensions[site.dimension];
+            let info = &mut dimensions[scanned.dimension_index];
             match layout {
                 Some(layout) => *info.layouts.entry(layout).or_default() += 1,
                 None => info.void_chunks += 1,
@@ -109,18 +108,17 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             info.entities += entities as u64;
             info.hardly_visited_chunks += u64::from(inhabited_ticks < VISIT_TICKS);
         }
-        Ok(())
     });
     let worlds = input.worlds().map(|world| {
         let level = world.level();
-        findings.extend(level.finding);
+        findings.extend(level.finding.clone());
         WorldInfo {
             path: world.folder.to_string(),
-            name: level.name,
-            game_version: level.game_version,
+            name: level.name.clone(),
+            game_version: level.game_version.clone(),
             spawn: level.spawn,
-            block_names: level.has_id_map.then(|| level.names.iter().count()),
-            mods: level.mods,
+            block_names: level.has_id_map.then(|| level.block_names().iter().count()),
+            mods: level.mods.clone(),
         }
     });
     WorldsInfo {

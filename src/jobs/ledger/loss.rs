@@ -55,7 +55,7 @@ impl LossTally {
             other.layout >= self.layout
                 && other.bits().iter().zip(losses).all(|(bits, loss)| loss.largest >> bits == 0)
         };
-        let mods = dimensions.first().map(|first| first.level().mods).unwrap_or_default();
+        let mods = dimensions.first().map(|first| first.level().mods.clone()).unwrap_or_default();
         let own = [Profile::of_save(dimensions, &mods)];
         let way_out =
             own.iter().chain(Profile::all()).find(carries_all).map_or(String::new(), |other| {

@@ -8,7 +8,7 @@ use crate::chunk::{ChunkPos, Counter};
 use crate::finding::{Code, Finding, Findings, Place};
 use crate::jobs::renamed::{Id, Renames};
 use crate::nbt::Compound;
-use crate::region::{Entry, Region};
+use crate::region::{HeaderEntry, Region};
 use crate::support::words::list;
 use crate::world::{ChunkReader, Dimension, DimensionKind, Input, LevelDat, Visit, World};
 
@@ -25,7 +25,7 @@ pub(super) struct Backup<'a> {
 #[derive(Clone)]
 pub(super) struct Offer {
     pub region: Arc<Region>,
-    pub entry: Entry,
+    pub entry: HeaderEntry,
     pub last_update: i64,
     /// Where it is from, in words.
     pub origin: String,
@@ -37,7 +37,7 @@ impl<'a> Backup<'a> {
     /// `level` is the world's, as it will be after the repair.
     pub fn new(input: &'a Input, ours: Option<&World>, level: &LevelDat) -> Self {
         let world = counterpart(input, ours);
-        let theirs = world.map(World::unnamed_level).unwrap_or_default();
+        let theirs = world.map(World::read_level).unwrap_or_default();
         let is_compared = theirs.has_id_map == level.has_id_map;
         Self { input, world, renames: Renames::between(&theirs, level), is_compared }
     }

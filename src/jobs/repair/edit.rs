@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Requests;
 use super::action::{Action, Mend};
-use crate::chunk::{BlockNames, BlockPos, Chunk, ChunkPos, Plane, Stack, Thing};
+use crate::chunk::{BlockNames, BlockPos, Chunk, ChunkObject, ChunkPos, Plane, Stack};
 use crate::nbt::{Compound, Splice};
 use crate::support::words::{Grouped, count, excerpt, list};
 use crate::support::{Pattern, commonest};
@@ -24,7 +24,7 @@ pub(super) fn relocated(parsed: &Parsed, nbt: &[u8]) -> Vec<u8> {
         splice.shift_int(thing.nbt, "x", dx);
         splice.shift_int(thing.nbt, "z", dz);
     }
-    for entity in chunk.moving_things().flat_map(Thing::with_mounts) {
+    for entity in chunk.entities_with_mounts() {
         splice.shift_doubles(entity.nbt, "Pos", &[dx.into(), 0.0, dz.into()]);
         // A painting or an item frame hangs on this block, and a lead is tied to that one.
         splice.shift_int(entity.nbt, "TileX", dx);
@@ -125,7 +125,7 @@ impl<'a> Remover<'a> {
         let judges = self.own_pos == self.chunk.pos() || self.level.int("xPos").is_some();
         let (own_pos, mut outside) = (self.own_pos, Vec::new());
         self.splice.retain(self.level, "TileEntities", |nbt| {
-            let tile = Thing::at_block(nbt);
+            let tile = ChunkObject::at_block(nbt);
             if judges && !tile.is_inside(own_pos) {
                 outside.push(tile);
                 return false;
@@ -150,7 +150,7 @@ impl<'a> Remover<'a> {
     fn entities(&mut self, patterns: &[Pattern]) {
         let (mut nowhere, mut asked) = (Vec::new(), Vec::new());
         self.splice.retain(self.level, "Entities", |nbt| {
-            let entity = Thing::moving(nbt);
+            let entity = ChunkObject::entity(nbt);
             let removed = match entity.id() {
                 _ if !entity.is_finite() => &mut nowhere,
                 id if patterns.iter().any(|pattern| pattern.matches(&id)) => &mut asked,

@@ -122,9 +122,10 @@ pub fn repair(
     let requested = check_requests(input, &options.requests)?;
     let mut triage = vec![Triage::default(); input.dimensions().len()];
     let before = doctor_each(input, workers, Focus::default(), |record| {
-        let (triage, region) = (&mut triage[record.site.dimension], RegionPos::of(record.site.pos));
+        let (triage, region) =
+            (&mut triage[record.scanned.dimension_index], RegionPos::of(record.scanned.pos));
         triage.listed.insert(region);
-        if record.site.flags.iter().any(|code| MENDABLE.contains(&code)) {
+        if record.scanned.flags.iter().any(|code| MENDABLE.contains(&code)) {
             triage.troubled.insert(region);
         }
     });
@@ -238,7 +239,7 @@ impl Job<'_> {
                 requests,
                 relocates: options.relocates,
                 drops_lost: options.drops_lost,
-                names: &level.names,
+                names: level.block_names(),
                 now: level.time,
                 backups: backups.iter().filter_map(pair).collect(),
                 findings: &mut self.refusals,

@@ -14,7 +14,7 @@ use super::action::Action;
 use crate::region::{
     ChunkError, Compression, MAX_INFLATED_BYTES, RecordReader, Region, RegionFile, RegionWriter,
 };
-use crate::store::{Location, Replacements};
+use crate::store::{Replacements, StorePath};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct PatchedFile {
@@ -48,8 +48,8 @@ impl<'a> Patch<'a> {
     /// Puts a copy of `source` in the place of `original`.
     pub fn copy(
         &mut self,
-        original: &Location,
-        source: &Location,
+        original: &StorePath,
+        source: &StorePath,
         action: Action,
     ) -> Result<(), RepairError> {
         let bytes = source
@@ -81,7 +81,7 @@ impl<'a> Patch<'a> {
         file.sync_all()?;
         drop(file);
         let written =
-            RegionFile { location: Location::on_disk(self.scratch()), ..original.clone() };
+            RegionFile { location: StorePath::on_disk(self.scratch()), ..original.clone() };
         if !reads_back(&written, &draft.digests) {
             return Err(RepairError::ReadBack(original.location.path().to_owned()));
         }
@@ -92,7 +92,7 @@ impl<'a> Patch<'a> {
         self.folder.join(".next")
     }
 
-    fn keep(&mut self, original: &Location, actions: Vec<Action>) -> Result<(), RepairError> {
+    fn keep(&mut self, original: &StorePath, actions: Vec<Action>) -> Result<(), RepairError> {
         let inner = below(self.target, original.path())
             .ok_or_else(|| RepairError::OutsideWorld(original.path().to_owned()))?;
         let path = self.folder.join(&inner);

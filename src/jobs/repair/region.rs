@@ -13,7 +13,8 @@ use crate::chunk::{BlockNames, ChunkPos, RegionPos};
 use crate::finding::Findings;
 use crate::jobs::checks::{Unloadable, unloadable};
 use crate::region::{
-    ChunkError, Compression, Damage, Entry, Record, RecordReader, Region, RegionFile, sectors_for,
+    ChunkError, Compression, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile,
+    sectors_for,
 };
 use crate::support::compress::Deflater;
 use crate::support::words::count;
@@ -40,11 +41,11 @@ enum State {
 enum Content {
     Record {
         region: Arc<Region>,
-        entry: Entry,
+        entry: HeaderEntry,
         relocates: bool,
     },
     /// Sectors that cannot be read, kept as they are.
-    Raw(Arc<Region>, Entry),
+    Raw(Arc<Region>, HeaderEntry),
 }
 
 /// Mends the files of one dimension.
@@ -73,7 +74,7 @@ struct FilePlan<'a> {
 }
 
 impl Content {
-    fn of(region: &Arc<Region>, entry: Entry) -> Self {
+    fn of(region: &Arc<Region>, entry: HeaderEntry) -> Self {
         Self::Record { region: Arc::clone(region), entry, relocates: false }
     }
 }
@@ -148,7 +149,7 @@ impl<'a> Surgeon<'a> {
     fn decide(
         &mut self,
         region: &Arc<Region>,
-        entry: Entry,
+        entry: HeaderEntry,
         state: State,
         plan: &mut FilePlan,
     ) -> Option<Content> {
@@ -159,7 +160,7 @@ impl<'a> Surgeon<'a> {
             State::Misplaced(_) | State::Unloadable | State::Damaged => {}
         }
         let own = self.own_copy(plan, pos).map(|offer| Offer {
-            entry: Entry { timestamp: entry.timestamp, ..offer.entry },
+            entry: HeaderEntry { timestamp: entry.timestamp, ..offer.entry },
             ..offer
         });
         if let Some(offer) = self.newest(own, plan, pos) {
@@ -214,7 +215,7 @@ impl<'a> Surgeon<'a> {
                 (Some(offer), _) => self.restore(offer, pos, plan),
                 (None, Some(own)) if own.is_sound || !self.drops_lost => {
                     kept += 1;
-                    Content::of(&region, Entry { timestamp, ..own.entry })
+                    Content::of(&region, HeaderEntry { timestamp, ..own.entry })
                 }
                 (None, _) => continue,
             };

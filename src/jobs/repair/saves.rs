@@ -17,7 +17,7 @@ pub(super) fn mend_level(
     backups: &[Input],
     patch: &mut Patch,
 ) -> Result<LevelDat, RepairError> {
-    let (file, old, current) = (world.level_file(), world.old_level_file(), world.level());
+    let (file, old, current) = (world.level_file(), world.old_level_file(), world.read_level());
     let is_broken = match level_state(&file) {
         LevelState::Sound => false,
         LevelState::Missing => !old.is_missing(),

@@ -17,7 +17,7 @@ use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Findings;
 use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
-use crate::store::{Location, PathKind, identify};
+use crate::store::{PathKind, StorePath, identify};
 use crate::world::World;
 use nbt::{NbtReport, Subject};
 
@@ -73,7 +73,7 @@ impl InspectArgs {
                 [] if is_file => Subject::Region(&input),
                 [] => {
                     let files: Vec<_> =
-                        input.worlds().map(World::level_file).filter(Location::is_file).collect();
+                        input.worlds().map(World::level_file).filter(StorePath::is_file).collect();
                     ensure!(
                         !files.is_empty(),
                         "there is no level.dat to show; name a region file, or a chunk with --chunk"

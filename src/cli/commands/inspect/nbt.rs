@@ -10,12 +10,12 @@ use crate::cli::render::{Csv, Page, Report, row};
 use crate::finding::Finding;
 use crate::jobs::inspect::{for_each_nbt, with_chunk_nbt};
 use crate::nbt::{Compound, Snbt};
-use crate::store::Location;
+use crate::store::StorePath;
 use crate::world::{Input, read_document, unreadable_level};
 
 pub enum Subject<'a> {
     /// Files that are one document each.
-    Files(Vec<Location>),
+    Files(Vec<StorePath>),
     Region(&'a Input),
     Chunks(&'a Input, &'a [ChunkPos]),
 }

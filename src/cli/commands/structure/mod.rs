@@ -103,7 +103,7 @@ impl StructureArgs {
         let level = dimension.level();
         let mut findings =
             Vec::from_iter(level.missing_names().into_iter().chain(input.findings()));
-        let rules = self.add_own_rules(StickRules::new(level.names, &config))?;
+        let rules = self.add_own_rules(StickRules::new(level.block_names().clone(), &config))?;
 
         let (blocks, light) = (WorldBlocks::new(dimension), LightSurvey::new(dimension));
         let search =

@@ -1,0 +1,1 @@
+//! A small world made of some chunks of a larger one.
