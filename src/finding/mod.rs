@@ -42,6 +42,9 @@ pub struct Finding {
     /// The command that mends it, which only the command line can tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) command: Option<String>,
+    /// The profile that would not have this finding.
+    #[serde(skip)]
+    pub(crate) fitting_profile: Option<&'static str>,
 }
 
 /// Where a finding was seen. Only what applies is set.
@@ -82,6 +85,7 @@ impl Finding {
             effect: code.harm().and_then(|harm| harm.effect),
             strikes_in_view: false,
             command: None,
+            fitting_profile: None,
         }
     }
 

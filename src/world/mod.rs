@@ -22,7 +22,7 @@ mod sample;
 mod scan;
 mod selection;
 mod sweep;
-mod tickets;
+pub(crate) mod tickets;
 
 pub(crate) use dimension::DimensionKind;
 pub use dimension::{Dimension, Sky, SkyReason};

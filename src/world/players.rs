@@ -47,6 +47,21 @@ impl Player {
         Place::in_file(self.file.path())
     }
 
+    /// The files that mods keep for them beside their own, such as `NAME.baub`, in name order.
+    pub fn other_files(&self, world: &World) -> Vec<StorePath> {
+        let mut files = Vec::new();
+        for child in world.players_folder().children().unwrap_or_default() {
+            let file_name = child.location.name();
+            let Some((stem, _)) = file_name.split_once('.') else { continue };
+            let mut own_stems = self.name.iter().chain(&self.uuid);
+            let is_theirs = own_stems.any(|own| own.eq_ignore_ascii_case(stem));
+            if is_theirs && child.location.path() != self.file.path() && child.location.is_file() {
+                files.push(child.location);
+            }
+        }
+        files
+    }
+
     /// Lends their saved data to `use_root`.
     pub fn read<T>(&self, use_root: impl FnOnce(Compound) -> T) -> Result<T, PlayerDamage> {
         let parse = |document: &[u8]| {
@@ -72,9 +87,8 @@ impl World {
     /// Everyone who has a save here, in the order of their files. A name cache that cannot be read
     /// is added to `findings`.
     pub fn players(&self, level: &LevelDat, findings: &mut impl Extend<Finding>) -> Vec<Player> {
-        let modern = self.folder.join("playerdata");
-        let by_uuid = modern.is_folder();
-        let folder = if by_uuid { modern } else { self.folder.join("players") };
+        let folder = self.players_folder();
+        let by_uuid = folder.name() == "playerdata";
         let mut players = Vec::new();
         // The sweep reports a folder that cannot be listed.
         for child in folder.children().unwrap_or_default() {
@@ -120,6 +134,12 @@ impl World {
             }
         }
         players
+    }
+
+    /// Before 1.7.6 the files were named after the players, and lay in another folder.
+    fn players_folder(&self) -> StorePath {
+        let by_uuid = self.folder.join("playerdata");
+        if by_uuid.is_folder() { by_uuid } else { self.folder.join("players") }
     }
 
     /// By UUID. The nearer folder wins, and Forge's cache, which forgets nobody.
