@@ -87,6 +87,7 @@ fn options(finding: &Finding, input: &Input) -> Option<String> {
             vec![format!("--remove-entities {}", quoted(&glob::Pattern::escape(id)))]
         }
         Request::ClearTicks(_) => vec!["--clear-ticks".into()],
+        _ => return None,
     };
     let mut chunks = BTreeSet::new();
     for place in finding.places.iter().filter(|place| place.dimension == first.dimension) {

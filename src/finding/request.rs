@@ -1,13 +1,17 @@
-//! What `repair` can do about a finding.
+//! What `repair` can do about a finding, and what it can be asked to do.
 
-use crate::chunk::{BlockPos, ChunkPos};
+use std::path::PathBuf;
+
+use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
+use crate::support::Pattern;
 
 /// How `repair` mends the findings of one code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mend {
     /// It cannot.
     None,
-    /// It does so without being asked.
+    /// It does so without being asked where the world's own files are enough. Whether they are is
+    /// found out when the command is written.
     Automatic,
     /// Only from a backup.
     FromBackup,
@@ -16,13 +20,104 @@ pub(crate) enum Mend {
 }
 
 /// A change that `repair` makes only when it is asked to.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+///
+/// "The selected chunks" are those that the user names. In a finding, they are the chunks of the
+/// places that carry the request.
+#[derive(Clone, Debug)]
 pub(crate) enum Request {
+    /// Keep what can be read of a chunk that has no sound copy.
+    Salvage,
+    /// Give up the chunks and the entries of the id map that nothing else can mend.
+    DropLost,
+    /// Move a misplaced chunk to its slot, if the slot's own chunk has no copy.
+    Relocate,
+    /// List the intact chunks whose slots are empty.
+    RecoverUnlisted,
+    /// Take the id map from this `level.dat`.
+    IdsFrom(PathBuf),
     RemoveBlock(BlockPos),
-    /// All the entities with exactly this id.
+    /// The item stack at this tag path of a block's tile entity.
+    RemoveBlockItem(BlockPos, String),
+    /// One entity. If chunks are selected, it is looked for only in those.
+    RemoveEntity(EntityKey),
+    /// The item stack at this tag path of an entity.
+    RemoveEntityItem(EntityKey, String),
+    /// All the entities of the selected chunks whose id fits.
+    RemoveMatchingEntities(Pattern),
+    /// In the selected chunks.
+    ClearPendingTicks,
+    /// Take the selected chunks from the backups, whatever their state.
+    RestoreChunks,
+    /// Have the game generate the selected chunks anew.
+    DeleteChunks,
+    /// For the player with this name or UUID.
+    Player(String, PlayerRequest),
     RemoveEntities {
         id: String,
         chunk: ChunkPos,
     },
     ClearTicks(ChunkPos),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum PlayerRequest {
+    ToSpawn,
+    MoveTo {
+        dimension_id: i32,
+        pos: BlockPos,
+    },
+    /// The item stack at this tag path.
+    RemoveItem(String),
+    /// Take their files from the backups.
+    Restore,
+}
+
+/// What picks out one entity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum EntityKey {
+    Uuid(u128),
+    /// The nearest entity, if that is within a block.
+    Near([f64; 3]),
+}
+
+impl Request {
+    /// Requests with different scopes cannot share a command: it would remove each kind of entity
+    /// from every chunk, and it can name only one player.
+    pub fn scope(&self) -> &str {
+        match self {
+            Self::RemoveMatchingEntities(pattern) => pattern.text(),
+            Self::Player(player, _) => player,
+            _ => "",
+        }
+    }
+
+    /// All the entities with exactly this id.
+    pub fn remove_entities_called(id: &str) -> Option<Self> {
+        Pattern::new(&glob::Pattern::escape(id)).ok().map(Self::RemoveMatchingEntities)
+    }
+}
+
+impl EntityKey {
+    /// Its UUID, which stays the same if the server runs meanwhile; or else its exact position.
+    pub fn of(entity: &ChunkObject) -> Self {
+        Self::uuid_of(entity).map_or(Self::Near(entity.exact), Self::Uuid)
+    }
+
+    /// How far `entity` is from what was asked for; `None` if it cannot be the one.
+    pub fn distance_to(self, entity: &ChunkObject) -> Option<f64> {
+        let distance = match self {
+            Self::Uuid(uuid) if Self::uuid_of(entity) == Some(uuid) => 0.0,
+            Self::Uuid(_) => return None,
+            Self::Near([x, y, z]) => {
+                let [own_x, own_y, own_z] = entity.exact;
+                (own_x - x).hypot(own_y - y).hypot(own_z - z)
+            }
+        };
+        (distance <= 1.0).then_some(distance)
+    }
+
+    fn uuid_of(entity: &ChunkObject) -> Option<u128> {
+        let (most, least) = (entity.nbt.integer("UUIDMost")?, entity.nbt.integer("UUIDLeast")?);
+        Some(u128::from(most as u64) << 64 | u128::from(least as u64))
+    }
 }
