@@ -16,6 +16,7 @@ use super::args::{Format, Global, Policy};
 use super::drafts::Drafts;
 use super::hints;
 use super::output::{Output, Quiet, is_stdout, resolve};
+use super::render::github::{self, Annotation};
 use super::render::{self, Csv, Page, Report};
 use crate::finding::{Code, Finding, Level};
 use crate::jobs::JobError;
@@ -206,8 +207,7 @@ impl Console {
         }
         let _ = self.on_stderr(|page| page.labelled(Level::Error, "error", &message));
         if self.global.format == Format::Github && !self.stdout_is_taken.get() {
-            let _ =
-                writeln!(io::stdout(), "{}", render::github::Annotation::of_error(error, message));
+            let _ = writeln!(io::stdout(), "{}", Annotation::of_error(error, message));
         }
     }
 
@@ -215,43 +215,57 @@ impl Console {
         self.bar.finish_and_clear();
         self.has_printed.set(true);
         let (target, is_terminal) = self.report_target();
-        let mut out = BufWriter::with_capacity(1 << 16, Quiet::new(target));
-        match self.global.format {
-            Format::Json => render::json::write(&mut out, &report.json(), findings)?,
+        let mut out = BufWriter::with_capacity(1 << 16, target);
+        let written = match self.global.format {
+            Format::Json => render::json::write(&mut out, &report.json(), findings),
             Format::Csv => {
                 let mut csv = Csv::new(&mut out);
                 report.csv(&mut csv, findings);
-                csv.finish()?;
-                if !report.csv_has_findings() {
-                    out.flush()?;
-                    self.on_stderr(|page| {
-                        report.csv_aside(page);
-                        render::findings::table(page, findings, self.global.places);
-                    })?;
-                }
+                csv.finish()
             }
-            format @ (Format::Table | Format::Github) => {
-                let mut page =
-                    Page::new(&mut out, self.uses_color(is_terminal), format == Format::Github);
-                report.table(&mut page);
-                if let (Some(heading), [_, ..]) = (report.findings_heading(), findings) {
-                    page.heading(heading);
-                }
-                render::findings::table(&mut page, findings, self.global.places);
-                report.closing(&mut page, findings);
-                page.finish()?;
-                if format == Format::Github {
-                    let of_findings =
-                        findings.iter().flat_map(render::github::Annotation::of_finding);
-                    for annotation in
-                        render::github::fold(of_findings.chain(report.annotations()).collect())
-                    {
-                        writeln!(out, "{annotation}")?;
-                    }
-                }
+            Format::Table | Format::Github => {
+                self.print_table(&mut out, is_terminal, report, findings)
+            }
+        };
+        match written.and_then(|()| out.flush()) {
+            // Piping into `head` is no failure.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            outcome => outcome?,
+        }
+        if self.global.format == Format::Csv && !report.csv_has_findings() {
+            self.on_stderr(|page| {
+                report.csv_aside(page);
+                render::findings::table(page, findings, self.global.places);
+            })?;
+        }
+        Ok(())
+    }
+
+    fn print_table(
+        &self,
+        out: &mut impl Write,
+        is_terminal: bool,
+        report: &impl Report,
+        findings: &[Finding],
+    ) -> io::Result<()> {
+        let for_github = self.global.format == Format::Github;
+        let mut page = Page::new(out, self.uses_color(is_terminal), for_github);
+        report.table(&mut page);
+        if let Some(heading) = report.findings_heading()
+            && !findings.is_empty()
+        {
+            page.heading(heading);
+        }
+        render::findings::table(&mut page, findings, self.global.places);
+        report.closing(&mut page, findings);
+        page.finish()?;
+        if for_github {
+            let of_findings = findings.iter().flat_map(Annotation::of_finding);
+            for annotation in github::fold(of_findings.chain(report.annotations()).collect()) {
+                writeln!(out, "{annotation}")?;
             }
         }
-        out.flush()
+        Ok(())
     }
 
     /// Where a report goes, and whether that is a terminal.

@@ -1,7 +1,8 @@
 //! Findings as text and as CSV.
 
-use super::{Csv, Page, row, units};
-use crate::finding::{Finding, Level};
+use super::units::or_blank;
+use super::{Columns, Csv, Page, json};
+use crate::finding::{Finding, Level, Place};
 use crate::support::words::{Grouped, count, list};
 
 /// Findings of one code, and places of one finding, past which the table folds.
@@ -65,33 +66,23 @@ pub fn summary(findings: &[Finding]) -> String {
 
 /// A row for each place.
 pub fn csv(csv: &mut Csv, findings: &[Finding]) {
-    use units::or_blank;
+    let nowhere = [Place::default()];
+    let columns = Columns::<(&Finding, &Place)>::new()
+        .csv_only("code", |(finding, _)| finding.code)
+        .csv_only("level", |(finding, _)| finding.level)
+        .csv_only("count", |(finding, _)| finding.count)
+        .csv_only("dimension", |(_, place)| or_blank(place.dimension.as_ref()))
+        .csv_only("file", |(_, place)| or_blank(place.file.as_ref()))
+        .chunk(|(_, place)| place.chunk)
+        .csv_only("x", |(_, place)| or_blank(place.block.map(|block| block.x)))
+        .csv_only("y", |(_, place)| or_blank(place.block.map(|block| block.y)))
+        .csv_only("z", |(_, place)| or_blank(place.block.map(|block| block.z)))
+        .csv_only("detail", |(_, place)| or_blank(place.detail.as_ref()))
+        .csv_only("message", |(finding, _)| finding.message.clone())
+        .csv_only("effect", |(finding, _)| or_blank(finding.effect.map(json::name_of)));
     let rows = findings.iter().flat_map(|finding| {
-        let places = if finding.places.is_empty() {
-            vec![crate::Place::default()]
-        } else {
-            finding.places.clone()
-        };
-        places.into_iter().map(move |place| {
-            let (chunk, block) = (place.chunk, place.block);
-            let position = [
-                chunk.map(|c| c.x),
-                chunk.map(|c| c.z),
-                block.map(|b| b.x),
-                block.map(|b| b.y),
-                block.map(|b| b.z),
-            ];
-            let mut cells = row![
-                finding.code,
-                finding.level,
-                finding.count,
-                or_blank(place.dimension),
-                or_blank(place.file)
-            ];
-            cells.extend(position.map(or_blank));
-            cells.extend(row![or_blank(place.detail), finding.message]);
-            cells
-        })
+        let places = if finding.places.is_empty() { &nowhere[..] } else { &finding.places };
+        places.iter().map(move |place| (finding, place))
     });
-    csv.table("code,level,count,dimension,file,chunk_x,chunk_z,x,y,z,detail,message", rows);
+    columns.write_csv(csv, rows);
 }

@@ -31,6 +31,12 @@ pub fn write_failure(out: &mut impl Write, error: &str, findings: &[Finding]) ->
     write(out, &serde_json::json!({ "error": error }), findings)
 }
 
+/// The name that JSON gives to a variant of an enum.
+pub fn name_of(variant: impl Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().into()
+}
+
 /// A list that is made while it is written, and never held whole.
 pub struct Lazy<F>(pub F);
 

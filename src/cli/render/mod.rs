@@ -1,5 +1,6 @@
 //! Reports as tables, JSON, CSV and annotations. Text from a world stays text in each of them.
 
+mod columns;
 mod csv;
 pub mod findings;
 pub mod github;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 use crate::finding::Finding;
 
+pub use columns::Columns;
 pub use csv::Csv;
 pub use page::{Page, Table};
 

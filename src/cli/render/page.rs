@@ -52,9 +52,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn paragraph(&mut self, text: impl Display) {
-        for line in wrap(&text.to_string(), "", "") {
-            self.line(line);
-        }
+        self.item("", text);
     }
 
     /// An indented paragraph that starts with `lead`.
@@ -71,18 +69,17 @@ impl<'a> Page<'a> {
             Level::Warning => AnsiColor::Yellow,
             Level::Note => AnsiColor::Cyan,
         };
-        self.write(
-            color.on_default().bold(),
-            label,
-            &if text.is_empty() { String::new() } else { format!(": {text}") },
-        );
+        let rest = if text.is_empty() { String::new() } else { format!(": {text}") };
+        self.write(color.on_default().bold(), label, &rest);
     }
 
     /// Names and values in two columns.
     pub fn fields(&mut self, fields: impl IntoIterator<Item = (&'static str, String)>) {
         let fields = Vec::from_iter(fields);
         let width = fields.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-        fields.into_iter().for_each(|(name, value)| self.item(&format!("{name:width$}  "), value));
+        for (name, value) in fields {
+            self.item(&format!("{name:width$}  "), value);
+        }
     }
 
     pub fn table(&mut self, table: Table) {
@@ -101,8 +98,15 @@ impl<'a> Page<'a> {
         let mut lines = grid.lines();
         self.gap();
         self.write(Style::new().bold(), lines.next().unwrap_or_default().trim_end(), "");
-        lines.for_each(|line| self.line(line.trim_end()));
+        for line in lines {
+            self.line(line.trim_end());
+        }
         self.gap();
+    }
+
+    /// Whether a write has failed, as when the reader of a pipe has gone. The rest is then dropped.
+    pub fn is_closed(&self) -> bool {
+        self.outcome.is_err()
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -136,6 +140,7 @@ fn wrap(text: &str, first: &str, rest: &str) -> Vec<String> {
     textwrap::wrap(&visible(text), options).into_iter().map(String::from).collect()
 }
 
+/// Passes text to a page line by line, as it is formatted.
 struct Splitter<'p, 'a> {
     page: &'p mut Page<'a>,
     line: String,
@@ -152,33 +157,36 @@ impl fmt::Write for Splitter<'_, '_> {
         if self.line.len() > 1 << 20 && text == ", " {
             self.page.line(std::mem::take(&mut self.line));
         }
-        Ok(())
+        if self.page.is_closed() { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
 /// Rows under column names. A name that starts with `>` is for numbers, and aligns right.
 pub struct Table {
-    columns: Vec<&'static str>,
+    columns: Vec<String>,
     rows: Vec<Vec<String>>,
 }
 
 impl Table {
-    pub fn new(columns: &[&'static str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Self { columns: columns.to_vec(), rows: Vec::from_iter(rows) }
+    pub fn new(columns: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let columns = columns.iter().map(|&name| name.into()).collect();
+        Self { columns, rows: Vec::from_iter(rows) }
     }
 
     /// The first `most` of `items`, then the row that `remainder` makes of the others.
     pub fn folded<T>(
-        columns: &[&'static str],
+        columns: &[&str],
         items: &[T],
         most: usize,
         row: impl Fn(&T) -> Vec<String>,
         remainder: impl FnOnce(&[T]) -> Vec<String>,
     ) -> Self {
         // A remainder of one would hide nothing.
-        let (shown, rest) =
-            items.split_at(if items.len().saturating_sub(1) <= most { items.len() } else { most });
-        Self::new(columns, shown.iter().map(row).chain((!rest.is_empty()).then(|| remainder(rest))))
+        if items.len().saturating_sub(1) <= most {
+            return Self::new(columns, items.iter().map(row));
+        }
+        let (shown, rest) = items.split_at(most);
+        Self::new(columns, shown.iter().map(row).chain([remainder(rest)]))
     }
 
     pub fn push(&mut self, row: Vec<String>) {
@@ -186,12 +194,11 @@ impl Table {
     }
 
     pub fn without_column(mut self, name: &str) -> Self {
-        if let Some(index) = self.columns.iter().position(|column| *column == name) {
+        if let Some(index) = self.columns.iter().position(|column| column == name) {
             self.columns.remove(index);
-            self.rows
-                .iter_mut()
-                .filter(|row| index < row.len())
-                .for_each(|row| drop(row.remove(index)));
+            for row in self.rows.iter_mut().filter(|row| index < row.len()) {
+                row.remove(index);
+            }
         }
         self
     }
