@@ -1,39 +1,104 @@
-//! The options that say which chunks to read, and what they lead to.
+//! The options that say which chunks to read, and opening the input that they describe.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{ArgGroup, Args};
 
 use super::parse;
 use crate::chunk::ChunkPos;
-use crate::world::{Input, Selection, find_world};
+use crate::world::{ChunkArea, ChunkSet, Input, Selection, find_world};
 
 #[derive(Debug, Args)]
 pub struct DimensionArgs {
     /// Only this dimension: 0, -1, nether, DIM7 or a folder's name
     #[arg(long, value_name = "ID|NAME", allow_negative_numbers = true)]
     pub dim: Option<String>,
-    /// Send sky light, whatever the dimension
+    /// Treat every dimension as having a sky, and so sky light
     #[arg(long, overrides_with = "no_sky")]
     sky: bool,
-    /// Send no sky light
+    /// Treat every dimension as having no sky
     #[arg(long)]
     no_sky: bool,
 }
 
 impl DimensionArgs {
     pub fn has_sky(&self) -> Option<bool> {
-        (self.sky || self.no_sky).then_some(self.sky)
+        if self.sky || self.no_sky { Some(self.sky) } else { None }
+    }
+
+    /// Every chunk of the dimensions that were asked for.
+    pub fn all_chunks(&self) -> Selection {
+        Selection { dimension: self.dim.clone(), has_sky: self.has_sky(), ..Selection::default() }
     }
 
     pub fn selection(&self, chunks: &[ChunkPos]) -> Selection {
-        Selection { dimension: self.dim.clone(), has_sky: self.has_sky(), chunks: chunks.to_vec() }
+        Selection { chunks: chunks.to_vec(), ..self.all_chunks() }
     }
 
     pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
-        open(paths, &self.selection(&[]))
+        open(paths, &self.all_chunks())
+    }
+}
+
+// Other options refer to `--chunk` and `--chunks` together by the id `chunks`.
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("chunks").args(["chunk", "chunk_files"]).multiple(true))]
+pub struct SelectionArgs {
+    #[command(flatten)]
+    pub dimension: DimensionArgs,
+    /// Only this chunk, or the rectangle X,Z..X,Z; repeatable
+    ///
+    /// Chunk coordinates are block coordinates divided by 16. A rectangle includes both corners.
+    /// The chunks are those of the overworld, unless --dim names another dimension.
+    #[arg(long, value_name = "X,Z", value_parser = chunk_or_rectangle, allow_hyphen_values = true)]
+    chunk: Vec<ChunkOrRectangle>,
+    /// Only the chunks in this selection file from MCA Selector; repeatable
+    ///
+    /// The file names no dimension: its chunks are those of the overworld, unless --dim names
+    /// another.
+    #[arg(long = "chunks", value_name = "FILE")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| ChunkArea::from_file(&path)))]
+    chunk_files: Vec<ChunkArea>,
+}
+
+#[derive(Clone, Debug)]
+enum ChunkOrRectangle {
+    Chunk(ChunkPos),
+    Rectangle(ChunkArea),
+}
+
+fn chunk_or_rectangle(text: &str) -> Result<ChunkOrRectangle, String> {
+    Ok(match text.split_once("..") {
+        Some((a, b)) => {
+            ChunkOrRectangle::Rectangle(ChunkArea::between(parse::chunk(a)?, parse::chunk(b)?))
+        }
+        None => ChunkOrRectangle::Chunk(parse::chunk(text)?),
+    })
+}
+
+impl SelectionArgs {
+    pub fn selection(&self) -> Selection {
+        let mut selection = self.dimension.all_chunks();
+        for given in &self.chunk {
+            match given {
+                ChunkOrRectangle::Chunk(pos) => selection.chunks.push(*pos),
+                ChunkOrRectangle::Rectangle(area) => selection.areas.push(area.clone()),
+            }
+        }
+        selection.areas.extend(self.chunk_files.iter().cloned());
+        selection
+    }
+
+    /// `None` if neither option was given. An empty selection file gives a set with no chunks.
+    pub fn chunk_set(&self) -> Option<ChunkSet> {
+        self.selection().chunk_set()
+    }
+
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
+        open(paths, &self.selection())
     }
 }
 
@@ -42,7 +107,8 @@ pub struct ChunkArgs {
     #[command(flatten)]
     pub dimension: DimensionArgs,
     /// Only this chunk, of the overworld unless --dim says otherwise; repeatable
-    #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk, allow_hyphen_values = true)]
+    #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk)]
+    #[arg(allow_hyphen_values = true)]
     pub chunks: Vec<ChunkPos>,
 }
 
@@ -56,14 +122,17 @@ impl ChunkArgs {
     }
 }
 
-/// Opens `paths`, or without any the default world.
+/// Opens `paths`, or the default world if there are none.
 pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Input> {
-    let mut input = match paths {
-        [] => Input::open(default_world().context(
-            "no world was given, and there is none at or above this folder, in ./world or in CHUNKPKT_WORLD",
-        )?),
-        paths => Input::open_all(paths),
-    }?;
+    let mut input = if paths.is_empty() {
+        let world = default_world().context(
+            "no world was given, and there is none at or above this folder, in ./world or in \
+             CHUNKPKT_WORLD",
+        )?;
+        Input::open(world)?
+    } else {
+        Input::open_all(paths)?
+    };
     selection.apply(&mut input)?;
     Ok(input)
 }

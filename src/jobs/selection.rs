@@ -1,14 +1,12 @@
 //! Chunks picked out for MCA Selector to import.
-//!
-//! Each line is `region x;region z;chunk x;chunk z`. The format has no header and no dimension.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use super::JobError;
-use crate::chunk::{ChunkPos, RegionPos};
+use crate::chunk::ChunkPos;
 use crate::support::words::{count, list};
-use crate::world::{Input, InputError};
+use crate::world::{Input, InputError, selection_entry};
 
 /// By the index of their dimension.
 #[derive(Default)]
@@ -30,8 +28,7 @@ impl Picked {
             return Err(InputError::SeveralDimensions(self.shares(input).collect()).into());
         }
         for &chunk in self.0.values().flatten() {
-            let region = RegionPos::of(chunk);
-            writeln!(out, "{};{};{};{}", region.x, region.z, chunk.x, chunk.z)?;
+            writeln!(out, "{}", selection_entry(chunk))?;
         }
         Ok(())
     }

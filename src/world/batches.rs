@@ -1,10 +1,9 @@
 //! An input's chunks, cut into the runs that a scan's threads take.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::{Input, open_region};
-use crate::chunk::RegionPos;
 use crate::finding::Finding;
 use crate::region::{ChunkError, HeaderEntry, Region, RegionFile};
 
@@ -37,13 +36,14 @@ pub(super) struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub fn new(input: &'a Input) -> Self {
-        let regions: Option<BTreeSet<_>> =
-            input.only.as_ref().map(|only| only.iter().map(|&pos| RegionPos::of(pos)).collect());
         let mut files = VecDeque::new();
         for (index, dimension) in input.dimensions().iter().enumerate() {
             for file in &dimension.files {
-                if regions.as_ref().zip(file.pos).is_none_or(|(wanted, pos)| wanted.contains(&pos))
-                {
+                let is_wanted = match (&input.only, file.pos) {
+                    (Some(only), Some(region)) => only.touches(region),
+                    _ => true,
+                };
+                if is_wanted {
                     files.push_back((index, file));
                 }
             }
@@ -64,7 +64,7 @@ impl<'a> Batches<'a> {
             let is_wanted = match (&self.input.only, region.chunk_pos(entry)) {
                 (None, _) => true,
                 (Some(only), Some(pos)) => only.contains(&pos),
-                (Some(only), None) => only.iter().any(|pos| pos.slot() == entry.slot),
+                (Some(only), None) => only.may_have_slot(entry.slot),
             };
             if is_wanted {
                 self.waiting.push_back(Task { dimension, region: Arc::clone(&region), entry });

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::{Discovery, Group};
 use super::level_cache::RecentLevels;
 use super::sweep::{Skipped, Sweep};
-use super::{Dimension, DimensionKind, InputError, Sky, SkyReason, World};
+use super::{ChunkSet, Dimension, DimensionKind, InputError, Sky, SkyReason, World};
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::region::ChunkError;
@@ -19,7 +19,7 @@ use crate::store::{Replacements, StorePath};
 #[derive(Debug)]
 pub struct Input {
     dimensions: Vec<Dimension>,
-    pub(crate) only: Option<BTreeSet<ChunkPos>>,
+    pub(crate) only: Option<ChunkSet>,
     /// Those of them whose absence is a finding.
     pub(crate) required: BTreeSet<ChunkPos>,
     /// Folders that cannot be read, or are in another format.
@@ -152,16 +152,20 @@ impl Input {
 
     /// Keeps only these chunks, in every dimension.
     pub fn select_chunks(&mut self, chunks: impl IntoIterator<Item = ChunkPos>) {
+        self.select_chunk_set(chunks.into_iter().collect());
+    }
+
+    pub(crate) fn select_chunk_set(&mut self, chunks: ChunkSet) {
         self.is_whole = false;
-        self.required = chunks.into_iter().collect();
-        self.only = Some(self.required.clone());
+        self.required = chunks.named.clone();
+        self.only = Some(chunks);
     }
 
     /// Keeps only the dimension at `index`, and in it whatever is stored of these chunks.
     pub(crate) fn select_area(&mut self, index: Option<usize>, chunks: BTreeSet<ChunkPos>) {
         let name = index.map(|index| self.dimensions[index].name.clone());
         self.keep(|dimension| Some(&dimension.name) == name.as_ref());
-        self.only = Some(chunks);
+        self.only = Some(chunks.into_iter().collect());
         self.skipped.clear();
     }
 
@@ -230,10 +234,11 @@ impl Input {
         self.paths.iter().map(PathBuf::as_path).chain(worlds).chain(regions)
     }
 
-    /// The paths that were given, and every file that they led to.
+    /// The paths and selection files that were given, and every file that they led to.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Path> {
         let given = self.paths.iter().map(PathBuf::as_path);
-        given.chain(self.dimensions.iter().flat_map(Dimension::files))
+        let selections = self.only.iter().flat_map(ChunkSet::files);
+        given.chain(selections).chain(self.dimensions.iter().flat_map(Dimension::files))
     }
 
     /// Fails unless one stream can hold all the chunks.

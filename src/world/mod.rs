@@ -40,5 +40,5 @@ pub(crate) use read::{Visit, open_region};
 pub use reader::ChunkReader;
 pub(crate) use salvage::{SavedCopy, newest_copies};
 pub(crate) use scan::{Coverage, ScannedChunk, Visitor, scan, try_scan};
-pub(crate) use selection::Selection;
+pub(crate) use selection::{ChunkArea, ChunkSet, Selection, selection_entry};
 pub(crate) use tickets::tickets;

@@ -13,7 +13,7 @@ use crate::cli::html::{Html, Subject};
 use crate::cli::picks::Picks;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, usage};
-use crate::cli::source::{self, ChunkArgs};
+use crate::cli::source::{self, SelectionArgs};
 use crate::cli::wire::WireArgs;
 use crate::finding::Finding;
 use crate::jobs::audit::audit_each;
@@ -55,7 +55,7 @@ pub struct AuditArgs {
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -12,7 +12,7 @@ use crate::cli::html::{Html, Subject};
 use crate::cli::picks::Picks;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, findings, row, units};
-use crate::cli::source::ChunkArgs;
+use crate::cli::source::SelectionArgs;
 use crate::cli::{Console, mends};
 use crate::finding::{Code, Finding, Level};
 use crate::jobs::doctor::{
@@ -48,7 +48,7 @@ pub struct DoctorArgs {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
