@@ -15,7 +15,7 @@ use crate::support::Workers;
 use crate::support::words::list;
 
 pub use code::{Code, CodeSet};
-pub(crate) use request::{Mend, Request};
+pub(crate) use request::{EntityKey, Mend, PlayerRequest, Request};
 pub(crate) use severity::Effect;
 pub use severity::Level;
 
@@ -33,6 +33,9 @@ pub struct Finding {
     pub count: u64,
     /// The first few of them.
     pub places: Vec<Place>,
+    /// Places past those that are listed, kept so that one command can mend them too.
+    #[serde(skip)]
+    pub(crate) further_places: Vec<Place>,
     /// What it does to a server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) effect: Option<Effect>,
@@ -82,6 +85,7 @@ impl Finding {
             message: message.into(),
             count: 1,
             places: Vec::new(),
+            further_places: Vec::new(),
             effect: code.harm().and_then(|harm| harm.effect),
             strikes_in_view: false,
             command: None,
@@ -106,7 +110,7 @@ impl Finding {
         Self { strikes_in_view: true, ..self.with_effect(effect) }
     }
 
-    /// For what a server with the right mod takes in its stride.
+    /// Makes it a note, for what does no harm on this server.
     pub(crate) fn harmless(self) -> Self {
         Self { level: Level::Note, effect: None, strikes_in_view: false, ..self }
     }
@@ -180,11 +184,33 @@ impl Places {
     }
 }
 
-/// Collects findings, folding those with the same code and message.
+/// How many unlisted places one command is to mend. More would not fit a command line.
+const MAX_FURTHER_PLACES: usize = 500;
+
+/// Findings fold into one if all of this is equal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct FoldingKey {
+    code: Code,
+    message: String,
+    /// One `repair` command has one dimension, and one pattern or player.
+    command_scope: Option<(Option<String>, String)>,
+}
+
+impl FoldingKey {
+    fn of(finding: &Finding) -> Self {
+        let mut command_scope = None;
+        if let Some(Place { request: Some(request), dimension, .. }) = finding.places.first() {
+            command_scope = Some((dimension.clone(), request.scope().to_owned()));
+        }
+        Self { code: finding.code, message: finding.message.clone(), command_scope }
+    }
+}
+
+/// Collects findings, and folds repeats into the first.
 #[derive(Clone, Debug)]
 pub(crate) struct Findings {
     list: Vec<Finding>,
-    index: FxHashMap<(Code, String), usize>,
+    index: FxHashMap<FoldingKey, usize>,
     seen: FxHashSet<(Code, String)>,
     most_places: usize,
 }
@@ -197,8 +223,12 @@ impl Findings {
 
     /// Keeps every place: for a job whose findings cannot outgrow what it holds anyway.
     pub fn unbounded() -> Self {
-        let (list, index, seen) = Default::default();
-        Self { list, index, seen, most_places: usize::MAX }
+        Self {
+            list: Vec::new(),
+            index: FxHashMap::default(),
+            seen: FxHashSet::default(),
+            most_places: usize::MAX,
+        }
     }
 
     /// No places yet, with the same bound.
@@ -207,19 +237,19 @@ impl Findings {
     }
 
     pub fn push(&mut self, finding: Finding) {
-        let index =
-            *self.index.entry((finding.code, finding.message.clone())).or_insert(self.list.len());
-        match self.list.get_mut(index) {
-            Some(known) => {
-                known.count += finding.count;
-                let room = self.most_places.saturating_sub(known.places.len());
-                known.places.extend(finding.places.into_iter().take(room));
+        let index = *self.index.entry(FoldingKey::of(&finding)).or_insert(self.list.len());
+        let Some(known) = self.list.get_mut(index) else { return self.list.push(finding) };
+        known.count += finding.count;
+        for place in finding.places.into_iter().chain(finding.further_places) {
+            if known.places.len() < self.most_places {
+                known.places.push(place);
+            } else if place.request.is_some() && known.further_places.len() < MAX_FURTHER_PLACES {
+                known.further_places.push(place);
             }
-            None => self.list.push(finding),
         }
     }
 
-    /// For a job that comes by the same file or chunk more than once.
+    /// Leaves out repeats at the same place, for a job that reads a file or chunk more than once.
     pub fn extend_once(&mut self, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
             if self.seen.insert((finding.code, list(&finding.places))) {
@@ -237,7 +267,9 @@ impl Findings {
 
 impl Extend<Finding> for Findings {
     fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
-        findings.into_iter().for_each(|finding| self.push(finding));
+        for finding in findings {
+            self.push(finding);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod error;
 mod header;
 mod lz4;
 mod record;
-mod write;
+pub(crate) mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign};
 pub use error::ChunkError;

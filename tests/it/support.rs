@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
 
 use chunkpkt::{Chunk, ChunkPos, Input};
 use fastrand::Rng;
@@ -65,7 +66,12 @@ impl Sandbox {
     /// Copies every file below `source` to the same place below `folder`.
     pub fn copy_over(&self, source: &Path, folder: &str) {
         for (name, bytes) in files_below(source) {
-            self.write(&format!("{folder}/{name}"), bytes);
+            let name = format!("{folder}/{name}");
+            self.write(&name, bytes);
+            // `repair --apply` takes a world that was saved just now for a running server's.
+            let long_ago = UNIX_EPOCH + Duration::from_secs(1_400_000_000);
+            let copy = fs::File::options().write(true).open(self.path(&name)).unwrap();
+            copy.set_modified(long_ago).unwrap();
         }
     }
 
