@@ -1,16 +1,15 @@
-//! The JSON object of a report: a line for each field, and one for each element of its lists.
+//! The JSON object of a report.
 
 use std::io::{self, Write};
 
+use serde::ser::Error;
 use serde::{Serialize, Serializer};
-use serde_json::ser::Formatter;
 
+use super::visible;
 use crate::finding::Finding;
 
 /// It changes only if a field is removed or changes its meaning.
 const SCHEMA: u32 = 1;
-/// Values nested deeper than this stay on their line.
-const BROKEN_DEPTH: usize = 2;
 
 #[derive(Serialize)]
 struct Document<'a, T> {
@@ -21,8 +20,8 @@ struct Document<'a, T> {
 }
 
 pub fn write(out: &mut impl Write, body: &impl Serialize, findings: &[Finding]) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, Shallow::default());
-    Document { schema: SCHEMA, body, findings }.serialize(&mut serializer)?;
+    let document = Document { schema: SCHEMA, body, findings };
+    serde_json::to_writer_pretty(EscapeControls(&mut *out), &document)?;
     writeln!(out)
 }
 
@@ -37,81 +36,59 @@ pub fn name_of(variant: impl Serialize) -> String {
     value.as_str().unwrap_or_default().into()
 }
 
-/// A list that is made while it is written, and never held whole.
+/// A value that is written on one line, as an element of a list that can be very long.
+pub struct OneLine<T>(pub T);
+
+impl<T: Serialize> Serialize for OneLine<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::value::to_raw_value(&self.0).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+/// A list that is made while it is written, and never held whole. Each element takes one line.
 pub struct Lazy<F>(pub F);
 
 impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for Lazy<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0())
+        serializer.collect_seq(self.0().into_iter().map(OneLine))
     }
 }
 
-#[derive(Default)]
-struct Shallow {
-    depth: usize,
-    /// Whether the innermost open list or object has no element yet.
-    is_empty: bool,
-}
+/// JSON itself lets through the C1 controls, on which some terminals act. The serializer writes
+/// whole characters, and never a line break together with a string's text.
+struct EscapeControls<W>(W);
 
-impl Shallow {
-    fn open<W: Write + ?Sized>(&mut self, out: &mut W, mark: &[u8]) -> io::Result<()> {
-        (self.depth, self.is_empty) = (self.depth + 1, true);
-        out.write_all(mark)
-    }
-
-    fn close<W: Write + ?Sized>(&mut self, out: &mut W, mark: &[u8]) -> io::Result<()> {
-        if self.depth <= BROKEN_DEPTH && !self.is_empty {
-            out.write_all(&b"\n    "[..2 * self.depth - 1])?;
+impl<W: Write> Write for EscapeControls<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.is_ascii() {
+            self.0.write_all(bytes)?;
+        } else {
+            self.0.write_all(visible(&String::from_utf8_lossy(bytes)).as_bytes())?;
         }
-        (self.depth, self.is_empty) = (self.depth - 1, false);
-        out.write_all(mark)
+        Ok(bytes.len())
     }
 
-    fn element<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        self.is_empty = false;
-        let separator =
-            if self.depth <= BROKEN_DEPTH { &b",\n    "[..2 + 2 * self.depth] } else { b"," };
-        out.write_all(&separator[usize::from(first)..])
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 
-impl Formatter for Shallow {
-    fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"[")
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"]")
-    }
-
-    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        self.element(out, first)
-    }
-
-    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"{")
-    }
-
-    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"}")
-    }
-
-    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        self.element(out, first)
-    }
-
-    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        out.write_all(if self.depth <= BROKEN_DEPTH { b": " } else { b":" })
-    }
-
-    /// JSON itself lets through the C1 controls, on which some terminals act.
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        fragment: &str,
-    ) -> io::Result<()> {
-        out.write_all(
-            if fragment.is_ascii() { fragment.into() } else { super::visible(fragment) }.as_bytes(),
-        )
+    #[test]
+    fn a_long_list_has_a_line_for_each_element_and_controls_are_escaped() {
+        #[derive(Serialize)]
+        struct Body<L> {
+            name: &'static str,
+            list: L,
+        }
+        let body = Body { name: "é\u{9b}\n", list: Lazy(|| [(1, "\u{202e}"), (2, "")]) };
+        let mut out = Vec::new();
+        write(&mut out, &body, &[]).unwrap();
+        let text = String::from_utf8(out).unwrap();
+        assert!(text.contains("\"name\": \"é\\u009b\\n\",\n"), "{text}");
+        assert!(text.contains("\n    [1,\"\\u202e\"],\n    [2,\"\"]\n"), "{text}");
     }
 }
