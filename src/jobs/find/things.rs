@@ -63,7 +63,7 @@ impl<'a> Matcher<'a> {
             let steps = way.iter().filter_map(|step| match step {
                 PathStep::Stack(bag) => Some(level.item_names().label(bag.id)),
                 PathStep::Tag(b"EnderItems") => Some("ender chest".into()),
-                PathStep::Tag(_) => None,
+                _ => None,
             });
             let holders: Vec<_> =
                 [Cow::from(name)].into_iter().chain(steps).map(|name| excerpt(&name)).collect();
