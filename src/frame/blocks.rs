@@ -1,4 +1,4 @@
-//! The little that a search needs to know of a world.
+//! What a search needs to know of a world: its blocks and tile entities.
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
@@ -10,7 +10,8 @@ use crate::nbt::Compound;
 
 /// A world of blocks. [`WorldBlocks`](super::WorldBlocks) is a save; a `HashMap` is one in memory.
 pub trait Blocks {
-    /// The block at `pos`, whose `y` is within 0 to 255; `None` if its chunk is absent or unreadable.
+    /// The block at `pos`, whose `y` is within 0 to 255; `None` if its chunk is absent or
+    /// unreadable.
     fn block(&self, pos: BlockPos) -> Option<Block>;
 
     /// The tile entity at `pos`.
@@ -63,15 +64,16 @@ impl Tile {
     /// Reads a saved tile entity.
     pub fn from_nbt(nbt: Compound) -> Self {
         let byte = |compound: Compound, name| compound.integer(name).unwrap_or(0) as u8;
-        let tile = Self {
+        let mut tile = Self {
             orient: byte(nbt, "orient"),
             rot: byte(nbt, "rot"),
             is_uncharged: nbt.integer("ch") == Some(0),
             ..Self::new(&nbt.string("id").unwrap_or_default())
         };
-        nbt.compounds("parts").fold(tile, |tile, part| {
-            tile.with_part(&part.string("id").unwrap_or_default(), byte(part, "shape"))
-        })
+        for part in nbt.compounds("parts") {
+            tile = tile.with_part(&part.string("id").unwrap_or_default(), byte(part, "shape"));
+        }
+        tile
     }
 
     /// Sets a motor's orientation byte: `side << 2 | rotation`.

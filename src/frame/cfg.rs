@@ -1,5 +1,5 @@
-//! Forge's `.cfg` syntax: nested `name { }` categories, `T:name=value`, and lists from `T:name <` to
-//! a line that starts with `>`. Comments start with `#`, except inside a list.
+//! Forge's `.cfg` syntax: nested `name { }` categories, `T:name=value`, and lists from `T:name <`
+//! to a line that starts with `>`. Comments start with `#`, except inside a list.
 
 use std::path::Path;
 
@@ -30,12 +30,12 @@ pub(super) fn is_forge_syntax(text: &str) -> bool {
 
 /// A line of a config, quoted unless it is blank.
 pub(super) fn place(path: &Path, line: usize, text: &str) -> Place {
-    let detail = (!text.is_empty()).then(|| excerpt(text));
+    let detail = if text.is_empty() { None } else { Some(excerpt(text)) };
     Place { line: Some(line), detail, ..Place::in_file(path) }
 }
 
-/// Checks the whole file, and returns the last property `name` of the top-level `category`. One
-/// that the game would miss, for its case or its category, goes to `findings`.
+/// Checks the whole file, and returns the last property `name` of the top-level `category`. A
+/// property that the game would not find, because its case or category is wrong, is a finding.
 pub(super) fn find<'a>(
     path: &Path,
     text: &'a str,
@@ -82,7 +82,7 @@ pub(super) fn find<'a>(
                 Some('<') if !marks.as_str().is_empty() => {
                     return fail(
                         "nothing may follow `<` on its line, not even a space: the game would \
-                                 discard this file, and use its defaults"
+                         discard this file, and use its defaults"
                             .into(),
                     );
                 }
@@ -116,8 +116,8 @@ pub(super) fn find<'a>(
 
 fn misplaced(path: &Path, line: usize, category: &str, name: &str) -> Finding {
     let message = format!(
-        "The game does not read this setting, and it was ignored here too. It must be {name:?} in the \
-         category {category:?}, both in exactly that case, and that category in no other."
+        "The game does not read this setting, so it was ignored here too. It must be {name:?} in \
+         the top-level category {category:?}, with exactly those capitals."
     );
     Finding::new(Code::ConfigIgnored, message).at(place(path, line, ""))
 }

@@ -56,7 +56,7 @@ impl Default for LatchConfig {
 }
 
 impl LatchConfig {
-    /// The configs in the `config` folder beside a dimension's world; the defaults if there are none.
+    /// The configs in the `config` folder beside a dimension's world, or else the defaults.
     pub fn discover(dimension: &Dimension) -> Result<Self, FileError> {
         Self::load(None, Some(dimension))
     }
@@ -89,7 +89,8 @@ impl LatchConfig {
         Ok(Self { findings: findings.finish(), ..config })
     }
 
-    /// Takes the move limit and the tile movers from a `ForgeRelocation.cfg`. `path` is only for messages.
+    /// Takes the move limit and the tile movers from a `ForgeRelocation.cfg`. `path` is only for
+    /// messages.
     pub fn with_relocation(
         mut self,
         path: impl AsRef<Path>,
@@ -126,37 +127,17 @@ impl LatchConfig {
         self.limit_path.as_deref()
     }
 
-    /// A file that is `given` replaces the world's latches, but not a `ForgeRelocation.cfg` beside the world.
+    /// Reads the config that is `given`, or else the one beside the world. A given file replaces
+    /// only the latches: the world's `ForgeRelocation.cfg` still applies.
     pub(crate) fn load(
         given: Option<&Path>,
         dimension: Option<&Dimension>,
     ) -> Result<Self, FileError> {
         let games = dimension.and_then(Dimension::world).into_iter().flat_map(World::game_folders);
-        let mut folders: Vec<_> = games.map(|game| game.join("config")).collect();
-        let find = |folders: &[StorePath], name| {
-            folders.iter().map(|folder| folder.join(name)).find(|file| !file.is_missing())
-        };
-        let latch_file = match given {
-            None => find(&folders, LATCH_FILE),
-            Some(path) => {
-                match identify(path).map_err(|error| FileError::new(path, None, error))? {
-                    (folder, PathKind::Folder) => {
-                        folders = vec![folder.clone(), folder.join("config")];
-                        let latch_file = find(&folders, LATCH_FILE);
-                        if latch_file.is_none() && find(&folders, RELOCATION_FILE).is_none() {
-                            let cause = format!(
-                                "there is no {LATCH_FILE} or {RELOCATION_FILE} in this folder"
-                            );
-                            return Err(FileError::new(path, None, cause));
-                        }
-                        latch_file
-                    }
-                    (file, _) => {
-                        folders.insert(0, file.parent());
-                        Some(file)
-                    }
-                }
-            }
+        let beside_world: Vec<_> = games.map(|game| game.join("config")).collect();
+        let (latch_file, folders) = match given {
+            Some(path) => locate_given(path, beside_world)?,
+            None => (find_file(&beside_world, LATCH_FILE), beside_world),
         };
         let config = match &latch_file {
             Some(file) if file.is_file() => {
@@ -165,17 +146,43 @@ impl LatchConfig {
             Some(pipe) => Self::from_reader(pipe.path(), text::open(pipe.path())?)?,
             None => Self::default(),
         };
-        // A list that the game would miss has its finding, which says more.
+        // A list in the wrong category already has a finding, which explains more than this error.
         let has_no_latches = config.path.is_none() && config.findings.is_empty();
-        if let (Some(_), Some(file), true) = (given, &latch_file, has_no_latches) {
+        if let Some(file) = &latch_file
+            && given.is_some()
+            && has_no_latches
+        {
             let cause = "this is no latch config: it has no \"latch registry\" list, and no rule";
             return Err(FileError::new(file.path(), None, cause));
         }
-        match find(&folders, RELOCATION_FILE) {
+        match find_file(&folders, RELOCATION_FILE) {
             Some(file) => config.with_relocation(file.path(), read_text(&file)?.as_bytes()),
             None => Ok(config),
         }
     }
+}
+
+/// The latch file that `path` stands for, and the folders to look in for `ForgeRelocation.cfg`.
+fn locate_given(
+    path: &Path,
+    mut beside_world: Vec<StorePath>,
+) -> Result<(Option<StorePath>, Vec<StorePath>), FileError> {
+    let (given, kind) = identify(path).map_err(|error| FileError::new(path, None, error))?;
+    if kind != PathKind::Folder {
+        beside_world.insert(0, given.parent());
+        return Ok((Some(given), beside_world));
+    }
+    let folders = vec![given.clone(), given.join("config")];
+    let latch_file = find_file(&folders, LATCH_FILE);
+    if latch_file.is_none() && find_file(&folders, RELOCATION_FILE).is_none() {
+        let cause = format!("there is no {LATCH_FILE} or {RELOCATION_FILE} in this folder");
+        return Err(FileError::new(path, None, cause));
+    }
+    Ok((latch_file, folders))
+}
+
+fn find_file(folders: &[StorePath], name: &str) -> Option<StorePath> {
+    folders.iter().map(|folder| folder.join(name)).find(|file| !file.is_missing())
 }
 
 fn owned(lines: Vec<(usize, &str)>) -> Vec<(usize, Box<str>)> {
@@ -183,22 +190,27 @@ fn owned(lines: Vec<(usize, &str)>) -> Vec<(usize, Box<str>)> {
 }
 
 fn plain_rules<'a>(path: &Path, text: &'a str) -> Result<Vec<(usize, &'a str)>, FileError> {
-    let without_comment = |line: &'a str| {
-        let starts_comment = |&(at, _): &(usize, &str)| {
-            line[..at].chars().next_back().is_none_or(char::is_whitespace)
-        };
-        line[..line.match_indices('#').find(starts_comment).map_or(line.len(), |(at, _)| at)].trim()
-    };
-    let rules: Vec<_> =
-        (1..).zip(text.lines().map(without_comment)).filter(|(_, line)| !line.is_empty()).collect();
-    match rules.iter().find(|(_, line)| !line.contains("->")) {
-        Some(&(number, line)) => Err(FileError::new(
-            path,
-            Some(number),
-            format_args!("expected `key -> value`, not {:?}", excerpt(line)),
-        )),
-        None => Ok(rules),
+    let mut rules = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let rule = without_comment(line).trim();
+        if rule.contains("->") {
+            rules.push((number, rule));
+        } else if !rule.is_empty() {
+            let cause = format!("expected `key -> value`, not {:?}", excerpt(rule));
+            return Err(FileError::new(path, Some(number), cause));
+        }
     }
+    Ok(rules)
+}
+
+/// A `#` inside a word is part of a name.
+fn without_comment(line: &str) -> &str {
+    for (at, _) in line.match_indices('#') {
+        if at == 0 || line[..at].ends_with(char::is_whitespace) {
+            return &line[..at];
+        }
+    }
+    line
 }
 
 struct List<'a> {
@@ -238,8 +250,8 @@ fn find_move_limit(
     let limit = written.trim().parse().map_err(|_| refusal())?;
     if written != written.trim() {
         let message = format!(
-            "The game crashes at start-up on a space before or after the number. The limit was applied \
-             here. Write `I:moveLimit={limit}`."
+            "The game crashes at start-up on a space before or after the number. The limit was \
+             applied here. Write `I:moveLimit={limit}`."
         );
         findings
             .push(Finding::new(Code::ConfigCrashesGame, message).at(cfg::place(path, line, "")));

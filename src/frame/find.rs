@@ -8,7 +8,7 @@ use super::{LatchConfig, Search, SearchError, Side, StickRules, Verdict, WorldBl
 use crate::chunk::{BlockId, BlockPos, Chunk};
 use crate::finding::{Finding, Findings};
 use crate::support::{FileError, Workers};
-use crate::world::{Coverage, Dimension, Input, Visit, scan};
+use crate::world::{Coverage, Dimension, Input, LevelDat, PerWorld, Visit, scan};
 
 #[derive(Debug)]
 pub(crate) struct FoundMotors {
@@ -42,18 +42,21 @@ pub(crate) fn find_motors(
     // A wrong path is refused before the scan, and even if there is no motor.
     LatchConfig::load(config, None)?;
     let mut findings = Findings::new(workers);
-    let mut ids_by_world = BTreeMap::new();
-    for dimension in input.dimensions() {
-        ids_by_world.entry(world_of(dimension)).or_insert_with(|| {
-            let level = dimension.level();
-            findings.extend(level.missing_names());
-            SpecialIds::new(level.block_names())
-        });
+    for world in input.worlds() {
+        findings.extend(world.level().missing_names());
+    }
+    if input.dimensions().iter().any(|dimension| dimension.world().is_none()) {
+        findings.extend(LevelDat::default().missing_names());
     }
 
     let mut by_dimension = BTreeMap::<usize, Vec<_>>::new();
-    let visitor =
-        || |visit: &Visit| motors_in(visit.chunk, &ids_by_world[&world_of(visit.dimension)]);
+    let ids_by_world = PerWorld::new(input);
+    let visitor = || {
+        |visit: &Visit| {
+            let read_ids = || SpecialIds::new(visit.dimension.level().block_names());
+            motors_in(visit.chunk, ids_by_world.get_or_init(visit.dimension.world(), read_ids))
+        }
+    };
     let coverage = scan(input, workers, &mut findings, visitor, |scanned, cells, _| {
         for cell in cells.into_iter().flatten() {
             by_dimension.entry(scanned.dimension_index).or_default().push(cell);
@@ -83,10 +86,6 @@ pub(crate) fn find_motors(
         }
     }
     Ok(FoundMotors { motors, findings: findings.finish(), coverage })
-}
-
-fn world_of(dimension: &Dimension) -> Option<&Path> {
-    dimension.world().map(|world| world.folder.path())
 }
 
 fn motors_in(chunk: &Chunk, ids: &SpecialIds) -> Vec<(BlockPos, BlockId)> {

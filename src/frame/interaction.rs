@@ -1,11 +1,11 @@
-//! The user's own frames: the third tier of the stick rules.
+//! Frames that the user defines. They apply to blocks that are not frames already.
 
-use super::latch::{Names, Pattern};
+use super::names::{BlockPattern, NameLookup};
 use super::{Blocks, Side, Sides};
 use crate::chunk::{Block, BlockNames, BlockPos};
 use crate::support::words::list;
 
-/// A frame's two answers for each side.
+/// The sides on which a frame grabs, and those on which it can be grabbed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Faces {
     /// Where it grabs.
@@ -21,7 +21,7 @@ impl Faces {
     }
 }
 
-/// Makes frames of blocks that are none by themselves. The first interaction that matches counts.
+/// Makes ordinary blocks act as frames. The first interaction that matches counts.
 pub trait Interaction: Send + Sync {
     /// The faces of `block`, which is at `pos`; `None` if this rule is not about it.
     ///
@@ -32,7 +32,7 @@ pub trait Interaction: Send + Sync {
 /// An interaction that makes a frame of one kind of block.
 #[derive(Clone, Copy, Debug)]
 pub struct FrameRule {
-    pattern: Pattern,
+    pattern: BlockPattern,
     faces: Faces,
 }
 
@@ -44,10 +44,11 @@ pub struct FrameRuleError(pub(super) String);
 impl FrameRule {
     /// Parses `NAME[mMETA][=SIDES[/SIDES]]`, as in `woolm14=up,north`. A name may also be an id.
     ///
-    /// Two lists are where it sticks out and where it sticks in, as in `wool=none/all`; one is both.
+    /// With two lists, as in `wool=none/all`, the first says where it sticks out and the second
+    /// where it sticks in. One list says both.
     pub fn parse(text: &str, names: &BlockNames) -> Result<Self, FrameRuleError> {
         let (block, sides) = text.rsplit_once('=').unwrap_or((text, "all"));
-        let pattern = Names::new(names).typed_pattern(block).map_err(FrameRuleError)?;
+        let pattern = NameLookup::new(names).typed_pattern(block).map_err(FrameRuleError)?;
         let (sticks_out, sticks_in) = sides.split_once('/').unwrap_or((sides, sides));
         let faces =
             Faces { sticks_out: parse_sides(sticks_out)?, sticks_in: parse_sides(sticks_in)? };
@@ -75,6 +76,6 @@ fn parse_side(word: &str) -> Result<Side, FrameRuleError> {
 
 impl Interaction for FrameRule {
     fn faces(&self, _: &dyn Blocks, _: BlockPos, block: Block) -> Option<Faces> {
-        Pattern::of(block).contains(&self.pattern).then_some(self.faces)
+        BlockPattern::of(block).contains(&self.pattern).then_some(self.faces)
     }
 }

@@ -41,9 +41,10 @@ pub struct Evidence {
 impl Evidence {
     /// What the block probably is; `None` without a single cell to go by.
     ///
-    /// Stairs, slabs and farmland are dark inside and yet soft, so `Solid` is the weaker answer.
+    /// Stairs, slabs and farmland are dark inside and yet soft, so `Solid` is less certain.
     pub fn likely(self) -> Option<Solidity> {
-        // Not any light: a generator or a frame that sets a block leaves the cell's light as it was.
+        // A few lit cells prove nothing: a world generator or a frame can place a solid block
+        // without updating the light in its cell.
         if self.lit > self.dark {
             Some(Solidity::Soft)
         } else if self.dark > 0 {
@@ -84,7 +85,7 @@ impl<'d> LightSurvey<'d> {
         ids.iter().map(|id| known[id]).collect()
     }
 
-    /// What is wrong with the chunks that it read. They only make the sample smaller, so each is a note.
+    /// What is wrong with the chunks that it read. Each is a note, as it only shrinks the sample.
     pub fn findings(&self) -> Vec<Finding> {
         let findings = lock(&self.findings).clone().finish();
         findings.into_iter().map(|finding| finding.with_level(Level::Note)).collect()
@@ -97,11 +98,13 @@ impl<'d> LightSurvey<'d> {
             if !open.values().any(wants_more) {
                 break;
             }
-            // The error is among the findings.
+            // An unreadable chunk is already in `findings`.
             let _ = reader.visit(pos, &mut findings, |visit| {
                 for (&id, sample) in &mut *open {
                     if visit.chunk.light_populated && wants_more(sample) {
-                        visit.chunk.places_of(id).for_each(|pos| sample.add(visit.chunk, pos));
+                        for pos in visit.chunk.places_of(id) {
+                            sample.add(visit.chunk, pos);
+                        }
                     }
                 }
             });
@@ -141,7 +144,7 @@ impl Sample {
         if inside < outside && outside >= BRIGHT {
             self.by_block_light.add(inside);
         }
-        // Light that came in is weaker than its source, unless that lies unseen in the next chunk.
+        // A cell as bright as all its neighbours is a lamp, unless the next chunk lights it.
         let is_at_edge = Side::ALL.iter().any(|side| side.of(pos).chunk() != pos.chunk());
         self.is_lamp |= inside > 0 && inside >= outside && !is_at_edge;
     }

@@ -1,24 +1,25 @@
 //! Frame structures: which blocks move together, whether a motor will run, and how far.
 //!
-//! The rules are those of MCFrames and ForgeRelocation for 1.7.10, quirks included. The search sees
-//! the world only through [`Blocks`], and keeps no state outside its own call.
+//! The rules are those of MCFrames and ForgeRelocation for 1.7.10, quirks included. The search
+//! sees the world only through [`Blocks`], and keeps no state outside its own call.
 
 mod blocks;
 mod cfg;
 mod config;
 mod find;
-mod hazards;
 mod interaction;
 mod latch;
 mod light;
 mod motor;
 mod movers;
+mod names;
 mod overlay;
 mod rules;
 mod run;
 mod search;
 mod side;
 mod tally;
+mod warnings;
 mod why;
 mod world;
 

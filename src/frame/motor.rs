@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::blocks::block_at;
-use super::hazards::Hazards;
 use super::rules::Motor;
+use super::warnings::MoveWarnings;
 use super::{Evidence, Search, SearchError, Side, Structure};
 use crate::chunk::{Block, BlockId, BlockPos};
 
@@ -110,26 +110,27 @@ pub struct Front {
     pub pos: BlockPos,
     /// What is there; `None` outside the world, and in an absent chunk.
     pub block: Option<Block>,
-    /// What the light says of a modded block, if the search was asked to look. On an obstacle or a
-    /// crushed front, it means that this is an inference.
+    /// What the light says of a modded block, if the search was asked to look. An obstacle or a
+    /// crushed front has it only if it was decided by that.
     pub evidence: Option<Evidence>,
 }
 
 impl Search<'_> {
-    /// What the motor or actuator at `pos` would do. It excludes itself, so it can be in its own way.
+    /// What the motor or actuator at `pos` would do. It never moves itself, so it can be in the
+    /// way of its own structure.
     pub fn motor(&self, pos: BlockPos) -> Result<Move, SearchError> {
         let (working_face, direction) = self.orientation(pos)?;
         let start = working_face.of(pos);
         let mut structure = Structure::default();
         let is_idle = self
-            .look(start, &mut structure.hazards)
+            .read_cell(start, &mut structure.warnings)
             .is_none_or(|block| self.rules.is_air(self.blocks, start, block));
         if !is_idle {
             structure = self.clone().exclude([pos]).structure(start)?;
         }
         let cells = front_cells(&structure, direction);
         let Fronts { obstacles, unknown, crushed } =
-            self.sort_fronts(&cells, &mut structure.hazards);
+            self.sort_fronts(&cells, &mut structure.warnings);
         let verdict = if is_idle {
             Verdict::Idle
         } else if structure.members().len() as i64 > self.rules.move_limit {
@@ -142,10 +143,10 @@ impl Search<'_> {
             Verdict::Moves
         };
         if cells.len() > MOST_ROWS_SENT && verdict != Verdict::TooLarge {
-            structure.hazards.disconnecting.insert(pos, cells.len());
+            structure.warnings.disconnecting.insert(pos, cells.len());
         }
         if self.motor_at(pos)?.is_uncharged {
-            structure.hazards.uncharged.insert(pos);
+            structure.warnings.uncharged.insert(pos);
         }
         Ok(Move {
             motor: pos,
@@ -184,15 +185,16 @@ impl Search<'_> {
         })
     }
 
-    fn sort_fronts(&self, cells: &[BlockPos], hazards: &mut Hazards) -> Fronts {
+    fn sort_fronts(&self, cells: &[BlockPos], warnings: &mut MoveWarnings) -> Fronts {
         let mut fronts = Fronts::default();
         for &pos in cells {
-            let block = if pos.is_in_world() { self.look(pos, hazards) } else { None };
+            let block = if pos.is_in_world() { self.read_cell(pos, warnings) } else { None };
             let solidity = match block {
-                None if pos.is_in_world() => None,
-                None => Some(Solidity::Solid),
                 Some(block) if self.rules.is_air(self.blocks, pos, block) => continue,
                 Some(block) => self.rules.solidity(block),
+                // An absent chunk may hold anything; the edge of the world stops every move.
+                None if pos.is_in_world() => None,
+                None => Some(Solidity::Solid),
             };
             fronts.add(Front { pos, block, evidence: None }, solidity);
         }
@@ -231,7 +233,7 @@ impl Fronts {
     }
 }
 
-/// The cell ahead of each row: by chunk, so that each is loaded once.
+/// The cell ahead of each row, sorted by chunk so that each chunk is loaded once.
 fn front_cells(structure: &Structure, direction: Side) -> Vec<BlockPos> {
     let ahead = structure.members().iter().map(|member| direction.of(member.pos));
     let mut cells: Vec<_> = ahead.filter(|&pos| !structure.contains(pos)).collect();

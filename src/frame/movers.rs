@@ -1,10 +1,11 @@
-//! Tile movers: how the game carries each block. Only `static`, which does not, changes the outcome.
+//! Tile movers: how the game carries each block. Only `static`, which leaves a block behind,
+//! changes the outcome of a move.
 
 use rustc_hash::FxHashMap;
 
 use super::LatchConfig;
 use super::cfg::place;
-use super::latch::{Names, Pattern, why_inert};
+use super::names::{BlockPattern, NameLookup};
 use crate::chunk::{Block, BlockId, BlockNames};
 use crate::finding::{Code, Finding, Findings};
 use crate::support::words::{excerpt, list};
@@ -28,20 +29,20 @@ const PREFERRED_MODS: [&str; 13] = [
     "ProjRed|Transportation",
     "Translocator",
 ];
-/// Past this many, a key that matches nothing gets no suggestion: that compares with every name.
+/// Further keys that match nothing get no suggestion, which means comparing every name.
 const EXPLAINED_KEYS: usize = 100;
 
 /// Whether each block's mover is `static`, from the most particular key to the least.
 #[derive(Debug, Default)]
 pub(super) struct Movers {
-    by_block: FxHashMap<Pattern, bool>,
+    by_block: FxHashMap<BlockPattern, bool>,
     by_mod: FxHashMap<BlockId, bool>,
     by_default: bool,
     has_static: bool,
 }
 
 /// One `key -> mover` of the list.
-struct Entry<'a> {
+struct MoverLine<'a> {
     line: usize,
     text: &'a str,
     key: &'a str,
@@ -56,7 +57,7 @@ impl Movers {
         };
         let mut entries = Vec::new();
         for (line, text) in &list.lines {
-            match Entry::parse(*line, text) {
+            match MoverLine::parse(*line, text) {
                 Some(entry) => entries.push(entry),
                 None => report(Code::ConfigCrashesGame, *line, text, CRASH.into()),
             }
@@ -75,48 +76,55 @@ impl Movers {
         if !self.has_static || block.is_air() {
             return false;
         }
-        let own = Pattern::of(block).iter().find_map(|pattern| self.by_block.get(pattern));
+        let own = BlockPattern::look_up(&self.by_block, block);
         *own.or_else(|| self.by_mod.get(&block.id)).unwrap_or(&self.by_default)
     }
 }
 
-const CRASH: &str = "The game crashes at start-up on a line of the mover list that is not `key -> mover`, even \
-                     a blank one or a comment. It was skipped here. Complete or delete it.";
+const CRASH: &str = "The game crashes at start-up on a line of the mover list that is not `key -> \
+    mover`, even a blank one or a comment. It was skipped here. Complete or delete it.";
 
-impl<'a> Entry<'a> {
+impl<'a> MoverLine<'a> {
     fn parse(line: usize, text: &'a str) -> Option<Self> {
         let (key, mover) = text.rsplit_once("->")?;
         let (key, mover) = (key.trim(), mover.trim());
         // The game's pattern wants three characters on each side.
-        (key.len() >= 3 && mover.len() >= 3).then_some(Self { line, text, key, mover })
+        if key.len() < 3 || mover.len() < 3 {
+            return None;
+        }
+        Some(Self { line, text, key, mover })
     }
 }
 
 /// The game reads the list into a map before it looks at any mover's name.
-fn last_of_each_key(entries: Vec<Entry>) -> impl Iterator<Item = Entry> {
+fn last_of_each_key(entries: Vec<MoverLine>) -> impl Iterator<Item = MoverLine> {
     let last: FxHashMap<_, _> = entries.iter().map(|entry| (entry.key, entry.line)).collect();
     entries.into_iter().filter(move |entry| last[entry.key] == entry.line)
 }
 
 /// Binds keys to one world's blocks.
 struct Binder<'a> {
-    names: Names<'a>,
-    /// Every mod that has a block, with what its own key says.
+    names: NameLookup<'a>,
+    /// Every mod that has a block, and whether its mover is `static`, if it has one of its own.
     mods: FxHashMap<&'a str, Option<bool>>,
     movers: Movers,
-    inert_keys: usize,
+    unmatched_keys: usize,
 }
 
 impl<'a> Binder<'a> {
     fn new(names: &'a BlockNames) -> Self {
-        let preset = |name| (name == LOCKED_MOD || PREFERRED_MODS.contains(&name)).then_some(false);
-        let mods = names.iter().map(|(_, name)| mod_of(name)).map(|name| (name, preset(name)));
-        let (mods, movers) = (mods.collect(), Movers::default());
-        Self { names: Names::new(names), mods, movers, inert_keys: 0 }
+        let mut mods = FxHashMap::default();
+        for (_, name) in names.iter() {
+            let mod_id = mod_of(name);
+            let has_own_mover = mod_id == LOCKED_MOD || PREFERRED_MODS.contains(&mod_id);
+            mods.insert(mod_id, if has_own_mover { Some(false) } else { None });
+        }
+        let movers = Movers::default();
+        Self { names: NameLookup::new(names), mods, movers, unmatched_keys: 0 }
     }
 
     /// Fails with the cause if the line does not do what it says.
-    fn bind(&mut self, &Entry { key, mover, .. }: &Entry) -> Result<(), String> {
+    fn bind(&mut self, &MoverLine { key, mover, .. }: &MoverLine) -> Result<(), String> {
         if !MOVERS.contains(&mover) {
             let (mover, known) = (excerpt(mover), list(MOVERS));
             return Err(format!(
@@ -125,29 +133,28 @@ impl<'a> Binder<'a> {
         }
         let is_static = mover == "static";
         self.movers.has_static |= is_static;
-        let outcome = match key.strip_prefix("mod:") {
-            Some(name) => self.bind_mod(name, is_static),
-            None if key == "default" => {
-                self.movers.by_default = is_static;
-                Ok(())
-            }
-            None => self.bind_block(key, is_static),
+        let outcome = if let Some(name) = key.strip_prefix("mod:") {
+            self.bind_mod(name, is_static)
+        } else if key == "default" {
+            self.movers.by_default = is_static;
+            Ok(())
+        } else {
+            self.bind_block(key, is_static)
         };
         // The game itself writes `coordpush` lines for mods that are not installed.
         if is_static { outcome } else { Ok(()) }
     }
 
     fn bind_mod(&mut self, name: &str, is_static: bool) -> Result<(), String> {
-        match self.mods.get_mut(name) {
-            _ if name == "minecraft" => {
-                Err("no mod has the id `minecraft`. Name each block, or use `default`.".into())
-            }
-            _ if name == LOCKED_MOD => Err(format!("{LOCKED_MOD} insists on its own mover.")),
-            None => Err(format!("this world has no block of a mod `{}`.", excerpt(name))),
-            Some(own) => {
-                *own = Some(is_static);
-                Ok(())
-            }
+        if name == "minecraft" {
+            Err("no mod has the id `minecraft`. Name each block, or use `default`.".into())
+        } else if name == LOCKED_MOD {
+            Err(format!("{LOCKED_MOD} always uses its own mover."))
+        } else if let Some(own) = self.mods.get_mut(name) {
+            *own = Some(is_static);
+            Ok(())
+        } else {
+            Err(format!("this world has no block of a mod `{}`.", excerpt(name)))
         }
     }
 
@@ -156,11 +163,11 @@ impl<'a> Binder<'a> {
             self.movers.by_block.insert(pattern, is_static);
             return Ok(());
         }
-        self.inert_keys += 1;
-        if self.inert_keys > EXPLAINED_KEYS {
+        self.unmatched_keys += 1;
+        if self.unmatched_keys > EXPLAINED_KEYS {
             return Err("its key matches no block.".into());
         }
-        Err(why_inert(&self.names, key))
+        Err(self.names.why_no_match(key))
     }
 
     fn finish(self, names: &BlockNames) -> Movers {

@@ -5,8 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::latch::{LatchSet, Latches, Names, Pattern};
+use super::latch::{LatchSet, Latches};
 use super::movers::Movers;
+use super::names::{BlockPattern, NameLookup};
 use super::{Blocks, Faces, FrameRuleError, Interaction, LatchConfig, Side, Sides, Solidity};
 use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::finding::{Finding, Findings};
@@ -42,7 +43,7 @@ impl Display for Rule {
 
 /// The blocks that the rules know by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Special {
+pub(super) enum SpecialBlock {
     Frame,
     Motor,
     Machine1,
@@ -53,18 +54,18 @@ pub(super) enum Special {
     MovingRow,
 }
 
-const SPECIAL_NAMES: [(&str, Special); 6] = [
-    ("MCFrames:mcframes.frame", Special::Frame),
-    ("MCFrames:mcframes.motor", Special::Motor),
-    ("ProjRed|Expansion:projectred.expansion.machine1", Special::Machine1),
-    ("ProjRed|Expansion:projectred.expansion.machine2", Special::Machine2),
-    ("ForgeMultipart:block", Special::Multipart),
-    ("ForgeRelocation:relocation.blockmovingrow", Special::MovingRow),
+const SPECIAL_NAMES: [(&str, SpecialBlock); 6] = [
+    ("MCFrames:mcframes.frame", SpecialBlock::Frame),
+    ("MCFrames:mcframes.motor", SpecialBlock::Motor),
+    ("ProjRed|Expansion:projectred.expansion.machine1", SpecialBlock::Machine1),
+    ("ProjRed|Expansion:projectred.expansion.machine2", SpecialBlock::Machine2),
+    ("ForgeMultipart:block", SpecialBlock::Multipart),
+    ("ForgeRelocation:relocation.blockmovingrow", SpecialBlock::MovingRow),
 ];
 
 /// The ids that one world gives them.
 #[derive(Debug)]
-pub(super) struct SpecialIds(Vec<(BlockId, Special)>);
+pub(super) struct SpecialIds(Vec<(BlockId, SpecialBlock)>);
 
 impl SpecialIds {
     pub fn new(names: &BlockNames) -> Self {
@@ -74,19 +75,21 @@ impl SpecialIds {
 
     /// The ids that are a motor or an actuator with some metadata.
     pub fn of_motors(&self) -> impl Iterator<Item = BlockId> {
-        let motors =
-            self.0.iter().filter(|(_, kind)| matches!(kind, Special::Motor | Special::Machine2));
+        let motors = self
+            .0
+            .iter()
+            .filter(|(_, kind)| matches!(kind, SpecialBlock::Motor | SpecialBlock::Machine2));
         motors.map(|&(id, _)| id)
     }
 
     pub fn is_motor(&self, block: Block) -> bool {
         matches!(
             (self.get(block), block.meta),
-            (Some(Special::Motor), _) | (Some(Special::Machine2), 8 | 9)
+            (Some(SpecialBlock::Motor), _) | (Some(SpecialBlock::Machine2), 8 | 9)
         )
     }
 
-    fn get(&self, block: Block) -> Option<Special> {
+    fn get(&self, block: Block) -> Option<SpecialBlock> {
         self.0.iter().find(|(id, _)| *id == block.id).map(|&(_, special)| special)
     }
 }
@@ -118,7 +121,7 @@ pub struct StickRules {
     pub(super) has_default_latches: bool,
     special: SpecialIds,
     interactions: Vec<Box<dyn Interaction>>,
-    declared: FxHashMap<Pattern, Solidity>,
+    declared: FxHashMap<BlockPattern, Solidity>,
     findings: Vec<Finding>,
 }
 
@@ -130,7 +133,7 @@ pub(super) struct Grip<'r> {
 
 /// Whether a cell sticks to its neighbour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum Contact {
     Sticks(Rule),
     /// The neighbour is a frame of this kind that does not stick in.
     Closed(Rule),
@@ -161,10 +164,10 @@ impl StickRules {
         self.interactions.push(Box::new(interaction));
     }
 
-    /// Says what the block `NAME[mMETA]` is as a front, in place of anything known about it. A name
-    /// may also be an id, and a rule with metadata wins over one without.
+    /// Says whether the block `NAME[mMETA]` stops a move, in place of anything known about it. A
+    /// name may also be an id, and a rule with metadata wins over one without.
     pub fn declare(&mut self, block: &str, solidity: Solidity) -> Result<(), FrameRuleError> {
-        let pattern = Names::new(&self.names).typed_pattern(block).map_err(FrameRuleError)?;
+        let pattern = NameLookup::new(&self.names).typed_pattern(block).map_err(FrameRuleError)?;
         if *self.declared.entry(pattern).or_insert(solidity) != solidity {
             return Err(FrameRuleError(format!("`{block}` cannot be both solid and soft")));
         }
@@ -181,35 +184,37 @@ impl StickRules {
         &self.findings
     }
 
-    pub(super) fn special(&self, block: Block) -> Option<Special> {
+    pub(super) fn special(&self, block: Block) -> Option<SpecialBlock> {
         self.special.get(block)
     }
 
     /// A multipart block with no tile entity or no parts is air too.
     pub(super) fn is_air(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> bool {
         block.is_air()
-            || self.special(block) == Some(Special::Multipart)
+            || self.special(block) == Some(SpecialBlock::Multipart)
                 && !blocks.tile(pos).is_some_and(|tile| tile.has_parts)
     }
 
     /// `None` for a modded block that nobody has said anything about.
     pub(super) fn solidity(&self, block: Block) -> Option<Solidity> {
-        let declared = Pattern::of(block).iter().find_map(|pattern| self.declared.get(pattern));
-        declared.copied().or_else(|| match self.special(block) {
-            Some(Special::Machine1 | Special::Machine2) => Some(Solidity::Solid),
-            Some(_) => Some(Solidity::Soft),
-            None if self.names.facts(block.id)?.soft => Some(Solidity::Soft),
-            None => Some(Solidity::Solid),
-        })
+        if let Some(&declared) = BlockPattern::look_up(&self.declared, block) {
+            return Some(declared);
+        }
+        let is_soft = match self.special(block) {
+            Some(SpecialBlock::Machine1 | SpecialBlock::Machine2) => false,
+            Some(_) => true,
+            None => self.names.facts(block.id)?.soft,
+        };
+        Some(if is_soft { Solidity::Soft } else { Solidity::Solid })
     }
 
-    /// One without a tile entity has orientation 0.
+    /// A motor without a tile entity has orientation 0.
     pub(super) fn motor(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<Motor> {
         if !self.special.is_motor(block) {
             return None;
         }
         let tile = blocks.tile(pos);
-        Some(if self.special(block) == Some(Special::Motor) {
+        Some(if self.special(block) == Some(SpecialBlock::Motor) {
             let orientation = tile.map_or(0, |tile| tile.orient);
             Motor { orientation, is_actuator: false, is_uncharged: false }
         } else {
@@ -224,33 +229,33 @@ impl StickRules {
     }
 
     /// Whether the cell with `grip` sticks to `block`, its neighbour at `pos` on `side`.
-    pub(super) fn step(
+    pub(super) fn contact(
         &self,
         blocks: &dyn Blocks,
         grip: &Grip,
         side: Side,
         pos: BlockPos,
         block: Block,
-    ) -> Step {
-        match grip.sticks_out(side) {
-            Some(rule) => match self.frame(blocks, pos, block) {
-                Some((kind, faces)) if !faces.sticks_in.contains(side.opposite()) => {
-                    Step::Closed(kind)
-                }
-                _ => Step::Sticks(rule),
-            },
-            None if grip.latches.is_some_and(|set| set.line_for(block).is_some()) => {
-                Step::Sticks(Rule::Latch)
+    ) -> Contact {
+        if let Some(rule) = grip.sticks_out(side) {
+            if let Some((kind, faces)) = self.frame(blocks, pos, block)
+                && !faces.sticks_in.contains(side.opposite())
+            {
+                return Contact::Closed(kind);
             }
-            None => Step::Loose,
+            Contact::Sticks(rule)
+        } else if grip.latch_line(block).is_some() {
+            Contact::Sticks(Rule::Latch)
+        } else {
+            Contact::Loose
         }
     }
 
-    /// The three tiers: the block, its tile entity, the interactions.
+    /// What kind of frame a cell is: by its block, else its tile entity, else the interactions.
     fn frame(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<(Rule, Faces)> {
         let built_in = match self.special(block) {
-            Some(Special::Frame) => Some((Rule::Frame, Faces::both(Sides::ALL))),
-            Some(Special::Multipart) => {
+            Some(SpecialBlock::Frame) => Some((Rule::Frame, Faces::both(Sides::ALL))),
+            Some(SpecialBlock::Multipart) => {
                 let tile = blocks.tile(pos).filter(|tile| tile.has_frame_part);
                 tile.map(|tile| (Rule::MultipartFrame, Faces::both(tile.covered.others())))
             }
@@ -268,6 +273,11 @@ impl StickRules {
 }
 
 impl Grip<'_> {
+    /// The line of the latch rule that holds `block`.
+    pub fn latch_line(&self, block: Block) -> Option<usize> {
+        self.latches?.line_for(block)
+    }
+
     pub fn sticks_out(&self, side: Side) -> Option<Rule> {
         self.frame.filter(|(_, faces)| faces.sticks_out.contains(side)).map(|(rule, _)| rule)
     }

@@ -1,11 +1,11 @@
-//! A machine over many steps. The game remembers nothing between moves, so each step searches afresh.
+//! A machine over many steps. As in the game, each step searches for the structure afresh.
 
 use std::iter;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::hazards::Hazards;
+use super::warnings::MoveWarnings;
 use super::{Evidence, Member, Move, Overlay, Search, SearchError, Side, Verdict, Why};
 use crate::chunk::{Block, BlockPos};
 use crate::finding::Finding;
@@ -35,7 +35,7 @@ pub struct Run<'a> {
     pub world: Overlay<'a>,
     /// About the last firing.
     pub(crate) why: Vec<Why>,
-    hazards: Hazards,
+    warnings: MoveWarnings,
 }
 
 /// One motor's part in a [`Run`].
@@ -80,7 +80,7 @@ impl Run<'_> {
 
     /// The [findings](super::Structure::findings) of all its steps.
     pub fn findings(&self) -> Vec<Finding> {
-        self.hazards.findings()
+        self.warnings.findings()
     }
 }
 
@@ -119,56 +119,56 @@ impl<'a> Search<'a> {
         steps: usize,
         asked: &[BlockPos],
     ) -> Result<Run<'a>, SearchError> {
-        let mut machine = Machine::new(self, iter::once(first).chain(others.iter().copied()))?;
-        let (mut world, mut hazards) = (Overlay::new(self.blocks), Hazards::default());
+        let mut log = RunLog::new(self, iter::once(first).chain(others.iter().copied()))?;
+        let (mut world, mut warnings) = (Overlay::new(self.blocks), MoveWarnings::default());
         let mut pos = first;
         loop {
             let search = self.on(&world);
             let attempt = search.motor(pos)?;
-            hazards.merge(&attempt.structure.hazards);
-            let is_made = attempt.verdict == Verdict::Moves && machine.steps < steps;
+            warnings.merge(&attempt.structure.warnings);
+            let is_made = attempt.verdict == Verdict::Moves && log.steps < steps;
             if is_made {
-                machine.record(&attempt);
+                log.record(&attempt);
             }
-            let end = match machine.next_motor() {
-                _ if !is_made || machine.steps == steps => attempt.verdict,
-                None => Verdict::Destroyed,
-                Some(next) => {
+            let mut end = attempt.verdict;
+            if is_made && log.steps < steps {
+                if let Some(next) = log.next_motor() {
                     pos = next;
                     world.apply(&attempt);
                     continue;
                 }
-            };
+                end = Verdict::Destroyed;
+            }
             let why = search.exclude([pos]).explain(&attempt.structure, asked);
             if is_made {
                 world.apply(&attempt);
             }
             return Ok(Run {
-                steps: machine.steps,
+                steps: log.steps,
                 end,
                 last: attempt,
-                blocks: machine.last_moved(),
-                motors: machine.motors.iter().map(|motor| motor.run).collect(),
-                picked_up: machine.picked_up.events,
-                left: machine.left.events,
-                crushed: machine.crushed,
+                blocks: log.last_moved(),
+                motors: log.motors.iter().map(|motor| motor.run).collect(),
+                picked_up: log.picked_up.events,
+                left: log.left.events,
+                crushed: log.crushed,
                 world,
                 why,
-                hazards,
+                warnings,
             });
         }
     }
 }
 
-/// The books of a run.
+/// What has happened in a run so far.
 #[derive(Default)]
-struct Machine {
+struct RunLog {
     motors: Vec<FollowedMotor>,
     /// Indices of `motors`; one may fire more than once in a round.
-    turns: Vec<usize>,
+    firing_order: Vec<usize>,
     steps: usize,
-    picked_up: FirstTimes,
-    left: FirstTimes,
+    picked_up: DistinctEvents,
+    left: DistinctEvents,
     crushed: Vec<RunEvent>,
 }
 
@@ -178,45 +178,47 @@ struct FollowedMotor {
     load: Option<Vec<Member>>,
 }
 
-impl Machine {
+impl RunLog {
     fn new(search: &Search, motors: impl Iterator<Item = BlockPos>) -> Result<Self, SearchError> {
-        let mut machine = Self::default();
+        let mut log = Self::default();
         for start in motors {
-            let known = machine.motors.iter().position(|motor| motor.run.start == start);
-            machine.turns.push(known.unwrap_or(machine.motors.len()));
+            let known = log.motors.iter().position(|motor| motor.run.start == start);
+            log.firing_order.push(known.unwrap_or(log.motors.len()));
             if known.is_none() {
                 let (_, direction) = search.orientation(start)?;
                 let run = MotorRun { start, end: Some(start), direction, distance: 0 };
-                machine.motors.push(FollowedMotor { run, load: None });
+                log.motors.push(FollowedMotor { run, load: None });
             }
         }
-        Ok(machine)
+        Ok(log)
     }
 
-    /// Whose turn it is after `steps` moves.
-    fn turn(&self, steps: usize) -> usize {
-        self.turns[steps % self.turns.len()]
+    /// The index of the motor that fires after `steps` moves.
+    fn motor_after(&self, steps: usize) -> usize {
+        self.firing_order[steps % self.firing_order.len()]
     }
 
     /// Where the motor that fires next is; `None` if it is destroyed.
     fn next_motor(&self) -> Option<BlockPos> {
-        self.motors[self.turn(self.steps)].run.end
+        self.motors[self.motor_after(self.steps)].run.end
     }
 
     fn last_moved(&self) -> Vec<Member> {
-        let load =
-            self.steps.checked_sub(1).and_then(|step| self.motors[self.turn(step)].load.as_ref());
+        let load = self
+            .steps
+            .checked_sub(1)
+            .and_then(|step| self.motors[self.motor_after(step)].load.as_ref());
         load.into_iter().flatten().filter(|member| !member.is_static).copied().collect()
     }
 
     fn record(&mut self, made: &Move) {
-        let (turn, members) = (self.turn(self.steps), made.structure.members());
+        let (fired, members) = (self.motor_after(self.steps), made.structure.members());
         self.steps += 1;
-        if let Some(before) = self.motors[turn].load.replace(members.to_vec()) {
+        if let Some(before) = self.motors[fired].load.replace(members.to_vec()) {
             self.compare_loads(&before, made);
         }
         if members.iter().any(|member| !member.is_static) {
-            self.motors[turn].run.distance += 1;
+            self.motors[fired].run.distance += 1;
         }
 
         let mut destroyed = FxHashSet::default();
@@ -225,11 +227,14 @@ impl Machine {
             let (step, pos, evidence) = (self.steps, front.pos, front.evidence);
             self.crushed.extend(front.block.map(|block| RunEvent { step, pos, block, evidence }));
         }
-        let follow = |pos| (!destroyed.contains(&pos)).then(|| made.destination(pos));
         for motor in &mut self.motors {
-            motor.run.end = motor.run.end.and_then(follow);
+            let survivor = motor.run.end.filter(|pos| !destroyed.contains(pos));
+            motor.run.end = survivor.map(|pos| made.destination(pos));
             if let Some(load) = &mut motor.load {
-                load.retain_mut(|member| follow(member.pos).map(|pos| member.pos = pos).is_some());
+                load.retain(|member| !destroyed.contains(&member.pos));
+                for member in load {
+                    member.pos = made.destination(member.pos);
+                }
             }
         }
     }
@@ -254,12 +259,12 @@ impl Machine {
 
 /// Events without their repeats, so that they cannot outgrow the cells that were touched.
 #[derive(Default)]
-struct FirstTimes {
+struct DistinctEvents {
     events: Vec<RunEvent>,
     seen: FxHashSet<(BlockPos, Block)>,
 }
 
-impl FirstTimes {
+impl DistinctEvents {
     fn add(&mut self, step: usize, &Member { pos, block, .. }: &Member) {
         if self.seen.insert((pos, block)) {
             self.events.push(RunEvent { step, pos, block, evidence: None });

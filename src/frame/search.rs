@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::block_at;
-use super::hazards::Hazards;
-use super::rules::{Special, Step};
+use super::rules::{Contact, SpecialBlock};
+use super::warnings::MoveWarnings;
 use super::{Blocks, LightSurvey, Rule, Side, StickRules};
 use crate::chunk::{Block, BlockPos};
 use crate::finding::Finding;
+use crate::support::words::Grouped;
 
 /// Finds structures. It takes time in proportion to the blocks found, and visits sides in the
 /// game's order, so its result is always the same.
@@ -31,7 +32,7 @@ pub struct Search<'a> {
 pub struct Structure {
     members: Vec<Member>,
     cells: CellSet,
-    pub(super) hazards: Hazards,
+    pub(super) warnings: MoveWarnings,
 }
 
 /// One block of a structure.
@@ -63,7 +64,7 @@ pub struct Grab {
 #[non_exhaustive]
 pub enum SearchError {
     /// The structure has more blocks than this limit.
-    #[error("the structure has more blocks than the limit of {}", crate::support::words::Grouped(.0))]
+    #[error("the structure has more blocks than the limit of {}", Grouped(.0))]
     TooManyBlocks(usize),
     /// There is no working motor or actuator at a position.
     #[error("there is no motor or actuator at {pos}: {found}")]
@@ -113,7 +114,7 @@ impl<'a> Search<'a> {
         Self { light: Some(light), infers: false, ..self }
     }
 
-    /// Takes each unknown front for what its [`Evidence`](super::Evidence) says, if it says anything.
+    /// Decides each unknown front by its [`Evidence`](super::Evidence), where there is any.
     pub fn inferring(self, light: &'a LightSurvey<'a>) -> Self {
         Self { light: Some(light), infers: true, ..self }
     }
@@ -127,7 +128,7 @@ impl<'a> Search<'a> {
     pub fn structure(&self, start: BlockPos) -> Result<Structure, SearchError> {
         let (blocks, rules) = (self.blocks, self.rules);
         let mut structure = Structure::default();
-        let block = self.look(start, &mut structure.hazards).unwrap_or(Block::AIR);
+        let block = self.read_cell(start, &mut structure.warnings).unwrap_or(Block::AIR);
         let member = |pos, block, grab| Member {
             pos,
             block,
@@ -135,23 +136,23 @@ impl<'a> Search<'a> {
             is_static: rules.movers.is_static(block),
         };
         structure.add(member(start, block, None));
-        // The members are their own queue.
+        // The list of members is also the queue of the search.
         let mut next = 0;
         while let Some(&Member { pos: from, block, .. }) = structure.members.get(next) {
             next += 1;
             let grip = rules.grip(blocks, from, block);
-            for side in Side::ALL
-                .into_iter()
-                .filter(|&side| grip.latches.is_some() || grip.sticks_out(side).is_some())
-            {
+            for side in Side::ALL {
+                if grip.latches.is_none() && grip.sticks_out(side).is_none() {
+                    continue;
+                }
                 let pos = side.of(from);
                 if structure.contains(pos) || self.excluded.contains(&pos) {
                     continue;
                 }
-                let Some(block) = self.look(pos, &mut structure.hazards) else { continue };
+                let Some(block) = self.read_cell(pos, &mut structure.warnings) else { continue };
                 if !rules.is_air(blocks, pos, block)
                     && !self.is_moving(pos, block)
-                    && let Step::Sticks(rule) = rules.step(blocks, &grip, side, pos, block)
+                    && let Contact::Sticks(rule) = rules.contact(blocks, &grip, side, pos, block)
                 {
                     structure.add(member(pos, block, Some(Grab { side, rule })));
                 }
@@ -164,19 +165,19 @@ impl<'a> Search<'a> {
     }
 
     /// Reads a cell, and notes it if the save cannot say what is really there.
-    pub(super) fn look(&self, pos: BlockPos, hazards: &mut Hazards) -> Option<Block> {
+    pub(super) fn read_cell(&self, pos: BlockPos, warnings: &mut MoveWarnings) -> Option<Block> {
         let block = block_at(self.blocks, pos);
         if block.is_none() {
-            hazards.absent.insert(pos.chunk());
+            warnings.absent.insert(pos.chunk());
         }
-        if block.is_some_and(|block| self.rules.special(block) == Some(Special::MovingRow)) {
-            hazards.moving.insert(pos);
+        if block.is_some_and(|block| self.rules.special(block) == Some(SpecialBlock::MovingRow)) {
+            warnings.moving.insert(pos);
         }
         block
     }
 
     pub(super) fn is_moving(&self, pos: BlockPos, block: Block) -> bool {
-        self.rules.special(block) == Some(Special::MovingRow)
+        self.rules.special(block) == Some(SpecialBlock::MovingRow)
             || self.is_moving.is_some_and(|is_moving| is_moving(pos))
     }
 }
@@ -194,7 +195,7 @@ impl Structure {
 
     /// Whether the cell at `pos` is in it, and stays behind all the same.
     pub(crate) fn is_static(&self, pos: BlockPos) -> bool {
-        self.hazards.statics.contains(&pos)
+        self.warnings.statics.contains(&pos)
     }
 
     /// The lowest and the highest corner of the box around it; `None` if it is empty.
@@ -211,16 +212,14 @@ impl Structure {
     /// The members from the start to the one at `pos`, each grabbed by the one before; none if
     /// `pos` is not in it.
     pub fn chain(&self, pos: BlockPos) -> Vec<Member> {
-        let mut wanted = Some(pos);
+        let (mut chain, mut wanted) = (Vec::new(), Some(pos));
         // A block is always found after the one that grabs it.
-        let on_the_way = |member: &&Member| {
-            let is_next = wanted == Some(member.pos);
-            if is_next {
+        for member in self.members.iter().rev() {
+            if wanted == Some(member.pos) {
+                chain.push(*member);
                 wanted = member.grabbed_by();
             }
-            is_next
-        };
-        let mut chain: Vec<_> = self.members.iter().rev().filter(on_the_way).copied().collect();
+        }
         chain.reverse();
         chain
     }
@@ -228,12 +227,12 @@ impl Structure {
     /// Why the game might find another structure, such as absent chunks, and what goes wrong when
     /// it moves, such as static blocks.
     pub fn findings(&self) -> Vec<Finding> {
-        self.hazards.findings()
+        self.warnings.findings()
     }
 
     fn add(&mut self, member: Member) {
         if member.is_static {
-            self.hazards.statics.insert(member.pos);
+            self.warnings.statics.insert(member.pos);
         }
         self.cells.insert(member.pos);
         self.members.push(member);

@@ -22,13 +22,13 @@ pub struct WorldBlocks<'d> {
 struct Cache<'d> {
     reader: ChunkReader<'d>,
     /// `None` for a chunk that is absent or unreadable.
-    chunks: LruCache<ChunkPos, Option<Box<Loaded>>, FxBuildHasher>,
+    chunks: LruCache<ChunkPos, Option<Box<LoadedChunk>>, FxBuildHasher>,
     used_bytes: usize,
     limit_bytes: usize,
     findings: Findings,
 }
 
-struct Loaded {
+struct LoadedChunk {
     chunk: Chunk<'static>,
     tiles: FxHashMap<BlockPos, Tile>,
 }
@@ -64,7 +64,7 @@ impl<'d> WorldBlocks<'d> {
     fn with_chunk<T>(
         &self,
         pos: ChunkPos,
-        use_chunk: impl FnOnce(&Loaded) -> Option<T>,
+        use_chunk: impl FnOnce(&LoadedChunk) -> Option<T>,
     ) -> Option<T> {
         let cache = &mut *lock(&self.cache);
         if let Some(loaded) = cache.chunks.get(&pos) {
@@ -86,11 +86,11 @@ impl Blocks for WorldBlocks<'_> {
 }
 
 impl Cache<'_> {
-    /// Reads a chunk, and unloads the ones that have gone longest without use to make room for it.
-    fn load(&mut self, pos: ChunkPos) -> Option<Box<Loaded>> {
+    /// Reads a chunk, and makes room for it by unloading the least recently used.
+    fn load(&mut self, pos: ChunkPos) -> Option<Box<LoadedChunk>> {
         let mut findings = Vec::new();
         let read =
-            self.reader.visit(pos, &mut findings, |visit| Box::new(Loaded::new(visit.chunk)));
+            self.reader.visit(pos, &mut findings, |visit| Box::new(LoadedChunk::new(visit.chunk)));
         self.findings.extend_once(findings);
         let loaded = read.ok().flatten();
         self.used_bytes += slot_bytes(loaded.as_deref());
@@ -104,11 +104,11 @@ impl Cache<'_> {
 }
 
 /// An absent chunk takes room too.
-fn slot_bytes(loaded: Option<&Loaded>) -> usize {
-    64 + loaded.map_or(0, Loaded::bytes)
+fn slot_bytes(loaded: Option<&LoadedChunk>) -> usize {
+    64 + loaded.map_or(0, LoadedChunk::bytes)
 }
 
-impl Loaded {
+impl LoadedChunk {
     fn new(chunk: &Chunk) -> Self {
         let own = |pos: &BlockPos| pos.chunk() == chunk.pos() && pos.is_in_world();
         let tiles = chunk

@@ -4,17 +4,18 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::report::{Resolved, StructureReport};
-use crate::chunk::BlockPos;
+use super::answer::{Resolved, StructureReport};
+use crate::chunk::{BlockNames, BlockPos};
 use crate::cli::render::Page;
 use crate::frame::{Front, Member, Move, Verdict, block_kinds};
 use crate::support::words::{Grouped, list};
 
-/// The most cells drawn along x, y and z, around the start.
-const MAX_SPAN: [i32; 3] = [44, 24, 44];
+/// The most cells that are drawn around the start, along x and z, and along y.
+const MAX_WIDTH: i32 = 44;
+const MAX_LAYERS: i32 = 24;
 const LINE_WIDTH: usize = 96;
-/// For kinds of block, the commonest first. The last stands for all the rest.
-const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz*";
+/// For kinds of block, the commonest first.
+const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz";
 
 /// What a map shows.
 struct Scene<'a> {
@@ -54,6 +55,25 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// A symbol for each member, by its kind of block.
+    fn member_symbols(
+        &self,
+        names: &'a BlockNames,
+        legend: &mut Vec<(char, Cow<'a, str>)>,
+    ) -> HashMap<BlockPos, char> {
+        let mut symbols = HashMap::new();
+        for (rank, (id, _)) in block_kinds(self.members).into_iter().enumerate() {
+            if let Some(&symbol) = SYMBOLS.get(rank) {
+                symbols.insert(id, char::from(symbol));
+                legend.push((char::from(symbol), names.label(id)));
+            } else if rank == SYMBOLS.len() {
+                legend.push(('*', "other blocks".into()));
+            }
+        }
+        let symbol = |member: &Member| symbols.get(&member.block.id).copied().unwrap_or('*');
+        self.members.iter().map(|member| (member.pos, symbol(member))).collect()
+    }
+
     /// The cells that are drawn over the blocks, and what each symbol means.
     fn marks(&self, legend: &mut Vec<(char, Cow<str>)>) -> Vec<(BlockPos, char)> {
         let staying = self.members.iter().filter(|member| member.is_static);
@@ -83,76 +103,60 @@ impl<'a> Scene<'a> {
 
 pub fn draw(page: &mut Page, report: &StructureReport) {
     let scene = Scene::of(report);
-    let kinds = block_kinds(scene.members);
-    let symbol_of = |rank: usize| char::from(SYMBOLS[rank.min(SYMBOLS.len() - 1)]);
-    let ranks: HashMap<_, _> =
-        kinds.iter().enumerate().map(|(rank, &(id, _))| (id, rank)).collect();
-    let name = |(rank, &(id, _))| {
-        (
-            symbol_of(rank),
-            if rank < SYMBOLS.len() - 1 { report.names.label(id) } else { "other blocks".into() },
-        )
+    let mut legend = Vec::new();
+    let mut cells = scene.member_symbols(report.names, &mut legend);
+    cells.extend(scene.marks(&mut legend));
+    let extent = |axis: fn(&BlockPos) -> i32| {
+        let values = cells.keys().map(axis);
+        values.clone().min().unwrap_or(0)..=values.max().unwrap_or(0)
     };
-    let mut legend: Vec<_> = kinds.iter().take(SYMBOLS.len()).enumerate().map(name).collect();
-    let members =
-        scene.members.iter().map(|member| (member.pos, symbol_of(ranks[&member.block.id])));
-    let all = members.chain(scene.marks(&mut legend));
-    let axes: [fn(BlockPos) -> i32; 3] = [|pos| pos.x, |pos| pos.y, |pos| pos.z];
-    let whole = axes.map(|axis| {
-        all.clone().fold((i32::MAX, i32::MIN), |(low, high), (pos, _)| {
-            (low.min(axis(pos)), high.max(axis(pos)))
-        })
-    });
-    let [xs, ys, zs] =
-        [0, 1, 2].map(|axis| window(whole[axis], axes[axis](scene.centre), MAX_SPAN[axis]));
-    let cells: HashMap<_, _> = all
-        .filter(|(pos, _)| xs.contains(&pos.x) && ys.contains(&pos.y) && zs.contains(&pos.z))
-        .collect();
+    let whole = [extent(|pos| pos.x), extent(|pos| pos.y), extent(|pos| pos.z)];
+    let xs = window(&whole[0], scene.centre.x, MAX_WIDTH);
+    let ys = window(&whole[1], scene.centre.y, MAX_LAYERS);
+    let zs = window(&whole[2], scene.centre.z, MAX_WIDTH);
 
-    page.heading(format_args!(
-        "{}, north up; x runs from {} to {}",
-        scene.title,
-        xs.start(),
-        xs.end()
-    ));
+    let (west, east) = (xs.start(), xs.end());
+    page.heading(format_args!("{}, north up; x runs from {west} to {east}", scene.title));
     let margin = zs.clone().map(|z| format!("z {z}").len()).max().unwrap_or(0);
     let width = (2 * xs.clone().count()).max(6) + 2;
-    for layers in Vec::from_iter(ys.clone()).chunks(((LINE_WIDTH - margin - 2) / width).max(1)) {
-        let line = |lead: String, cell: &dyn Fn(i32) -> String| {
-            format!(
-                "{lead:margin$}  {}",
-                layers.iter().map(|&y| format!("{:width$}", cell(y))).collect::<String>()
-            )
-            .trim_end()
-            .to_owned()
+    let side_by_side = ((LINE_WIDTH - margin - 2) / width).max(1);
+    for layers in Vec::from_iter(ys.clone()).chunks(side_by_side) {
+        let line = |label: String, text_of_layer: &dyn Fn(i32) -> String| {
+            let mut line = format!("{label:margin$}  ");
+            for &y in layers {
+                line += &format!("{:width$}", text_of_layer(y));
+            }
+            line.trim_end().to_owned()
         };
         page.line(line(String::new(), &|y| format!("y {y}")));
         for z in zs.clone() {
-            let row = |y| {
-                xs.clone()
-                    .flat_map(|x| [*cells.get(&BlockPos::new(x, y, z)).unwrap_or(&'.'), ' '])
-                    .collect()
-            };
+            let symbol = |x, y| cells.get(&BlockPos::new(x, y, z)).copied().unwrap_or('.');
+            let row = |y| xs.clone().flat_map(|x| [symbol(x, y), ' ']).collect();
             page.line(line(format!("z {z}"), &row));
         }
         page.gap();
     }
-    legend.iter().for_each(|(symbol, meaning)| page.line(format_args!("{symbol} {meaning}")));
-    let cut = ["x", "y", "z"]
-        .into_iter()
-        .zip([xs, ys, zs])
-        .zip(whole)
-        .filter(|((_, shown), whole)| (*shown.start(), *shown.end()) != *whole);
-    let cut = list(cut.map(|((axis, _), (low, high))| format!("{axis} {low} to {high}")));
+    for (symbol, meaning) in legend {
+        page.line(format_args!("{symbol} {meaning}"));
+    }
+
+    let mut cut = Vec::new();
+    for (axis, shown, whole) in [("x", xs, &whole[0]), ("y", ys, &whole[1]), ("z", zs, &whole[2])] {
+        if shown != *whole {
+            cut.push(format!("{axis} {} to {}", whole.start(), whole.end()));
+        }
+    }
     if !cut.is_empty() {
+        let cut = list(cut);
         page.paragraph(format_args!(
             "Only the part around the start is drawn; the whole spans {cut}."
         ));
     }
 }
 
-/// At most `span` cells of `low..=high`, around `centre`.
-fn window((low, high): (i32, i32), centre: i32, span: i32) -> RangeInclusive<i32> {
+/// At most `span` cells of `whole`, around `centre`.
+fn window(whole: &RangeInclusive<i32>, centre: i32, span: i32) -> RangeInclusive<i32> {
+    let (low, high) = (*whole.start(), *whole.end());
     let start = centre.saturating_sub(span / 2).min(high.saturating_sub(span - 1)).max(low);
     start..=start.saturating_add(span - 1).min(high)
 }

@@ -1,5 +1,6 @@
 //! `structure`.
 
+mod answer;
 mod map;
 mod report;
 mod rows;
@@ -19,7 +20,7 @@ use crate::frame::{
     WorldBlocks, block_at, tile_kinds,
 };
 use crate::world::Selection;
-use report::{Resolved, StructureReport};
+use answer::{Resolved, StructureReport};
 
 /// Nearly a day in the game. Only a machine that goes to and fro gets that far.
 const MAX_STEPS: i64 = 100_000;

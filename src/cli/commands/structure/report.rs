@@ -1,66 +1,24 @@
-//! A structure and its move, in words.
+//! The report of `structure`, put together from the modules beside this one.
+
+use std::path::Path;
 
 use serde::Serialize;
 
+use super::answer::{Resolved, StructureReport};
 use super::words::{extent, short_list};
-use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
+use crate::chunk::BlockId;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::frame::{LatchConfig, Member, Move, Run, Structure, Why, block_kinds};
+use crate::frame::{Member, Structure, Why, block_kinds};
 use crate::support::words::{Grouped, count, list};
 
 const SHOWN_ROWS: usize = 12;
 /// A long chain shows this many links at each end.
 const SHOWN_LINKS: usize = 8;
 
-pub enum Resolved<'a> {
-    Structure(Structure),
-    Move(Move),
-    Run { first: Move, run: Box<Run<'a>> },
-}
-
-impl Resolved<'_> {
-    /// As it stands in the save.
-    pub fn structure(&self) -> &Structure {
-        match self {
-            Self::Structure(structure) => structure,
-            Self::Move(first) | Self::Run { first, .. } => &first.structure,
-        }
-    }
-
-    /// The first firing.
-    pub fn attempt(&self) -> Option<&Move> {
-        match self {
-            Self::Structure(_) => None,
-            Self::Move(first) | Self::Run { first, .. } => Some(first),
-        }
-    }
-
-    pub fn run(&self) -> Option<&Run<'_>> {
-        if let Self::Run { run, .. } = self { Some(run) } else { None }
-    }
-
-    pub fn findings(&self) -> Vec<Finding> {
-        self.run().map_or_else(|| self.structure().findings(), Run::findings)
-    }
-}
-
-pub struct StructureReport<'a> {
-    pub found: Resolved<'a>,
-    pub start: BlockPos,
-    pub names: &'a BlockNames,
-    pub dimension: &'a str,
-    pub config: &'a LatchConfig,
-    /// What is at the start; `None` in an absent chunk.
-    pub start_block: Option<Block>,
-    pub tile_entities: Vec<(String, u64)>,
-    pub why: Vec<Why>,
-    pub with_map: bool,
-}
-
 impl StructureReport<'_> {
     /// The answer, in one sentence.
-    pub fn sentence(&self) -> String {
+    fn sentence(&self) -> String {
         match &self.found {
             Resolved::Structure(structure) => self.structure_sentence(structure),
             Resolved::Move(attempt) => self.move_sentence(attempt),
@@ -69,30 +27,26 @@ impl StructureReport<'_> {
     }
 
     fn structure_sentence(&self, structure: &Structure) -> String {
-        let (start, blocks) = (self.start, count(structure.members().len(), "block"));
-        match self.start_block {
-            _ if !start.is_in_world() => {
-                format!("{start} is outside the world, which spans y 0 to 255: there is only air")
-            }
-            None => format!(
-                "{start} is in chunk {}, which is absent or unreadable, and counts as air",
-                start.chunk()
-            ),
-            Some(block) if block.is_air() => {
-                format!(
-                    "{start} is air, so nothing is there to move; check the coordinates and --dim"
-                )
-            }
-            Some(block) if structure.is_static(start) => {
-                format!(
-                    "{} at {start} is static, in a structure of {blocks}",
-                    self.names.label(block.id)
-                )
-            }
-            Some(block) => format!(
-                "{} at {start} moves as a structure of {blocks}",
-                self.names.label(block.id)
-            ),
+        let start = self.start;
+        if !start.is_in_world() {
+            return format!(
+                "{start} is outside the world, which spans y 0 to 255: there is only air"
+            );
+        }
+        let Some(block) = self.start_block else {
+            let chunk = start.chunk();
+            return format!(
+                "{start} is in chunk {chunk}, which is absent or unreadable, and counts as air"
+            );
+        };
+        let (name, blocks) =
+            (self.names.label(block.id), count(structure.members().len(), "block"));
+        if block.is_air() {
+            format!("{start} is air, so nothing is there to move; check the coordinates and --dim")
+        } else if structure.is_static(start) {
+            format!("{name} at {start} is static, in a structure of {blocks}")
+        } else {
+            format!("{name} at {start} moves as a structure of {blocks}")
         }
     }
 
@@ -114,39 +68,30 @@ impl StructureReport<'_> {
         let rows = self.found.attempt().map(|attempt| attempt.rows);
         fields.extend(extent(self.found.structure(), rows).map(|text| (label, text)));
         if !self.tile_entities.is_empty() {
-            let shown = self
-                .tile_entities
-                .iter()
-                .take(SHOWN_ROWS)
-                .map(|(id, number)| format!("{} {id}", Grouped(number)));
-            let rest =
-                self.tile_entities.iter().skip(SHOWN_ROWS).map(|(_, number)| number).sum::<u64>();
-            fields.push((
-                "tile entities",
-                list(shown.chain((rest > 0).then(|| format!("{} others", Grouped(rest))))),
-            ));
+            fields.push(("tile entities", self.tile_entity_list()));
         }
-        let path = |path: Option<&std::path::Path>, default: &str| {
+        let path_or = |path: Option<&Path>, default: &str| {
             path.map_or(default.into(), |path| path.display().to_string())
         };
-        fields.push((
-            "latches",
-            path(
-                self.config.path(),
-                "the game's defaults (beds and doors); no latch config was found",
-            ),
-        ));
+        let defaults = "the game's defaults (beds and doors); no latch config was found";
+        fields.push(("latches", path_or(self.config.path(), defaults)));
         if self.found.attempt().is_some() {
-            fields.push((
-                "move limit",
-                format!(
-                    "{} ({})",
-                    Grouped(self.config.move_limit()),
-                    path(self.config.limit_path(), "the default")
-                ),
-            ));
+            let source = path_or(self.config.limit_path(), "the default");
+            fields
+                .push(("move limit", format!("{} ({source})", Grouped(self.config.move_limit()))));
         }
         fields
+    }
+
+    fn tile_entity_list(&self) -> String {
+        let (shown, rest) = self.tile_entities.split_at(self.tile_entities.len().min(SHOWN_ROWS));
+        let mut parts: Vec<_> =
+            shown.iter().map(|(id, number)| format!("{} {id}", Grouped(number))).collect();
+        if !rest.is_empty() {
+            let others: u64 = rest.iter().map(|(_, number)| number).sum();
+            parts.push(format!("{} others", Grouped(others)));
+        }
+        list(parts)
     }
 
     fn kind_table(&self, page: &mut Page) {
@@ -174,13 +119,13 @@ impl StructureReport<'_> {
 
 fn why_lines(page: &mut Page, why: &Why, when: &str) {
     let is_member = why.moves || why.is_static;
-    let verdict = match (is_member, why.reasons.is_empty()) {
-        (true, true) if why.is_static => "is the start, but stays: its tile mover is static",
-        (true, false) if why.is_static => "stays, as its tile mover is static. It is held because:",
-        (true, true) => "is the start, which always belongs",
-        (true, false) => "moves, because:",
-        (false, true) => "stays: it touches no block of the structure",
-        (false, false) => "stays, because:",
+    let verdict = match (why.is_static, why.moves, why.reasons.is_empty()) {
+        (true, _, true) => "is the start, but stays: its tile mover is static",
+        (true, _, false) => "stays, as its tile mover is static. It is held because:",
+        (false, true, true) => "is the start, which always belongs",
+        (false, true, false) => "moves, because:",
+        (false, false, true) => "stays: it touches no block of the structure",
+        (false, false, false) => "stays, because:",
     };
     page.heading(format_args!("{when}{} at {} {verdict}", why.name, why.pos));
     let hidden = why.reasons.len().saturating_sub(2 * SHOWN_LINKS);
@@ -206,7 +151,7 @@ fn why_lines(page: &mut Page, why: &Why, when: &str) {
 
 impl Report for StructureReport<'_> {
     fn json(&self) -> impl Serialize {
-        self.to_json()
+        self.to_json(self.sentence())
     }
 
     fn table(&self, page: &mut Page) {
@@ -225,7 +170,9 @@ impl Report for StructureReport<'_> {
             Resolved::Run { run, .. } => self.run_lines(page, run),
         }
         let when = self.found.run().map(|run| format!("In step {}, ", Grouped(run.last_step())));
-        self.why.iter().for_each(|why| why_lines(page, why, when.as_deref().unwrap_or_default()));
+        for why in &self.why {
+            why_lines(page, why, when.as_deref().unwrap_or_default());
+        }
         if self.with_map {
             super::map::draw(page, self);
         }

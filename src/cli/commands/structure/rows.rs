@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::report::StructureReport;
+use super::answer::StructureReport;
 use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
 use crate::cli::render::json::Lazy;
 use crate::cli::render::units::or_blank;
@@ -127,12 +127,12 @@ impl<'a> MemberRow<'a> {
 }
 
 impl<'a> StructureReport<'a> {
-    pub fn to_json(&self) -> impl Serialize {
+    pub fn to_json(&self, summary: String) -> impl Serialize {
         let structure = self.found.structure();
         Json {
             dimension: self.dimension,
             start: self.start,
-            summary: self.sentence(),
+            summary,
             count: structure.members().len(),
             bounds: structure.bounds().map(|[min, max]| Bounds { min, max }),
             config: self.config.path().map(|path| path.display().to_string()),

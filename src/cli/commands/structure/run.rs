@@ -1,6 +1,6 @@
 //! A machine's run, in words.
 
-use super::report::StructureReport;
+use super::answer::StructureReport;
 use super::words::{by_inference, evidence_note, extent, is_inferred, short_list};
 use crate::cli::render::Page;
 use crate::frame::{MotorRun, Run, RunEvent, Verdict};

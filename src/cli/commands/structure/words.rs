@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::report::StructureReport;
+use super::answer::StructureReport;
 use crate::chunk::Block;
 use crate::cli::render::Page;
 use crate::frame::{Evidence, Front, Move, Structure, Verdict};
@@ -146,7 +146,9 @@ pub fn short_list<T>(page: &mut Page, heading: &str, items: &[T], line: impl Fn(
     if !items.is_empty() {
         page.heading(heading);
     }
-    items.iter().take(SHOWN_LINES).for_each(|item| page.item("  ", line(item)));
+    for item in items.iter().take(SHOWN_LINES) {
+        page.item("  ", line(item));
+    }
     if items.len() > SHOWN_LINES {
         let hidden = Grouped(items.len() - SHOWN_LINES);
         page.line(format_args!("  and {hidden} more; `--format json` lists them all"));

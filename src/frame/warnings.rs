@@ -1,4 +1,4 @@
-//! What a search or a move comes across that its result alone does not tell.
+//! What a search or a move comes across that its verdict does not show.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,21 +6,21 @@ use crate::chunk::{BlockPos, ChunkPos};
 use crate::finding::{Code, Finding, Place};
 use crate::support::words::count;
 
-const INCOMPLETE: &str = "The search touched chunks that are absent or unreadable, and took them for air. \
-                          The structure may be larger in the game.";
-const MOVING: &str = "The world was saved in the middle of a move, and those blocks were left out. \
-                      Save again when the frames stand still.";
-const STATIC: &str = "The tile mover of these blocks is `static`: they stay where they are, and the next block \
-                      of their row overwrites them. Take them off the machine, or give them another mover in \
-                      ForgeRelocation.cfg.";
-const DISCONNECTS: &str = "A move of 256 rows or more disconnects the players who watch it, since its packet \
-                           counts the rows in one byte. The server still makes the move. Keep to 255 rows: a \
-                           gap along the direction splits a row in two.";
-const UNCHARGED: &str = "This ProjectRed machine was saved without enough charge to run. The verdict is for \
-                         when it has been powered.";
+const INCOMPLETE: &str = "The search touched chunks that are absent or unreadable, and took them \
+    for air. The structure may be larger in the game.";
+const MOVING: &str = "The world was saved in the middle of a move, and those blocks were left \
+    out. Save again when the frames stand still.";
+const STATIC: &str = "The tile mover of these blocks is `static`: they stay where they are, and \
+    the next block of their row overwrites them. Take them off the machine, or give them another \
+    mover in ForgeRelocation.cfg.";
+const DISCONNECTS: &str = "A move of 256 rows or more disconnects the players who watch it, since \
+    its packet counts the rows in one byte. The server still makes the move. Keep to 255 rows: a \
+    gap along the direction splits a row in two.";
+const UNCHARGED: &str = "This ProjectRed machine was saved without enough charge to run. The \
+    verdict says what it will do once it is charged.";
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Hazards {
+pub(super) struct MoveWarnings {
     pub absent: BTreeSet<ChunkPos>,
     /// The placeholders of moves in progress.
     pub moving: BTreeSet<BlockPos>,
@@ -31,7 +31,7 @@ pub(super) struct Hazards {
     pub uncharged: BTreeSet<BlockPos>,
 }
 
-impl Hazards {
+impl MoveWarnings {
     pub fn merge(&mut self, other: &Self) {
         self.absent.extend(&other.absent);
         self.moving.extend(&other.moving);

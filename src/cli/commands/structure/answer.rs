@@ -1,0 +1,50 @@
+//! What `structure` found. The modules beside this one each print it in one form.
+
+use crate::chunk::{Block, BlockNames, BlockPos};
+use crate::finding::Finding;
+use crate::frame::{LatchConfig, Move, Run, Structure, Why};
+
+pub enum Resolved<'a> {
+    Structure(Structure),
+    Move(Move),
+    Run { first: Move, run: Box<Run<'a>> },
+}
+
+impl Resolved<'_> {
+    /// As it stands in the save.
+    pub fn structure(&self) -> &Structure {
+        match self {
+            Self::Structure(structure) => structure,
+            Self::Move(first) | Self::Run { first, .. } => &first.structure,
+        }
+    }
+
+    /// The first firing.
+    pub fn attempt(&self) -> Option<&Move> {
+        match self {
+            Self::Structure(_) => None,
+            Self::Move(first) | Self::Run { first, .. } => Some(first),
+        }
+    }
+
+    pub fn run(&self) -> Option<&Run<'_>> {
+        if let Self::Run { run, .. } = self { Some(run) } else { None }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        self.run().map_or_else(|| self.structure().findings(), Run::findings)
+    }
+}
+
+pub struct StructureReport<'a> {
+    pub found: Resolved<'a>,
+    pub start: BlockPos,
+    pub names: &'a BlockNames,
+    pub dimension: &'a str,
+    pub config: &'a LatchConfig,
+    /// What is at the start; `None` in an absent chunk.
+    pub start_block: Option<Block>,
+    pub tile_entities: Vec<(String, u64)>,
+    pub why: Vec<Why>,
+    pub with_map: bool,
+}
