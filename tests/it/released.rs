@@ -1,9 +1,7 @@
-//! Files that release 0.1.0 wrote from the demo world. Users have files like them, so none of those
-//! in `tests/golden/released` may ever be written anew.
+//! Files that earlier releases wrote from the demo world. Users have files like them, so none of
+//! those in `tests/golden/released` may ever be written anew.
 
 use crate::support::*;
-
-const PROFILES: [&str; 5] = ["foundation", "vanilla", "neid", "chunkapi", "endlessids"];
 
 fn with_released_files() -> Sandbox {
     let sandbox = Sandbox::with_fixtures();
@@ -16,7 +14,7 @@ fn with_released_files() -> Sandbox {
 #[test]
 fn its_golden_files_check_and_are_still_written_to_the_byte() {
     let sandbox = with_released_files();
-    for name in PROFILES.into_iter().chain(["registry"]) {
+    for name in PROFILES.into_iter().chain(["registry", "version-2"]) {
         sandbox.run(&format!("golden check fixtures/demo {name}.golden")).exits(0);
         sandbox
             .run(&format!("golden write fixtures/demo --like {name}.golden -o new.golden"))
@@ -41,6 +39,7 @@ fn its_streams_decode_to_the_demo_world() {
 fn its_registry_file_means_what_it_meant() {
     let sandbox = with_released_files();
     sandbox.run("golden check fixtures/demo registry.golden --registry registry.toml").exits(0);
+    sandbox.run("golden check fixtures/demo version-2.golden --registry version-2.toml").exits(0);
     let report =
         sandbox.json(0, "decode registry.bin --registry registry.toml --against fixtures/demo");
     assert_eq!(
