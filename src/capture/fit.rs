@@ -12,8 +12,8 @@ const SAMPLED_BLOCK_PACKETS: usize = 64;
 
 /// Other settings read a stream far better.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Misfit {
-    /// What was said about the sky, and is not so.
+pub(crate) enum WrongSettings {
+    /// `given` is what the caller said about the sky.
     #[error("its chunks have {} sky", if *given { "no" } else { "a" })]
     Sky { given: bool },
     #[error(
@@ -35,7 +35,7 @@ struct Sample {
 struct Score {
     errors: usize,
     /// Handlers that only the packets or only the registry have.
-    strangers: usize,
+    unmatched: usize,
 }
 
 impl Stream {
@@ -44,7 +44,7 @@ impl Stream {
         Sample::of(self).best_profile().1
     }
 
-    pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), Misfit> {
+    pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), WrongSettings> {
         let sample = Sample::of(self);
         let errors = sample.score(registry, self.has_sky).errors;
         if errors == 0 {
@@ -53,10 +53,10 @@ impl Stream {
         if let Some(given) = self.has_sky
             && 2 * sample.score(registry, None).errors < errors
         {
-            return Err(Misfit::Sky { given });
+            return Err(WrongSettings::Sky { given });
         }
         match sample.best_profile() {
-            (best, profile) if 2 * best.errors < errors => Err(Misfit::Profile {
+            (best, profile) if 2 * best.errors < errors => Err(WrongSettings::Profile {
                 given: registry.profile().name(),
                 is_customised: registry.is_customised(),
                 fitting: profile.name(),
@@ -98,9 +98,15 @@ impl Sample {
 
     fn best_profile(&self) -> (Score, &'static Profile) {
         let scored = |profile| (self.score(&Registry::new(profile), None), profile);
-        let first = scored(self.announced.unwrap_or(Registry::foundation().profile()));
-        let others = Profile::all().iter().map(|&profile| scored(profile));
-        others.fold(first, |best, other| if other.0 < best.0 { other } else { best })
+        let mut best = scored(self.announced.unwrap_or(Registry::foundation().profile()));
+
+        for profile in Profile::all() {
+            let other = scored(profile);
+            if other.0 < best.0 {
+                best = other;
+            }
+        }
+        best
     }
 
     fn score(&self, registry: &Registry, has_sky: Option<bool>) -> Score {
@@ -108,12 +114,12 @@ impl Sample {
         let id_handler = registry.profile().id_handler();
         for frame in &self.frames {
             match decoder.decode(frame, None) {
-                Ok(decoded) if !decoded.strangers.absent.iter().any(|name| name == id_handler) => {
-                    score.strangers += decoded.strangers.len();
+                Ok(decoded) if !decoded.unmatched.absent.iter().any(|name| name == id_handler) => {
+                    score.unmatched += decoded.unmatched.len();
                 }
                 // Its payloads do fit this profile.
                 Err(error) if matches!(error.kind, StreamErrorKind::WrongSkyFlag(_)) => {
-                    score.strangers += 1;
+                    score.unmatched += 1;
                 }
                 _ => score.errors += 1,
             }

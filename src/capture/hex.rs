@@ -5,7 +5,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::protocol::{Search, find_frames};
+use crate::protocol::{FrameSearch, find_frames};
 use crate::support::text::{self, FileError};
 
 /// Besides white space. Arrays and strings of source code have these too.
@@ -13,12 +13,12 @@ const SEPARATORS: &[u8] = b":,;-[]{}()\"'";
 const MIN_OFFSET_DIGITS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(super) enum Spelling {
+pub(super) enum TextFormat {
     Plain,
     Dump,
 }
 
-impl Spelling {
+impl TextFormat {
     /// `None` unless `head`, the start of a file, is text.
     pub fn of(head: &[u8]) -> Option<Self> {
         let mut decoded = Vec::new();
@@ -31,7 +31,7 @@ impl Spelling {
         // A kick with nothing before it is a stream, and all text.
         if text.is_empty()
             || text.contains(is_binary)
-            || find_frames(head, true) == Search::Found(0)
+            || find_frames(head, true) == FrameSearch::Found(0)
         {
             return None;
         }
@@ -119,7 +119,8 @@ fn decode_dump(path: &Path, source: impl Read, mut out: impl Write) -> Result<()
         let (offset, rest) = split_offset(line).ok_or("a row of the dump has no offset")?;
         if u64::from_str_radix(offset, 16) != Ok(written_bytes) {
             return Err(format!(
-                "the row's offset should be {written_bytes:#x}; a dump must be whole, and of one direction"
+                "the row's offset should be {written_bytes:#x}; a dump must be whole, and of one \
+                 direction"
             ));
         }
         let bytes = row_bytes(rest);
@@ -152,8 +153,8 @@ fn split_offset(line: &str) -> Option<(&str, &str)> {
     (digits >= MIN_OFFSET_DIGITS).then(|| line.split_at(digits))
 }
 
-/// The column of characters may look like hex. A tab comes before it, or two spaces, as they do in the middle
-/// of a row of single bytes.
+/// The column of characters may look like hex. A tab comes before it, or two spaces, as they do in
+/// the middle of a row of single bytes.
 fn row_bytes(row: &str) -> Vec<u8> {
     let (mut bytes, mut groups, mut spaces) = (Vec::new(), 0, 0);
     let row = row.trim_start_matches([':', '|']).trim_start();

@@ -8,12 +8,12 @@ mod fit;
 mod hex;
 mod link;
 mod pcap;
-mod splice;
+mod runs;
 mod stream;
 mod survey;
 mod tcp;
 
 pub(crate) use conversation::Conversation;
-pub(crate) use fit::Misfit;
+pub(crate) use fit::WrongSettings;
 pub(crate) use pcap::{MAGIC_BYTES, is_capture};
 pub use stream::{Stream, StreamOptions};

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use flate2::bufread::GzDecoder;
 use positioned_io::Cursor;
 
-use super::hex::Spelling;
+use super::hex::TextFormat;
 use super::pcap::Fault;
-use super::splice::Run;
+use super::runs::FrameRun;
 use super::survey::Survey;
 use super::{Conversation, MAGIC_BYTES, is_capture};
 use crate::finding::{Code, Finding, Place};
@@ -36,8 +36,8 @@ pub struct StreamOptions {
     pub(crate) payload: Option<Header>,
 }
 
-/// What a server sent to one client: a file of framed packets, hex text of those, or a connection in
-/// a pcap or pcapng capture. The content tells which.
+/// What a server sent to one client: a file of framed packets, hex text of those, or a connection
+/// in a pcap or pcapng capture. The content tells which.
 ///
 /// What is not a plain file of packets is put in an unnamed temporary file, and not in memory.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ pub struct Stream {
     name: PathBuf,
     pub(crate) has_sky: Option<bool>,
     file: File,
-    runs: Vec<Run>,
+    runs: Vec<FrameRun>,
     payload: Option<Header>,
     pub(crate) capture: Option<Capture>,
 }
@@ -89,9 +89,9 @@ impl Stream {
 
     fn new(name: &Path, mut file: File, options: &StreamOptions) -> Result<Self, FileError> {
         let failed = |error: io::Error| FileError::new(name, None, error);
-        if let Some(spelling) = Spelling::of(&head(&file).map_err(failed)?) {
+        if let Some(format) = TextFormat::of(&head(&file).map_err(failed)?) {
             let decoded = temporary_file(name)?;
-            spelling.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
+            format.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
             file = decoded;
         }
         let head = head(&file).map_err(failed)?;
@@ -104,7 +104,7 @@ impl Stream {
             name: name.to_owned(),
             has_sky: options.has_sky,
             file,
-            runs: vec![Run { offset: 0, position: 0, bytes }],
+            runs: vec![FrameRun { offset: 0, position: 0, bytes }],
             payload: options.payload,
             capture: None,
         };
@@ -138,7 +138,7 @@ impl Stream {
 
     /// The offset after the run of frames that `offset` is in, or after the last.
     pub(crate) fn end_of_run(&self, offset: u64) -> u64 {
-        self.runs_from(offset).first().or(self.runs.last()).map_or(0, Run::end)
+        self.runs_from(offset).first().or(self.runs.last()).map_or(0, FrameRun::end)
     }
 
     /// Its frames, from the one at `offset` on. A broken one ends its run.
@@ -160,7 +160,7 @@ impl Stream {
         }))
     }
 
-    fn runs_from(&self, offset: u64) -> &[Run] {
+    fn runs_from(&self, offset: u64) -> &[FrameRun] {
         &self.runs[self.runs.partition_point(|run| run.end() <= offset)..]
     }
 
@@ -190,11 +190,11 @@ impl Stream {
             ""
         };
         let message = format!(
-            "The capture lacks part of the connection. The packets there are missing from the counts and \
-             from the client's world; decoding goes on at the next whole one.{advice}"
+            "The capture lacks part of the connection. The packets there are missing from the \
+             counts and from the client's world; decoding goes on at the next whole one.{advice}"
         );
         let gap = |detail| Finding::new(Code::CaptureGap, &message).at(self.place(detail));
-        let ends = [0].into_iter().chain(self.runs.iter().map(Run::end));
+        let ends = [0].into_iter().chain(self.runs.iter().map(FrameRun::end));
         let starts = self.runs.iter().map(|run| run.offset).chain([self.sent_bytes()]);
         let mut findings = Vec::new();
         for (index, (from, to)) in ends.zip(starts).enumerate() {

@@ -3,7 +3,6 @@
 //! A sample of each direction is put in order and judged: by the packet that it opens with, or else
 //! by whether it has a run of a server's frames. Ports say nothing.
 
-use std::convert::Infallible;
 use std::io::{self, Read};
 use std::net::SocketAddr;
 use std::ops::Range;
@@ -15,7 +14,11 @@ use super::conversation::Extent;
 use super::link::Segment;
 use super::pcap::{self, Unread};
 use super::tcp::{Reassembly, Sequence};
-use crate::protocol::{Opening, ends_in_frames, frame_size};
+use crate::protocol::{Opening, StreamErrorKind, ends_in_frames, frame_size};
+use crate::support::words::{excerpt, list};
+
+/// An error lists this many connections.
+const LISTED_CONNECTIONS: usize = 20;
 
 /// A direction is judged whenever it has this much.
 const SAMPLE_BYTES: usize = 64 << 10;
@@ -56,7 +59,7 @@ struct Side {
     /// The offset of its first byte, if its SYN was captured.
     origin: Option<i64>,
     seen: Option<Range<i64>>,
-    /// With repeats.
+    /// Repeated segments count each time.
     captured_bytes: u64,
     is_cut: bool,
     sample: Reassembly,
@@ -75,6 +78,51 @@ impl Survey {
         }
         survey.conversations.sort_by_key(|conversation| conversation.extent.records.start);
         Ok(survey)
+    }
+
+    /// The index of the connection with this number, or else of the largest that can be read among
+    /// those with this name.
+    pub fn choose(&self, wanted: Option<&str>) -> Result<usize, String> {
+        let all = &self.conversations;
+        let numbered = wanted.and_then(|text| text.parse::<usize>().ok()?.checked_sub(1));
+        let named =
+            (0..all.len()).filter(|&index| wanted.is_none_or(|name| all[index].is_called(name)));
+        let largest = named.rev().max_by_key(|&index| (!all[index].is_encrypted, all[index].bytes));
+        let Some(index) = numbered.filter(|&index| index < all.len()).or(largest) else {
+            return Err(self.why_none(wanted.unwrap_or_default()));
+        };
+        let chosen = &all[index];
+        if chosen.is_encrypted {
+            return Err(format!("{chosen}: {}", StreamErrorKind::Encrypted));
+        }
+        if chosen.bytes == 0 {
+            let cause = "the capture has nothing that the server sent; capture both directions";
+            return Err(format!("{chosen}: {cause}"));
+        }
+        Ok(index)
+    }
+
+    fn why_none(&self, wanted: &str) -> String {
+        if !self.conversations.is_empty() {
+            let numbered = (1..).zip(&self.conversations).take(LISTED_CONNECTIONS);
+            let shown = list(numbered.map(|(number, one)| format!("{number} ({one})")));
+            let more = if self.conversations.len() > LISTED_CONNECTIONS { " and more" } else { "" };
+            return format!("it has no connection {:?}; there are {shown}{more}", excerpt(wanted));
+        }
+        let cause = if let Some(protocol) = self.other_protocol {
+            format!("its login is of protocol {protocol}, and not of 5")
+        } else if let Some(link) = self.unread.link_type {
+            format!("its link type, {}, is not Ethernet, loopback, Linux cooked or raw IP", link.0)
+        } else if let Some((position, fault)) = self.unread.rest {
+            format!("at byte {position}, {fault}")
+        } else if self.has_tcp {
+            "none has a login or a server's packets. An online-mode connection is encrypted, and \
+             cannot be recognised after its login; an offline-mode one can"
+                .into()
+        } else {
+            "it has no TCP at all".into()
+        };
+        format!("the capture has no Minecraft 1.7.10 connection: {cause}")
     }
 
     fn add(&mut self, record: u64, segment: &Segment) -> io::Result<()> {
@@ -105,7 +153,9 @@ impl Survey {
     }
 
     fn make_room(&mut self) -> io::Result<()> {
-        self.flows.values_mut().for_each(Flow::judge);
+        for flow in self.flows.values_mut() {
+            flow.judge();
+        }
         self.sampled_bytes = 0;
         if self.flows.len() > MAX_FLOWS {
             self.flows.retain(|_, flow| flow.server().is_some());
@@ -149,7 +199,8 @@ impl Survey {
 fn check_connections(count: usize) -> io::Result<()> {
     if count > MAX_CONNECTIONS {
         return Err(io::Error::other(
-            "it has more than the limit of 10,000 game connections; filter it by the client's address",
+            "it has more than the limit of 10,000 game connections; filter it by the client's \
+             address",
         ));
     }
     Ok(())
@@ -160,8 +211,10 @@ impl Flow {
     fn owns_syn(&self, sender: usize, syn: &Segment) -> bool {
         let side = &self.sides[sender];
         let offset = side.sequence.offset_of(syn.sequence);
+        if self.is_closed {
+            return false;
+        }
         match (side.origin, &side.seen) {
-            _ if self.is_closed => false,
             (Some(origin), _) => origin == offset,
             (None, Some(seen)) => (0..=REORDERED_BYTES).contains(&(seen.start - offset)),
             (None, None) => true,
@@ -173,7 +226,9 @@ impl Flow {
     }
 
     fn judge(&mut self) {
-        self.sides.iter_mut().for_each(Side::judge);
+        for side in &mut self.sides {
+            side.judge();
+        }
     }
 
     /// Which side is a server of the game that someone logs in to or plays on.
@@ -212,7 +267,7 @@ impl Side {
         }
     }
 
-    /// Repeats make the one too large, and holes the other.
+    /// How much it sent. Repeated segments inflate the captured bytes, and holes the range seen.
     fn bytes(&self) -> u64 {
         self.captured_bytes.min(self.seen.as_ref().map_or(0, |seen| seen.end.abs_diff(seen.start)))
     }
@@ -223,17 +278,7 @@ impl Side {
     }
 
     fn judge(&mut self) {
-        let mut runs: Vec<(i64, Vec<u8>)> = Vec::new();
-        let Ok(()) = std::mem::take(&mut self.sample).finish(|offset, bytes| {
-            match runs.last_mut() {
-                Some((start, run)) if *start + run.len() as i64 == offset => {
-                    run.extend_from_slice(bytes);
-                }
-                _ => runs.push((offset, bytes.to_vec())),
-            }
-            Ok::<_, Infallible>(())
-        });
-        for (_, run) in runs {
+        for run in std::mem::take(&mut self.sample).into_runs() {
             if self.judged_bytes == 0 {
                 self.read_opening(&run);
             }

@@ -1,6 +1,7 @@
 //! One direction of a TCP connection, put back in order.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use super::link::Segment;
 
@@ -50,12 +51,12 @@ impl Reassembly {
         self.held_bytes
     }
 
-    pub fn push<E>(
+    pub fn push(
         &mut self,
         offset: i64,
         data: &[u8],
-        mut sink: impl FnMut(i64, &[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        mut sink: impl FnMut(i64, &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         if self.is_due(offset) {
             self.deliver(offset, data, &mut sink)?;
         } else {
@@ -72,16 +73,30 @@ impl Reassembly {
         }
     }
 
-    pub fn finish<E>(mut self, sink: impl FnMut(i64, &[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn finish(mut self, sink: impl FnMut(i64, &[u8]) -> io::Result<()>) -> io::Result<()> {
         self.release(0, sink)
     }
 
+    /// The held bytes in order, split wherever there is a hole.
+    pub fn into_runs(self) -> Vec<Vec<u8>> {
+        let (mut runs, mut end) = (Vec::<Vec<u8>>::new(), i64::MIN);
+        for (offset, data) in self.held {
+            let data_end = offset + data.len() as i64;
+            match runs.last_mut() {
+                Some(run) if offset <= end => run.extend(data.iter().skip((end - offset) as usize)),
+                _ => runs.push(data),
+            }
+            end = end.max(data_end);
+        }
+        runs
+    }
+
     /// Hands on what is due, and more until at most `most_bytes` are held.
-    fn release<E>(
+    fn release(
         &mut self,
         most_bytes: usize,
-        mut sink: impl FnMut(i64, &[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        mut sink: impl FnMut(i64, &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         while let Some((&offset, _)) = self.held.first_key_value()
             && (self.is_due(offset) || self.held_bytes > most_bytes)
             && let Some((_, data)) = self.held.pop_first()
@@ -96,12 +111,12 @@ impl Reassembly {
         self.next.is_some_and(|next| offset <= next)
     }
 
-    fn deliver<E>(
+    fn deliver(
         &mut self,
         offset: i64,
         data: &[u8],
-        sink: &mut impl FnMut(i64, &[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        sink: &mut impl FnMut(i64, &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         let start = self.next.map_or(offset, |next| next.max(offset));
         let end = offset + data.len() as i64;
         if end <= start {
@@ -118,21 +133,29 @@ fn cost(data: &[u8]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use std::convert::Infallible;
-
     use super::*;
+
+    #[test]
+    fn held_segments_join_into_runs_without_their_overlaps() {
+        let mut reassembly = Reassembly::default();
+        for (offset, data) in [(9, "xy"), (2, "cde"), (0, "abc"), (3, "d")] {
+            reassembly.hold(offset, data.as_bytes());
+        }
+        assert_eq!(reassembly.into_runs(), [&b"abcde"[..], b"xy"]);
+    }
 
     #[test]
     fn what_waits_behind_a_hole_is_handed_on_at_the_limit() {
         let (mut reassembly, mut delivered) = (Reassembly::starting_at(0), Vec::new());
         let segment = vec![7; 1 << 20];
         for index in 1..=20 {
-            let Ok(()) = reassembly.push(index << 20, &segment, |offset, _| {
+            let note = |offset, _: &[u8]| {
                 delivered.push(offset >> 20);
-                Ok::<_, Infallible>(())
-            });
+                Ok(())
+            };
+            reassembly.push(index << 20, &segment, note).unwrap();
             assert!(reassembly.held_bytes() <= MAX_HELD_BYTES);
         }
-        assert_eq!(delivered, Vec::from_iter(1..=20));
+        assert_eq!(delivered, Vec::from_iter(1..=20_i64));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::capture::{MAGIC_BYTES, Misfit, Stream, StreamOptions, is_capture};
+use crate::capture::{MAGIC_BYTES, Stream, StreamOptions, WrongSettings, is_capture};
 use crate::jobs::replay::{Keep, Replay};
 use crate::payload::Registry;
 use crate::store::{PathKind, identify};
@@ -62,13 +62,13 @@ pub fn replay<'a>(
     workers: &Workers,
     keep: Keep,
 ) -> Result<Replay<'a>> {
-    stream.check_settings(registry).map_err(|misfit| {
-        let advice = match misfit {
-            Misfit::Sky { given: true } => "; leave out --sky",
-            Misfit::Sky { given: false } => "; leave out --no-sky",
-            Misfit::Profile { .. } => "",
+    stream.check_settings(registry).map_err(|wrong| {
+        let advice = match wrong {
+            WrongSettings::Sky { given: true } => "; leave out --sky",
+            WrongSettings::Sky { given: false } => "; leave out --no-sky",
+            WrongSettings::Profile { .. } => "",
         };
-        stream.error(format_args!("{misfit}{advice}"))
+        stream.error(format_args!("{wrong}{advice}"))
     })?;
     Ok(Replay::new(stream, registry, workers, keep)?)
 }

@@ -21,7 +21,8 @@ fn profile_names() -> impl Iterator<Item = &'static str> {
 
 #[derive(Debug, Args)]
 pub struct WireArgs {
-    /// The wire format; `auto` is the one that saved the world, or fits the stream [default: CHUNKPKT_PROFILE, else foundation; auto for a capture]
+    /// The wire format; `auto` is the one that saved the world, or fits the stream [default:
+    /// CHUNKPKT_PROFILE, else foundation; auto for a capture]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(profile_names()))]
     profile: Option<String>,
     /// A TOML file with a profile and your own handlers
@@ -33,7 +34,8 @@ pub struct WireArgs {
 
 #[derive(Debug, Args)]
 pub struct DeflateArgs {
-    /// Deflate with zlib itself, which is slower, so that packets and their sizes are the game's to the byte
+    /// Deflate with zlib itself, which is slower, so that packets and their sizes are the game's to
+    /// the byte
     #[arg(long)]
     exact: bool,
 }

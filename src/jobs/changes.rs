@@ -93,20 +93,18 @@ pub fn encode_changes(
         let sent_singly = if blocks.len() < SECTION_THRESHOLD { &blocks[..] } else { &[] };
         for change in sent_singly {
             let received = registry.as_received(change, blocks.len() == 1);
-            report_changed(
-                registry,
-                change,
-                &received.map_err(|error| JobError::Refused(error.to_string()))?,
-                &mut findings,
-            );
+            let received = received.map_err(|error| JobError::Refused(error.to_string()))?;
+            report_changed(registry, change, &received, &mut findings);
         }
         packets.push(ChangePacket { packet, chunk: pos, blocks, wire_bytes: bytes.len(), bytes });
     }
-    ledger.map(|ledger| ledger.finish(&mut findings));
+    if let Some(ledger) = ledger {
+        ledger.finish(&mut findings);
+    }
     Ok((packets, findings.finish()))
 }
 
-/// A block that is named twice keeps its first turn and its last state.
+/// A block that is named twice keeps its first place in the order, and gets its last state.
 fn by_chunk(edits: &[Edit]) -> Result<Vec<(ChunkPos, Vec<Edit>)>, EditError> {
     let mut chunks: Vec<(ChunkPos, Vec<Edit>)> = Vec::new();
     for &edit in edits {
@@ -133,12 +131,13 @@ fn apply(
 ) -> Result<(), EditError> {
     let [id_bits, meta_bits, _] = registry.profile().bits();
     let narrow = |value: u32, bits: u32| if value >> bits == 0 { value } else { 0 };
-    changes.iter().try_for_each(|change| {
+    for change in changes {
         let block =
             Block::new(narrow(change.id.0, id_bits), narrow(change.meta as u32, meta_bits) as u16);
         report_changed(registry, change, &BlockChange::new(change.pos, block), findings);
-        chunk.set_block(change.pos, block)
-    })
+        chunk.set_block(change.pos, block)?;
+    }
+    Ok(())
 }
 
 fn report_changed(
@@ -155,7 +154,8 @@ fn report_changed(
         values.into_iter().filter(|value| value.2 != value.3)
     {
         let message = format!(
-            "A {noun} does not fit its field in the {} profile, and arrives as another. For the widest fields, use the endlessids profile.",
+            "A {noun} does not fit its field in the {} profile, and arrives as another. For the \
+             widest fields, use the endlessids profile.",
             registry.profile().name()
         );
         let place = Place::default()

@@ -37,8 +37,8 @@ pub struct Comparison {
     pub coverage: Coverage,
 }
 
-/// With a `sample`, only about that many chunks are deflated, which is nearly all of the work. Every
-/// chunk is still read and encoded. All are deflated as the first registry does it.
+/// With a `sample`, only about that many chunks are deflated, which is nearly all of the work.
+/// Every chunk is still read and encoded. All are deflated as the first registry does it.
 pub fn compare(
     input: &Input,
     registries: &[Registry],
@@ -50,11 +50,14 @@ pub fn compare(
         let mut payload = Payload::default();
         let mut deflater = registries.first().map(Registry::deflater).unwrap_or_default();
         move |visit: &Visit| {
-            let (mut deflated, is_drawn) = (Vec::new(), lot(visit) < share);
+            let mut deflated = Vec::new();
+            let is_sampled = random_fraction(visit) < share;
             let measure = |registry| {
                 let request = Request::full(visit.has_sky());
                 let measure = Measure::encode(registry, visit.chunk, request, &mut payload)?;
-                deflated.extend(is_drawn.then(|| deflater.zlib(payload.bytes()).len()));
+                if is_sampled {
+                    deflated.push(deflater.zlib(payload.bytes()).len());
+                }
                 Ok(measure)
             };
             (registries.iter().map(measure).collect(), deflated)
@@ -96,7 +99,7 @@ fn chunk_count(input: &Input) -> usize {
 }
 
 /// A number from 0 up to 1 that is as good as random, and the same in every run.
-fn lot(visit: &Visit) -> f64 {
+fn random_fraction(visit: &Visit) -> f64 {
     let pos = visit.pos();
     let seed = u64::from(pos.x as u32) << 32 | u64::from(pos.z as u32);
     let hash = XxHash3_64::oneshot_with_seed(seed, visit.dimension.name().as_bytes());

@@ -63,7 +63,7 @@ pub fn encode(
     let registries = std::slice::from_ref(registry);
     let mut books =
         Books::scan(input, registries, workers, visitor, |scanned, _, wire, findings| {
-            let wire: Wire = wire.unwrap_or_default();
+            let wire: BuiltPackets = wire.unwrap_or_default();
             findings.extend(wire.refusals(scanned.dimension));
             wire_bytes += wire.bytes.len() as u64;
             packet_count += wire.packets;
@@ -91,7 +91,7 @@ struct Encoder<'r> {
 }
 
 impl Visitor for Encoder<'_> {
-    type Output = Entry<Wire>;
+    type Output = Entry<BuiltPackets>;
 
     fn visit(&mut self, visit: &Visit) -> Self::Output {
         let request = match self.packets {
@@ -103,12 +103,14 @@ impl Visitor for Encoder<'_> {
             Some(_) => Measure::encode(self.registry, visit.chunk, request, payload),
             None => Measure::of_visit(self.registry, visit, request, payload),
         };
-        let mut output = (measure.map(|measure| [measure].into()), Wire::default());
-        match (&mut self.sender, self.packets) {
-            _ if output.0.is_err() => {}
-            (None, _) => {}
-            (Some(_), Packets::Bulk) => self.waiting += 1,
-            (Some(sender), _) => sender.chunk(payload, &mut output.1),
+        let mut output = (measure.map(|measure| [measure].into()), BuiltPackets::default());
+        if let Some(sender) = &mut self.sender
+            && output.0.is_ok()
+        {
+            match self.packets {
+                Packets::Bulk => self.waiting += 1,
+                Packets::Full | Packets::Update(_) => sender.chunk(payload, &mut output.1),
+            }
         }
         if self.waiting == BULK_CHUNKS {
             self.end_batch(&mut output);
@@ -125,7 +127,7 @@ impl Visitor for Encoder<'_> {
 
 /// Framed packets, and the chunks that no packet could hold.
 #[derive(Default)]
-pub(super) struct Wire {
+pub(super) struct BuiltPackets {
     pub bytes: Vec<u8>,
     pub packets: u64,
     refused: Vec<(ChunkPos, EncodeError)>,
@@ -133,11 +135,11 @@ pub(super) struct Wire {
     split: Vec<(Vec<ChunkPos>, EncodeError)>,
 }
 
-impl Wire {
+impl BuiltPackets {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
-        let message = "Chunks that the game sends in one S26 do not fit a packet together, so the server \
-                       would fail and drop the player. Here each was sent alone. A handler must send less, \
-                       or both ends need Hodgepodge's larger frames.";
+        let message = "Chunks that the game sends in one S26 do not fit a packet together, so the \
+                       server would fail and drop the player. Here each was sent alone. A handler \
+                       must send less, or both ends need Hodgepodge's larger frames.";
         let split = self.split.iter().map(move |(chunks, error)| {
             let place = dimension.place(chunks.first().copied());
             let detail = format!("with {}: {error}", list(chunks.iter().skip(1)));
@@ -156,7 +158,7 @@ impl Wire {
     }
 }
 
-/// A packet writer for which one chunk that is too large costs no other.
+/// A packet writer that leaves out a chunk that is too large, and still sends the others.
 pub(super) struct Sender<'r>(PacketWriter<'r>);
 
 impl<'r> Sender<'r> {
@@ -164,18 +166,20 @@ impl<'r> Sender<'r> {
         Self(PacketWriter::new(registry))
     }
 
-    pub fn chunk(&mut self, payload: &Payload, wire: &mut Wire) {
+    pub fn chunk(&mut self, payload: &Payload, wire: &mut BuiltPackets) {
         let outcome = self.0.chunk(payload, &mut wire.bytes);
         wire.count(payload, outcome);
     }
 
     /// Chunks that cannot share a packet are an error, and get one each.
-    pub fn bulk(&mut self, payloads: &[Payload], wire: &mut Wire) {
+    pub fn bulk(&mut self, payloads: &[Payload], wire: &mut BuiltPackets) {
         let Some(first) = payloads.first() else { return };
         match self.0.bulk(payloads, &mut wire.bytes) {
             Err(error) if payloads.len() > 1 => {
                 let refused = wire.refused.len();
-                payloads.chunks(1).for_each(|single| self.bulk(single, wire));
+                for single in payloads.chunks(1) {
+                    self.bulk(single, wire);
+                }
                 if wire.refused.len() == refused {
                     wire.split.push((payloads.iter().map(|one| one.header().pos).collect(), error));
                 }

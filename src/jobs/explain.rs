@@ -24,9 +24,9 @@ pub struct Explained {
     pub name: Option<&'static str>,
     pub error: Option<String>,
     /// Its bytes as they are in the stream, with offsets into the stream.
-    pub fields: Vec<Run>,
+    pub fields: Vec<LabelledBytes>,
     /// Its zlib data, inflated, with offsets into that.
-    pub payload: Vec<Run>,
+    pub payload: Vec<LabelledBytes>,
     /// Where each chunk starts in that.
     pub chunks: Vec<PayloadStart>,
     /// What S22 or S23 sets.
@@ -34,7 +34,7 @@ pub struct Explained {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Run {
+pub struct LabelledBytes {
     pub offset: u64,
     pub bytes: u64,
     /// The first [`SHOWN_BYTES`].
@@ -130,18 +130,19 @@ impl Explainer<'_> {
 fn explain_rest(stream: &Stream, error: &StreamError) -> Explained {
     let offset = error.offset;
     let bytes = stream.end_of_run(offset).saturating_sub(offset);
-    let rest = Run { offset, bytes, hex: String::new(), label: "not a whole packet".into() };
+    let rest =
+        LabelledBytes { offset, bytes, hex: String::new(), label: "not a whole packet".into() };
     let error = Some(error.kind.to_string());
     Explained { offset, bytes, error, fields: vec![rest], ..Explained::default() }
 }
 
 /// Whatever the decoder did not reach gets a run of its own.
-fn runs(bytes: &[u8], mut spans: Vec<Span>, base: u64) -> Vec<Run> {
+fn runs(bytes: &[u8], mut spans: Vec<Span>, base: u64) -> Vec<LabelledBytes> {
     let end = spans.last().map_or(0, |span| span.offset + span.bytes);
     if end < bytes.len() {
         spans.push(Span { offset: end, bytes: bytes.len() - end, label: "not understood".into() });
     }
-    let run = |span: Span| Run {
+    let run = |span: Span| LabelledBytes {
         offset: base + span.offset as u64,
         bytes: span.bytes as u64,
         hex: hex(&bytes[span.offset..][..span.bytes.min(SHOWN_BYTES)]),

@@ -40,12 +40,14 @@ impl Stream {
     /// It fails if no chunk or block can be compared, or if another profile fits far better.
     ///
     /// ```
-    /// use chunkpkt::{ChunkPos, Input, PacketWriter, Registry, Request, Stream, StreamOptions, Workers};
+    /// use chunkpkt::{ChunkPos, Input, PacketWriter, Registry, Request};
+    /// use chunkpkt::{Stream, StreamOptions, Workers};
     ///
     /// let (world, registry) = (Input::open("fixtures/demo")?, Registry::foundation());
     /// let chunk = world.main_dimension()?.reader().read(ChunkPos::new(0, 0))?.ok_or("absent")?;
     /// let mut sent = Vec::new();
-    /// PacketWriter::new(&registry).chunk(&registry.encode(&chunk, Request::full(true)), &mut sent)?;
+    /// let payload = registry.encode(&chunk, Request::full(true));
+    /// PacketWriter::new(&registry).chunk(&payload, &mut sent)?;
     ///
     /// let stream = Stream::from_reader("sent", &sent[..], &StreamOptions::default())?;
     /// let verified = stream.verify(&world, &registry, &Workers::default())?;
@@ -58,7 +60,7 @@ impl Stream {
         registry: &Registry,
         workers: &Workers,
     ) -> Result<Verification, JobError> {
-        self.check_settings(registry).map_err(|misfit| self.error(misfit))?;
+        self.check_settings(registry).map_err(|wrong| self.error(wrong))?;
         let replay = Replay::new(self, registry, workers, Keep::Contents)?;
         let Verified { diff, .. } = verify(world, &replay, workers)?;
         let mut findings = [replay.findings, diff.findings].concat();
@@ -91,7 +93,7 @@ pub(crate) fn verify<'a>(
     let only = Vec::from_iter(world.only.iter().flatten().copied());
     let mut diff = run(
         [Operand::World(world), Operand::Stream(stream)],
-        &stream.narrow(stream.registry.clone()),
+        &stream.without_unsent_handlers(stream.registry.clone()),
         workers,
         Mode::Verify,
         &only,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::reader::push_var_int;
-use super::strangers::{MAX_HANDLERS, check_handler_count};
-use super::{BlockDeclaration, DecodeError, Reader, Strangers};
+use super::unmatched::{MAX_HANDLERS, check_handler_count};
+use super::{BlockDeclaration, DecodeError, Reader, UnmatchedHandlers};
 use crate::chunk::{Block, BlockId, BlockPos};
 
 /// A block that changed, as S22 and S23 carry it.
@@ -59,10 +59,10 @@ pub trait BlockHandler: Send + Sync {
 
 /// A built-in block handler: a name, and the field that it writes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct BlockField(pub &'static str, pub Wire);
+pub(crate) struct BlockField(pub &'static str, pub FieldFormat);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Wire {
+pub(crate) enum FieldFormat {
     IdVarInt,
     IdShort,
     IdInt,
@@ -86,29 +86,29 @@ impl BlockHandler for BlockField {
     fn encode(&self, change: &BlockChange, out: &mut Vec<u8>) {
         let (id, meta) = (change.id.0, change.meta);
         match self.1 {
-            Wire::IdVarInt => push_var_int(out, id as i32),
-            Wire::IdShort => out.extend((id as u16).to_be_bytes()),
-            Wire::IdInt => out.extend(id.to_be_bytes()),
-            Wire::MetaByte => out.push(meta as u8),
-            Wire::MetaShort => out.extend((meta as u16).to_be_bytes()),
-            Wire::State => out.extend(((id as u16) << 4 | meta as u16 & 15).to_be_bytes()),
-            Wire::Id12 => out.extend((id as u16 & 0xfff).to_be_bytes()),
-            Wire::Meta4 => out.push(meta as u8 & 15),
-            Wire::Nothing => {}
+            FieldFormat::IdVarInt => push_var_int(out, id as i32),
+            FieldFormat::IdShort => out.extend((id as u16).to_be_bytes()),
+            FieldFormat::IdInt => out.extend(id.to_be_bytes()),
+            FieldFormat::MetaByte => out.push(meta as u8),
+            FieldFormat::MetaShort => out.extend((meta as u16).to_be_bytes()),
+            FieldFormat::State => out.extend(((id as u16) << 4 | meta as u16 & 15).to_be_bytes()),
+            FieldFormat::Id12 => out.extend((id as u16 & 0xfff).to_be_bytes()),
+            FieldFormat::Meta4 => out.push(meta as u8 & 15),
+            FieldFormat::Nothing => {}
         }
     }
 
     fn decode(&self, input: &mut Reader, change: &mut BlockChange) -> Result<(), DecodeError> {
         match self.1 {
-            Wire::IdVarInt => change.id = BlockId(input.var_int("id")? as u32),
-            Wire::IdShort => change.id = BlockId(input.u16("id")?.into()),
-            Wire::IdInt => change.id = BlockId(input.i32("id")? as u32),
-            Wire::MetaByte => change.meta = input.u8("metadata")?.into(),
-            Wire::MetaShort => change.meta = input.u16("metadata")?.into(),
-            Wire::Id12 => change.id = BlockId((input.u16("id")? & 0xfff).into()),
-            Wire::Meta4 => change.meta = (input.u8("metadata")? & 15).into(),
-            Wire::Nothing => {}
-            Wire::State => {
+            FieldFormat::IdVarInt => change.id = BlockId(input.var_int("id")? as u32),
+            FieldFormat::IdShort => change.id = BlockId(input.u16("id")?.into()),
+            FieldFormat::IdInt => change.id = BlockId(input.i32("id")? as u32),
+            FieldFormat::MetaByte => change.meta = input.u8("metadata")?.into(),
+            FieldFormat::MetaShort => change.meta = input.u16("metadata")?.into(),
+            FieldFormat::Id12 => change.id = BlockId((input.u16("id")? & 0xfff).into()),
+            FieldFormat::Meta4 => change.meta = (input.u8("metadata")? & 15).into(),
+            FieldFormat::Nothing => {}
+            FieldFormat::State => {
                 let state = input.u16("id << 4 | metadata")?;
                 (change.id, change.meta) = (BlockId((state >> 4).into()), (state & 15).into());
             }
@@ -143,16 +143,16 @@ impl BlockRecord {
         }
     }
 
-    /// A handler that the registry lacks is taken to have no value, and noted in `strangers`.
+    /// A handler that the registry lacks is taken to have no value, and noted in `unmatched`.
     pub fn decode(
         &self,
         input: &mut Reader,
         pos: BlockPos,
-        strangers: &mut Strangers,
+        unmatched: &mut UnmatchedHandlers,
     ) -> Result<BlockChange, DecodeError> {
         let mut change = BlockChange { pos, ..BlockChange::default() };
         if self.named {
-            self.decode_named(input, &mut change, strangers)?;
+            self.decode_named(input, &mut change, unmatched)?;
         } else {
             for handler in &self.handlers {
                 input.as_handler(handler.name(), |input| handler.decode(input, &mut change))?;
@@ -165,7 +165,7 @@ impl BlockRecord {
         &self,
         input: &mut Reader,
         change: &mut BlockChange,
-        strangers: &mut Strangers,
+        unmatched: &mut UnmatchedHandlers,
     ) -> Result<(), DecodeError> {
         let count = input.i32("handler count")?;
         let mut is_present = [false; MAX_HANDLERS];
@@ -174,7 +174,7 @@ impl BlockRecord {
             let index = self.handlers.iter().position(|handler| handler.name() == name);
             match index {
                 Some(index) => is_present[index] = true,
-                None => strangers.note_unknown(&name),
+                None => unmatched.note_unknown(&name),
             }
             input.as_handler(&name, |input| {
                 read_name(input)?;
@@ -182,7 +182,7 @@ impl BlockRecord {
             })?;
         }
         for (handler, _) in self.handlers.iter().zip(is_present).filter(|(_, present)| !present) {
-            strangers.note_absent(handler.name());
+            unmatched.note_absent(handler.name());
         }
         Ok(())
     }

@@ -18,8 +18,10 @@ impl Profile {
     pub(crate) fn of_save(dimensions: &[Dimension], mods: &[Mod]) -> &'static Self {
         let layout = dimensions.iter().map(Dimension::sampled_layout).max().unwrap_or_default();
         let by_mods = Self::of_mods(mods);
+        if by_mods.layout >= layout {
+            return by_mods;
+        }
         match layout {
-            _ if by_mods.layout >= layout => by_mods,
             Layout::NotEnoughIds if dimensions.iter().any(has_wide_metadata) => &NEID,
             Layout::NotEnoughIds => &NEID1,
             _ => &ENDLESSIDS,
@@ -28,18 +30,22 @@ impl Profile {
 
     /// The widest profile that one of these mods makes a server speak.
     pub(crate) fn of_mods(mods: &[Mod]) -> &'static Self {
-        let find = |id: &str| mods.iter().find(|entry| entry.id.eq_ignore_ascii_case(id));
-        let has = |id| find(id).is_some();
+        let has = |id| Mod::find(mods, id).is_some();
         if has("endlessids") {
             return if has("gregtech") { &GTNH } else { &ENDLESSIDS };
         }
-        // Its id was `neid` at first, `notenoughIDs` in GT New Horizons' 1.4, and then `neid` again.
-        match (find("neid"), find("notenoughIDs")) {
-            (Some(neid), _) if !neid.version.starts_with("1.") => &NEID,
-            (Some(_), _) | (_, Some(_)) => &NEID1,
-            _ if has("chunkapi") => &CHUNKAPI,
-            _ if has("foundation") => &FOUNDATION,
-            _ => &VANILLA,
+        // Its id was `neid` at first, `notenoughIDs` in GT New Horizons' 1.4, and then `neid`
+        // again.
+        if Mod::find(mods, "neid").is_some_and(|neid| !neid.version.starts_with("1.")) {
+            &NEID
+        } else if has("neid") || has("notenoughIDs") {
+            &NEID1
+        } else if has("chunkapi") {
+            &CHUNKAPI
+        } else if has("foundation") {
+            &FOUNDATION
+        } else {
+            &VANILLA
         }
     }
 }

@@ -1,4 +1,5 @@
-//! How the fields of the four packets differ between profiles. `docs/wire-format.md` has the layouts.
+//! How the fields of the four packets differ between profiles. `docs/wire-format.md` has the
+//! layouts.
 
 /// The game's frame length is a VarInt of at most three bytes.
 pub(crate) const MAX_FRAME_BYTES: usize = (1 << 21) - 1;

@@ -10,7 +10,8 @@ pub enum EncodeError {
     /// It would be this many bytes long, more than a frame can hold.
     #[error("a packet of {0} bytes is past the limit of 2,097,151")]
     TooLarge(usize),
-    /// It would inflate to this many bytes, more than a [`PacketReader`](crate::PacketReader) takes.
+    /// It would inflate to this many bytes, more than a [`PacketReader`](crate::PacketReader)
+    /// takes.
     #[error("{0} bytes of payload are past the limit of 16 MiB for a packet")]
     PayloadTooLarge(usize),
     /// The packet has no field for this position.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::strangers::{MAX_HANDLERS, check_handler_count};
+use super::unmatched::{MAX_HANDLERS, check_handler_count};
 use super::{ChunkHandler, DecodeError, EncodeError, Header, Outgoing, Reader};
 use crate::chunk::Chunk;
 

@@ -120,7 +120,7 @@ pub trait ChunkHandler: Send + Sync {
             narrowed: received.clone(),
             losses: sent.losses,
         };
-        let [mut first, mut second] = [Vec::new(), Vec::new()];
+        let (mut first, mut second) = (Vec::new(), Vec::new());
         self.encode(sent, &mut first);
         self.encode(&again, &mut second);
         first == second

@@ -15,7 +15,7 @@ mod profile;
 mod reader;
 mod registry;
 mod registry_file;
-mod strangers;
+mod unmatched;
 
 pub use blocks::{BlockChange, BlockHandler};
 pub use declaration::{BlockDeclaration, Declaration};
@@ -30,4 +30,4 @@ pub use profile::Profile;
 pub use reader::{DecodeError, DecodeErrorKind, Reader};
 pub(crate) use reader::{Span, push_var_int};
 pub use registry::{Registry, RegistryError};
-pub(crate) use strangers::{MAX_HANDLERS, Strangers};
+pub(crate) use unmatched::{MAX_HANDLERS, UnmatchedHandlers};

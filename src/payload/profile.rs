@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::blocks::{BlockField, Wire};
+use super::blocks::{BlockField, FieldFormat};
 use super::envelope::{AfterMask, BlockCount, Envelope};
 use super::framing::Framing;
 use super::handlers::{
@@ -18,7 +18,8 @@ pub struct Profile {
     /// The storage layout that such a server saves.
     pub(crate) layout: Layout,
     pub(crate) widths: Widths,
-    /// Whether it has Foundation's buffers: sized without the framing, and read by Forge's S21 code.
+    /// Whether it has Foundation's buffers: sized without the framing, and read by Forge's S21
+    /// code.
     pub(crate) tight_buffers: bool,
     pub(super) framing: Framing,
     pub(crate) envelope: Envelope,
@@ -124,8 +125,10 @@ pub(super) static FOUNDATION: Profile = Profile {
     multi_block: FOUNDATION_BLOCK,
 };
 
-const FOUNDATION_BLOCK: &[BlockField] =
-    &[BlockField("block-lsb", Wire::IdVarInt), BlockField("metadata", Wire::MetaByte)];
+const FOUNDATION_BLOCK: &[BlockField] = &[
+    BlockField("block-lsb", FieldFormat::IdVarInt),
+    BlockField("metadata", FieldFormat::MetaByte),
+];
 
 pub(super) static VANILLA: Profile = Profile {
     name: "vanilla",
@@ -136,11 +139,11 @@ pub(super) static VANILLA: Profile = Profile {
     envelope: VANILLA_ENVELOPE,
     chunk_handlers: || vanilla_order(16 * 2048, AddMask::InEnvelope),
     single_block: VANILLA_BLOCK,
-    multi_block: &[BlockField("block-state", Wire::State)],
+    multi_block: &[BlockField("block-state", FieldFormat::State)],
 };
 
 const VANILLA_BLOCK: &[BlockField] =
-    &[BlockField("block-id", Wire::IdVarInt), BlockField("metadata", Wire::MetaByte)];
+    &[BlockField("block-id", FieldFormat::IdVarInt), BlockField("metadata", FieldFormat::MetaByte)];
 
 fn neid_order(metadata: Plane) -> Vec<Arc<dyn ChunkHandler>> {
     vec![
@@ -165,10 +168,13 @@ pub(super) static NEID: Profile = Profile {
     envelope: Envelope { after_mask: AfterMask::Zero, ..VANILLA_ENVELOPE },
     chunk_handlers: || neid_order(Plane::Data16),
     single_block: &[
-        BlockField("block-id", Wire::IdVarInt),
-        BlockField("metadata", Wire::MetaShort),
+        BlockField("block-id", FieldFormat::IdVarInt),
+        BlockField("metadata", FieldFormat::MetaShort),
     ],
-    multi_block: &[BlockField("block-id", Wire::IdShort), BlockField("metadata", Wire::MetaShort)],
+    multi_block: &[
+        BlockField("block-id", FieldFormat::IdShort),
+        BlockField("metadata", FieldFormat::MetaShort),
+    ],
 };
 
 /// NotEnoughIds before 2.0 widens only the ids.
@@ -177,7 +183,10 @@ pub(super) static NEID1: Profile = Profile {
     widths: Widths { ids: Storage::Wide { bits: 15 }, ..VANILLA_WIDTHS },
     chunk_handlers: || neid_order(Plane::Data),
     single_block: VANILLA_BLOCK,
-    multi_block: &[BlockField("block-id", Wire::IdShort), BlockField("metadata", Wire::MetaByte)],
+    multi_block: &[
+        BlockField("block-id", FieldFormat::IdShort),
+        BlockField("metadata", FieldFormat::MetaByte),
+    ],
     ..NEID
 };
 
@@ -207,8 +216,10 @@ pub(super) static CHUNKAPI: Profile = Profile {
     multi_block: CHUNKAPI_BLOCK,
 };
 
-const CHUNKAPI_BLOCK: &[BlockField] =
-    &[BlockField("minecraft:blockid", Wire::Id12), BlockField("minecraft:metadata", Wire::Meta4)];
+const CHUNKAPI_BLOCK: &[BlockField] = &[
+    BlockField("minecraft:blockid", FieldFormat::Id12),
+    BlockField("minecraft:metadata", FieldFormat::Meta4),
+];
 
 pub(super) static ENDLESSIDS: Profile = Profile {
     name: "endlessids",
@@ -226,8 +237,8 @@ pub(super) static ENDLESSIDS: Profile = Profile {
     multi_block: &[ENDLESSIDS_ID, ENDLESSIDS_METADATA],
 };
 
-const ENDLESSIDS_ID: BlockField = BlockField("endlessids:blockid", Wire::IdInt);
-const ENDLESSIDS_METADATA: BlockField = BlockField("endlessids:metadata", Wire::MetaShort);
+const ENDLESSIDS_ID: BlockField = BlockField("endlessids:blockid", FieldFormat::IdInt);
+const ENDLESSIDS_METADATA: BlockField = BlockField("endlessids:metadata", FieldFormat::MetaShort);
 
 fn endlessids_order() -> Vec<Arc<dyn ChunkHandler>> {
     vec![
@@ -260,4 +271,4 @@ pub(super) static GTNH: Profile = Profile {
 
 const CLIENT_META: &str = "gregtech:clientmeta";
 const GTNH_BLOCK: &[BlockField] =
-    &[ENDLESSIDS_ID, ENDLESSIDS_METADATA, BlockField(CLIENT_META, Wire::Nothing)];
+    &[ENDLESSIDS_ID, ENDLESSIDS_METADATA, BlockField(CLIENT_META, FieldFormat::Nothing)];

@@ -307,3 +307,26 @@ pub(crate) fn push_var_int(out: &mut Vec<u8>, value: i32) {
     }
     out.push(rest as u8);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn var_ints_are_read_as_they_are_written() {
+        for (value, len) in [(0, 1), (127, 1), (128, 2), (40_000, 3), (i32::MAX, 5), (-1, 5)] {
+            let mut bytes = Vec::new();
+            push_var_int(&mut bytes, value);
+            assert_eq!((bytes.len(), Reader::new(&bytes, false).var_int("")), (len, Ok(value)));
+        }
+        assert!(Reader::new(&[0x80; 6], false).var_int("").is_err());
+    }
+
+    #[test]
+    fn reading_goes_on_after_a_slice_that_was_not_used_up() {
+        let mut input = Reader::new(&[1, 2, 3, 4], false);
+        let error = input.within(3, "", true, |slice| slice.u8("")).unwrap_err();
+        assert_eq!((error.offset, error.kind), (1, DecodeErrorKind::Leftover(2)));
+        assert_eq!(input.u8(""), Ok(4));
+    }
+}

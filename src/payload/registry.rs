@@ -8,7 +8,7 @@ use super::envelope::AfterMask;
 use super::framing::{Framing, Slice};
 use super::{
     BlockChange, BlockHandler, ChunkHandler, DecodeError, EncodeError, Header, MAX_HANDLERS,
-    Outgoing, Payload, Profile, Reader, Request, Scope, Strangers, profile,
+    Outgoing, Payload, Profile, Reader, Request, Scope, UnmatchedHandlers, profile,
 };
 use crate::chunk::{Chunk, IDS, METADATA, Plane, SectionMask};
 use crate::support::compress::{Deflater, REUSED_BYTES};
@@ -28,7 +28,7 @@ pub struct Registry {
     multi_block: BlockRecord,
     /// The chunk handlers that are not the profile's own, as they were registered.
     added: Vec<Arc<dyn ChunkHandler>>,
-    /// The same of the block handlers.
+    /// The block handlers that are not the profile's own.
     added_blocks: Vec<Arc<dyn BlockHandler>>,
     /// The names of the profile's own handlers that were taken away.
     disabled: Vec<String>,
@@ -41,7 +41,8 @@ pub struct Registry {
 pub enum RegistryError {
     /// This profile has no framing, so a receiver could not find an added slice.
     #[error(
-        "the {0} profile has no framing, so its handlers are fixed; extend foundation, chunkapi, endlessids or gtnh"
+        "the {0} profile has no framing, so its handlers are fixed; extend foundation, chunkapi, \
+         endlessids or gtnh"
     )]
     NotExtensible(&'static str),
     /// A handler of this name is already registered.
@@ -183,8 +184,9 @@ impl Registry {
         let Request { full, sections, has_sky } = request;
         let (mut narrowed, losses) = chunk.narrowed(self.profile.widths, full, sections);
         for plane in self.disabled().filter_map(profile::light_plane) {
-            let sections = narrowed.sections_mut(narrowed.mask());
-            sections.for_each(|(_, section)| section.remove_plane(plane));
+            for (_, section) in narrowed.sections_mut(narrowed.mask()) {
+                section.remove_plane(plane);
+            }
         }
         let header = Header {
             pos: chunk.pos(),
@@ -319,29 +321,32 @@ impl Registry {
         let mut bytes = Vec::new();
         self.block_record(single).encode(change, &mut bytes);
         let input = &mut Reader::new(&bytes, false);
-        self.block_record(single).decode(input, change.pos, &mut Strangers::default())
+        self.block_record(single).decode(input, change.pos, &mut UnmatchedHandlers::default())
     }
 
     pub(crate) fn block_record(&self, single: bool) -> &BlockRecord {
         if single { &self.single_block } else { &self.multi_block }
     }
 
-    /// Each handler is its order and its name.
+    /// Where a new handler goes among the `known` ones. Each is given as its order and its name.
     fn position_for<'n>(
         &self,
         (order, name): (i32, &str),
         known: impl Iterator<Item = (i32, &'n str)>,
     ) -> Result<usize, RegistryError> {
         let known: Vec<_> = known.collect();
-        match self.profile.framing {
-            Framing::Bare => Err(RegistryError::NotExtensible(self.profile.name())),
-            _ if known.iter().any(|&(_, other)| other == name) => {
-                Err(RegistryError::DuplicateName(name.into()))
-            }
-            _ if known.len() >= MAX_HANDLERS => Err(RegistryError::TooLarge),
-            Framing::Counted => Ok(known.partition_point(|&(other, _)| other <= order)),
-            Framing::Named => Ok(known.partition_point(|&other| other < (order, name))),
+        let index = match self.profile.framing {
+            Framing::Bare => return Err(RegistryError::NotExtensible(self.profile.name())),
+            Framing::Counted => known.partition_point(|&(other, _)| other <= order),
+            Framing::Named => known.partition_point(|&other| other < (order, name)),
+        };
+        if known.iter().any(|&(_, other)| other == name) {
+            return Err(RegistryError::DuplicateName(name.into()));
         }
+        if known.len() >= MAX_HANDLERS {
+            return Err(RegistryError::TooLarge);
+        }
+        Ok(index)
     }
 }
 

@@ -35,7 +35,8 @@ impl Registry {
     /// Reads the text of a registry file. `path` is only for messages.
     pub fn from_reader(path: impl AsRef<Path>, source: impl Read) -> Result<Self, FileError> {
         let path = path.as_ref();
-        // The TOML parser needs many times its input in memory, so it only sees the lines that count.
+        // The TOML parser needs many times its input in memory, so it only sees the lines that
+        // count.
         let (mut text, mut line_starts) = (String::new(), Vec::new());
         for (number, line) in (1..).zip(text::read(path, source)?.lines()) {
             if !line.trim().is_empty() && !line.trim_start().starts_with('#') {

@@ -4,17 +4,17 @@ use super::envelope::{Chunks, read_bulk, read_changes, read_chunk};
 use super::unpack::unpack;
 use super::{
     Event, Opening, Packet, PacketId, PacketKind, RawPacket, Stage, StreamError, StreamErrorKind,
-    Tile, event,
+    TileDescription, event,
 };
 use crate::chunk::ChunkPos;
-use crate::payload::{DecodeError, Payload, Reader, Registry, Span, Strangers};
+use crate::payload::{DecodeError, Payload, Reader, Registry, Span, UnmatchedHandlers};
 use crate::support::compress::Inflater;
 
 /// All that one frame says.
 pub(crate) struct Decoded {
     pub packet: Packet,
     pub event: Option<Event>,
-    pub strangers: Strangers,
+    pub unmatched: UnmatchedHandlers,
 }
 
 /// The labels of a packet's bytes, as far as it could be read.
@@ -112,13 +112,13 @@ impl<'r> PacketDecoder<'r> {
             PacketKind::S21 => return read_chunk(envelope, input).map(Body::Chunks),
             PacketKind::S26 => return read_bulk(envelope, input).map(Body::Chunks),
             PacketKind::S22 | PacketKind::S23 => {
-                let mut strangers = Strangers::default();
-                let packet = read_changes(self.registry, kind, input, &mut strangers)?;
-                return Ok(Body::Done(Box::new(Decoded { packet, event: None, strangers })));
+                let mut unmatched = UnmatchedHandlers::default();
+                let packet = read_changes(self.registry, kind, input, &mut unmatched)?;
+                return Ok(Body::Done(Box::new(Decoded { packet, event: None, unmatched })));
             }
             PacketKind::S01 => event::read_join(input)?,
             PacketKind::S07 => event::read_respawn(input)?,
-            PacketKind::S35 => Event::Tile(Tile::read(input, 0, &mut self.inflater)?),
+            PacketKind::S35 => Event::Tile(TileDescription::read(input, 0, &mut self.inflater)?),
             PacketKind::S3F => event::read_custom(input, &mut self.inflater)?,
             PacketKind::S40 => event::read_disconnect(input)?,
         };
@@ -134,14 +134,14 @@ impl<'r> PacketDecoder<'r> {
         let offset = frame_offset + chunks.offset as u64;
         let Self { registry, inflater, has_sky } = self;
         let unpacked = unpack(registry, inflater, chunks, offset, *has_sky, trace.as_deref_mut());
-        let (mut payloads, strangers) = match (unpacked, chunks.unload()) {
-            (Ok((payloads, _)), Some(_)) => (payloads, Strangers::default()),
+        let (mut payloads, unmatched) = match (unpacked, chunks.unload()) {
+            (Ok((payloads, _)), Some(_)) => (payloads, UnmatchedHandlers::default()),
             // The client does not look at the data of an unload, and some servers send none.
             (Err(_), Some(header)) => {
                 if let Some(trace) = trace {
                     (trace.inflated, trace.payloads) = Default::default();
                 }
-                (vec![Payload { header, ..Payload::default() }], Strangers::default())
+                (vec![Payload { header, ..Payload::default() }], UnmatchedHandlers::default())
             }
             (unpacked, None) => unpacked?,
         };
@@ -150,13 +150,13 @@ impl<'r> PacketDecoder<'r> {
         } else {
             Packet::Chunk(payloads.pop().unwrap_or_default())
         };
-        Ok(Decoded { packet, event: None, strangers })
+        Ok(Decoded { packet, event: None, unmatched })
     }
 }
 
 impl Body<'_> {
     fn other(id: i32, event: Option<Event>) -> Self {
-        let (packet, strangers) = (Packet::Other(id), Strangers::default());
-        Self::Done(Box::new(Decoded { packet, event, strangers }))
+        let (packet, unmatched) = (Packet::Other(id), UnmatchedHandlers::default());
+        Self::Done(Box::new(Decoded { packet, event, unmatched }))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Packet, PacketKind};
 use crate::chunk::{BlockPos, ChunkPos, SectionMask};
 use crate::payload::envelope::{AfterMask, BlockCount, Envelope, MAX_INFLATED_BYTES};
-use crate::payload::{DecodeError, DecodeErrorKind, Header, Reader, Registry, Strangers};
+use crate::payload::{DecodeError, DecodeErrorKind, Header, Reader, Registry, UnmatchedHandlers};
 use crate::support::compress::{Wrapper, measure};
 use crate::support::words::excerpt;
 
@@ -14,7 +14,7 @@ pub(super) struct Chunks<'a> {
     pub headers: Vec<(Header, Option<usize>)>,
     /// The payloads.
     pub data: &'a [u8],
-    /// They always are in a packet.
+    /// Payloads in a packet always are; one that a debugger dumped may not be.
     pub is_deflated: bool,
     /// Where they start in the frame.
     pub offset: usize,
@@ -47,8 +47,10 @@ pub(super) fn read_chunk<'a>(
     let (pos, full) = (read_chunk_pos(input)?, input.u8("full")? != 0);
     let header =
         read_masks(envelope, input, Header { pos, full, has_sky: true, ..Header::default() })?;
-    let has_length = envelope.after_mask == AfterMask::InflatedLength;
-    let length = has_length.then(|| read_size(input, "inflated length")).transpose()?;
+    let length = match envelope.after_mask {
+        AfterMask::InflatedLength => Some(read_size(input, "inflated length")?),
+        AfterMask::AddMask | AfterMask::Zero => None,
+    };
     let len = read_size(input, "zlib length")?;
     let offset = input.offset();
     Ok(Chunks {
@@ -65,23 +67,21 @@ pub(super) fn read_bulk<'a>(
     input: &mut Reader<'a>,
 ) -> Result<Chunks<'a>, DecodeError> {
     let count = input.number("chunk count", i16::from_be_bytes)?;
-    let lengths = (0..input.size(count.into(), "the chunk count")?)
-        .map(|_| envelope.bulk_lengths.then(|| read_size(input, "payload length")).transpose())
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut lengths = vec![None; input.size(count.into(), "the chunk count")?];
+    if envelope.bulk_lengths {
+        for length in &mut lengths {
+            *length = Some(read_size(input, "payload length")?);
+        }
+    }
     let (len, has_sky) = (read_size(input, "zlib length")?, input.u8("sky")? != 0);
     let (offset, data) = (input.offset(), input.bytes(len, "zlib data")?);
-    let read_header = |length| {
-        let header =
-            Header { pos: read_chunk_pos(input)?, full: true, has_sky, ..Header::default() };
-        Ok((read_masks(envelope, input, header)?, length))
-    };
-    Ok(Chunks {
-        is_bulk: true,
-        headers: lengths.into_iter().map(read_header).collect::<Result<_, _>>()?,
-        data,
-        is_deflated: true,
-        offset,
-    })
+    let mut headers = Vec::new();
+    for length in lengths {
+        let pos = read_chunk_pos(input)?;
+        let header = Header { pos, full: true, has_sky, ..Header::default() };
+        headers.push((read_masks(envelope, input, header)?, length));
+    }
+    Ok(Chunks { is_bulk: true, headers, data, is_deflated: true, offset })
 }
 
 fn read_masks(
@@ -109,14 +109,14 @@ pub(super) fn read_changes(
     registry: &Registry,
     kind: PacketKind,
     input: &mut Reader,
-    strangers: &mut Strangers,
+    unmatched: &mut UnmatchedHandlers,
 ) -> Result<Packet, DecodeError> {
     let packet = match kind {
-        PacketKind::S23 => read_block(registry, input, strangers),
-        _ => read_blocks(registry, input, strangers),
+        PacketKind::S23 => read_block(registry, input, unmatched),
+        _ => read_blocks(registry, input, unmatched),
     };
     let packet = packet.and_then(|packet| input.finish().map(|()| packet));
-    packet.map_err(|error| match strangers.unknown.first() {
+    packet.map_err(|error| match unmatched.unknown.first() {
         Some(name) => DecodeError {
             handler: Some(excerpt(name)),
             kind: DecodeErrorKind::UnknownBlockHandler,
@@ -129,7 +129,7 @@ pub(super) fn read_changes(
 fn read_block(
     registry: &Registry,
     input: &mut Reader,
-    strangers: &mut Strangers,
+    unmatched: &mut UnmatchedHandlers,
 ) -> Result<Packet, DecodeError> {
     let pos = if registry.profile().envelope.packed_position {
         input.number("position", |bytes| {
@@ -146,13 +146,13 @@ fn read_block(
     if !pos.is_in_world() {
         return Err(input.invalid(format_args!("y is {}, outside 0 to 255", pos.y)));
     }
-    registry.block_record(true).decode(input, pos, strangers).map(Packet::Block)
+    registry.block_record(true).decode(input, pos, unmatched).map(Packet::Block)
 }
 
 fn read_blocks(
     registry: &Registry,
     input: &mut Reader,
-    strangers: &mut Strangers,
+    unmatched: &mut UnmatchedHandlers,
 ) -> Result<Packet, DecodeError> {
     let chunk = read_chunk_pos(input)?;
     let count = match registry.profile().envelope.block_count {
@@ -171,7 +171,7 @@ fn read_blocks(
     };
     let changes = (0..input.size(count, "the block count")?).map(|_| {
         let pos = input.number("position", |[xz, y]| chunk.block(xz >> 4, y, xz & 15))?;
-        registry.block_record(false).decode(input, pos, strangers)
+        registry.block_record(false).decode(input, pos, unmatched)
     });
     changes.collect::<Result<_, _>>().map(Packet::Blocks)
 }

@@ -61,8 +61,8 @@ pub enum StreamErrorKind {
     Oversized(usize),
     /// The server has asked for encryption, and all that follows is unreadable.
     #[error(
-        "the connection is encrypted, as its server is in online mode. An offline-mode test server is \
-         not, and nor is the leg between a proxy and its back end: capture one of those"
+        "the connection is encrypted, as its server is in online mode. An offline-mode test server \
+         is not, and nor is the leg between a proxy and its back end: capture one of those"
     )]
     Encrypted,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Opening, Tile};
+use super::{Opening, TileDescription};
 use crate::chunk::{BlockId, BlockNames};
 use crate::payload::{DecodeError, Reader};
 use crate::support::compress::Inflater;
@@ -34,7 +34,7 @@ pub(crate) enum Event {
     /// S07, to this dimension.
     Respawn(i32),
     /// S35.
-    Tile(Tile),
+    Tile(TileDescription),
     /// S3F.
     Custom {
         channel: String,
@@ -52,13 +52,13 @@ pub(crate) enum Message {
     ServerHello(i32),
     ModList(Vec<Mod>),
     IdMap(BlockNames),
-    Tiles(Vec<Tile>),
+    Tiles(Vec<TileDescription>),
     Other,
 }
 
 impl Event {
     /// The tile entities that it describes.
-    pub fn tiles(&self) -> &[Tile] {
+    pub fn tiles(&self) -> &[TileDescription] {
         match self {
             Self::Tile(tile) => std::slice::from_ref(tile),
             Self::Custom { message: Message::Tiles(tiles), .. } => tiles,
@@ -170,10 +170,9 @@ fn read_tile_batch(input: &mut Reader, inflater: &mut Inflater) -> Result<Messag
         let start = input.offset();
         let value = input.i32("description length")?;
         let len = input.size(value, "a description's length")?;
-        tiles.push(
-            input
-                .within(len, "a description", false, |input| Tile::read(input, start, inflater))?,
-        );
+        tiles.push(input.within(len, "a description", false, |input| {
+            TileDescription::read(input, start, inflater)
+        })?);
     }
     Ok(Message::Tiles(tiles))
 }
@@ -197,5 +196,17 @@ fn words_of(component: &Value) -> String {
             [text, key, arguments, extra].concat()
         }
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chat_component_becomes_its_words() {
+        assert_eq!(plain_text(r#"{"text":"Timed ","extra":["out"]}"#), "Timed out");
+        assert_eq!(plain_text(r#"{"translate":"kick","with":[3,"mods"]}"#), "kick 3 mods");
+        assert_eq!(plain_text("not JSON"), "not JSON");
     }
 }

@@ -146,8 +146,10 @@ impl Framer {
     /// At the end of the stream: fails if that is inside a frame.
     pub fn finish(&self) -> Result<(), StreamError> {
         let rest = &self.buffer[self.used..];
+        if rest.is_empty() {
+            return Ok(());
+        }
         match frame_size(rest).map_err(|cause| self.broken(cause))? {
-            _ if rest.is_empty() => Ok(()),
             None => Err(self.broken("the stream is cut off inside its length")),
             Some(FrameSize { prefix, length }) => {
                 let found = rest.len() - prefix;
@@ -192,5 +194,21 @@ impl Framer {
             }
         };
         Ok(Stage::Opening)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_come_out_whole_however_their_bytes_arrive() {
+        let (mut framer, mut frames) = (Framer::new(0), Vec::new());
+        for byte in [2, 0x09, 7, 3, 0x70, 1, 2, 5, 0] {
+            framer.push(&[byte]);
+            frames.extend(framer.pop().unwrap().map(|frame| (frame.offset, frame.bytes)));
+        }
+        assert_eq!(frames, [(0, vec![2, 0x09, 7]), (3, vec![3, 0x70, 1, 2])]);
+        assert!(framer.finish().unwrap_err().to_string().contains("after 1 of its 5 bytes"));
     }
 }

@@ -60,7 +60,8 @@ impl Packet {
 
     /// Whether it makes the client drop a chunk. An all-air chunk in S21 reads as one.
     pub fn is_unload(&self) -> bool {
-        matches!(self, Self::Chunk(Payload { header, .. }) if header.full && header.sections.is_empty())
+        let Self::Chunk(Payload { header, .. }) = self else { return false };
+        header.full && header.sections.is_empty()
     }
 
     /// The chunks that it touches.

@@ -1,20 +1,20 @@
 //! Finding where frames start in bytes that begin anywhere.
 //!
-//! Nothing marks a frame. But many packets have a fixed size, or repeat their length in a field, and
-//! other bytes rarely do so by chance. Each frame of a run adds its *evidence*, roughly the number
-//! of bits that had to be right, until there is enough.
+//! Nothing marks a frame. But many packets have a fixed size, or repeat their length in a field,
+//! and other bytes rarely do so by chance. Each frame of a run adds its *evidence*, roughly the
+//! number of bits that had to be right, until there is enough.
 
 use super::event::read_forge_length;
 use super::{PacketId, PacketKind, frame_size};
 use crate::payload::envelope::MAX_FRAME_BYTES;
 use crate::payload::{DecodeError, Reader};
 
-/// A known id with its fixed size.
+/// The evidence of a known packet id whose body has the right fixed size.
 const SOME: u32 = 11;
 const MUCH: u32 = 3 * SOME;
 const ENOUGH: u32 = 4 * SOME;
-/// A frame that proves nothing may be part of a run once that has this much. Any earlier, and a
-/// chance start could leap over real frames to one that proves it.
+/// Once a run has this much evidence, it may include frames that give none. If it could do so
+/// earlier, a false start could skip over real frames and be confirmed by a later one.
 const STARTED: u32 = 2 * SOME;
 /// The evidence of a frame is in this much of its start.
 const HEAD_BYTES: usize = 512;
@@ -26,7 +26,7 @@ const CHAT: PacketId = PacketId(0x02);
 const WORLD_RADIUS: u32 = 30_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Search {
+pub(crate) enum FrameSearch {
     /// A run of valid frames starts here.
     Found(usize),
     /// None starts before here. From here on, it takes more bytes to tell.
@@ -34,22 +34,22 @@ pub(crate) enum Search {
 }
 
 /// `is_all` says that no more bytes will follow these.
-pub(crate) fn find_frames(bytes: &[u8], is_all: bool) -> Search {
+pub(crate) fn find_frames(bytes: &[u8], is_all: bool) -> FrameSearch {
     for start in 0..bytes.len() {
         match is_run(&bytes[start..], is_all) {
-            Some(true) => return Search::Found(start),
-            None if !is_all => return Search::NotBefore(start),
+            Some(true) => return FrameSearch::Found(start),
+            None if !is_all => return FrameSearch::NotBefore(start),
             _ => {}
         }
     }
-    Search::NotBefore(bytes.len())
+    FrameSearch::NotBefore(bytes.len())
 }
 
-/// Whether `bytes` are a server's packets from some point to their end. Tables of small numbers have
-/// short runs by chance, so this asks for more than [`find_frames`] does.
+/// Whether `bytes` are a server's packets from some point to their end. Tables of small numbers
+/// have short runs by chance, so this asks for more than [`find_frames`] does.
 pub(crate) fn ends_in_frames(bytes: &[u8]) -> bool {
     let mut offset = 0;
-    while let Search::Found(skipped) = find_frames(&bytes[offset..], true) {
+    while let FrameSearch::Found(skipped) = find_frames(&bytes[offset..], true) {
         offset += skipped;
         let mut is_proven = offset <= bytes.len() / 2;
         loop {
@@ -125,11 +125,14 @@ impl Step {
     }
 }
 
-/// For a body of `len` bytes that starts with `head`, in any profile; `None` if it is no such packet.
+/// For a body of `len` bytes that starts with `head`, in any profile; `None` if it is no such
+/// packet.
 fn evidence(id: PacketId, len: usize, head: &[u8]) -> Option<u32> {
     let reader = || Reader::new(head, false);
-    let either = |test: fn(Reader, usize, bool) -> Tested| {
-        test(reader(), len, false).ok().flatten().or_else(|| test(reader(), len, true).ok()?)
+    // Profiles lay these packets out in one of two ways.
+    let either = |test: fn(Reader, usize, bool) -> Tested| match test(reader(), len, false) {
+        Ok(Some(evidence)) => Some(evidence),
+        _ => test(reader(), len, true).ok()?,
     };
     match (id.fixed_bytes(), id.kind()) {
         (Some(fixed), _) => (len == fixed).then_some(SOME),
@@ -142,11 +145,12 @@ fn evidence(id: PacketId, len: usize, head: &[u8]) -> Option<u32> {
         (_, Some(PacketKind::S35)) => tile(reader(), len).ok()?,
         (_, Some(PacketKind::S3F)) => custom(reader(), len).ok()?,
         (_, Some(PacketKind::S40)) => message(reader(), len).ok()?,
-        _ if id == CHAT => Some(message(reader(), len).ok().flatten().unwrap_or(0)),
+        (_, None) if id == CHAT => Some(message(reader(), len).ok().flatten().unwrap_or(0)),
         _ => Some(0),
     }
 }
 
+/// The evidence that a body gives of being one kind of packet; `None` or an error if it is not.
 type Tested = Result<Option<u32>, DecodeError>;
 
 fn chunk(mut input: Reader, len: usize, has_inflated_length: bool) -> Tested {
@@ -218,4 +222,38 @@ fn message(mut input: Reader, len: usize) -> Tested {
 fn is_chunk_pos(input: &mut Reader) -> Result<bool, DecodeError> {
     let (x, z) = (input.i32("")?, input.i32("")?);
     Ok(x.unsigned_abs().max(z.unsigned_abs()) <= WORLD_RADIUS / 16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEEP_ALIVE: [u8; 6] = [5, 0x00, 9, 8, 7, 6];
+
+    fn noise(len: usize) -> Vec<u8> {
+        let mut rng = fastrand::Rng::with_seed(1);
+        (0..len).map(|_| rng.u8(..)).collect()
+    }
+
+    #[test]
+    fn four_packets_of_a_fixed_size_are_a_run_and_three_are_only_at_the_end() {
+        let after_junk = |count| [vec![0xff; 7], KEEP_ALIVE.repeat(count)].concat();
+        assert_eq!(find_frames(&after_junk(4), false), FrameSearch::Found(7));
+        assert_eq!(find_frames(&after_junk(3), true), FrameSearch::Found(7));
+        assert!(matches!(find_frames(&after_junk(3), false), FrameSearch::NotBefore(..=7)));
+        assert_eq!(find_frames(&after_junk(2), true), FrameSearch::NotBefore(19));
+    }
+
+    #[test]
+    fn one_chunk_packet_is_a_run_if_its_length_field_agrees_with_its_frame() {
+        let packet = |zlib_bytes| [&[21, 0x21][..], &[0; 16], &[zlib_bytes, 1, 2, 3]].concat();
+        assert_eq!(find_frames(&packet(3), true), FrameSearch::Found(0));
+        assert_eq!(find_frames(&packet(4), true), FrameSearch::NotBefore(22));
+    }
+
+    #[test]
+    fn random_bytes_have_no_run_until_packets_follow_them() {
+        assert!(!ends_in_frames(&noise(20_000)));
+        assert!(ends_in_frames(&[noise(100), KEEP_ALIVE.repeat(40)].concat()));
+    }
 }

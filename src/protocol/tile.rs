@@ -1,7 +1,7 @@
 //! A tile entity's description: the body of S35.
 //!
-//! That is i32 x, i16 y, i32 z, a u8 kind, and gzipped NBT behind an i16 length. The server does not
-//! check that length, so it wraps, and the client fails on the bytes that are left over.
+//! That is i32 x, i16 y, i32 z, a u8 kind, and gzipped NBT behind an i16 length. The server does
+//! not check that length, so it wraps, and the client fails on the bytes that are left over.
 
 use crate::chunk::BlockPos;
 use crate::nbt::Compound;
@@ -17,7 +17,7 @@ const MAX_NBT_BYTES: usize = 2 << 20;
 const MAX_EXTENDED_NBT_BYTES: usize = 256 << 20;
 
 #[derive(Debug)]
-pub(crate) struct Tile {
+pub(crate) struct TileDescription {
     pub pos: BlockPos,
     /// Its share of the stream: its frame, or its entry in a batch.
     pub wire_bytes: usize,
@@ -33,7 +33,7 @@ struct Nbt {
     id: Option<String>,
 }
 
-impl Tile {
+impl TileDescription {
     /// Reads all that is left of `input`. Its share of the stream began at `start`.
     pub(super) fn read(
         input: &mut Reader,

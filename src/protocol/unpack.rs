@@ -7,7 +7,7 @@ use super::{StreamErrorKind, Trace};
 use crate::chunk::{Chunk, ChunkPos, Plane};
 use crate::payload::envelope::MAX_INFLATED_BYTES;
 use crate::payload::{
-    DecodeError, DecodeErrorKind, Header, Payload, Reader, Registry, Slice, Span, Strangers,
+    DecodeError, DecodeErrorKind, Header, Payload, Reader, Registry, Slice, Span, UnmatchedHandlers,
 };
 use crate::support::compress::{self, InflateError, Inflater, Wrapper};
 
@@ -19,7 +19,7 @@ pub(super) fn unpack(
     offset: u64,
     has_sky: Option<bool>,
     mut trace: Option<&mut Trace>,
-) -> Result<(Vec<Payload>, Strangers), StreamErrorKind> {
+) -> Result<(Vec<Payload>, UnmatchedHandlers), StreamErrorKind> {
     let inflated = if chunks.is_deflated {
         inflate(inflater, chunks.data, offset)?
     } else {
@@ -32,8 +32,8 @@ pub(super) fn unpack(
         Unpacker { registry, chunks, inflated: &inflated, offset, labels: trace.is_some() };
     unpacker.check_declared_size()?;
     let flag = chunks.headers.first().is_none_or(|(header, _)| header.has_sky);
-    let reading = match has_sky {
-        _ if chunks.is_bulk => unpacker.read(flag),
+    let known_sky = if chunks.is_bulk { Some(flag) } else { has_sky };
+    let reading = match known_sky {
         Some(has_sky) => unpacker.read(has_sky),
         None => unpacker.infer_sky(),
     };
@@ -41,10 +41,12 @@ pub(super) fn unpack(
     if let Some(trace) = trace {
         (trace.payloads, trace.starts) = (reading.spans, reading.starts);
     }
+    if is_flag_wrong {
+        return Err(StreamErrorKind::WrongSkyFlag(flag));
+    }
     match reading.error {
-        _ if is_flag_wrong => Err(StreamErrorKind::WrongSkyFlag(flag)),
         Some(error) => Err(unpacker.classify(error)),
-        None => Ok((reading.payloads, reading.strangers)),
+        None => Ok((reading.payloads, reading.unmatched)),
     }
 }
 
@@ -60,8 +62,8 @@ struct Unpacker<'a> {
 #[derive(Default)]
 struct Reading {
     payloads: Vec<Payload>,
-    strangers: Strangers,
-    /// The first.
+    unmatched: UnmatchedHandlers,
+    /// The first error that was met.
     error: Option<DecodeError>,
     spans: Vec<Span>,
     starts: Vec<(usize, ChunkPos)>,
@@ -90,7 +92,9 @@ impl<'a> Unpacker<'a> {
         match without.error {
             None => {
                 let is_unknown = self.sky_slice(&without).is_none();
-                without.payloads.iter_mut().for_each(|payload| payload.is_sky_unknown = is_unknown);
+                for payload in &mut without.payloads {
+                    payload.is_sky_unknown = is_unknown;
+                }
                 without
             }
             Some(DecodeError { handler: None, kind: DecodeErrorKind::Leftover(left), .. })
@@ -117,7 +121,7 @@ impl<'a> Unpacker<'a> {
     fn sky_slice(&self, reading: &Reading) -> Option<usize> {
         let index = self.registry.sky_handler()?;
         let name = self.registry.handlers().nth(index)?.name();
-        (!reading.strangers.absent.iter().any(|absent| absent == name)).then_some(index)
+        (!reading.unmatched.absent.iter().any(|absent| absent == name)).then_some(index)
     }
 
     fn read(&self, has_sky: bool) -> Reading {
@@ -129,7 +133,7 @@ impl<'a> Unpacker<'a> {
                 reading.starts.push((input.offset(), header.pos));
             }
             let mut read =
-                |input: &mut Reader<'a>| self.payload(input, header, &mut reading.strangers);
+                |input: &mut Reader<'a>| self.payload(input, header, &mut reading.unmatched);
             let payload = match length {
                 Some(len) => input.within(len, "a payload", false, read),
                 None => read(&mut input),
@@ -155,7 +159,7 @@ impl<'a> Unpacker<'a> {
         &self,
         input: &mut Reader<'a>,
         header: Header,
-        strangers: &mut Strangers,
+        unmatched: &mut UnmatchedHandlers,
     ) -> Result<Payload, DecodeError> {
         let start = input.offset();
         let within = |range: std::ops::Range<usize>| range.start - start..range.end - start;
@@ -168,14 +172,14 @@ impl<'a> Unpacker<'a> {
             |slice| match slice {
                 Slice::Known(index, range) => found[index] = Some(within(range)),
                 Slice::Unknown(name, range) => {
-                    strangers.note_unknown(name);
+                    unmatched.note_unknown(name);
                     payload.unknown.push((name.into(), within(range)));
                 }
             },
         )?;
         for (handler, range) in self.registry.handlers().zip(found) {
             if range.is_none() {
-                strangers.note_absent(handler.name());
+                unmatched.note_absent(handler.name());
             }
             payload.slices.push(range.unwrap_or_default());
         }

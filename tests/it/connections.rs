@@ -64,8 +64,8 @@ fn a_stream_may_begin_with_the_login_and_tells_who_played_what_where() {
     assert!(!sandbox.run("decode in.bin").exits(0).says("Too slow").stdout.contains('\u{1b}'));
     let refusal = frame(0, &[&wire::string("\"Banned\"")]);
     assert_eq!(decode(&sandbox, 0, &[refusal], "")["disconnect"], "Banned");
-    assert_eq!(
-        decode(&sandbox, 0, &[wire::kick(r#"{"text":"Every byte of this is printable"}"#)], "")["disconnect"],
+    let kick = wire::kick(r#"{"text":"Every byte of this is printable"}"#);
+assert_eq!(decode(&sandbox, 0, &[kick], "")["disconnect"],
         "Every byte of this is printable"
     );
 }

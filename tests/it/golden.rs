@@ -128,7 +128,8 @@ fn handlers_that_are_reordered_added_removed_or_renamed_fail_the_check() {
     for (handlers, said) in [
         (
             &["bB", "aA"][..],
-            "biome, a, b, and is block-lsb, metadata, block-light, skylight, block-msb, biome, b, a",
+            "biome, a, b, and is block-lsb, metadata, block-light, skylight, block-msb, biome, b, \
+             a",
         ),
         (&["aA", "bB", "cC"], "c was added"),
         (&["aA"], "b was removed"),

@@ -13,7 +13,8 @@ use crate::support::*;
 
 fn registry_file(extends: &str, tag: &str, per: &str, max_bytes: usize) -> String {
     format!(
-        "extends = \"{extends}\"\n\n[[handler]]\nname = \"extra\"\ntag = \"{tag}\"\nper = \"{per}\"\nmax_bytes = {max_bytes}\n"
+        "extends = \"{extends}\"\n\n[[handler]]\nname = \"extra\"\ntag = \"{tag}\"\nper = \
+         \"{per}\"\nmax_bytes = {max_bytes}\n"
     )
 }
 

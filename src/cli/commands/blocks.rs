@@ -1,52 +1,23 @@
-//! `encode --block`.
+//! What `encode --block` prints.
 
-use std::io::Write;
-use std::process::ExitCode;
-
-use anyhow::Result;
 use serde::Serialize;
 
-use super::encode::EncodeArgs;
-use crate::cli::Console;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::jobs::changes::{ChangePacket, encode_changes};
+use crate::jobs::changes::ChangePacket;
 use crate::protocol::PacketKind;
 use crate::support::words::{count, hex};
 
 /// The table shows this many bytes of a packet.
 const SHOWN_BYTES: usize = 20;
 
-pub fn run(args: &EncodeArgs, console: &Console) -> Result<ExitCode> {
-    let needs_world = !args.paths.is_empty() || args.edits.iter().any(|edit| edit.state.is_none());
-    let input = needs_world.then(|| args.chunks.open(&args.paths)).transpose()?;
-    let dimension = input.as_ref().map(|input| input.main_dimension()).transpose()?;
-    let registry = input
-        .as_ref()
-        .map_or_else(|| args.profile.without_input(), |input| args.profile.for_world(input))?;
-    let has_sky = dimension
-        .map(|dimension| dimension.sky().has_sky)
-        .or(args.chunks.dimension.has_sky())
-        .unwrap_or(true);
-
-    let (packets, findings) = encode_changes(&registry, dimension, has_sky, &args.edits)?;
-    if let Some(mut output) = args.create_output(console, input.as_ref())? {
-        packets.iter().try_for_each(|packet| output.write_all(&packet.bytes))?;
-        output.commit()?;
-    }
-    console.finish(
-        &BlocksReport { profile: registry.profile().name(), packets, has_world: input.is_some() },
-        findings,
-    )
-}
-
 #[derive(Serialize)]
-struct BlocksReport {
-    profile: &'static str,
+pub struct BlocksReport {
+    pub profile: &'static str,
     #[serde(rename = "block_packets")]
-    packets: Vec<ChangePacket>,
+    pub packets: Vec<ChangePacket>,
     #[serde(skip)]
-    has_world: bool,
+    pub has_world: bool,
 }
 
 impl Report for BlocksReport {
@@ -71,7 +42,10 @@ impl Report for BlocksReport {
         });
         page.table(Table::new(&["packet", "chunk", ">blocks", ">bytes", "on the wire"], rows));
         if !self.has_world && self.packets.iter().any(|packet| packet.packet == PacketKind::S21) {
-            page.paragraph("From 64 changes on, whole sections are sent. With no world given, the rest of them is air.");
+            page.paragraph(
+                "From 64 changes on, whole sections are sent. With no world given, the rest of \
+                 them is air.",
+            );
         }
     }
 

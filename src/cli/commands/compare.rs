@@ -93,10 +93,9 @@ impl Report for CompareReport {
             count(self.chunks, "chunk"),
             self.saved_by
         ));
-        self.profiles
-            .iter()
-            .take(1)
-            .for_each(|first| usage::dimensions(page, &first.candidate.usage));
+        if let Some(first) = self.profiles.first() {
+            usage::dimensions(page, &first.candidate.usage);
+        }
         let rows = self.profiles.iter().map(|Named { name, candidate: c }| {
             let (usage, budget) = (&c.usage, c.usage.budget_bytes as u64);
             let mut cells = row![
@@ -132,7 +131,8 @@ impl Report for CompareReport {
         let estimated = candidates.filter(|c| c.deflated_chunks < c.usage.chunks);
         if let Some(worst) = estimated.max_by(|a, b| share(a).total_cmp(&share(b))) {
             page.paragraph(format_args!(
-                "The deflated sizes are estimates from {}, each within {} at 95% confidence. The rest is exact.",
+                "The deflated sizes are estimates from {}, each within {} at 95% confidence. The \
+                 rest is exact.",
                 count(worst.deflated_chunks, "chunk"),
                 percent(worst.deflated_error_bytes, worst.deflated_bytes)
             ));

@@ -1,5 +1,6 @@
 //! `encode`.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use super::blocks::BlocksReport;
 use crate::chunk::SectionMask;
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, usage};
@@ -15,7 +17,7 @@ use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Finding;
 use crate::jobs::Usage;
-use crate::jobs::changes::Edit;
+use crate::jobs::changes::{Edit, encode_changes};
 use crate::jobs::encode::{Encoded, Packets, Target, encode};
 use crate::support::words::count;
 use crate::world::Input;
@@ -30,7 +32,7 @@ use crate::world::Input;
 pub struct EncodeArgs {
     /// Worlds, dimensions or region files [default: as for `audit`]
     #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// Write the packets to this file; `-` is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -44,13 +46,13 @@ pub struct EncodeArgs {
     #[arg(long, value_enum, default_value_t = Kind::Chunk)]
     packet: Kind,
     /// Send what the server sends when this block changes; repeatable
-    #[arg(long = "block", value_name = "X,Y,Z[=ID:META]", value_parser = parse::edit, allow_hyphen_values = true,
-          conflicts_with_all = ["update", "packet", "chunks"])]
-    pub edits: Vec<Edit>,
+    #[arg(long = "block", value_name = "X,Y,Z[=ID:META]", value_parser = parse::edit)]
+    #[arg(allow_hyphen_values = true, conflicts_with_all = ["update", "packet", "chunks"])]
+    edits: Vec<Edit>,
     #[command(flatten)]
-    pub profile: WireArgs,
+    profile: WireArgs,
     #[command(flatten)]
-    pub chunks: ChunkArgs,
+    chunks: ChunkArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -62,7 +64,7 @@ enum Kind {
 impl EncodeArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         if !self.edits.is_empty() {
-            return super::blocks::run(&self, console);
+            return self.run_blocks(console);
         }
         let packets = match (self.packet, self.update) {
             (Kind::Chunk, None) => Packets::Full,
@@ -91,11 +93,30 @@ impl EncodeArgs {
         console.finish(&report, findings)
     }
 
-    pub fn create_output(
-        &self,
-        console: &Console,
-        input: Option<&Input>,
-    ) -> Result<Option<Output>> {
+    fn run_blocks(&self, console: &Console) -> Result<ExitCode> {
+        let has_world =
+            !self.paths.is_empty() || self.edits.iter().any(|edit| edit.state.is_none());
+        let input = if has_world { Some(self.chunks.open(&self.paths)?) } else { None };
+        let (dimension, registry) = match &input {
+            Some(input) => (Some(input.main_dimension()?), self.profile.for_world(input)?),
+            None => (None, self.profile.without_input()?),
+        };
+        let has_sky = match dimension {
+            Some(dimension) => dimension.sky().has_sky,
+            None => self.chunks.dimension.has_sky().unwrap_or(true),
+        };
+        let (packets, findings) = encode_changes(&registry, dimension, has_sky, &self.edits)?;
+        if let Some(mut output) = self.create_output(console, input.as_ref())? {
+            for packet in &packets {
+                output.write_all(&packet.bytes)?;
+            }
+            output.commit()?;
+        }
+        let profile = registry.profile().name();
+        console.finish(&BlocksReport { profile, packets, has_world }, findings)
+    }
+
+    fn create_output(&self, console: &Console, input: Option<&Input>) -> Result<Option<Output>> {
         self.output
             .as_deref()
             .map(|path| console.create_binary(path, input, self.profile.registry.as_deref()))

@@ -164,8 +164,8 @@ impl CheckArgs {
 fn recorded_registry(golden: &Golden) -> Result<Registry> {
     if let Some(name) = golden.rust_handler() {
         bail!(
-            "the golden file's handler {name} is written in Rust, so only its own program can run it; \
-             use `Golden::check` there, or give --registry"
+            "the golden file's handler {name} is written in Rust, so only its own program can run \
+             it; use `Golden::check` there, or give --registry"
         );
     }
     Ok(golden.registry.clone())

@@ -36,7 +36,8 @@ pub struct TrafficArgs {
     /// Blocks a second: walking is 4.3, sprinting 5.6 and flying 10.9
     #[arg(long, value_name = "N", value_parser = parse::speed, default_value_t = 4.317)]
     speed: f64,
-    /// The server's view distance, 3 to 20 [default: that of server.properties beside the world, else 10]
+    /// The server's view distance, 3 to 20 [default: that of server.properties beside the world,
+    /// else 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=20))]
     view_distance: Option<u8>,
     /// Also send the chunks that the server would first decorate or light, as they are stored
@@ -101,21 +102,17 @@ impl TrafficArgs {
         console.finish(&report, findings)
     }
 
-    /// With where it is from, if that is the server.
+    /// The view distance, and a remark if it is the server's own.
     fn view_distance(&self, dimension: &Dimension) -> Result<(u8, &'static str)> {
         if let Some(given) = self.view_distance {
             return Ok((given, ""));
         }
         let own = dimension.world().map(World::view_distance).transpose();
-        Ok(
-            match own
-                .context("the server's view distance is unknown; give --view-distance")?
-                .flatten()
-            {
-                Some(own) => (own, " (from server.properties)"),
-                None => (World::DEFAULT_VIEW_DISTANCE, ""),
-            },
-        )
+        let own = own.context("the server's view distance is unknown; give --view-distance")?;
+        Ok(match own.flatten() {
+            Some(own) => (own, " (from server.properties)"),
+            None => (World::DEFAULT_VIEW_DISTANCE, ""),
+        })
     }
 }
 
@@ -224,8 +221,9 @@ impl Report for TrafficReport {
         ));
         if !include_unfinished && self.total(|area| area.unfinished) > 0 {
             page.paragraph(
-                "The server would first generate, decorate or light the chunks that are not ready, so their packets are \
-                 not counted. --include-unfinished sends those that are stored.",
+                "The server would first generate, decorate or light the chunks that are not ready, \
+                 so their packets are not counted. --include-unfinished sends those that are \
+                 stored.",
             );
         } else if self.total(|area| area.absent) > 0 {
             page.paragraph("The server would first generate the missing chunks; their packets are not counted.");

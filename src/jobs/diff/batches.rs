@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Mode;
-use super::names::Naming;
+use super::names::SideNames;
 use super::sources::Source;
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
@@ -12,14 +12,14 @@ use crate::world::Dimension;
 const BATCH_CHUNKS: usize = 60;
 
 /// One dimension of both sides.
-pub(super) struct Pair<'a> {
+pub(super) struct DimensionPair<'a> {
     pub sources: [Source<'a>; 2],
     pub name: &'a str,
-    pub naming: Arc<Naming<'a>>,
+    pub names: Arc<SideNames<'a>>,
 }
 
 pub(super) struct Batch<'a> {
-    pub pair: Arc<Pair<'a>>,
+    pub pair: Arc<DimensionPair<'a>>,
     /// All in one region.
     pub positions: Vec<ChunkPos>,
     /// The files that cannot be opened, which come before a pair's first chunk.
@@ -34,14 +34,14 @@ pub(super) fn batches<'a>(
     mode: Mode,
     only: &'a [ChunkPos],
 ) -> impl Iterator<Item = Batch<'a>> {
-    let mut last: Option<Arc<Naming>> = None;
+    let mut last: Option<Arc<SideNames>> = None;
     pairs.into_iter().enumerate().flat_map(move |(index, sources)| {
         // The dimensions of a world follow each other, and share its names.
-        last.take_if(|naming| !naming.is_for(sources));
-        let naming = Arc::clone(last.get_or_insert_with(|| Arc::new(Naming::new(sources))));
+        last.take_if(|names| !names.is_for(sources));
+        let names = Arc::clone(last.get_or_insert_with(|| Arc::new(SideNames::new(sources))));
         let name =
             sources.iter().find_map(|source| source.dimension()).map_or("stream", Dimension::name);
-        let pair = Arc::new(Pair { sources, name, naming });
+        let pair = Arc::new(DimensionPair { sources, name, names });
         let listed = if mode == Mode::Verify { &sources[1..] } else { &sources[..] };
         let (positions, unlisted) = list(listed, name, only);
 

@@ -81,7 +81,7 @@ impl<'r> Comparer<'r> {
             && a.has_sky == b.has_sky
             && a.is_loaded
         {
-            return self.measure_twin(a).map(Some);
+            return self.measure_identical(a).map(Some);
         }
         let versions = self.without_unloads(versions);
         let Some(status) = Status::of(&versions) else { return Ok(None) };
@@ -112,8 +112,8 @@ impl<'r> Comparer<'r> {
         Ok(Some(Outcome { slices, narrowed_values, difference: differs.then(|| Box::new(diff)) }))
     }
 
-    /// A chunk that stands for both sides differs in nothing, but still has its sizes.
-    fn measure_twin(&mut self, version: &Version) -> Result<Outcome, EncodeError> {
+    /// Both sides store the very same chunk, so it only has to be measured.
+    fn measure_identical(&mut self, version: &Version) -> Result<Outcome, EncodeError> {
         let request = Request::full(version.has_sky.unwrap_or(true));
         let sent = self.registry.prepare(version.chunk, request);
         let scratch = &mut self.scratch;

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Status;
-use crate::chunk::{BlockNames, BlockPos, Chunk, ChunkObject};
+use super::names::SideNames;
+use crate::chunk::{BlockPos, Chunk, ChunkObject};
 use crate::nbt::{TagChange, TagChanges};
 use crate::support::words::excerpt;
 
@@ -21,10 +22,10 @@ pub struct ContentsDiff {
     /// The first of them.
     pub tile_entities: Vec<TileDiff>,
     /// The ids whose number differs.
-    pub entities: Vec<Recount>,
-    pub ticks: Vec<Recount>,
+    pub entities: Vec<CountChange>,
+    pub ticks: Vec<CountChange>,
     #[serde(skip)]
-    pub(super) tile_totals: Turnovers,
+    pub(super) tile_totals: TotalsByName,
 }
 
 #[derive(Debug, Serialize)]
@@ -39,15 +40,15 @@ pub struct TileDiff {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Recount {
+pub struct CountChange {
     pub name: String,
     pub old: u64,
     pub new: u64,
 }
 
-/// What became of the things of one name, over the chunks that are on both sides.
+/// How many blocks, entities or ticks of one name came and went, in the chunks on both sides.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Turnover {
+pub struct NameTotals {
     pub name: String,
     pub removed: u64,
     pub added: u64,
@@ -56,13 +57,13 @@ pub struct Turnover {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Turnovers(BTreeMap<String, Turnover>);
+pub(super) struct TotalsByName(BTreeMap<String, NameTotals>);
 
-impl Turnovers {
-    pub fn of(&mut self, name: &str) -> &mut Turnover {
+impl TotalsByName {
+    pub fn of(&mut self, name: &str) -> &mut NameTotals {
         self.0
             .entry(name.into())
-            .or_insert_with(|| Turnover { name: name.into(), ..Turnover::default() })
+            .or_insert_with(|| NameTotals { name: name.into(), ..NameTotals::default() })
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -74,16 +75,16 @@ impl Turnovers {
         }
     }
 
-    pub fn add_recounts(&mut self, recounts: &[Recount]) {
-        for Recount { name, old, new } in recounts {
+    pub fn add_count_changes(&mut self, changes: &[CountChange]) {
+        for CountChange { name, old, new } in changes {
             let ours = self.of(name);
             ours.removed += old.saturating_sub(*new);
             ours.added += new.saturating_sub(*old);
         }
     }
 
-    /// The busiest first.
-    pub fn finish(self) -> Vec<Turnover> {
+    /// Those with the most changes come first.
+    pub fn finish(self) -> Vec<NameTotals> {
         let mut rows = Vec::from_iter(self.0.into_values());
         rows.sort_by_key(|row| Reverse(row.removed + row.added + row.changed));
         rows
@@ -91,25 +92,23 @@ impl Turnovers {
 }
 
 impl ContentsDiff {
-    pub(super) fn between<'n>(
-        chunks: [&Chunk; 2],
-        names: impl Fn(usize) -> &'n BlockNames,
-    ) -> Self {
+    pub(super) fn between(chunks: [&Chunk; 2], names: &SideNames) -> Self {
         let mut diff = Self::default();
         let [old, new] = chunks;
         if old.tile_entities.bytes != new.tile_entities.bytes {
             diff.compare_tiles(chunks);
         }
         if old.entities.bytes != new.entities.bytes {
-            diff.entities =
-                recount(chunks.map(|chunk| chunk.entities_with_mounts().map(|entity| entity.id())));
+            diff.entities = count_changes(
+                chunks.map(|chunk| chunk.entities_with_mounts().map(|entity| entity.id())),
+            );
         }
         if old.ticks.bytes != new.ticks.bytes {
             let blocks = |side: usize| {
-                let names = names(side);
+                let names = names.blocks(side);
                 chunks[side].pending_ticks().filter_map(move |tick| Some(names.label(tick.block?)))
             };
-            diff.ticks = recount([blocks(0), blocks(1)]);
+            diff.ticks = count_changes([blocks(0), blocks(1)]);
         }
         diff
     }
@@ -122,7 +121,9 @@ impl ContentsDiff {
     fn compare_tiles(&mut self, chunks: [&Chunk; 2]) {
         let mut tiles = BTreeMap::<_, [Option<ChunkObject>; 2]>::new();
         for (side, chunk) in chunks.iter().enumerate() {
-            chunk.tiles().for_each(|tile| tiles.entry(tile.pos()).or_default()[side] = Some(tile));
+            for tile in chunk.tiles() {
+                tiles.entry(tile.pos()).or_default()[side] = Some(tile);
+            }
         }
         for pair in tiles.into_values() {
             match pair {
@@ -133,12 +134,12 @@ impl ContentsDiff {
                     }
                 }
                 [old, new] => {
-                    old.into_iter().for_each(|tile| {
-                        self.add_tile(tile, Status::OnlyInA, TagChanges::default())
-                    });
-                    new.into_iter().for_each(|tile| {
-                        self.add_tile(tile, Status::OnlyInB, TagChanges::default())
-                    });
+                    if let Some(tile) = old {
+                        self.add_tile(tile, Status::OnlyInA, TagChanges::default());
+                    }
+                    if let Some(tile) = new {
+                        self.add_tile(tile, Status::OnlyInB, TagChanges::default());
+                    }
                 }
             }
         }
@@ -165,11 +166,13 @@ impl ContentsDiff {
     }
 }
 
-fn recount<'a>(sides: [impl Iterator<Item = Cow<'a, str>>; 2]) -> Vec<Recount> {
+fn count_changes<'a>(sides: [impl Iterator<Item = Cow<'a, str>>; 2]) -> Vec<CountChange> {
     let mut counts = BTreeMap::<_, [u64; 2]>::new();
     for (side, names) in sides.into_iter().enumerate() {
-        names.for_each(|name| counts.entry(name).or_default()[side] += 1);
+        for name in names {
+            counts.entry(name).or_default()[side] += 1;
+        }
     }
     let differing = counts.into_iter().filter(|(_, [old, new])| old != new);
-    differing.map(|(name, [old, new])| Recount { name: excerpt(&name), old, new }).collect()
+    differing.map(|(name, [old, new])| CountChange { name: excerpt(&name), old, new }).collect()
 }

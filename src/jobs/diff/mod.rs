@@ -20,14 +20,14 @@ use crate::finding::{Finding, Place};
 use crate::payload::{EncodeError, Registry};
 use crate::support::{FileError, Workers};
 use crate::world::Input;
-use batches::{Batch, Pair, batches};
+use batches::{Batch, DimensionPair, batches};
 use comparer::{Comparer, Outcome};
-use names::Naming;
-use sources::{Held, SourceReader, pair_up};
-use totals::Tally;
+use names::SideNames;
+use sources::{ChunkOfSide, SourceReader, pair_up};
+use totals::DiffTotals;
 
 pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
-pub use contents::{ContentsDiff, Recount, TileDiff, Turnover};
+pub use contents::{ContentsDiff, CountChange, NameTotals, TileDiff};
 pub(crate) use sources::dimension_for;
 pub use totals::{Diff, HandlerTotals};
 
@@ -57,48 +57,50 @@ pub(crate) fn run(
     only: &[ChunkPos],
     limit: usize,
 ) -> Result<Diff, JobError> {
-    let mut tally = Tally::new(registry, workers, mode == Mode::All, limit);
+    let mut totals = DiffTotals::new(registry, workers, mode == Mode::All, limit);
     for operand in operands {
         if let Operand::World(input) = operand {
-            tally.diff.unreadable += input.errors.len() as u64;
-            tally.findings.extend_once(input.findings());
+            totals.diff.unreadable += input.errors.len() as u64;
+            totals.findings.extend_once(input.findings());
         }
     }
     let pairs = pair_up(operands[0], operands[1])?;
     let (pair_count, narrows) =
         (pairs.len(), operands.iter().any(|operand| matches!(operand, Operand::Stream(_))));
-    let hire = || {
+    let make_worker = || {
         let comparer = Comparer::new(registry, mode, narrows);
         let mut worker = Worker { comparer, mode, counter: None };
         let mut readers = [SourceReader::Absent, SourceReader::Absent];
         move |batch| (worker.compare_all(&batch, &mut readers), batch)
     };
-    let mut last: Option<Arc<Naming>> = None;
-    workers.run(batches(pairs, mode, only), hire, |(results, batch)| {
-        let Pair { name, naming, .. } = &*batch.pair;
-        if let Some(done) = last.take_if(|last| !Arc::ptr_eq(last, naming)) {
-            tally.report_renamed(&done);
+    let mut last: Option<Arc<SideNames>> = None;
+    workers.run(batches(pairs, mode, only), make_worker, |(results, batch)| {
+        let DimensionPair { name, names, .. } = &*batch.pair;
+        if let Some(done) = last.take_if(|last| !Arc::ptr_eq(last, names)) {
+            totals.report_renamed(&done);
         }
-        if last.replace(Arc::clone(naming)).is_none() {
-            tally.add_naming(naming);
+        if last.replace(Arc::clone(names)).is_none() {
+            totals.add_names(names);
         }
-        tally.diff.unreadable += batch.unlisted.len() as u64;
-        tally.findings.extend_once(batch.unlisted);
+        totals.diff.unreadable += batch.unlisted.len() as u64;
+        totals.findings.extend_once(batch.unlisted);
         for compared in results? {
-            tally.findings.extend_once(compared.findings);
-            tally.diff.unreadable += u64::from(compared.has_failed);
-            tally.renamed.iter_mut().zip(compared.renamed).for_each(|(all, ids)| all.extend(ids));
+            totals.findings.extend_once(compared.findings);
+            totals.diff.unreadable += u64::from(compared.has_failed);
+            for (all, ids) in totals.renamed.iter_mut().zip(compared.renamed) {
+                all.extend(ids);
+            }
             if let Some(outcome) = compared.outcome {
-                tally.add(outcome, name, naming);
+                totals.add(outcome, name, names);
             }
         }
         workers.report(batch.pairs_done, pair_count as f64);
         Ok::<_, FileError>(())
     })?;
-    if let Some(naming) = last {
-        tally.report_renamed(&naming);
+    if let Some(names) = last {
+        totals.report_renamed(&names);
     }
-    Ok(tally.finish())
+    Ok(totals.finish())
 }
 
 /// What came of one position.
@@ -127,7 +129,7 @@ impl Worker<'_> {
         readers: &mut [SourceReader<'s>; 2],
     ) -> Result<Vec<Compared>, FileError> {
         for (reader, source) in readers.iter_mut().zip(pair.sources) {
-            reader.turn_to(source, positions);
+            reader.prepare_for(source, positions);
         }
         let mut results = Vec::with_capacity(positions.len());
         for &pos in positions {
@@ -140,12 +142,12 @@ impl Worker<'_> {
     fn compare_at(
         &mut self,
         pos: ChunkPos,
-        pair: &Pair,
+        pair: &DimensionPair,
         [a, b]: &mut [SourceReader; 2],
     ) -> Result<Compared, FileError> {
         let (mut of_a, mut of_b) = (Vec::new(), Vec::new());
         let compared = a.with(pos, None, &mut of_a, |old| {
-            b.with(pos, old.saved(), &mut of_b, |new| self.compare(pos, [old, new], &pair.naming))
+            b.with(pos, old.saved(), &mut of_b, |new| self.compare(pos, [old, new], &pair.names))
         })??;
         let mut compared = compared.unwrap_or_else(|error| {
             let place =
@@ -160,17 +162,17 @@ impl Worker<'_> {
     fn compare(
         &mut self,
         pos: ChunkPos,
-        held: [Held; 2],
-        naming: &Naming,
+        sides: [ChunkOfSide; 2],
+        names: &SideNames,
     ) -> Result<Compared, EncodeError> {
-        if held.iter().any(|side| matches!(side, Held::Unreadable)) {
+        if sides.iter().any(|side| matches!(side, ChunkOfSide::Unreadable)) {
             return Ok(Compared { has_failed: true, ..Compared::default() });
         }
-        let mut outcome = self.comparer.compare(pos, held.map(Held::version))?;
-        let saved = held.map(|side| Some(side.saved()?.chunk));
+        let mut outcome = self.comparer.compare(pos, sides.map(ChunkOfSide::version))?;
+        let saved = sides.map(|side| Some(side.saved()?.chunk));
         if let (Mode::All, Some(outcome), [Some(old), Some(new)]) = (self.mode, &mut outcome, saved)
         {
-            let contents = ContentsDiff::between([old, new], |side| naming.blocks(side));
+            let contents = ContentsDiff::between([old, new], names);
             if !contents.is_empty() {
                 outcome
                     .difference
@@ -179,8 +181,8 @@ impl Worker<'_> {
             }
         }
         let renamed = saved.map(|chunk| match chunk {
-            Some(chunk) if !naming.renames.is_empty() => {
-                naming.renames.stored_in(chunk, self.counter.get_or_insert_default())
+            Some(chunk) if !names.renames.is_empty() => {
+                names.renames.stored_in(chunk, self.counter.get_or_insert_default())
             }
             _ => BTreeSet::new(),
         });

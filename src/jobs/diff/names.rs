@@ -1,31 +1,32 @@
 //! The names of the two sides, which are read only when something needs them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::sources::Source;
 use crate::chunk::BlockNames;
 use crate::finding::Finding;
 use crate::jobs::renamed::Renames;
 use crate::region::MAX_INFLATED_BYTES;
-use crate::world::World;
+use crate::world::{LevelDat, World};
 
 /// For one pair of worlds, or a world and a stream.
-pub(super) struct Naming<'a> {
+pub(super) struct SideNames<'a> {
     worlds: [Option<&'a World>; 2],
     sent: [Option<&'a BlockNames>; 2],
-    blocks: [OnceLock<BlockNames>; 2],
+    /// The worlds' cached `level.dat`s, held so that their names can be lent.
+    levels: [OnceLock<Arc<LevelDat>>; 2],
     pub renames: Renames,
     /// About a `level.dat` that cannot be read.
     pub findings: Vec<Finding>,
 }
 
-impl<'a> Naming<'a> {
+impl<'a> SideNames<'a> {
     pub fn new(sources: [Source<'a>; 2]) -> Self {
         let worlds = worlds_of(sources);
-        let mut naming = Self {
+        let mut names = Self {
             worlds,
             sent: sources.map(Source::sent_names),
-            blocks: Default::default(),
+            levels: Default::default(),
             renames: Renames::default(),
             findings: Vec::new(),
         };
@@ -33,10 +34,10 @@ impl<'a> Naming<'a> {
             && !have_equal_levels(a, b)
         {
             let [old, new] = [a, b].map(World::level);
-            naming.renames = Renames::between(&old, &new);
-            naming.findings.extend([a.level_finding(), b.level_finding()].into_iter().flatten());
+            names.renames = Renames::between(&old, &new);
+            names.findings.extend([a.level_finding(), b.level_finding()].into_iter().flatten());
         }
-        naming
+        names
     }
 
     pub fn is_for(&self, sources: [Source; 2]) -> bool {
@@ -53,10 +54,8 @@ impl<'a> Naming<'a> {
         if let Some(names) = self.sent[side] {
             return names;
         }
-        let world = self.worlds[side];
-        self.blocks[side].get_or_init(|| {
-            world.map(|world| world.level().block_names().clone()).unwrap_or_default()
-        })
+        let level = || self.worlds[side].map(World::level).unwrap_or_default();
+        self.levels[side].get_or_init(level).block_names()
     }
 }
 

@@ -24,7 +24,8 @@ pub(super) enum SourceReader<'a> {
     Absent,
 }
 
-/// A side with one dimension is compared with the other's like, only or main one; otherwise by name.
+/// Dimensions are paired by name. A stream or a lone file is paired with the other side's main
+/// dimension, or with the one that the stream ends in.
 pub(super) fn pair_up<'a>(
     a: Operand<'a>,
     b: Operand<'a>,
@@ -104,14 +105,14 @@ impl<'a> Source<'a> {
 
 /// What one side has at a position.
 #[derive(Clone, Copy)]
-pub(super) enum Held<'a> {
+pub(super) enum ChunkOfSide<'a> {
     Saved(&'a Visit<'a>),
     Received(&'a Received),
     Nothing,
     Unreadable,
 }
 
-impl<'a> Held<'a> {
+impl<'a> ChunkOfSide<'a> {
     pub fn version(self) -> Option<Version<'a>> {
         match self {
             Self::Saved(visit) => Some(Version::saved(visit)),
@@ -127,7 +128,7 @@ impl<'a> Held<'a> {
 
 impl<'a> SourceReader<'a> {
     /// Gets ready for these chunks of one region of `source`, keeping what it can.
-    pub fn turn_to(&mut self, source: Source<'a>, positions: &[ChunkPos]) {
+    pub fn prepare_for(&mut self, source: Source<'a>, positions: &[ChunkPos]) {
         match (&mut *self, source) {
             (Self::World(reader), Source::World(dimension)) => reader.turn_to(dimension),
             (_, Source::World(dimension)) => *self = Self::World(dimension.reader()),
@@ -141,28 +142,29 @@ impl<'a> SourceReader<'a> {
         }
     }
 
-    /// Lends what this side has at `pos` to `use_held`. `twin` is what the other side has.
+    /// Lends what this side has at `pos` to `use_chunk`. `twin` is what the other side has.
     pub fn with<T>(
         &mut self,
         pos: ChunkPos,
         twin: Option<&Visit>,
         findings: &mut Vec<Finding>,
-        mut use_held: impl FnMut(Held) -> T,
+        mut use_chunk: impl FnMut(ChunkOfSide) -> T,
     ) -> Result<T, FileError> {
         Ok(match self {
             Self::World(reader) => {
-                match reader.visit_beside(pos, twin, findings, |visit| use_held(Held::Saved(visit)))
+                match reader
+                    .visit_beside(pos, twin, findings, |visit| use_chunk(ChunkOfSide::Saved(visit)))
                 {
                     Ok(Some(result)) => result,
-                    Ok(None) => use_held(Held::Nothing),
-                    Err(_) => use_held(Held::Unreadable),
+                    Ok(None) => use_chunk(ChunkOfSide::Nothing),
+                    Err(_) => use_chunk(ChunkOfSide::Unreadable),
                 }
             }
             Self::Stream(reader) => match reader.read(pos)? {
-                Some(received) => use_held(Held::Received(&received)),
-                None => use_held(Held::Nothing),
+                Some(received) => use_chunk(ChunkOfSide::Received(&received)),
+                None => use_chunk(ChunkOfSide::Nothing),
             },
-            Self::Absent => use_held(Held::Nothing),
+            Self::Absent => use_chunk(ChunkOfSide::Nothing),
         })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::comparer::{Outcome, SlicePair};
-use super::contents::{Turnover, Turnovers};
-use super::names::Naming;
+use super::contents::{NameTotals, TotalsByName};
+use super::names::SideNames;
 use super::{ChunkDiff, Status};
 use crate::chunk::BlockId;
 use crate::finding::{Code, Finding, Findings, Place};
@@ -29,7 +29,7 @@ pub struct Diff {
     pub handlers: Vec<HandlerTotals>,
     pub framing: HandlerTotals,
     /// By name, over the chunks that are on both sides.
-    pub block_totals: Vec<Turnover>,
+    pub block_totals: Vec<NameTotals>,
     /// `None` where only blocks were compared.
     #[serde(flatten)]
     pub beyond_blocks: Option<BeyondBlocks>,
@@ -41,9 +41,9 @@ pub struct Diff {
 
 #[derive(Debug, Default, Serialize)]
 pub struct BeyondBlocks {
-    pub tile_entity_totals: Vec<Turnover>,
-    pub entity_totals: Vec<Turnover>,
-    pub tick_totals: Vec<Turnover>,
+    pub tile_entity_totals: Vec<NameTotals>,
+    pub entity_totals: Vec<NameTotals>,
+    pub tick_totals: Vec<NameTotals>,
     /// Every id that the two maps name differently, stored or not.
     pub id_changes: Vec<Renamed>,
 }
@@ -76,20 +76,20 @@ impl Diff {
 }
 
 /// A diff under way.
-pub(super) struct Tally {
+pub(super) struct DiffTotals {
     pub diff: Diff,
     pub findings: Findings,
     /// For each side of the pair of worlds at hand, the stored ids that the maps name differently.
     pub renamed: [BTreeSet<Id>; 2],
     limit: usize,
     one_sided: Vec<ChunkDiff>,
-    blocks: Turnovers,
-    tiles: Turnovers,
-    entities: Turnovers,
-    ticks: Turnovers,
+    blocks: TotalsByName,
+    tiles: TotalsByName,
+    entities: TotalsByName,
+    ticks: TotalsByName,
 }
 
-impl Tally {
+impl DiffTotals {
     pub fn new(registry: &Registry, workers: &Workers, beyond_blocks: bool, limit: usize) -> Self {
         let totals = |name: &str| HandlerTotals { name: name.into(), ..HandlerTotals::default() };
         let diff = Diff {
@@ -112,7 +112,7 @@ impl Tally {
         }
     }
 
-    pub fn add(&mut self, outcome: Outcome, dimension: &str, naming: &Naming) {
+    pub fn add(&mut self, outcome: Outcome, dimension: &str, names: &SideNames) {
         let diff = &mut self.diff;
         diff.chunks += 1;
         diff.narrowed_values += outcome.narrowed_values;
@@ -123,19 +123,22 @@ impl Tally {
             totals.change += b as i64 - a as i64;
             totals.chunks_changed += u64::from(differs);
         }
-        let Some(mut chunk) = outcome.difference else { return diff.equal += 1 };
+        let Some(mut chunk) = outcome.difference else {
+            diff.equal += 1;
+            return;
+        };
         for (&[old, new], &cells) in &chunk.replaced {
             if old != BlockId::AIR {
-                self.blocks.of(&naming.blocks(0).label(old)).removed += cells;
+                self.blocks.of(&names.blocks(0).label(old)).removed += cells;
             }
             if new != BlockId::AIR {
-                self.blocks.of(&naming.blocks(1).label(new)).added += cells;
+                self.blocks.of(&names.blocks(1).label(new)).added += cells;
             }
         }
         if let Some(contents) = &chunk.contents {
             self.tiles.add(&contents.tile_totals);
-            self.entities.add_recounts(&contents.entities);
-            self.ticks.add_recounts(&contents.ticks);
+            self.entities.add_count_changes(&contents.entities);
+            self.ticks.add_count_changes(&contents.ticks);
         }
         let (count, kept) = match chunk.status {
             Status::Changed => (&mut diff.changed, &mut diff.differences),
@@ -144,26 +147,26 @@ impl Tally {
         };
         *count += 1;
         if kept.len() < self.limit {
-            chunk.label(dimension, [naming.blocks(0), naming.blocks(1)]);
+            chunk.label(dimension, [names.blocks(0), names.blocks(1)]);
             kept.push(*chunk);
         }
     }
 
     /// Takes in a pair of worlds, before any of their chunks.
-    pub fn add_naming(&mut self, naming: &Naming) {
-        self.findings.extend_once(naming.findings.iter().cloned());
+    pub fn add_names(&mut self, names: &SideNames) {
+        self.findings.extend_once(names.findings.iter().cloned());
         if let Some(beyond) = &mut self.diff.beyond_blocks {
-            beyond.id_changes.extend(naming.renames.all().cloned());
+            beyond.id_changes.extend(names.renames.all().cloned());
         }
     }
 
     /// Closes a pair of worlds, after all of their chunks.
-    pub fn report_renamed(&mut self, naming: &Naming) {
+    pub fn report_renamed(&mut self, names: &SideNames) {
         let [in_a, in_b] = std::mem::take(&mut self.renamed);
-        let message = "The two saves give a stored id different names, so equal ids are not the same block or \
-                       item. Do not copy chunks from one to the other.";
+        let message = "The two saves give a stored id different names, so equal ids are not the \
+                       same block or item. Do not copy chunks from one to the other.";
         for id in in_a.union(&in_b) {
-            let Some(renamed) = naming.renames.get(id) else { continue };
+            let Some(renamed) = names.renames.get(id) else { continue };
             // An id that only the side which names it stores is a mod that came or went.
             if in_a.contains(id) && renamed.new.is_some()
                 || in_b.contains(id) && renamed.old.is_some()

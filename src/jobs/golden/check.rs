@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::registry::{Pair, pair_handlers};
-use super::{Entries, Entry, Golden, LOOSE, Recording, RegistryChange};
+use super::registry::{HandlerPair, pair_handlers};
+use super::{Golden, LOOSE, RecordedChunk, RecordedChunks, Recording, RegistryChange};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::HandlerChange;
@@ -114,7 +114,7 @@ impl Golden {
     fn entries<'a>(
         &'a self,
         now: &'a Self,
-    ) -> impl Iterator<Item = (&'a str, ChunkPos, [Option<&'a Entry>; 2])> {
+    ) -> impl Iterator<Item = (&'a str, ChunkPos, [Option<&'a RecordedChunk>; 2])> {
         self.pair_up(now).into_iter().flat_map(|(name, sides)| {
             let positions: BTreeSet<_> =
                 sides.iter().flatten().flat_map(|side| side.keys()).collect();
@@ -123,7 +123,7 @@ impl Golden {
     }
 
     /// By name, except that a lone file is compared with whichever single dimension the other has.
-    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<(&'a str, [Option<&'a Entries>; 2])> {
+    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<(&'a str, [Option<&'a RecordedChunks>; 2])> {
         let names: BTreeSet<_> =
             self.dimensions.keys().chain(now.dimensions.keys()).map(String::as_str).collect();
         let sides = [&self.dimensions, &now.dimensions];
@@ -139,10 +139,10 @@ impl Mismatch {
     fn between(
         dimension: &str,
         pos: ChunkPos,
-        entries: [Option<&Entry>; 2],
-        handlers: &[Pair],
+        entries: [Option<&RecordedChunk>; 2],
+        handlers: &[HandlerPair],
     ) -> Option<Self> {
-        let change = |Pair { name, indices }: &Pair| {
+        let change = |HandlerPair { name, indices }: &HandlerPair| {
             let [old, new] = [0, 1].map(|side| entries[side]?.slices.get(indices[side]?));
             let len = |slice: Option<&(usize, u64)>| slice.map_or(0, |&(len, _)| len as i64);
             (old != new)

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Golden};
+use super::{Golden, RecordedChunk};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::payload::{
     BlockDeclaration, ChunkHandler, Declaration, OpaqueBlockHandler, OpaqueHandler, Registry, Scope,
@@ -118,7 +118,7 @@ impl Golden {
         })?;
         let cause = match parser.golden {
             Some(golden) if parser.has_ended => return Ok(golden),
-            _ if !parser.has_version => "the file is empty; `golden write` makes one",
+            None if !parser.has_version => "the file is empty; `golden write` makes one",
             _ => "the file is truncated: it stops here, without its `end` line",
         };
         Err(FileError::new(path, Some(last_line), cause))
@@ -184,8 +184,10 @@ impl Parser {
             self.has_version = true;
             return check_version(keyword, rest);
         }
+        if self.has_ended {
+            return Err("text after the `end` line".into());
+        }
         match (keyword, &mut self.golden, &self.dimension) {
-            _ if self.has_ended => return Err("text after the `end` line".into()),
             ("profile", None, _) => self.golden = Some(Golden::empty(Registry::by_name(rest)?)),
             (_, None, _) => {
                 return Err("the `profile` line must come first; is the file truncated?".into());
@@ -211,7 +213,8 @@ fn check_version(keyword: &str, rest: &str) -> Result<(), String> {
     match rest.parse::<u32>() {
         Ok(1..=LATEST_VERSION) if keyword == MAGIC => Ok(()),
         Ok(version @ 1..) if keyword == MAGIC => Err(format!(
-            "the file is in format version {version}, from a newer chunkpkt; this one reads up to version {LATEST_VERSION}. Upgrade it"
+            "the file is in format version {version}, from a newer chunkpkt; this one reads up to \
+             version {LATEST_VERSION}. Upgrade it"
         )),
         _ => Err(format!("not a golden file: it does not start with `{MAGIC}` and a version")),
     }
@@ -240,7 +243,7 @@ fn position(text: &str) -> Option<ChunkPos> {
     Some(ChunkPos::new(x.parse().ok()?, z.parse().ok()?))
 }
 
-fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, Entry)> {
+fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, RecordedChunk)> {
     let mask = |text: &str| u16::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(SectionMask);
     let mut words = text.split_whitespace();
     let (pos, masks) = (position(words.next()?)?, words.next()?);
@@ -255,7 +258,7 @@ fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, Entr
         Some((len.parse::<u32>().ok()? as usize, digest))
     };
     let slices = registry.handlers().map(slice).collect::<Option<_>>()?;
-    let entry = Entry {
+    let entry = RecordedChunk {
         sections: mask(sections)?,
         add_sections: mask(add_sections)?,
         slices,

@@ -45,14 +45,14 @@ pub struct Golden {
     /// The same of the block handlers.
     block_stand_ins: Vec<String>,
     pub(crate) selection: Selection,
-    dimensions: BTreeMap<String, Entries>,
+    dimensions: BTreeMap<String, RecordedChunks>,
 }
 
 /// One dimension.
-type Entries = BTreeMap<ChunkPos, Entry>;
+type RecordedChunks = BTreeMap<ChunkPos, RecordedChunk>;
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct RecordedChunk {
     sections: SectionMask,
     add_sections: SectionMask,
     /// Each handler's length and digest.
@@ -72,7 +72,7 @@ pub struct Recording {
     pub(crate) coverage: Coverage,
 }
 
-impl Entry {
+impl RecordedChunk {
     fn of(payload: &Payload) -> Self {
         let Header { sections, add_sections, .. } = *payload.header();
         let slices = payload.slices().map(|slice| (slice.len(), XxHash3_64::oneshot(slice)));
@@ -102,7 +102,7 @@ impl Golden {
             move |visit: &Visit| {
                 let request = Request::full(visit.has_sky());
                 let measure = Measure::of_visit(registry, visit, request, &mut payload);
-                (measure.map(|measure| [measure].into()), Entry::of(&payload))
+                (measure.map(|measure| [measure].into()), RecordedChunk::of(&payload))
             }
         };
         let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];

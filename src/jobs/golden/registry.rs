@@ -1,4 +1,5 @@
-//! How today's handlers differ from the recorded ones. Both ends must agree on them, and on their order.
+//! How today's handlers differ from the recorded ones. Both ends must agree on them, and on their
+//! order.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -62,7 +63,7 @@ impl Display for RegistryChange {
 }
 
 /// A chunk handler, with its index in the recorded registry and in today's.
-pub(super) struct Pair<'a> {
+pub(super) struct HandlerPair<'a> {
     pub name: &'a str,
     pub indices: [Option<usize>; 2],
 }
@@ -71,7 +72,7 @@ pub(super) struct Pair<'a> {
 pub(super) fn pair_handlers<'a>(
     [old, new]: [&'a Registry; 2],
     send_alike: impl Fn([usize; 2]) -> bool,
-) -> (Vec<Pair<'a>>, Vec<RegistryChange>) {
+) -> (Vec<HandlerPair<'a>>, Vec<RegistryChange>) {
     let [old_names, new_names] = [old, new]
         .map(|registry| Vec::from_iter(registry.handlers().map(|handler| handler.name())));
     let mut added =
@@ -89,7 +90,7 @@ pub(super) fn pair_handlers<'a>(
                 None => RegistryChange::Removed { handler: name.into() },
             });
         }
-        pairs.push(Pair { name, indices: [Some(before), now] });
+        pairs.push(HandlerPair { name, indices: [Some(before), now] });
     }
     let mut shared = Vec::from_iter(pairs.iter().filter_map(|pair| pair.indices[1]));
     if !shared.is_sorted() {
@@ -99,7 +100,7 @@ pub(super) fn pair_handlers<'a>(
         changes.push(RegistryChange::Reordered { from, to: names(&shared) });
     }
     for now in added {
-        pairs.push(Pair { name: new_names[now], indices: [None, Some(now)] });
+        pairs.push(HandlerPair { name: new_names[now], indices: [None, Some(now)] });
         changes.push(RegistryChange::Added { handler: new_names[now].into() });
     }
     (pairs, changes)

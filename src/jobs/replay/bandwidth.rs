@@ -69,13 +69,13 @@ impl Sum for Spent {
 }
 
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct BandwidthCounter {
     packets: BTreeMap<Option<PacketId>, Spent>,
     channels: BTreeMap<String, Spent>,
     tiles: Tiles,
 }
 
-impl Meter {
+impl BandwidthCounter {
     pub fn add_packet(&mut self, id: Option<PacketId>, bytes: u64) {
         self.packets.entry(id).or_default().add(bytes);
     }

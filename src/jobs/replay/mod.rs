@@ -1,7 +1,7 @@
 //! A packet stream, applied in order to a client's world without holding that world.
 //!
-//! One pass checks every packet, and notes for each chunk which packets still bear on it. A chunk is
-//! rebuilt from those when it is asked for, so memory does not grow with the chunks' contents.
+//! One pass checks every packet, and notes for each chunk which packets still bear on it. A chunk
+//! is rebuilt from those when it is asked for, so memory does not grow with the chunks' contents.
 
 mod bandwidth;
 mod history;
@@ -10,7 +10,6 @@ mod reader;
 mod tiles;
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use serde::Serialize;
 
@@ -18,13 +17,13 @@ use super::{ChunkAt, Usage};
 use crate::capture::Stream;
 use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding, Findings};
-use crate::payload::{Registry, Strangers};
+use crate::payload::{Registry, UnmatchedHandlers};
 use crate::protocol::{Connection, PacketDecoder, RawPacket, StreamError, StreamErrorKind};
 use crate::support::words::excerpt;
 use crate::support::{FileError, Workers};
-use bandwidth::Meter;
+use bandwidth::BandwidthCounter;
 use history::Histories;
-use outline::{Contents, Kind, Outline};
+use outline::{Kind, Outline, PacketSummary};
 
 pub use bandwidth::{Bandwidth, ChannelUse, PacketUse, Spent};
 pub use history::Keep;
@@ -65,7 +64,7 @@ pub struct Replay<'a> {
     /// How many payloads with sections came without and with sky light.
     pub by_sky: [u64; 2],
     pub findings: Vec<Finding>,
-    strangers: Strangers,
+    unmatched: UnmatchedHandlers,
     /// Whether the fields of any packet could be read.
     has_understood: bool,
     histories: Histories,
@@ -89,41 +88,35 @@ impl<'a> Replay<'a> {
             changed_blocks: 0,
             by_sky: [0; 2],
             findings: Vec::new(),
-            strangers: Strangers::default(),
+            unmatched: UnmatchedHandlers::default(),
             has_understood: false,
             histories: Histories::new(keep),
         };
-        let hire = || {
+        let make_worker = || {
             let mut decoder = PacketDecoder::new(registry, stream.has_sky);
             move |batch: Vec<Result<RawPacket, StreamError>>| {
                 Vec::from_iter(batch.into_iter().map(|frame| Outline::new(&mut decoder, frame)))
             }
         };
-        let (mut meter, mut findings) = (Meter::default(), Findings::new(workers));
-        let (end, mut encrypted) = (stream.end_of_run(u64::MAX), None);
-        let Ok(()) = workers.run::<_, _, _, Infallible>(batches(stream), hire, |outlines| {
+        let (mut counter, mut findings) = (BandwidthCounter::default(), Findings::new(workers));
+        let end = stream.end_of_run(u64::MAX);
+        workers.run(batches(stream), make_worker, |outlines| {
             let reached = outlines.last().map_or(0, |outline| outline.offset);
             for outline in outlines {
-                match replay.record(outline, &mut meter) {
-                    Ok(()) => {}
-                    Err(error) if matches!(error.kind, StreamErrorKind::Encrypted) => {
-                        encrypted = Some(error.kind);
+                if let Err(error) = replay.record(outline, &mut counter) {
+                    if matches!(error.kind, StreamErrorKind::Encrypted) {
+                        return Err(stream.error(error.kind));
                     }
-                    Err(error) => {
-                        replay.counts.damaged += 1;
-                        findings.push(damage(stream, &error));
-                    }
+                    replay.counts.damaged += 1;
+                    findings.push(damage(stream, &error));
                 }
             }
             workers.report(reached as f64, end as f64);
             Ok(())
-        });
-        if let Some(cause) = encrypted {
-            return Err(stream.error(cause));
-        }
-        replay.bandwidth = meter.finish(&replay)?;
+        })?;
+        replay.bandwidth = counter.finish(&replay)?;
         findings.extend(stream.gaps());
-        findings.extend(replay.stranger_findings());
+        findings.extend(replay.unmatched_findings());
         replay.findings = findings.finish();
         Ok(replay)
     }
@@ -139,10 +132,10 @@ impl<'a> Replay<'a> {
     }
 
     /// `registry` without the handlers that this stream never sent, whose values say nothing.
-    pub fn narrow(&self, mut registry: Registry) -> Registry {
+    pub fn without_unsent_handlers(&self, mut registry: Registry) -> Registry {
         let never_sent = self.usage.handlers.iter().filter(|handler| {
             handler.bytes == 0
-                && self.strangers.absent.contains(&handler.name)
+                && self.unmatched.absent.contains(&handler.name)
                 && handler.name != self.registry.profile().id_handler()
         });
         for handler in never_sent {
@@ -161,27 +154,31 @@ impl<'a> Replay<'a> {
         ReplayReader::new(self)
     }
 
-    fn record(&mut self, outline: Outline, meter: &mut Meter) -> Result<(), StreamError> {
-        let Outline { offset, play, excess_length, contents } = outline;
+    fn record(
+        &mut self,
+        outline: Outline,
+        counter: &mut BandwidthCounter,
+    ) -> Result<(), StreamError> {
+        let Outline { offset, play, excess_length, summary } = outline;
         if let Some((id, bytes)) = play {
-            meter.add_packet(id, bytes);
+            counter.add_packet(id, bytes);
         }
-        let contents = contents?;
-        self.has_understood |= contents.event.is_some() || !matches!(contents.kind, Kind::Other(_));
-        if let (Some(event), Some((_, bytes))) = (&contents.event, play) {
-            meter.add_event(event, bytes, self.connection.dimension(), &self.histories);
+        let summary = summary?;
+        self.has_understood |= summary.event.is_some() || !matches!(summary.kind, Kind::Other(_));
+        if let (Some(event), Some((_, bytes))) = (&summary.event, play) {
+            counter.add_event(event, bytes, self.connection.dimension(), &self.histories);
         }
-        let followed = self.connection.follow(contents.event.as_ref(), excess_length);
+        let followed = self.connection.follow(summary.event.as_ref(), excess_length);
         if followed.map_err(|kind| StreamError { offset, kind })?.is_some() {
             self.histories.clear();
         }
-        self.count(contents.kind);
-        self.apply(offset, &contents);
+        self.count(summary.kind);
+        self.apply(offset, &summary);
         Ok(())
     }
 
     fn count(&mut self, kind: Kind) {
-        *match kind {
+        let count = match kind {
             Kind::Chunk => &mut self.counts.chunk,
             Kind::Update => &mut self.counts.update,
             Kind::Unload => &mut self.counts.unload,
@@ -190,14 +187,15 @@ impl<'a> Replay<'a> {
             Kind::MultiBlock => &mut self.counts.multi_block,
             Kind::Login => &mut self.counts.login,
             Kind::Other(id) => self.counts.other.entry(id).or_default(),
-        } += 1;
+        };
+        *count += 1;
     }
 
-    fn apply(&mut self, offset: u64, contents: &Contents) {
-        self.strangers.add(&contents.strangers);
-        for payload in &contents.payloads {
+    fn apply(&mut self, offset: u64, summary: &PacketSummary) {
+        self.unmatched.add(&summary.unmatched);
+        for payload in &summary.payloads {
             let header = &payload.header;
-            if contents.kind == Kind::Unload {
+            if summary.kind == Kind::Unload {
                 self.histories.unload(header.pos);
                 continue;
             }
@@ -214,15 +212,15 @@ impl<'a> Replay<'a> {
                 self.by_sky[usize::from(has_sky)] += 1;
             }
         }
-        self.histories.add_changes(offset, &contents.changes);
-        self.changed_blocks += contents.changes.len() as u64;
+        self.histories.add_changes(offset, &summary.changes);
+        self.changed_blocks += summary.changes.len() as u64;
     }
 
-    fn stranger_findings(&self) -> impl Iterator<Item = Finding> {
-        let unknown = "Packets carry a handler that the registry lacks. Its slices are measured, and not \
-                       read; a client without it skips them too.";
+    fn unmatched_findings(&self) -> impl Iterator<Item = Finding> {
+        let unknown = "Packets carry a handler that the registry lacks. Its slices are measured, \
+                       and not read; a client without it skips them too.";
         let absent = "Packets lack a handler that the registry has: the server does not send it.";
-        let kinds = [(unknown, &self.strangers.unknown), (absent, &self.strangers.absent)];
+        let kinds = [(unknown, &self.unmatched.unknown), (absent, &self.unmatched.absent)];
         kinds.into_iter().flat_map(move |(message, names)| {
             names.iter().map(move |name| {
                 Finding::new(Code::HandlerUnknown, message).at(self.stream.place(excerpt(name)))
@@ -249,8 +247,8 @@ fn damage(stream: &Stream, error: &StreamError) -> Finding {
     let mut place = stream.place(error);
     let message = match error.kind {
         StreamErrorKind::Io(_) | StreamErrorKind::Frame(_) => {
-            "The stream's framing is broken, so nothing after this point was read. It must hold whole, \
-             unencrypted 1.7.10 packets and nothing else."
+            "The stream's framing is broken, so nothing after this point was read. It must hold \
+             whole, unencrypted 1.7.10 packets and nothing else."
         }
         StreamErrorKind::TileEntity { pos, .. } => {
             place.block = Some(pos);

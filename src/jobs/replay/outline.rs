@@ -1,6 +1,6 @@
 //! A packet without its payloads' bytes, which stay on the thread that inflated them.
 
-use crate::payload::{BlockChange, Header, Payload, Strangers};
+use crate::payload::{BlockChange, Header, Payload, UnmatchedHandlers};
 use crate::protocol::{
     Decoded, Event, Packet, PacketDecoder, PacketId, RawPacket, Stage, StreamError,
 };
@@ -10,15 +10,15 @@ pub(super) struct Outline {
     /// For a frame of play: its id, unless that is broken, and its size.
     pub play: Option<(Option<PacketId>, u64)>,
     pub excess_length: Option<usize>,
-    pub contents: Result<Contents, StreamError>,
+    pub summary: Result<PacketSummary, StreamError>,
 }
 
-pub(super) struct Contents {
+pub(super) struct PacketSummary {
     pub kind: Kind,
     pub payloads: Vec<Sizes>,
     pub changes: Vec<BlockChange>,
     pub event: Option<Event>,
-    pub strangers: Strangers,
+    pub unmatched: UnmatchedHandlers,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) enum Kind {
     Other(i32),
 }
 
-/// Those of one payload.
+/// The sizes of one payload and of its slices.
 pub(super) struct Sizes {
     pub header: Header,
     pub has_sky: Option<bool>,
@@ -51,22 +51,22 @@ impl Outline {
                 play: (frame.stage == Stage::Play)
                     .then(|| (frame.play_id(), frame.bytes.len() as u64)),
                 excess_length: frame.excess_length(),
-                contents: decoder
+                summary: decoder
                     .decode(&frame, None)
-                    .map(|decoded| Contents::new(frame.stage, decoded)),
+                    .map(|decoded| PacketSummary::new(frame.stage, decoded)),
             },
             Err(error) => {
-                Self { offset: error.offset, play: None, excess_length: None, contents: Err(error) }
+                Self { offset: error.offset, play: None, excess_length: None, summary: Err(error) }
             }
         }
     }
 }
 
-impl Contents {
-    fn new(stage: Stage, Decoded { packet, event, strangers }: Decoded) -> Self {
+impl PacketSummary {
+    fn new(stage: Stage, Decoded { packet, event, unmatched }: Decoded) -> Self {
         let kind = match &packet {
-            _ if matches!(stage, Stage::Opening | Stage::Status) => Kind::Login,
-            _ if packet.is_unload() => Kind::Unload,
+            Packet::Other(_) if stage != Stage::Play => Kind::Login,
+            Packet::Chunk(_) if packet.is_unload() => Kind::Unload,
             Packet::Chunk(payload) if payload.header().full => Kind::Chunk,
             Packet::Chunk(_) => Kind::Update,
             Packet::Bulk(_) => Kind::Bulk,
@@ -75,7 +75,7 @@ impl Contents {
             Packet::NewWorld { .. } | Packet::Other(_) => Kind::Other(packet.id()),
         };
         let payloads = packet.payloads().iter().map(Sizes::of).collect();
-        Self { kind, payloads, changes: packet.changes().to_vec(), event, strangers }
+        Self { kind, payloads, changes: packet.changes().to_vec(), event, unmatched }
     }
 }
 

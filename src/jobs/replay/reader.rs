@@ -5,7 +5,7 @@ use crate::chunk::ChunkPos;
 use crate::protocol::{Packet, PacketDecoder, Received};
 use crate::support::FileError;
 
-/// One thread's way to rebuild chunks.
+/// Rebuilds chunks. Each thread has its own.
 pub(in crate::jobs) struct ReplayReader<'a> {
     replay: &'a Replay<'a>,
     decoder: PacketDecoder<'a>,

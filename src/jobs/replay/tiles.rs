@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::history::Origin;
 use super::{Replay, Spent};
 use crate::chunk::{BlockNames, BlockPos};
-use crate::protocol::Tile;
+use crate::protocol::TileDescription;
 use crate::support::FileError;
 
-/// With this many, the lighter half is forgotten. One of those that sends again starts from nothing.
+/// With this many, the lighter half is forgotten. One of those that sends again starts from
+/// nothing.
 const MAX_TRACKED: usize = 100_000;
 const LISTED: usize = 1000;
 
@@ -37,7 +38,7 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
-    pub fn add(&mut self, tile: &Tile, dimension: Option<i32>, origin: Option<Origin>) {
+    pub fn add(&mut self, tile: &TileDescription, dimension: Option<i32>, origin: Option<Origin>) {
         if self.tracked.len() == MAX_TRACKED {
             let kept = self.take_heaviest(MAX_TRACKED / 2);
             self.tracked.extend(kept.into_iter().map(|row| ((row.dimension, row.pos), row)));

@@ -2,13 +2,13 @@
 
 mod plan;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use serde::Serialize;
 
 use super::JobError;
-use super::encode::{Sender, Wire};
+use super::encode::{BuiltPackets, Sender};
 use super::ledger::{Ledger, Measure, budget, unsendable};
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::{CodeSet, Finding, Findings};
@@ -125,9 +125,9 @@ pub fn traffic(
     let (centres, arrival) = route(trip.at, to, trip.blocks_per_second);
     let joining: BTreeSet<_> = spiral(centre_on(trip.at), trip.view_distance).collect();
     let mut passing = BTreeSet::new();
-    centres.iter().for_each(|&(_, centre)| {
-        passing.extend(spiral(centre, trip.view_distance).filter(|pos| !joining.contains(pos)))
-    });
+    for &(_, centre) in &centres {
+        passing.extend(spiral(centre, trip.view_distance).filter(|pos| !joining.contains(pos)));
+    }
     let has_spawn = matches!(dimension.kind, DimensionKind::Overworld | DimensionKind::Loose);
     let (spawn, kept) = if has_spawn { spawn.map(spawn_chunks).unzip() } else { (None, None) };
 
@@ -173,7 +173,7 @@ pub fn traffic(
         travel: trip.to.map(|_| phase(travel, &passing, arrival.max(plan.tick - start))),
         spawn_chunks: spawn.map(|spawn| Area::of(&spawn, &states)),
         kept_spawn_chunks: kept.map(|kept| Area::of(&kept, &states)),
-        nearest_stored: sees_nothing.then(|| nearest_stored(dimension, trip.at)).flatten(),
+        nearest_stored: if sees_nothing { nearest_stored(dimension, trip.at) } else { None },
         heaviest,
         loaded: plan.loaded.into_iter().collect(),
         findings: job.findings.finish(),
@@ -226,7 +226,7 @@ impl Job<'_> {
     ) -> Result<BTreeMap<ChunkPos, State>, JobError> {
         let (dimension, registry) = (self.dimension, self.registry);
         let request = Request::full(dimension.sky().has_sky);
-        let hire = || {
+        let make_worker = || {
             let (mut reader, mut payload) = (dimension.reader(), Payload::default());
             move |&pos: &ChunkPos| {
                 let mut findings = Vec::new();
@@ -250,7 +250,7 @@ impl Job<'_> {
         let mut positions = Vec::from_iter(positions);
         positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
         let mut states = BTreeMap::new();
-        self.workers.map(&positions, hire, |&pos, (state, findings)| {
+        self.workers.map(&positions, make_worker, |&pos, (state, findings)| {
             self.findings.extend_once(findings);
             states.insert(pos, state);
             Ok::<_, JobError>(())
@@ -262,12 +262,12 @@ impl Job<'_> {
     fn send(&mut self, steps: &[Step], out: &mut dyn Write) -> Result<[Phase; 2], JobError> {
         let (dimension, registry) = (self.dimension, self.registry);
         let full = Request::full(dimension.sky().has_sky);
-        let hire = || {
+        let make_worker = || {
             let (mut reader, mut sender) = (dimension.reader(), Sender::new(registry));
             move |step: &Step| -> Result<_, JobError> {
                 let request = if step.is_unload { Request::unload() } else { full };
                 let (mut measures, mut payloads, mut wire) =
-                    (Vec::new(), Vec::new(), Wire::default());
+                    (Vec::new(), Vec::new(), BuiltPackets::default());
                 for &pos in &step.chunks {
                     let mut payload = Payload::default();
                     // The probe has reported what is wrong with it.
@@ -279,7 +279,9 @@ impl Job<'_> {
                     }
                 }
                 if step.is_unload {
-                    payloads.iter().for_each(|payload| sender.chunk(payload, &mut wire));
+                    for payload in &payloads {
+                        sender.chunk(payload, &mut wire);
+                    }
                 } else {
                     sender.bulk(&payloads, &mut wire);
                 }
@@ -287,24 +289,11 @@ impl Job<'_> {
             }
         };
         let mut ledger = Ledger::new(registry, std::slice::from_ref(dimension), &self.findings);
-        let mut phases = [Phase::default(); 2];
-        let mut last_second: [VecDeque<(u64, u64)>; 2] = Default::default();
-        self.workers.map(steps, hire, |step, built| {
+        let (mut join, mut travel) = (PhaseCounter::default(), PhaseCounter::default());
+        self.workers.map(steps, make_worker, |step, built| {
             let (measures, wire) = built?;
-            let (phase, window) = (
-                &mut phases[usize::from(step.is_travel)],
-                &mut last_second[usize::from(step.is_travel)],
-            );
-            *if step.is_unload { &mut phase.unloaded } else { &mut phase.loaded } +=
-                measures.len() as u64;
-            phase.packets += wire.packets;
-            phase.payload_bytes +=
-                measures.iter().map(|measure| measure.total_bytes as u64).sum::<u64>();
-            phase.wire_bytes += wire.bytes.len() as u64;
-            window.push_back((step.tick, wire.bytes.len() as u64));
-            window.retain(|&(tick, _)| tick + TICKS_PER_SECOND > step.tick);
-            phase.peak_bytes_per_second =
-                phase.peak_bytes_per_second.max(window.iter().map(|(_, bytes)| bytes).sum());
+            let counter = if step.is_travel { &mut travel } else { &mut join };
+            counter.add(step, &measures, &wire);
             if !step.is_unload {
                 for measure in &measures {
                     ledger.record(0, measure, &mut CodeSet::default());
@@ -315,6 +304,33 @@ impl Job<'_> {
         })?;
         let usage = ledger.finish(&mut self.findings);
         budget::report_skylight(registry, &usage, &mut self.findings);
-        Ok(phases)
+        Ok([join.phase, travel.phase])
+    }
+}
+
+#[derive(Default)]
+struct PhaseCounter {
+    phase: Phase,
+    /// The tick and the size of each packet of the last 20 ticks.
+    last_second: Vec<(u64, u64)>,
+}
+
+impl PhaseCounter {
+    fn add(&mut self, step: &Step, measures: &[Measure], wire: &BuiltPackets) {
+        let phase = &mut self.phase;
+        if step.is_unload {
+            phase.unloaded += measures.len() as u64;
+        } else {
+            phase.loaded += measures.len() as u64;
+        }
+        phase.packets += wire.packets;
+        for measure in measures {
+            phase.payload_bytes += measure.total_bytes as u64;
+        }
+        phase.wire_bytes += wire.bytes.len() as u64;
+        self.last_second.push((step.tick, wire.bytes.len() as u64));
+        self.last_second.retain(|&(tick, _)| tick + TICKS_PER_SECOND > step.tick);
+        let bytes = self.last_second.iter().map(|(_, bytes)| bytes).sum();
+        phase.peak_bytes_per_second = phase.peak_bytes_per_second.max(bytes);
     }
 }

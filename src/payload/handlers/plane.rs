@@ -23,9 +23,9 @@ impl ChunkHandler for PlaneHandler {
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
         if self.is_sent(chunk.header()) {
-            chunk
-                .sections()
-                .for_each(|(_, section)| out.extend_from_slice(section.plane_or_zeros(self.1)));
+            for (_, section) in chunk.sections() {
+                out.extend_from_slice(section.plane_or_zeros(self.1));
+            }
         }
     }
 
@@ -44,9 +44,10 @@ impl ChunkHandler for PlaneHandler {
         if !self.is_sent(header) || self.1 == Plane::SkyLight && input.is_empty_slice() {
             return Ok(());
         }
-        chunk
-            .sections_mut(header.sections)
-            .try_for_each(|(y, section)| read_plane(input, y, section, self.1))
+        for (y, section) in chunk.sections_mut(header.sections) {
+            read_plane(input, y, section, self.1)?;
+        }
+        Ok(())
     }
 
     fn scope(&self) -> Scope {

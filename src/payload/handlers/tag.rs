@@ -118,11 +118,14 @@ impl ChunkHandler for TagHandler {
         self.arrays(chunk.header(), chunk.stored()).into_iter().map(<[u8]>::len).max().unwrap_or(0)
     }
 
-    /// The arrays may be huge, and split differently on the two sides, so they are compared by digest.
+    /// The arrays may be huge, and split differently on the two sides, so they are compared by
+    /// digest.
     fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
         let digest = |chunk: &Chunk| {
             let mut hasher = XxHash3_64::new();
-            self.arrays(sent.header(), chunk).into_iter().for_each(|array| hasher.write(array));
+            for array in self.arrays(sent.header(), chunk) {
+                hasher.write(array);
+            }
             hasher.finish()
         };
         digest(sent.stored()) == digest(received)

@@ -1,7 +1,7 @@
 //! `decode --explain`.
 
 use crate::cli::render::{Csv, Page, row};
-use crate::jobs::explain::{Explained, NamedChange, Run, SHOWN_BYTES};
+use crate::jobs::explain::{Explained, LabelledBytes, NamedChange, SHOWN_BYTES};
 use crate::support::words::{Grouped, count};
 
 pub fn hex_view(page: &mut Page, packet: &Explained) {
@@ -9,7 +9,9 @@ pub fn hex_view(page: &mut Page, packet: &Explained) {
     let name = packet.name.map_or(String::new(), |name| format!(" ({name})"));
     let bytes = count(packet.bytes, "byte");
     page.heading(format_args!("{id}{name} at byte {}, {bytes}", packet.offset));
-    packet.fields.iter().for_each(|run| line(page, run));
+    for run in &packet.fields {
+        line(page, run);
+    }
     let mut chunks = packet.chunks.iter().peekable();
     if chunks.peek().is_none() && !packet.payload.is_empty() {
         page.line("  inflated:");
@@ -28,7 +30,7 @@ pub fn hex_view(page: &mut Page, packet: &Explained) {
     }
 }
 
-fn line(page: &mut Page, Run { offset, bytes, hex, label }: &Run) {
+fn line(page: &mut Page, LabelledBytes { offset, bytes, hex, label }: &LabelledBytes) {
     let more = if *bytes > SHOWN_BYTES as u64 { " ..." } else { "" };
     let (bytes, hex) = (Grouped(bytes), format!("{hex}{more}"));
     page.line(format_args!("  {offset:08x} {bytes:>7}  {hex:39}  {label}"));

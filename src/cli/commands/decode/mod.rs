@@ -30,7 +30,8 @@ use report::DecodeReport;
   chunkpkt decode join.pcapng --explain --chunk 3,-1   Every byte about one chunk
   tcpdump -i lo -w - port 25565 | chunkpkt decode -")]
 pub struct DecodeArgs {
-    /// A pcap or pcapng capture, packets as framed on a connection, or hex text; `-` is standard input
+    /// A pcap or pcapng capture, packets as framed on a connection, or hex text; `-` is standard
+    /// input
     file: PathBuf,
     /// Verify the result against this world, in the dimension that the stream ends in
     #[arg(long, value_name = "PATH")]
@@ -41,7 +42,8 @@ pub struct DecodeArgs {
     /// Which connection of a capture: its number, its player or ADDRESS:PORT [default: the largest]
     #[arg(long, value_name = "N|NAME")]
     connection: Option<String>,
-    /// FILE is one full chunk's payload, inflated or zlib, with these sections; in vanilla, +ADD is its add mask
+    /// FILE is one full chunk's payload, inflated or zlib, with these sections; in vanilla, +ADD is
+    /// its add mask
     #[arg(long, value_name = "MASK[+ADD]", value_parser = masks, conflicts_with = "connection")]
     payload: Option<[SectionMask; 2]>,
     #[command(flatten)]

@@ -36,7 +36,8 @@ pub struct DiffArgs {
     /// Show the sections and blocks of this many chunks
     #[arg(long, value_name = "N|all", value_parser = parse::limit, default_value_t = 10)]
     limit: usize,
-    /// Which connection of a capture: its number, its player or ADDRESS:PORT; given twice, of A and of B
+    /// Which connection of a capture: its number, its player or ADDRESS:PORT; given twice, of A and
+    /// of B
     #[arg(long = "connection", value_name = "N|NAME")]
     connections: Vec<String>,
     #[command(flatten)]
@@ -103,7 +104,7 @@ impl DiffArgs {
             "--all compares two saves; chunk packets hold only blocks"
         );
         let mode = if self.all { Mode::All } else { Mode::Diff };
-        let narrow = |registry, replay: &Replay| replay.narrow(registry);
+        let narrow = |registry, replay: &Replay| replay.without_unsent_handlers(registry);
         let compared = replays.iter().flatten().fold(registry.clone(), narrow);
         let mut diff =
             run(sides.into(), &compared, &console.workers, mode, &self.chunks.chunks, self.limit)?;

@@ -8,8 +8,8 @@ use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::{
-    CellDiff, ChunkDiff, ContentsDiff, Diff, Field, HandlerTotals, Recount, SectionDiff, Status,
-    TileDiff, Turnover,
+    CellDiff, ChunkDiff, ContentsDiff, CountChange, Diff, Field, HandlerTotals, NameTotals,
+    SectionDiff, Status, TileDiff,
 };
 use crate::jobs::renamed::Renamed;
 use crate::nbt::TagChange;
@@ -59,11 +59,11 @@ impl Report for DiffReport {
             .filter(|(count, _)| *count > 0)
             .map(|(count, kind)| format!("{} {kind}", Grouped(count)));
         page.line(format_args!("Compared {compared}: {}.", list(kinds)));
-        turnover_table(page, "block", &diff.block_totals);
+        totals_table(page, "block", &diff.block_totals);
         if let Some(beyond) = &diff.beyond_blocks {
-            turnover_table(page, "tile entity", &beyond.tile_entity_totals);
-            turnover_table(page, "entity", &beyond.entity_totals);
-            turnover_table(page, "pending ticks for", &beyond.tick_totals);
+            totals_table(page, "tile entity", &beyond.tile_entity_totals);
+            totals_table(page, "entity", &beyond.entity_totals);
+            totals_table(page, "pending ticks for", &beyond.tick_totals);
         }
         id_table(page, diff.id_changes());
         let totals =
@@ -124,7 +124,9 @@ impl Report for DiffReport {
                     [head.clone(), row![x, y, z, field, old, new, old_name, new_name]].concat(),
                 );
             }
-            others.into_iter().for_each(|row| csv.row([head.clone(), row].concat()));
+            for row in others {
+                csv.row([head.clone(), row].concat());
+            }
         }
         for Renamed { kind, id, old, new } in self.diff.id_changes() {
             let change = row![
@@ -215,12 +217,12 @@ fn cell_line(CellDiff { pos, field, old, new, old_name, new_name, .. }: &CellDif
     }
 }
 
-fn turnover_table(page: &mut Page, noun: &'static str, totals: &[Turnover]) {
+fn totals_table(page: &mut Page, noun: &'static str, totals: &[NameTotals]) {
     if totals.is_empty() {
         return;
     }
-    let sum = |totals: &[Turnover], name: &str| {
-        let of = |part: fn(&Turnover) -> u64| Grouped(totals.iter().map(part).sum::<u64>());
+    let sum = |totals: &[NameTotals], name: &str| {
+        let of = |part: fn(&NameTotals) -> u64| Grouped(totals.iter().map(part).sum::<u64>());
         row![
             of(|total| total.removed),
             of(|total| total.added),
@@ -254,9 +256,9 @@ fn id_table(page: &mut Page, changes: &[Renamed]) {
     }
 }
 
-fn recounts(contents: &ContentsDiff) -> impl Iterator<Item = (&'static str, &Recount)> {
-    let entities = contents.entities.iter().map(|recount| ("entities", recount));
-    entities.chain(contents.ticks.iter().map(|recount| ("pending ticks", recount)))
+fn count_changes(contents: &ContentsDiff) -> impl Iterator<Item = (&'static str, &CountChange)> {
+    let entities = contents.entities.iter().map(|count_change| ("entities", count_change));
+    entities.chain(contents.ticks.iter().map(|count_change| ("pending ticks", count_change)))
 }
 
 fn content_lines(page: &mut Page, contents: &ContentsDiff) {
@@ -273,7 +275,7 @@ fn content_lines(page: &mut Page, contents: &ContentsDiff) {
     if let more @ 1.. = contents.tile_entity_changes - contents.tile_entities.len() as u64 {
         page.line(format_args!("  and {}", count(more, "more tile entity")));
     }
-    for (noun, Recount { name, old, new }) in recounts(contents) {
+    for (noun, CountChange { name, old, new }) in count_changes(contents) {
         page.line(format_args!("  {noun}, {name}: {} -> {}", Grouped(old), Grouped(new)));
     }
 }
@@ -299,8 +301,8 @@ fn content_rows(contents: &ContentsDiff) -> Vec<Vec<String>> {
             })),
         }
     }
-    let recount = |(noun, Recount { name, old, new }): (&str, &Recount)| {
+    let count_change = |(noun, CountChange { name, old, new }): (&str, &CountChange)| {
         row!["", "", "", noun, old, new, name, name]
     };
-    rows.into_iter().chain(recounts(contents).map(recount)).collect()
+    rows.into_iter().chain(count_changes(contents).map(count_change)).collect()
 }

@@ -7,14 +7,14 @@ pub(crate) const MAX_HANDLERS: usize = 256;
 
 /// The handlers that only one end has, in the order in which they were met.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Strangers {
+pub(crate) struct UnmatchedHandlers {
     /// Sent, and not in the registry.
     pub unknown: Vec<String>,
     /// In the registry, and not sent.
     pub absent: Vec<String>,
 }
 
-impl Strangers {
+impl UnmatchedHandlers {
     pub fn note_unknown(&mut self, name: &str) {
         note(&mut self.unknown, name);
     }
@@ -24,8 +24,12 @@ impl Strangers {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.unknown.iter().for_each(|name| self.note_unknown(name));
-        other.absent.iter().for_each(|name| self.note_absent(name));
+        for name in &other.unknown {
+            self.note_unknown(name);
+        }
+        for name in &other.absent {
+            self.note_absent(name);
+        }
     }
 
     pub fn len(&self) -> usize {

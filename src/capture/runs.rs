@@ -5,13 +5,13 @@
 
 use std::io::{self, Write};
 
-use crate::protocol::{MAX_LENGTH_BYTES, Search, find_frames, frame_size};
+use crate::protocol::{FrameSearch, MAX_LENGTH_BYTES, find_frames, frame_size};
 
 const MAX_RUNS: usize = 100_000;
 
 /// Frames that follow each other.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
+pub(super) struct FrameRun {
     /// Where it starts in all that the server sent.
     pub offset: u64,
     /// Where it starts in the file.
@@ -19,19 +19,19 @@ pub(super) struct Run {
     pub bytes: u64,
 }
 
-impl Run {
+impl FrameRun {
     pub fn end(&self) -> u64 {
         self.offset + self.bytes
     }
 }
 
-pub(super) struct Splicer<W> {
+pub(super) struct RunWriter<W> {
     out: W,
     written_bytes: u64,
     /// The offset after the last byte that was pushed.
     end: u64,
     state: State,
-    runs: Vec<Run>,
+    runs: Vec<FrameRun>,
 }
 
 enum State {
@@ -45,7 +45,7 @@ enum State {
 /// Steps from frame to frame by their lengths.
 struct Walk {
     /// As far as its frames are whole.
-    run: Run,
+    run: FrameRun,
     /// The offset of the first frame whose length is not known.
     next: u64,
     /// What has come of that length.
@@ -54,7 +54,7 @@ struct Walk {
     is_broken: bool,
 }
 
-impl<W: Write> Splicer<W> {
+impl<W: Write> RunWriter<W> {
     /// Unless the capture `is_late`, a frame starts at offset 0.
     pub fn new(out: W, is_late: bool) -> Self {
         let state = if is_late { State::Searching(Vec::new()) } else { State::Skipping(0) };
@@ -81,7 +81,7 @@ impl<W: Write> Splicer<W> {
         }
     }
 
-    pub fn finish(mut self) -> io::Result<Vec<Run>> {
+    pub fn finish(mut self) -> io::Result<Vec<FrameRun>> {
         self.end_run()?;
         self.out.flush().map(|()| self.runs)
     }
@@ -89,11 +89,11 @@ impl<W: Write> Splicer<W> {
     fn search(&mut self, is_all: bool) -> io::Result<()> {
         let State::Searching(latest) = &mut self.state else { return Ok(()) };
         match find_frames(latest, is_all) {
-            Search::Found(start) => {
+            FrameSearch::Found(start) => {
                 let found = latest.split_off(start);
                 self.start_run(&found)
             }
-            Search::NotBefore(start) => {
+            FrameSearch::NotBefore(start) => {
                 latest.drain(..start);
                 Ok(())
             }
@@ -103,7 +103,7 @@ impl<W: Write> Splicer<W> {
     /// `bytes` are the last that were pushed, from the start of a frame on.
     fn start_run(&mut self, bytes: &[u8]) -> io::Result<()> {
         let offset = self.end - bytes.len() as u64;
-        let run = Run { offset, position: self.written_bytes, bytes: 0 };
+        let run = FrameRun { offset, position: self.written_bytes, bytes: 0 };
         self.state =
             State::Following(Walk { run, next: offset, length: Vec::new(), is_broken: false });
         self.follow(bytes)
