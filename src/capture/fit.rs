@@ -17,7 +17,7 @@ pub(crate) enum WrongSettings {
     #[error("its chunks have {} sky", if *given { "no" } else { "a" })]
     Sky { given: bool },
     #[error(
-        "it does not fit the {given} profile{}, but it fits {fitting}: use the {fitting} profile",
+        "it does not fit the {given} profile{}, but it fits {fitting}",
         if *is_customised { " with the registry's handlers" } else { "" }
     )]
     Profile { given: &'static str, is_customised: bool, fitting: &'static str },

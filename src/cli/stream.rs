@@ -64,9 +64,9 @@ pub fn replay<'a>(
 ) -> Result<Replay<'a>> {
     stream.check_settings(registry).map_err(|wrong| {
         let advice = match wrong {
-            WrongSettings::Sky { given: true } => "; leave out --sky",
-            WrongSettings::Sky { given: false } => "; leave out --no-sky",
-            WrongSettings::Profile { .. } => "",
+            WrongSettings::Sky { given: true } => "; leave out --sky".into(),
+            WrongSettings::Sky { given: false } => "; leave out --no-sky".into(),
+            WrongSettings::Profile { fitting, .. } => format!(": use `--profile {fitting}`"),
         };
         stream.error(format_args!("{wrong}{advice}"))
     })?;

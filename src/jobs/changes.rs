@@ -154,13 +154,13 @@ fn report_changed(
         values.into_iter().filter(|value| value.2 != value.3)
     {
         let message = format!(
-            "A {noun} does not fit its field in the {} profile, and arrives as another. For the \
-             widest fields, use the endlessids profile.",
+            "A {noun} does not fit its field in the {} profile, and arrives as another.",
             registry.profile().name()
         );
         let place = Place::default()
             .at_block(sent.pos)
             .with_detail(format_args!("{sent_value} arrives as {received_value}"));
-        findings.push(Finding::new(code, message).at(place));
+        let finding = Finding::new(code, message).at(place);
+        findings.push(Finding { fitting_profile: Some("endlessids"), ..finding });
     }
 }

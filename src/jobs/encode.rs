@@ -135,6 +135,8 @@ pub(super) struct BuiltPackets {
     split: Vec<(Vec<ChunkPos>, EncodeError)>,
 }
 
+pub(super) type Wire = BuiltPackets;
+
 impl BuiltPackets {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {
         let message = "Chunks that the game sends in one S26 do not fit a packet together, so the \

@@ -9,6 +9,7 @@ use crate::protocol::{
     Connection, PacketDecoder, PacketId, PacketKind, RawPacket, StreamError, Trace,
 };
 use crate::support::words::hex;
+use crate::world::ChunkSet;
 
 /// A run shows this many of its bytes.
 pub const SHOWN_BYTES: usize = 12;
@@ -56,31 +57,32 @@ pub struct NamedChange {
     pub name: String,
 }
 
-/// Explains the packets one at a time, so a stream of any length costs little memory. Unless `only`
-/// is empty, just those about these chunks are explained, and just these chunks' payloads.
+/// Explains the packets one at a time, so a stream of any length costs little memory. With
+/// `only`, just the packets about those chunks are explained, and just those chunks' payloads.
 pub fn explain<'a>(
     stream: &'a Stream,
     registry: &'a Registry,
-    only: &'a [ChunkPos],
+    only: Option<&'a ChunkSet>,
 ) -> impl Iterator<Item = Explained> {
     let decoder = PacketDecoder::new(registry, stream.has_sky);
     let mut explainer = Explainer { decoder, connection: Connection::default(), only };
     stream.frames(0).filter_map(move |frame| match frame {
         Ok(frame) => explainer.explain_if_wanted(&frame),
-        Err(error) => only.is_empty().then(|| explain_rest(stream, &error)),
+        Err(error) if only.is_none() => Some(explain_rest(stream, &error)),
+        Err(_) => None,
     })
 }
 
 struct Explainer<'a> {
     decoder: PacketDecoder<'a>,
     connection: Connection,
-    only: &'a [ChunkPos],
+    only: Option<&'a ChunkSet>,
 }
 
 impl Explainer<'_> {
     fn explain_if_wanted(&mut self, frame: &RawPacket) -> Option<Explained> {
-        if self.only.is_empty()
-            || self.decoder.positions(frame).iter().any(|pos| self.only.contains(pos))
+        if self.only.is_none()
+            || self.decoder.positions(frame).into_iter().any(|pos| self.wants(pos))
         {
             return Some(self.explain(frame));
         }
@@ -92,7 +94,7 @@ impl Explainer<'_> {
     }
 
     fn wants(&self, pos: ChunkPos) -> bool {
-        self.only.is_empty() || self.only.contains(&pos)
+        self.only.is_none_or(|only| only.contains(&pos))
     }
 
     fn explain(&mut self, frame: &RawPacket) -> Explained {

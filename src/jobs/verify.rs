@@ -90,13 +90,12 @@ pub(crate) fn verify<'a>(
     stream: &Replay,
     workers: &Workers,
 ) -> Result<Verified<'a>, JobError> {
-    let only = Vec::from_iter(world.only.iter().flatten().copied());
     let mut diff = run(
         [Operand::World(world), Operand::Stream(stream)],
         &stream.without_unsent_handlers(stream.registry.clone()),
         workers,
         Mode::Verify,
-        &only,
+        world.only.as_ref(),
         workers.most_places,
     )?;
     let mut places = Places::new(workers.most_places);

@@ -220,9 +220,7 @@ fn inflate<'i>(
         InflateError::CutOff { offset: within } => {
             StreamErrorKind::ZlibCutOff(offset + within as u64)
         }
-        InflateError::TooLarge { .. } => {
-            StreamErrorKind::Overlong(format!("from byte {offset} {error}"))
-        }
+        _ => StreamErrorKind::Overlong(format!("from byte {offset} {error}")),
     };
     let inflated =
         inflater.inflate(Wrapper::Zlib, deflated, MAX_INFLATED_BYTES, || ()).map_err(explain)?;

@@ -65,9 +65,7 @@ fn a_stream_may_begin_with_the_login_and_tells_who_played_what_where() {
     let refusal = frame(0, &[&wire::string("\"Banned\"")]);
     assert_eq!(decode(&sandbox, 0, &[refusal], "")["disconnect"], "Banned");
     let kick = wire::kick(r#"{"text":"Every byte of this is printable"}"#);
-assert_eq!(decode(&sandbox, 0, &[kick], "")["disconnect"],
-        "Every byte of this is printable"
-    );
+    assert_eq!(decode(&sandbox, 0, &[kick], "")["disconnect"], "Every byte of this is printable");
 }
 
 #[test]

@@ -163,8 +163,8 @@ fn a_bad_file_is_an_error_with_its_line() {
     let good = sandbox.read_text("w.golden");
     let cases = [
         (
-            good.replace("golden 1", "golden 3"),
-            ":1: the file is in format version 3, from a newer chunkpkt",
+            good.replace("golden 1", "golden 4"),
+            ":1: the file is in format version 4, from a newer chunkpkt",
         ),
         (good.replace("chunk 1,0", "<<<<<<< HEAD\nchunk 1,0"), ":7: a merge-conflict marker"),
         (good.replace("chunk 1,0", "chunk 0,0"), ":7: chunk 0,0 is already on line 6"),

@@ -132,9 +132,7 @@ fn gtnh_has_a_real_servers_packet_sizes_and_takes_any_client_metadata() {
         [("--block 1,64,1=1:0", 1 + 78), ("--block 1,64,1=1:0 --block 2,64,1=1:0", 2 + 152)]
     {
         let report = sandbox.json(0, &format!("encode {blocks} --profile gtnh"));
-assert_eq!(report["block_packets"][0]["wire_bytes"],
-            bytes
-        );
+        assert_eq!(report["block_packets"][0]["wire_bytes"], bytes);
     }
     let payload = named_payload(&[
         ("minecraft:skylight", vec![0; 2048]),
@@ -187,7 +185,7 @@ fn the_safe_budget_is_sixteen_of_the_largest_single_section() {
     column.set([0, 0, 0], 300, 0);
     let sandbox = Sandbox::with_world([column]);
     let handler = r#"{name = "z", tag = "Add", per = "section", max_bytes = 1024}"#;
-sandbox.write("r.toml", format!("extends = \"chunkapi\"\nhandler = [{handler}]"));
+    sandbox.write("r.toml", format!("extends = \"chunkapi\"\nhandler = [{handler}]"));
     let report = sandbox.json(1, "audit world --budget --registry r.toml");
     assert_eq!(rows(&report["handlers"], ["peak_bytes", "safe_budget"])[5], json!([2048, 32_768]));
 }

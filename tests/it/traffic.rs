@@ -61,7 +61,7 @@ fn a_trip_replays_to_the_same_final_chunks_at_any_speed() {
     let sandbox = strip();
     for (profile, speed) in PROFILES.into_iter().zip([0.1, 4.317, 10.0, 160.0, 1000.0, 5.6, 30.0]) {
         let trip = format!("--view-distance 3 --to 104,0 --speed {speed} --profile {profile}");
-let report = sandbox.json(0, &format!("traffic world {trip} -o trip.bin"));
+        let report = sandbox.json(0, &format!("traffic world {trip} -o trip.bin"));
         let replayed =
             sandbox.json(0, &format!("decode trip.bin --profile {profile} --against world"));
         assert_eq!(report["loaded"], replayed["loaded"]);

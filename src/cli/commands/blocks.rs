@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::cli::render::{Columns, Csv, Page, Report};
 use crate::finding::Finding;
 use crate::jobs::changes::ChangePacket;
 use crate::protocol::PacketKind;
@@ -30,17 +30,7 @@ impl Report for BlocksReport {
         let (blocks, packets) =
             (count(blocks, "block change"), count(self.packets.len(), "packet"));
         page.line(format_args!("Encoded {blocks} as {packets} with the {} profile.", self.profile));
-        let rows = self.packets.iter().map(|p| {
-            let (shown, rest) = p.bytes.split_at(p.bytes.len().min(SHOWN_BYTES));
-            row![
-                p.packet,
-                p.chunk,
-                p.blocks.len(),
-                p.wire_bytes,
-                hex(shown) + if rest.is_empty() { "" } else { " ..." }
-            ]
-        });
-        page.table(Table::new(&["packet", "chunk", ">blocks", ">bytes", "on the wire"], rows));
+        page.table(columns().table(&self.packets));
         if !self.has_world && self.packets.iter().any(|packet| packet.packet == PacketKind::S21) {
             page.paragraph(
                 "From 64 changes on, whole sections are sent. With no world given, the rest of \
@@ -50,9 +40,19 @@ impl Report for BlocksReport {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let rows = self.packets.iter().map(|p| {
-            row![p.packet, p.chunk.x, p.chunk.z, p.blocks.len(), p.wire_bytes, hex(&p.bytes)]
-        });
-        csv.table("packet,chunk_x,chunk_z,blocks,wire_bytes,hex", rows);
+        columns().write_csv(csv, &self.packets);
     }
+}
+
+fn columns() -> Columns<'static, ChangePacket> {
+    Columns::<ChangePacket>::new()
+        .text("packet", "packet", |row| row.packet)
+        .chunk(|row| Some(row.chunk))
+        .number("blocks", "blocks", |row| row.blocks.len())
+        .number("bytes", "wire_bytes", |row| row.wire_bytes)
+        .table_only("on the wire", |row| {
+            let (shown, rest) = row.bytes.split_at(row.bytes.len().min(SHOWN_BYTES));
+            hex(shown) + if rest.is_empty() { "" } else { " ..." }
+        })
+        .csv_only("hex", |row| hex(&row.bytes))
 }

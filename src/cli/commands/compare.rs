@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use crate::cli::Console;
 use crate::cli::render::units::{mean, percent};
-use crate::cli::render::{Csv, Page, Report, Table, row, usage};
-use crate::cli::source::ChunkArgs;
+use crate::cli::render::{Columns, Csv, Page, Report, usage};
+use crate::cli::source::SelectionArgs;
 use crate::cli::wire::DeflateArgs;
 use crate::finding::Finding;
 use crate::jobs::compare::{Candidate, Comparison, compare};
 use crate::payload::{Profile, Registry};
-use crate::support::words::{Grouped, count};
+use crate::support::words::count;
 
-/// Put all profiles side by side on the same chunks
+/// Compare the sizes of the same chunks in every wire format
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt compare world
@@ -36,7 +36,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     deflate: DeflateArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 impl CompareArgs {
@@ -55,7 +55,7 @@ impl CompareArgs {
         let Comparison { candidates, findings, coverage } =
             compare(&input, &registries, &console.workers, self.sample);
         let profiles =
-            names.zip(candidates).map(|(name, candidate)| Named { name, candidate }).collect();
+            names.zip(candidates).map(|(name, candidate)| ProfileRow { name, candidate }).collect();
         let report = CompareReport {
             chunks: coverage.read,
             saved_by: Profile::detect(&input).name(),
@@ -69,7 +69,7 @@ impl CompareArgs {
 }
 
 #[derive(Serialize)]
-struct Named {
+struct ProfileRow {
     name: String,
     #[serde(flatten)]
     candidate: Candidate,
@@ -79,7 +79,7 @@ struct Named {
 struct CompareReport {
     chunks: u64,
     saved_by: &'static str,
-    profiles: Vec<Named>,
+    profiles: Vec<ProfileRow>,
 }
 
 impl Report for CompareReport {
@@ -96,36 +96,11 @@ impl Report for CompareReport {
         if let Some(first) = self.profiles.first() {
             usage::dimensions(page, &first.candidate.usage);
         }
-        let rows = self.profiles.iter().map(|Named { name, candidate: c }| {
-            let (usage, budget) = (&c.usage, c.usage.budget_bytes as u64);
-            let mut cells = row![
-                name,
-                Grouped(usage.payload_bytes),
-                Grouped(c.deflated_bytes),
-                Grouped(budget)
-            ];
-            cells.extend(
-                [mean(usage.payload_bytes, usage.chunks), usage.peak_bytes as u64]
-                    .map(|bytes| percent(bytes, budget)),
-            );
-            cells.extend(
-                [c.lost_ids, c.lost_metadata, c.lost_biomes].map(|lost| Grouped(lost).to_string()),
-            );
-            cells
-        });
-        let columns = [
-            "profile",
-            ">payload",
-            ">deflated",
-            ">budget",
-            ">mean",
-            ">peak",
-            ">ids lost",
-            ">meta lost",
-            ">biomes lost",
-        ];
-        page.table(Table::new(&columns, rows));
-        page.line("Mean and peak are shares of the budget. A value that a profile cannot carry is lost: sent as 0.");
+        page.table(columns().table(&self.profiles));
+        page.paragraph(
+            "Mean and peak are shares of the budget. A value that a profile cannot carry is sent \
+             as 0, and counts as lost.",
+        );
         let share = |c: &Candidate| c.deflated_error_bytes as f64 / c.deflated_bytes.max(1) as f64;
         let candidates = self.profiles.iter().map(|named| &named.candidate);
         let estimated = candidates.filter(|c| c.deflated_chunks < c.usage.chunks);
@@ -140,22 +115,29 @@ impl Report for CompareReport {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let rows = self.profiles.iter().map(|Named { name, candidate: c }| {
-            let usage = &c.usage;
-            row![
-                name,
-                usage.chunks,
-                usage.payload_bytes,
-                c.deflated_bytes,
-                usage.budget_bytes,
-                usage.peak_bytes,
-                c.lost_ids,
-                c.lost_metadata,
-                c.lost_biomes,
-                c.deflated_chunks,
-                c.deflated_error_bytes
-            ]
-        });
-        csv.table("name,chunks,payload_bytes,deflated_bytes,budget,peak_bytes,lost_ids,lost_metadata,lost_biomes,deflated_chunks,deflated_error_bytes", rows);
+        columns().write_csv(csv, &self.profiles);
     }
+}
+
+fn columns() -> Columns<'static, ProfileRow> {
+    Columns::<ProfileRow>::new()
+        .text("profile", "name", |row| row.name.clone())
+        .csv_only("chunks", |row| row.candidate.usage.chunks)
+        .number("payload", "payload_bytes", |row| row.candidate.usage.payload_bytes)
+        .number("deflated", "deflated_bytes", |row| row.candidate.deflated_bytes)
+        .number("budget", "budget", |row| row.candidate.usage.budget_bytes)
+        .table_only(">mean", |row| {
+            let usage = &row.candidate.usage;
+            percent(mean(usage.payload_bytes, usage.chunks), usage.budget_bytes as u64)
+        })
+        .table_only(">peak", |row| {
+            let usage = &row.candidate.usage;
+            percent(usage.peak_bytes as u64, usage.budget_bytes as u64)
+        })
+        .csv_only("peak_bytes", |row| row.candidate.usage.peak_bytes)
+        .number("ids lost", "lost_ids", |row| row.candidate.lost_ids)
+        .number("meta lost", "lost_metadata", |row| row.candidate.lost_metadata)
+        .number("biomes lost", "lost_biomes", |row| row.candidate.lost_biomes)
+        .csv_only("deflated_chunks", |row| row.candidate.deflated_chunks)
+        .csv_only("deflated_error_bytes", |row| row.candidate.deflated_error_bytes)
 }

@@ -12,7 +12,7 @@ use super::blocks::BlocksReport;
 use crate::chunk::SectionMask;
 use crate::cli::output::Output;
 use crate::cli::render::{Csv, Page, Report, usage};
-use crate::cli::source::ChunkArgs;
+use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Finding;
@@ -52,7 +52,7 @@ pub struct EncodeArgs {
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

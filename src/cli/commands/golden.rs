@@ -12,7 +12,7 @@ use crate::cli::Console;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
-use crate::cli::source::{self, ChunkArgs};
+use crate::cli::source::{self, SelectionArgs};
 use crate::cli::wire::WireArgs;
 use crate::finding::{Finding, Level};
 use crate::jobs::golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
@@ -55,7 +55,7 @@ struct WriteArgs {
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 /// Check a world against a golden file, with the settings in that file
@@ -149,7 +149,7 @@ impl CheckArgs {
         if registry.is_customised()
             || selection.dimension.is_some()
             || selection.has_sky.is_some()
-            || !selection.chunks.is_empty()
+            || selection.chunk_set().is_some()
         {
             command += &format!(" --like {}", quoted(&self.file));
         }

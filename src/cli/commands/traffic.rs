@@ -9,7 +9,8 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::cli::output::Output;
-use crate::cli::render::{Csv, Page, Report, Table, row, units};
+use crate::cli::render::units::or_blank;
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row, units};
 use crate::cli::source::DimensionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
@@ -130,22 +131,29 @@ struct TrafficReport {
 }
 
 impl TrafficReport {
-    fn phases(&self) -> impl Iterator<Item = (&'static str, &Phase)> {
-        [("join", &self.traffic.join)]
-            .into_iter()
-            .chain(self.traffic.travel.as_ref().map(|travel| ("travel", travel)))
+    fn phases(&self) -> Vec<AreaRow<'_>> {
+        let Traffic { join, travel, .. } = &self.traffic;
+        let mut rows = vec![AreaRow { name: "join", area: &join.area, phase: Some(join) }];
+        if let Some(travel) = travel {
+            rows.push(AreaRow { name: "travel", area: &travel.area, phase: Some(travel) });
+        }
+        rows
     }
 
     /// The sum over the join and the travel.
     fn total(&self, of: fn(&Area) -> u64) -> u64 {
-        self.phases().map(|(_, phase)| of(&phase.area)).sum()
+        self.phases().iter().map(|row| of(row.area)).sum()
     }
 
-    fn areas(&self) -> impl Iterator<Item = (&'static str, &Area)> {
-        self.phases()
-            .map(|(name, phase)| (name, &phase.area))
-            .chain(self.traffic.spawn_chunks.as_ref().map(|area| ("spawn chunks", area)))
-            .chain(self.traffic.kept_spawn_chunks.as_ref().map(|area| ("kept loaded", area)))
+    fn areas(&self) -> Vec<AreaRow<'_>> {
+        let Traffic { spawn_chunks, kept_spawn_chunks, .. } = &self.traffic;
+        let mut rows = self.phases();
+        for (name, area) in [("spawn chunks", spawn_chunks), ("kept loaded", kept_spawn_chunks)] {
+            if let Some(area) = area {
+                rows.push(AreaRow { name, area, phase: None });
+            }
+        }
+        rows
     }
 }
 
@@ -155,70 +163,22 @@ impl Report for TrafficReport {
     }
 
     fn table(&self, page: &mut Page) {
-        let (
-            Trip { at: [x, z], to, view_distance, blocks_per_second, include_unfinished },
-            traffic,
-        ) = (self.trip, &self.traffic);
-        let travel = to.map(|[x, z]| {
-            ("travels to", format!("{x},{z} at {blocks_per_second} blocks a second"))
-        });
-        let settings = [
-            ("view distance", format!("{view_distance}{}", self.view_origin)),
-            ("profile", self.profile.into()),
-            ("sky", units::sky(traffic.sky).into()),
-        ];
-        page.fields(
-            [("joins at", format!("{x},{z} in {}{}", traffic.dimension, self.origin))]
-                .into_iter()
-                .chain(travel)
-                .chain(settings),
-        );
+        let Trip { at: [x, z], to, view_distance, blocks_per_second, include_unfinished } =
+            self.trip;
+        let traffic = &self.traffic;
+        let mut fields =
+            vec![("joins at", format!("{x},{z} in {}{}", traffic.dimension, self.origin))];
+        if let Some([x, z]) = to {
+            fields.push(("travels to", format!("{x},{z} at {blocks_per_second} blocks a second")));
+        }
+        fields.push(("view distance", format!("{view_distance}{}", self.view_origin)));
+        fields.push(("profile", self.profile.into()));
+        fields.push(("sky", units::sky(traffic.sky).into()));
+        page.fields(fields);
 
-        let rows = self.phases().map(|(name, p)| {
-            let mut cells = row![name, Grouped(p.loaded), Grouped(p.unloaded), Grouped(p.packets)];
-            cells.extend([p.payload_bytes, p.wire_bytes, p.peak_bytes_per_second].map(units::size));
-            cells.push(format!("{:.2} s", p.seconds));
-            cells
-        });
-        page.table(Table::new(
-            &[
-                "received",
-                ">loaded",
-                ">unloaded",
-                ">packets",
-                ">payload",
-                ">on the wire",
-                ">peak a second",
-                ">time",
-            ],
-            rows,
-        ));
-
-        let with_size = |chunks: u64, bytes| {
-            if chunks > 0 {
-                format!("{} ({})", Grouped(chunks), units::size(bytes))
-            } else {
-                "0".into()
-            }
-        };
-        let rows = self.areas().map(|(name, a)| {
-            let (ready, unfinished) = (
-                with_size(a.ready, a.ready_payload_bytes),
-                with_size(a.unfinished, a.unfinished_payload_bytes),
-            );
-            row![
-                name,
-                Grouped(a.chunks),
-                ready,
-                unfinished,
-                Grouped(a.absent),
-                Grouped(a.unreadable)
-            ]
-        });
-        page.table(Table::new(
-            &["area", ">chunks", ">ready", ">unfinished", ">not generated", ">unreadable"],
-            rows,
-        ));
+        let names = Columns::<AreaRow>::new().table_only("received", |row| row.name);
+        page.table(with_phase_columns(names).table(self.phases()));
+        page.table(area_columns().table(self.areas()));
         if !include_unfinished && self.total(|area| area.unfinished) > 0 {
             page.paragraph(
                 "The server would first generate, decorate or light the chunks that are not ready, \
@@ -226,7 +186,10 @@ impl Report for TrafficReport {
                  stored.",
             );
         } else if self.total(|area| area.absent) > 0 {
-            page.paragraph("The server would first generate the missing chunks; their packets are not counted.");
+            page.paragraph(
+                "The server would first generate the missing chunks; their packets are not \
+                 counted.",
+            );
         }
         if let Some([x, z]) = traffic.nearest_stored {
             page.paragraph(format_args!(
@@ -241,24 +204,49 @@ impl Report for TrafficReport {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let sent = |p: &Phase| {
-            row![
-                p.loaded,
-                p.unloaded,
-                p.packets,
-                p.payload_bytes,
-                p.wire_bytes,
-                p.peak_bytes_per_second,
-                p.seconds
-            ]
-        };
-        let sent = self
-            .phases()
-            .map(|(_, phase)| sent(phase))
-            .chain(std::iter::repeat(vec![String::new(); 7]));
-        let rows = self.areas().zip(sent).map(|((name, a), sent)| {
-            [row![name, a.chunks, a.ready, a.unfinished, a.absent, a.unreadable], sent].concat()
-        });
-        csv.table("area,chunks,ready,unfinished,absent,unreadable,loaded,unloaded,packets,payload_bytes,wire_bytes,peak_bytes_per_second,seconds", rows);
+        with_phase_columns(area_columns()).write_csv(csv, self.areas());
     }
+}
+
+/// A set of chunks, with what was sent of them if they are those of the join or of the travel.
+struct AreaRow<'a> {
+    name: &'static str,
+    area: &'a Area,
+    phase: Option<&'a Phase>,
+}
+
+fn area_columns<'a>() -> Columns<'a, AreaRow<'a>> {
+    let with_size = |chunks: u64, bytes| match chunks {
+        0 => "0".into(),
+        _ => format!("{} ({})", Grouped(chunks), units::size(bytes)),
+    };
+    Columns::<AreaRow>::new()
+        .text("area", "area", |row| row.name)
+        .number("chunks", "chunks", |row| row.area.chunks)
+        .table_only(">ready", move |row| with_size(row.area.ready, row.area.ready_payload_bytes))
+        .csv_only("ready", |row| row.area.ready)
+        .table_only(">unfinished", move |row| {
+            with_size(row.area.unfinished, row.area.unfinished_payload_bytes)
+        })
+        .csv_only("unfinished", |row| row.area.unfinished)
+        .number("not generated", "absent", |row| row.area.absent)
+        .number("unreadable", "unreadable", |row| row.area.unreadable)
+}
+
+fn with_phase_columns<'a>(columns: Columns<'a, AreaRow<'a>>) -> Columns<'a, AreaRow<'a>> {
+    let cell = |of: fn(&Phase) -> u64| move |row: &AreaRow| or_blank(row.phase.map(of));
+    let size =
+        |of: fn(&Phase) -> u64| move |row: &AreaRow| or_blank(row.phase.map(of).map(units::size));
+    columns
+        .number("loaded", "loaded", cell(|phase| phase.loaded))
+        .number("unloaded", "unloaded", cell(|phase| phase.unloaded))
+        .number("packets", "packets", cell(|phase| phase.packets))
+        .table_only(">payload", size(|phase| phase.payload_bytes))
+        .csv_only("payload_bytes", cell(|phase| phase.payload_bytes))
+        .table_only(">on the wire", size(|phase| phase.wire_bytes))
+        .csv_only("wire_bytes", cell(|phase| phase.wire_bytes))
+        .table_only(">peak a second", size(|phase| phase.peak_bytes_per_second))
+        .csv_only("peak_bytes_per_second", cell(|phase| phase.peak_bytes_per_second))
+        .table_only(">time", |row| or_blank(row.phase.map(|it| format!("{:.2} s", it.seconds))))
+        .csv_only("seconds", |row| or_blank(row.phase.map(|phase| phase.seconds)))
 }

@@ -7,7 +7,7 @@ use super::names::SideNames;
 use super::sources::Source;
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
-use crate::world::Dimension;
+use crate::world::{ChunkSet, Dimension};
 
 const BATCH_CHUNKS: usize = 60;
 
@@ -28,11 +28,11 @@ pub(super) struct Batch<'a> {
     pub pairs_done: f64,
 }
 
-/// Each pair is listed when its turn comes. Unless `only` is empty, just those chunks are taken.
+/// Each pair is listed when its turn comes. With `only`, just those chunks are taken.
 pub(super) fn batches<'a>(
     pairs: Vec<[Source<'a>; 2]>,
     mode: Mode,
-    only: &'a [ChunkPos],
+    only: Option<&'a ChunkSet>,
 ) -> impl Iterator<Item = Batch<'a>> {
     let mut last: Option<Arc<SideNames>> = None;
     pairs.into_iter().enumerate().flat_map(move |(index, sources)| {
@@ -59,11 +59,15 @@ pub(super) fn batches<'a>(
 }
 
 /// The chunks of `sources`, file by file, and a finding for each file that cannot be opened.
-fn list(sources: &[Source], dimension: &str, only: &[ChunkPos]) -> (Vec<ChunkPos>, Vec<Finding>) {
+fn list(
+    sources: &[Source],
+    dimension: &str,
+    only: Option<&ChunkSet>,
+) -> (Vec<ChunkPos>, Vec<Finding>) {
     let (mut positions, mut unlisted) = (Vec::new(), Vec::new());
     for found in sources.iter().flat_map(|source| source.positions()) {
         match found {
-            Ok(pos) if only.is_empty() || only.contains(&pos) => positions.push(pos),
+            Ok(pos) if only.is_none_or(|only| only.contains(&pos)) => positions.push(pos),
             Ok(_) => {}
             Err(error) => unlisted.push(error.finding(Some(dimension))),
         }

@@ -19,7 +19,7 @@ use crate::chunk::{ChunkPos, Counter};
 use crate::finding::{Finding, Place};
 use crate::payload::{EncodeError, Registry};
 use crate::support::{FileError, Workers};
-use crate::world::Input;
+use crate::world::{ChunkSet, Input};
 use batches::{Batch, DimensionPair, batches};
 use comparer::{Comparer, Outcome};
 use names::SideNames;
@@ -47,14 +47,14 @@ pub(crate) enum Mode {
     Verify,
 }
 
-/// Compares A with B, keeping the details of the first `limit` chunks that differ. Unless `only` is
-/// empty, just those chunks are compared.
+/// Compares A with B, keeping the details of the first `limit` chunks that differ. With `only`,
+/// just those chunks are compared.
 pub(crate) fn run(
     operands: [Operand; 2],
     registry: &Registry,
     workers: &Workers,
     mode: Mode,
-    only: &[ChunkPos],
+    only: Option<&ChunkSet>,
     limit: usize,
 ) -> Result<Diff, JobError> {
     let mut totals = DiffTotals::new(registry, workers, mode == Mode::All, limit);

@@ -1,7 +1,7 @@
 //! The text of a golden file. `docs/golden-files.md` describes it.
 //!
-//! This is stored data: every later release must read what each version says. Version 2 only adds
-//! lines and keys, and is written only if one of them is needed.
+//! This is stored data: every later release must read what each version says. Each version only
+//! adds lines and keys, and a file is written in the earliest version that has all that it needs.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -20,7 +20,7 @@ use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
 
 const MAGIC: &str = "chunkpkt-golden";
-const LATEST_VERSION: u32 = 2;
+const LATEST_VERSION: u32 = 3;
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
 /// A handler that is written in Rust. Only its place among the others can be recorded.
@@ -47,6 +47,9 @@ impl Golden {
         for pos in self.selection.chunks.iter().collect::<BTreeSet<_>>() {
             writeln!(out, "only-chunk {pos}")?;
         }
+        for area in &self.selection.areas {
+            writeln!(out, "only-area {area}")?;
+        }
         if let Some(has_sky) = self.selection.has_sky {
             writeln!(out, "sky {has_sky}")?;
         }
@@ -67,6 +70,9 @@ impl Golden {
     }
 
     fn version(&self) -> u32 {
+        if !self.selection.areas.is_empty() {
+            return 3;
+        }
         let registry = &self.registry;
         let is_later = |handler: &dyn ChunkHandler| {
             handler.declaration().is_none_or(Declaration::has_later_keys)
@@ -74,7 +80,7 @@ impl Golden {
         let needs_latest = registry.added().any(is_later)
             || registry.added_blocks().next().is_some()
             || registry.disabled().next().is_some();
-        if needs_latest { LATEST_VERSION } else { 1 }
+        if needs_latest { 2 } else { 1 }
     }
 
     fn write_handlers(&self, out: &mut impl Write) -> io::Result<()> {
@@ -152,6 +158,7 @@ impl Golden {
             "only-chunk" => {
                 selection.chunks.push(position(rest).ok_or_else(|| malformed(keyword))?)
             }
+            "only-area" => selection.areas.push(rest.parse()?),
             "sky" => selection.has_sky = Some(json(keyword, rest)?),
             _ => return Err(out_of_place(keyword)),
         }

@@ -13,7 +13,7 @@ use clap::Args;
 
 use crate::capture::StreamOptions;
 use crate::chunk::SectionMask;
-use crate::cli::source::ChunkArgs;
+use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse, stream};
 use crate::jobs::replay::Keep;
@@ -49,7 +49,7 @@ pub struct DecodeArgs {
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 fn masks(text: &str) -> Result<[SectionMask; 2], String> {
@@ -70,8 +70,9 @@ impl DecodeArgs {
         let keep = if world.is_some() { Keep::Contents } else { Keep::Positions };
         let replay = stream::replay(&stream, &registry, &console.workers, keep)?;
         let mut findings = replay.findings.clone();
-        let explain = self.explain.then_some(&self.chunks.chunks[..]);
-        let mut report = DecodeReport { replay: &replay, explain, against: None };
+        let only = self.chunks.chunk_set();
+        let mut report =
+            DecodeReport { replay: &replay, explain: self.explain, only, against: None };
         if replay.is_unreadable() {
             let cause = if stream::is_stream(&self.file) {
                 "no packet could be decoded"
@@ -98,14 +99,12 @@ impl DecodeArgs {
     fn open_world(&self) -> Result<Option<Input>> {
         let Some(path) = &self.against else { return Ok(None) };
         let mut world = self.chunks.dimension.open(std::slice::from_ref(path))?;
-        if !self.chunks.chunks.is_empty() {
-            world.only = Some(self.chunks.chunks.iter().copied().collect());
-        }
+        world.only = self.chunks.chunk_set();
         Ok(Some(world))
     }
 
     fn options(&self) -> Result<StreamOptions> {
-        let chunks = &self.chunks.chunks;
+        let chunks = self.chunks.selection().chunks;
         ensure!(self.payload.is_none() || chunks.len() < 2, "a payload is of one --chunk");
         let payload = self.payload.map(|[sections, add_sections]| Header {
             pos: chunks.first().copied().unwrap_or_default(),

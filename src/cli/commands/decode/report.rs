@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::connection::{self, About};
 use super::{bandwidth, explain};
-use crate::chunk::ChunkPos;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Csv, Page, Report, usage};
 use crate::finding::Finding;
@@ -13,12 +12,14 @@ use crate::jobs::diff::Diff;
 use crate::jobs::explain::{Explained, explain};
 use crate::jobs::replay::{Bandwidth, Counts, Replay};
 use crate::jobs::verify::Verified;
-use crate::support::words::{Grouped, count, list};
+use crate::support::words::{Grouped, count};
+use crate::world::ChunkSet;
 
 pub struct DecodeReport<'a> {
     pub replay: &'a Replay<'a>,
-    /// With the chunks to explain, or none for all packets.
-    pub explain: Option<&'a [ChunkPos]>,
+    pub explain: bool,
+    /// The chunks to explain, if not all.
+    pub only: Option<ChunkSet>,
     pub against: Option<Verified<'a>>,
 }
 
@@ -42,7 +43,7 @@ struct Json<'a, L, E> {
 
 impl DecodeReport<'_> {
     fn explained(&self) -> impl Iterator<Item = Explained> {
-        explain(self.replay.stream, self.replay.registry, self.explain.unwrap_or_default())
+        explain(self.replay.stream, self.replay.registry, self.only.as_ref())
     }
 
     fn sky(&self) -> String {
@@ -110,15 +111,17 @@ impl Report for DecodeReport<'_> {
             sky: ((*without > 0) != (*with > 0)).then_some(*with > 0),
             loaded: Lazy(|| self.replay.loaded()),
             against: self.against.as_ref().map(|verified| &verified.diff),
-            explained: self.explain.map(|_| Lazy(|| self.explained())),
+            explained: self.explain.then_some(Lazy(|| self.explained())),
         }
     }
 
     fn table(&self, page: &mut Page) {
-        if let Some(only) = self.explain {
+        if self.explain {
             let shown = self.explained().map(|packet| explain::hex_view(page, &packet)).count();
-            if shown == 0 && !only.is_empty() {
-                page.line(format_args!("No packet is about chunk {}.", list(only)));
+            if shown == 0
+                && let Some(only) = &self.only
+            {
+                page.line(format_args!("No packet is about {only}."));
             }
             page.gap();
         }
@@ -136,9 +139,10 @@ impl Report for DecodeReport<'_> {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        match self.explain {
-            Some(_) => explain::csv(csv, self.explained()),
-            None => usage::csv(csv, &self.replay.usage),
+        if self.explain {
+            explain::csv(csv, self.explained());
+        } else {
+            usage::csv(csv, &self.replay.usage);
         }
     }
 }

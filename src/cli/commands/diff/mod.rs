@@ -9,12 +9,12 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::capture::{Stream, StreamOptions};
-use crate::cli::source::ChunkArgs;
+use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse, stream};
 use crate::jobs::diff::{Mode, Operand, run};
 use crate::jobs::replay::{Keep, Replay};
-use crate::support::words::list;
+
 use crate::world::Input;
 use report::DiffReport;
 
@@ -43,7 +43,7 @@ pub struct DiffArgs {
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    chunks: ChunkArgs,
+    chunks: SelectionArgs,
 }
 
 enum Opened {
@@ -106,18 +106,17 @@ impl DiffArgs {
         let mode = if self.all { Mode::All } else { Mode::Diff };
         let narrow = |registry, replay: &Replay| replay.without_unsent_handlers(registry);
         let compared = replays.iter().flatten().fold(registry.clone(), narrow);
+        let only = self.chunks.chunk_set();
         let mut diff =
-            run(sides.into(), &compared, &console.workers, mode, &self.chunks.chunks, self.limit)?;
+            run(sides.into(), &compared, &console.workers, mode, only.as_ref(), self.limit)?;
         findings.append(&mut diff.findings);
         let report = DiffReport { profile: registry.profile().name(), diff, has_stream };
         if report.diff.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
-        ensure!(
-            report.diff.chunks > 0 || self.chunks.chunks.is_empty(),
-            "neither side has chunk {}",
-            list(&self.chunks.chunks)
-        );
+        if let Some(only) = only {
+            ensure!(report.diff.chunks > 0, "neither side has {only}");
+        }
         console.finish(&report, findings)
     }
 
