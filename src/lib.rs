@@ -1,6 +1,6 @@
-//! Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
+//! Chunk packets, world health and frame structures of modded Minecraft 1.7.10.
 //!
-//! Worlds are only ever read, nothing here prints, and no input makes it panic. To leave the
+//! The library only reads worlds, nothing here prints, and no input makes it panic. To leave the
 //! command line's dependencies out, turn off the default `cli` feature.
 //!
 //! # Encode and decode
@@ -45,6 +45,40 @@
 //! assert!(!report.has_errors());
 //! assert!(report.usage.handlers.iter().all(|handler| handler.peak_bytes <= handler.budget_bytes));
 //! assert!(report.findings.iter().any(|finding| finding.code == Code::SkylightAsymmetry));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Check a world's health
+//!
+//! [`doctor()`] says what the game would do with a world. Its [`Diagnosis`] has a verdict in one
+//! sentence, and each finding has its [`Effect`] on the server.
+//!
+//! ```
+//! use chunkpkt::{Effect, Input, Workers, doctor};
+//!
+//! let diagnosis = doctor(&Input::open("fixtures/sick/world")?, &Workers::default());
+//!
+//! assert!(!diagnosis.is_all_clear());
+//! assert!(diagnosis.verdict().starts_with("The server will not start"));
+//! assert_eq!(diagnosis.findings[0].effect(), Some(Effect::NoStart));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Scan every chunk
+//!
+//! [`Input::scan`] runs your own code on each chunk, on all cores and in bounded memory, and gives
+//! you the results in a fixed order. Damage does not stop it, and comes back as findings.
+//!
+//! ```
+//! use chunkpkt::{Input, Workers};
+//!
+//! let mut sections = 0;
+//! let findings = Input::open("fixtures/demo")?.scan(
+//!     &Workers::default(),
+//!     |_dimension, chunk| Ok::<_, std::io::Error>(chunk.sections().count()),
+//!     |in_chunk| Ok(sections += in_chunk),
+//! )?;
+//! assert!(sections > 0 && findings.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -110,7 +144,7 @@ pub use chunk::{
     Block, BlockFacts, BlockId, BlockNames, BlockPos, Chunk, ChunkPos, EditError, Layout, Loss,
     Losses, Plane, Section, SectionMask,
 };
-pub use finding::{Code, Finding, Level, Place};
+pub use finding::{Code, Effect, Finding, Level, Place};
 pub use frame::{
     Blocks, Evidence, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig,
     LightSurvey, Member, MotorRun, Move, Overlay, Rule, Run, RunEvent, Search, SearchError, Side,

@@ -25,12 +25,11 @@ impl<'a> ChunkObject<'a> {
         let mut object =
             Self { nbt, id: None, exact: [0.0; 3], has_position: true, block: None, mount: None };
         for (name, tag) in nbt.entries() {
-            let int = || tag.integer().unwrap_or(0) as i32;
             match (name, tag) {
                 (b"id", Tag::String(id)) => object.id = Some(id),
-                (b"x", _) => object.exact[0] = int().into(),
-                (b"y", _) => object.exact[1] = int().into(),
-                (b"z", _) => object.exact[2] = int().into(),
+                (b"x", _) => object.exact[0] = tag.as_game_int().into(),
+                (b"y", _) => object.exact[1] = tag.as_game_int().into(),
+                (b"z", _) => object.exact[2] = tag.as_game_int().into(),
                 (b"i", _) => object.block = tag.integer().map(|id| BlockId(id as u32)),
                 _ => {}
             }

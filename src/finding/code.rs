@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
+use super::Effect::{Crash, Kick, Lag, LostWork, NoStart, Unplayable};
 use super::{Effect, Level, Mend};
 
 /// The rest of the entry for a kind that `doctor` can give as its verdict.
@@ -14,10 +15,30 @@ pub(crate) struct Harm {
     /// What the verdict says is wrong, after "The server will crash: " or the like.
     pub phrase: &'static str,
     pub mend: Mend,
+    /// False if the effect depends on something that a save does not tell.
+    pub is_certain: bool,
+}
+
+impl Harm {
+    const fn will(effect: Effect, phrase: &'static str, mend: Mend) -> Self {
+        Self { effect: Some(effect), phrase, mend, is_certain: true }
+    }
+
+    const fn may(effect: Effect, phrase: &'static str, mend: Mend) -> Self {
+        Self { is_certain: false, ..Self::will(effect, phrase, mend) }
+    }
+
+    /// For what a server runs with.
+    const fn flaw(phrase: &'static str, mend: Mend) -> Self {
+        Self { effect: None, phrase, mend, is_certain: true }
+    }
 }
 
 macro_rules! codes {
-    ($($(#[doc = $doc:literal])+ $variant:ident = $name:literal, $level:ident $(, $harm:expr)?;)*) => {
+    ($(
+        $(#[doc = $doc:literal])+
+        $variant:ident = $name:literal, $level:ident $(, $harm:expr)?;
+    )*) => {
         /// What kind of finding it is. `docs/findings.md` says what to do about each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
         #[non_exhaustive]
@@ -70,51 +91,30 @@ codes! {
     /// A packet in a stream cannot be decoded.
     PacketDamaged = "packet-damaged", Error;
     /// A chunk or a region file cannot be read.
-    ChunkDamaged = "chunk-damaged", Error, Harm {
-        effect: Some(Effect::CrashOrLostWork),
-        phrase: "a chunk or a file cannot be read",
-        mend: Mend::Automatic,
-    };
+    ChunkDamaged = "chunk-damaged", Error,
+        Harm::will(LostWork, "a chunk or a file cannot be read", Mend::Automatic);
     /// A chunk is in a later or foreign format.
-    ChunkUnsupported = "chunk-unsupported", Error, Harm {
-        effect: Some(Effect::CrashOrLostWork),
-        phrase: "it is saved in another format",
-        mend: Mend::None,
-    };
+    ChunkUnsupported = "chunk-unsupported", Error,
+        Harm::will(LostWork, "chunks are saved in another format", Mend::None);
     /// A chunk's own position disagrees with its slot.
-    ChunkMisplaced = "chunk-misplaced", Warning, Harm {
-        effect: Some(Effect::LostWork),
-        phrase: "a chunk is in another's slot",
-        mend: Mend::Automatic,
-    };
+    ChunkMisplaced = "chunk-misplaced", Warning,
+        Harm::will(LostWork, "a chunk is in another's slot", Mend::Automatic);
     /// A section lacks arrays that the game always writes.
     ChunkIncomplete = "chunk-incomplete", Warning;
     /// A chunk that was asked for is not in the world.
     ChunkAbsent = "chunk-absent", Warning;
     /// A chunk is near or past the size that vanilla saves.
-    ChunkOversized = "chunk-oversized", Warning, Harm {
-        effect: Some(Effect::LostWork),
-        phrase: "a chunk is near or past the size that the game saves",
-        mend: Mend::None,
-    };
+    ChunkOversized = "chunk-oversized", Warning,
+        Harm::may(LostWork, "a chunk is near or past the size that the game saves", Mend::None);
     /// Two chunks share sectors of a region file.
-    SectorsOverlap = "sectors-overlap", Warning, Harm {
-        effect: Some(Effect::LostWork),
-        phrase: "two chunks share sectors",
-        mend: Mend::Automatic,
-    };
+    SectorsOverlap = "sectors-overlap", Warning,
+        Harm::will(LostWork, "two chunks share sectors", Mend::Automatic);
     /// A tile entity may be too large for its packet.
-    TileEntityOversized = "tile-entity-oversized", Warning, Harm {
-        effect: Some(Effect::Kick),
-        phrase: "a tile entity is too large for a packet",
-        mend: Mend::ByPlace,
-    };
+    TileEntityOversized = "tile-entity-oversized", Warning,
+        Harm::may(Kick, "a tile entity is too large for a packet", Mend::ByPlace);
     /// A block id is missing from the world's id map.
-    BlockUnregistered = "block-unregistered", Warning, Harm {
-        effect: None,
-        phrase: "blocks that no installed mod has count as air",
-        mend: Mend::None,
-    };
+    BlockUnregistered = "block-unregistered", Warning,
+        Harm::flaw("blocks that no installed mod has count as air", Mend::None);
     /// The world's block names cannot be read.
     NamesUnavailable = "names-unavailable", Warning;
     /// The game would die on a latch line.
@@ -128,75 +128,42 @@ codes! {
     /// The search touched a move in progress.
     StructureMoving = "structure-moving", Warning;
     /// A region file has data behind a header that lists no chunk.
-    RegionHeaderLost = "region-header-lost", Error, Harm {
-        effect: Some(Effect::LostWork),
-        phrase: "a region file has lost its header",
-        mend: Mend::Automatic,
-    };
+    RegionHeaderLost = "region-header-lost", Error,
+        Harm::will(LostWork, "a region file has lost its header", Mend::Automatic);
     /// Region files were left alone on purpose.
     FilesSkipped = "files-skipped", Note;
-    /// `level.dat` is unreadable, or missing beside a `level.dat_old`.
-    LevelDamaged = "level-damaged", Error, Harm {
-        effect: Some(Effect::NoStart),
-        phrase: "level.dat cannot be read",
-        mend: Mend::Automatic,
-    };
-    /// The id map has a negative id, or one id for two blocks or two items.
-    IdMapBroken = "id-map-broken", Error, Harm {
-        effect: Some(Effect::NoStart),
-        phrase: "the id map in level.dat is broken",
-        mend: Mend::Automatic,
-    };
+    /// `level.dat` is unreadable or not gzipped, or is missing from a world that was played.
+    LevelDamaged = "level-damaged", Error,
+        Harm::will(LostWork, "level.dat cannot be read", Mend::Automatic);
+    /// The id map has a negative or blocked id, or one id for two blocks or two items.
+    IdMapBroken = "id-map-broken", Error,
+        Harm::will(NoStart, "the id map in level.dat is broken", Mend::Automatic);
     /// A chunk can be read here, and not by the game.
-    ChunkUnloadable = "chunk-unloadable", Error, Harm {
-        effect: Some(Effect::Crash),
-        phrase: "the game cannot load a chunk",
-        mend: Mend::Automatic,
-    };
+    ChunkUnloadable = "chunk-unloadable", Error,
+        Harm::will(Crash, "the game cannot load a chunk", Mend::Automatic);
     /// A tile entity lies outside the chunk that stores it.
-    TileOutsideChunk = "tile-outside-chunk", Error, Harm {
-        effect: Some(Effect::Crash),
-        phrase: "a tile entity lies outside its chunk",
-        mend: Mend::Automatic,
-    };
+    TileOutsideChunk = "tile-outside-chunk", Error,
+        Harm::will(Crash, "a tile entity lies outside its chunk", Mend::Automatic);
     /// A tile entity is on air, or hidden by a later one.
     TileOrphaned = "tile-orphaned", Note;
     /// An entity lies outside its chunk, or nowhere.
-    EntityMisplaced = "entity-misplaced", Warning, Harm {
-        effect: None,
-        phrase: "an entity is in the wrong place",
-        mend: Mend::ByPlace,
-    };
+    EntityMisplaced = "entity-misplaced", Warning,
+        Harm::flaw("an entity is in the wrong place", Mend::ByPlace);
     /// A chunk holds 500 entities or more.
-    EntityPileup = "entity-pileup", Warning, Harm {
-        effect: Some(Effect::Lag),
-        phrase: "entities have piled up",
-        mend: Mend::ByPlace,
-    };
+    EntityPileup = "entity-pileup", Warning,
+        Harm::may(Lag, "entities have piled up", Mend::ByPlace);
     /// A chunk holds more than 1,000 pending ticks.
-    TickPileup = "tick-pileup", Warning, Harm {
-        effect: Some(Effect::Lag),
-        phrase: "block updates have piled up",
-        mend: Mend::ByPlace,
-    };
+    TickPileup = "tick-pileup", Warning,
+        Harm::may(Lag, "block updates have piled up", Mend::ByPlace);
     /// An item's tag is too large for a packet.
-    ItemOversized = "item-oversized", Warning, Harm {
-        effect: Some(Effect::Kick),
-        phrase: "an item is too large for a packet",
-        mend: Mend::ByPlace,
-    };
+    ItemOversized = "item-oversized", Warning,
+        Harm::will(Kick, "an item is too large for a packet", Mend::ByPlace);
     /// A player's file cannot be read.
-    PlayerDamaged = "player-damaged", Error, Harm {
-        effect: Some(Effect::LostWork),
-        phrase: "a player's file cannot be read",
-        mend: Mend::FromBackup,
-    };
+    PlayerDamaged = "player-damaged", Error,
+        Harm::will(LostWork, "a player's file cannot be read", Mend::Automatic);
     /// A player is saved in view of a chunk that crashes or kicks.
-    PlayerAtRisk = "player-at-risk", Warning, Harm {
-        effect: Some(Effect::Kick),
-        phrase: "a player is saved within view of a harmful chunk",
-        mend: Mend::None,
-    };
+    PlayerAtRisk = "player-at-risk", Warning,
+        Harm::may(Kick, "a player is saved within view of a harmful chunk", Mend::None);
     /// Two saves give a stored id different names.
     IdMapDiffers = "id-map-differs", Warning;
     /// A capture lacks part of its connection.
@@ -215,6 +182,31 @@ codes! {
     MoveDisconnects = "move-disconnects", Warning;
     /// A ProjectRed motor was saved without enough charge to run.
     MotorUncharged = "motor-uncharged", Note;
+    /// A file could not be opened, for want of permission, memory or a way to unpack it.
+    NotChecked = "not-checked", Error;
+    /// A region file's length is not a multiple of 4,096, so the game erases part of its header.
+    RegionUnaligned = "region-unaligned", Error,
+        Harm::will(LostWork, "a region file's length makes the game erase chunks", Mend::Automatic);
+    /// A region file has no bytes.
+    RegionEmpty = "region-empty", Error,
+        Harm::will(LostWork, "a region file is empty", Mend::FromBackup);
+    /// A region file holds intact chunks that its header no longer lists.
+    ChunksUnlisted = "chunks-unlisted", Note,
+        Harm::flaw("a region file holds chunks that it does not list", Mend::ByPlace);
+    /// Names have other ids in `level.dat` than in `level.dat_old`.
+    IdMapShifted = "id-map-shifted", Error,
+        Harm::will(LostWork, "blocks or items have changed their ids", Mend::ByPlace);
+    /// Another file of the world, the game's or a mod's, is cut off or zeroed.
+    FileDamaged = "file-damaged", Error,
+        Harm::will(LostWork, "a file of the world is damaged", Mend::FromBackup);
+    /// A player's position or health is not a finite number.
+    PlayerStuck = "player-stuck", Error,
+        Harm::will(Unplayable, "a player's position or health is not a number", Mend::Automatic);
+    /// The world holds what a crash report names.
+    CrashCause = "crash-cause", Error,
+        Harm::may(Crash, "what the crash report names is still in the world", Mend::ByPlace);
+    /// A crash report names nothing that the world holds.
+    CrashUnexplained = "crash-unexplained", Note;
 }
 
 impl Display for Code {

@@ -16,8 +16,7 @@ use crate::support::words::list;
 
 pub use code::{Code, CodeSet};
 pub(crate) use request::{EntityKey, Mend, PlayerRequest, Request};
-pub(crate) use severity::Effect;
-pub use severity::Level;
+pub use severity::{Effect, Level};
 
 /// Something that a job noticed, with every repeat folded in.
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +77,18 @@ pub struct Place {
 }
 
 impl Finding {
+    /// What it does to a server, if that is known and is anything.
+    pub fn effect(&self) -> Option<Effect> {
+        self.effect
+    }
+
+    /// For what could not be opened, and so may well be sound.
+    pub(crate) fn not_checked() -> Self {
+        let message = "A file or folder was not checked, because it cannot be opened here. That \
+                       says nothing about the world. Mend the cause below, and run this again.";
+        Self::new(Code::NotChecked, message)
+    }
+
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,

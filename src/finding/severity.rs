@@ -27,14 +27,20 @@ impl Display for Level {
 }
 
 /// What a finding does to a server, from the worst on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Effect {
+#[non_exhaustive]
+pub enum Effect {
+    /// The server does not start.
     NoStart,
+    /// The server crashes.
     Crash,
-    /// Which of the two depends on where in the data the game's reader fails.
-    CrashOrLostWork,
+    /// The game goes on without something that was saved, and saves over it.
     LostWork,
+    /// The server runs, but a player or a place cannot be played as it should be.
+    Unplayable,
+    /// A player is disconnected.
     Kick,
+    /// The server slows down.
     Lag,
 }

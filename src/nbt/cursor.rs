@@ -7,6 +7,9 @@ use super::view::{Compound, List, Tag};
 
 /// The game refuses a compound or list with more than this many around it.
 const MAX_DEPTH: u32 = 512;
+/// End tags take no bytes, so the data does not bound a list of them. The game makes an object for
+/// each, and a longer list than this is taken to be more than its memory holds.
+const MAX_END_TAGS: i32 = 1 << 24;
 
 /// Tag type bytes.
 pub(crate) mod kind {
@@ -43,10 +46,20 @@ enum Fault {
     UnknownType(u8),
     #[error("an array or list claims the impossible length {0}")]
     BadLength(i32),
-    #[error("a list of End tags is not empty")]
-    ListOfEnd,
     #[error("tags nest deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
+}
+
+/// How much of a rejected string a message quotes.
+const QUOTED_BYTES: usize = 40;
+
+/// Sound NBT that 1.7.10 throws on.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum RejectedTag {
+    #[error("it has a string that Java cannot read, which starts \"{0}\"")]
+    String(String),
+    #[error("it has a long array, which only later versions of the game can read")]
+    LongArray,
 }
 
 #[derive(Clone, Debug)]
@@ -55,11 +68,13 @@ pub(crate) struct Cursor<'a> {
     total: usize,
     /// The first name or string passed that Java would reject.
     pub rejected_string: Option<&'a [u8]>,
+    /// Whether a long array was passed. That type is newer than 1.7.10.
+    pub has_long_array: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, total: bytes.len(), rejected_string: None }
+        Self { rest: bytes, total: bytes.len(), rejected_string: None, has_long_array: false }
     }
 
     /// A cursor at the first entry of a document's root compound.
@@ -70,6 +85,15 @@ impl<'a> Cursor<'a> {
         }
         cursor.entry()?;
         Ok(cursor)
+    }
+
+    /// What has been passed that 1.7.10 cannot read, though it is sound NBT.
+    pub fn rejected_by_game(&self) -> Option<RejectedTag> {
+        if let Some(string) = self.rejected_string {
+            let start = &string[..string.len().min(QUOTED_BYTES)];
+            return Some(RejectedTag::String(start.escape_ascii().to_string()));
+        }
+        self.has_long_array.then_some(RejectedTag::LongArray)
     }
 
     pub fn offset(&self) -> usize {
@@ -90,14 +114,16 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The element type and length of a list.
+    /// The element type and length of a list. As in the game, one of negative length is empty, and
+    /// one of End tags holds nothing.
     #[inline]
     pub fn list_header(&mut self) -> Result<(u8, usize), NbtError> {
         let [element] = *self.array()?;
-        if element == kind::END && *self.clone().array()? != [0; 4] {
-            return Err(self.error(Fault::ListOfEnd));
+        let claimed = i32::from_be_bytes(*self.array()?);
+        if claimed <= 0 || (element == kind::END && claimed <= MAX_END_TAGS) {
+            return Ok((element, 0));
         }
-        Ok((element, self.length(1)?))
+        Ok((element, self.checked_length(claimed, 1)?))
     }
 
     /// Checks and returns one value, which has `depth` compounds and lists around it.
@@ -112,7 +138,7 @@ impl<'a> Cursor<'a> {
             kind::DOUBLE => Tag::Double(f64::from_be_bytes(*self.array()?)),
             kind::BYTE_ARRAY => Tag::ByteArray(self.elements(1)?),
             kind::INT_ARRAY => Tag::IntArray(self.elements(4)?.as_chunks().0),
-            kind::LONG_ARRAY => Tag::LongArray(self.elements(8)?.as_chunks().0),
+            kind::LONG_ARRAY => Tag::LongArray(self.long_array()?.as_chunks().0),
             kind::STRING => Tag::String(self.string()?),
             kind::LIST => {
                 let (element, len) = self.list_header()?;
@@ -140,7 +166,7 @@ impl<'a> Cursor<'a> {
         match kind {
             kind::BYTE_ARRAY => self.elements(1).map(drop),
             kind::INT_ARRAY => self.elements(4).map(drop),
-            kind::LONG_ARRAY => self.elements(8).map(drop),
+            kind::LONG_ARRAY => self.long_array().map(drop),
             kind::STRING => self.string().map(drop),
             kind::LIST => {
                 let (element, len) = self.list_header()?;
@@ -186,13 +212,18 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn elements(&mut self, element_bytes: usize) -> Result<&'a [u8], NbtError> {
-        let len = self.length(element_bytes)?;
+        let claimed = i32::from_be_bytes(*self.array()?);
+        let len = self.checked_length(claimed, element_bytes)?;
         self.take(len * element_bytes)
     }
 
+    fn long_array(&mut self) -> Result<&'a [u8], NbtError> {
+        self.has_long_array = true;
+        self.elements(8)
+    }
+
     #[inline(always)]
-    fn length(&mut self, least_element_bytes: usize) -> Result<usize, NbtError> {
-        let claimed = i32::from_be_bytes(*self.array()?);
+    fn checked_length(&self, claimed: i32, least_element_bytes: usize) -> Result<usize, NbtError> {
         usize::try_from(claimed)
             .ok()
             .filter(|&len| len <= self.rest.len() / least_element_bytes)
@@ -221,8 +252,8 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Most entries are numbers with short names. This steps over a run of them, and leaves any other
-/// entry, sound or not, to the cursor.
+/// Most entries are numbers with short names. For speed, this steps over a run of those at once. It
+/// stops at any other entry, and leaves it to the cursor to read or to reject.
 #[inline(always)]
 fn after_plain_numbers(mut entries: &[u8]) -> &[u8] {
     while let Some((&[kind, 0, name_len], name)) = entries.split_first_chunk()
@@ -235,13 +266,15 @@ fn after_plain_numbers(mut entries: &[u8]) -> &[u8] {
     entries
 }
 
-/// One look-up in place of a jump that the processor cannot foresee.
+/// The size of a number of this type. A table is faster here than a `match`, whose branch the
+/// processor cannot predict.
 #[inline(always)]
 fn number_bytes(kind: u8) -> Option<usize> {
     [1, 2, 4, 8, 4, 8].get(usize::from(kind.wrapping_sub(kind::BYTE))).copied()
 }
 
-/// Nearly every name is short, and is judged in one step, with the bytes after it masked off.
+/// Whether the first `len` bytes are ASCII, for a `len` of up to 16, which nearly every name has.
+/// It tests 16 bytes in one step, and ignores those past the name.
 #[inline(always)]
 fn is_short_ascii(bytes: &[u8], len: usize) -> bool {
     match bytes.first_chunk() {

@@ -49,7 +49,8 @@ fn make_readable(cursor: &mut Cursor, kind: u8, copy: &mut [u8]) -> Result<u32, 
             let start = cursor.offset();
             let (element, len) = cursor.list_header()?;
             if len == 0 {
-                copy[start] = kind::END;
+                // The type and the length, which the game lets be anything in an empty list.
+                copy[start..cursor.offset()].fill(0);
             }
             for _ in 0..len {
                 depth = depth.max(1 + make_readable(cursor, element, copy)?);

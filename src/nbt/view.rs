@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Cursor, NbtError, decode_string, kind};
+use super::{Cursor, NbtError, RejectedTag, decode_string, kind};
 
 /// An NBT compound, such as a tile entity, borrowed from the chunk that holds it.
 #[derive(Clone, Copy, Debug)]
@@ -40,10 +40,12 @@ impl<'a> Compound<'a> {
         Cursor::in_root(document)?.compound(0)
     }
 
-    /// [`Compound::parse`], and the first name or string that Java would reject.
-    pub(crate) fn parse_as_java(document: &'a [u8]) -> Result<(Self, Option<&'a [u8]>), NbtError> {
+    /// [`Compound::parse`], and what in the document 1.7.10 would throw on.
+    pub(crate) fn parse_as_java(
+        document: &'a [u8],
+    ) -> Result<(Self, Option<RejectedTag>), NbtError> {
         let mut cursor = Cursor::in_root(document)?;
-        Ok((cursor.compound(0)?, cursor.rejected_string))
+        Ok((cursor.compound(0)?, cursor.rejected_by_game()))
     }
 
     /// `bytes` must be entries and an End tag that a [`Cursor`] has accepted.
@@ -166,6 +168,15 @@ impl<'a> Tag<'a> {
             Self::Int(value) => Some(value.into()),
             Self::Long(value) => Some(value),
             _ => None,
+        }
+    }
+
+    /// The int that the game reads from it: any number is cut to 32 bits, and any other tag is 0.
+    pub fn as_game_int(self) -> i32 {
+        match self {
+            Self::Float(value) => value.floor() as i32,
+            Self::Double(value) => value.floor() as i32,
+            other => other.integer().unwrap_or(0) as i32,
         }
     }
 

@@ -4,9 +4,10 @@ use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::sync::Arc;
 
-use crate::chunk::{ChunkPos, EditError, Plane};
-use crate::finding::Effect;
+use crate::chunk::{ChunkPos, EditError};
+use crate::finding::{Code, Effect, Finding};
 use crate::nbt::NbtError;
+use crate::store::is_access_error;
 use crate::support::compress::InflateError;
 use crate::support::words::count;
 
@@ -22,6 +23,10 @@ pub(crate) enum Damage {
     HeaderLost { intact_chunks: usize },
     #[error(transparent)]
     Entry(#[from] BadEntry),
+    #[error("it is not gzipped, and the game reads it in no other way")]
+    NotGzipped,
+    #[error("it is empty")]
+    EmptyFile,
     #[error(transparent)]
     Inflate(#[from] InflateError),
     #[error("malformed NBT: {0}")]
@@ -66,10 +71,6 @@ pub(crate) enum BadShape {
     NoSections,
     #[error("it has no xPos and zPos, and the file's name gives no position")]
     NoPosition,
-    #[error("Sections is not a list of compounds")]
-    SectionsNotCompounds,
-    #[error("a section has no Y")]
-    NoY,
     #[error("a section's Y is {0}, outside 0 to 15")]
     YOutside(i64),
     #[error("a section's {0}")]
@@ -80,6 +81,39 @@ pub(crate) enum BadShape {
     NotAByteArray(&'static str),
     #[error("one tag holds more byte arrays than the limit of {0}")]
     TooManyArrays(usize),
+}
+
+/// What the 1.7.10 game does with a stored chunk. `world::loader` works it out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Loads,
+    /// It loads, but an array that is too long shifts the rest of each packet that carries it.
+    Garbles,
+    /// New terrain is generated in its place, and saved over it.
+    GeneratedAnew,
+    Crashes,
+}
+
+impl Outcome {
+    /// A finding that says `what_is_wrong` and then this outcome, and has its effect.
+    pub fn finding(self, code: Code, what_is_wrong: &str) -> Finding {
+        let finding = |result: &str| Finding::new(code, format!("{what_is_wrong} {result}"));
+        match self {
+            Self::Loads => finding("The game loads it.").harmless(),
+            Self::Garbles => finding(
+                "The game loads it, but sends the whole array, so players see wrong blocks or \
+                 light there.",
+            )
+            .with_effect(Effect::Unplayable),
+            Self::GeneratedAnew => {
+                finding("The game generates new terrain there, and saves that over it.")
+                    .with_effect(Effect::LostWork)
+            }
+            Self::Crashes => {
+                finding("The server crashes when it loads or first uses it.").in_view(Effect::Crash)
+            }
+        }
+    }
 }
 
 /// A later or foreign format.
@@ -94,28 +128,25 @@ impl Damage {
         Self::Unsupported(Foreign { format, data_version: None })
     }
 
-    /// What the game does about it; `None` where that is not known.
-    ///
-    /// It generates a chunk anew where the region has none for it, or an I/O error comes of reading
-    /// it. Any other error is a crash, and an I/O error inside a tag is turned into one.
-    pub fn effect(&self) -> Option<Effect> {
-        let is_blocks = |tag: &str| tag == Plane::Blocks.tag();
+    /// Whether the data could not be looked at, for want of permission, memory or a way to unpack
+    /// it. It may well be sound.
+    pub fn is_unchecked(&self) -> bool {
         match self {
-            Self::Entry(BadEntry::TooLarge(_)) | Self::Inflate(InflateError::TooLarge { .. }) => {
-                None
+            Self::Io(cause) | Self::Entry(BadEntry::External { cause, .. }) => {
+                is_access_error(cause)
             }
-            Self::Entry(_)
-            | Self::HeaderLost { .. }
-            | Self::Shape(BadShape::NoLevel | BadShape::NoSections) => Some(Effect::LostWork),
-            Self::Inflate(_) | Self::Nbt(_) => Some(Effect::CrashOrLostWork),
-            Self::Shape(BadShape::YOutside(_)) => Some(Effect::Crash),
-            Self::Shape(BadShape::NotAByteArray(tag)) if is_blocks(tag) => Some(Effect::Crash),
-            Self::Shape(BadShape::SectionArray(EditError::WrongLength {
-                tag,
-                found,
-                expected,
-            })) if is_blocks(tag) && found < expected => Some(Effect::Crash),
-            _ => None,
+            _ => false,
+        }
+    }
+}
+
+impl BadShape {
+    /// Whether it is an array that is too long, which the game loads.
+    pub fn is_long_array(&self) -> bool {
+        match self {
+            Self::SectionArray(EditError::WrongLength { found, expected, .. })
+            | Self::LevelArray(EditError::WrongLength { found, expected, .. }) => found > expected,
+            _ => false,
         }
     }
 }

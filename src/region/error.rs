@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
-use super::Damage;
+use super::{Damage, Outcome};
 use crate::chunk::ChunkPos;
 use crate::finding::{Code, Effect, Finding, Place};
 
@@ -15,15 +15,23 @@ pub struct ChunkError {
     /// Stands in for the position where neither the file's name nor the chunk gives one.
     slot: Option<u16>,
     pub(crate) damage: Damage,
+    /// What the game does with the chunk, where that is known.
+    pub(crate) outcome: Option<Outcome>,
 }
 
 impl ChunkError {
     pub(crate) fn of_file(file: &Path, damage: impl Into<Damage>) -> Self {
-        Self { file: file.to_owned(), chunk: None, slot: None, damage: damage.into() }
+        Self {
+            file: file.to_owned(),
+            chunk: None,
+            slot: None,
+            damage: damage.into(),
+            outcome: None,
+        }
     }
 
     pub(crate) fn of_slot(file: &Path, chunk: Option<ChunkPos>, slot: u16, damage: Damage) -> Self {
-        Self { file: file.to_owned(), chunk, slot: Some(slot), damage }
+        Self { file: file.to_owned(), chunk, slot: Some(slot), damage, outcome: None }
     }
 
     /// The region file. In a zip, this is the zip's path and then the member's.
@@ -51,49 +59,54 @@ impl ChunkError {
     }
 
     pub(crate) fn finding(&self, dimension: Option<&str>) -> Finding {
-        let damaged = |what: &str| {
-            let effect = self.damage.effect();
-            let fate = match effect {
-                Some(Effect::Crash) => "The server crashes as it loads it.",
-                Some(Effect::LostWork) => {
-                    "The game generates new terrain there, and saves that over it."
-                }
-                Some(_) => "The server crashes as it loads it, or saves new terrain over it.",
-                None => "Restore it, or delete it so that the game generates it anew.",
-            };
-            let finding =
-                Finding::new(Code::ChunkDamaged, format!("A chunk cannot be read: {what}. {fate}"));
-            match effect {
-                Some(effect @ (Effect::Crash | Effect::CrashOrLostWork)) => finding.in_view(effect),
-                Some(effect) => finding.with_effect(effect),
-                None => finding,
-            }
-        };
+        if self.damage.is_unchecked() {
+            return Finding::not_checked().at(self.place(dimension));
+        }
         let finding = match &self.damage {
             Damage::Io(_) => Finding::new(
                 Code::ChunkDamaged,
-                "A file or folder cannot be read. Check its permissions, its links and its disk; if \
-                 a server is saving this world, try a copy.",
+                "A file or folder cannot be read. Check its links and its disk; if a server is \
+                 saving this world, try a copy.",
             ),
-            Damage::NotARegion(_) | Damage::HeaderCutOff(_) => Finding::new(
+            Damage::NotARegion(_)
+            | Damage::HeaderCutOff(_)
+            | Damage::NotGzipped
+            | Damage::EmptyFile => Finding::new(
                 Code::ChunkDamaged,
                 "A file is not a region file. Restore it from a backup, or leave it out.",
             ),
             Damage::HeaderLost { .. } => Finding::new(
                 Code::RegionHeaderLost,
-                "A region file has data behind a header that lists no chunk. The game generates all \
-                 of its terrain anew, and saves that over the old. Rebuild the header first.",
+                "A region file has data behind a header that lists no chunk. The game generates \
+                 all of its terrain anew, and saves that over the old. Rebuild the header first.",
             ),
-            Damage::Entry(_) => damaged("its entry in the region file is wrong"),
-            Damage::Inflate(_) => damaged("it does not inflate"),
-            Damage::Nbt(_) => damaged("its NBT is malformed"),
-            Damage::Shape(_) => damaged("its tags are not those of a chunk"),
-            Damage::Unsupported(format) => Finding::new(
-                Code::ChunkUnsupported,
-                format!("Saved as {format}. Only Anvil chunks of Minecraft 1.2 to 1.12 are read."),
-            ),
+            Damage::Entry(_) => self.damaged_chunk("its entry in the region file is wrong"),
+            Damage::Inflate(_) => self.damaged_chunk("it does not inflate"),
+            Damage::Nbt(_) => self.damaged_chunk("its NBT is malformed"),
+            Damage::Shape(_) => self.damaged_chunk("its tags are not those of a chunk"),
+            Damage::Unsupported(format) => {
+                let message = format!(
+                    "Saved as {format}. Only Anvil chunks of Minecraft 1.2 to 1.12 are read."
+                );
+                let finding = Finding::new(Code::ChunkUnsupported, message);
+                match self.outcome {
+                    Some(Outcome::Crashes) => finding.in_view(Effect::Crash),
+                    _ => finding,
+                }
+            }
         };
         finding.at(self.place(dimension))
+    }
+
+    fn damaged_chunk(&self, cause: &str) -> Finding {
+        let what_is_wrong = format!("A chunk cannot be read: {cause}.");
+        match self.outcome {
+            // What only the game can read is past one of our limits, and still not read here.
+            None | Some(Outcome::Loads) => {
+                Finding { effect: None, ..Finding::new(Code::ChunkDamaged, what_is_wrong) }
+            }
+            Some(outcome) => outcome.finding(Code::ChunkDamaged, &what_is_wrong),
+        }
     }
 }
 

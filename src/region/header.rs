@@ -36,6 +36,8 @@ pub(crate) struct Region {
     pub size_bytes: u64,
     /// The slots that are in use, in order.
     pub entries: Vec<HeaderEntry>,
+    /// The slots that have a timestamp and no location, in order: they once had a chunk.
+    pub vacated_slots: Vec<u16>,
     /// Each slot that shares sectors, with one that it shares them with.
     overlaps: FxHashMap<u16, HeaderEntry>,
     contents: OpenFile,
@@ -90,6 +92,7 @@ impl Region {
             pos: file.pos,
             size_bytes,
             entries: Vec::new(),
+            vacated_slots: Vec::new(),
             overlaps: FxHashMap::default(),
             contents,
         })
@@ -99,10 +102,13 @@ impl Region {
         let mut header = [0; HEADER_BYTES];
         let len = self.read_at(0, &mut header)?;
         let (locations, timestamps) = header.as_chunks().0.split_at(1024);
-        let slots = (0..).zip(locations).zip(timestamps);
-        self.entries = slots
-            .filter_map(|((slot, &location), &time)| HeaderEntry::new(slot, location, time))
-            .collect();
+        for ((slot, &location), &timestamp) in (0..).zip(locations).zip(timestamps) {
+            if let Some(entry) = HeaderEntry::new(slot, location, timestamp) {
+                self.entries.push(entry);
+            } else if timestamp != [0; 4] {
+                self.vacated_slots.push(slot);
+            }
+        }
         self.check_plausible(&header[..len])?;
         self.overlaps = self.find_overlaps();
         Ok(())
@@ -127,7 +133,7 @@ impl Region {
         entry.first_sector >= 2 && entry.offset() < self.size_bytes
     }
 
-    /// The game writes a chunk's entry along with its first sector, so it never leaves such a file.
+    /// Whether it has data, and a header that lists none of it. The game never leaves such a file.
     pub fn has_lost_its_header(&self) -> bool {
         self.entries.is_empty() && self.size_bytes > HEADER_BYTES as u64
     }
@@ -156,6 +162,12 @@ impl Region {
     /// Whether the file reaches `end`. It may have grown since it was opened.
     pub fn reaches(&self, end: u64) -> bool {
         end <= self.size_bytes || self.contents.size_bytes().is_ok_and(|now| end <= now)
+    }
+
+    /// Whether the file ends before the last of the sectors that an entry claims has begun.
+    pub fn lacks_sectors_of(&self, entry: HeaderEntry) -> bool {
+        let last_sector = u64::from(entry.sector_count.saturating_sub(1));
+        !self.reaches(entry.offset() + last_sector * SECTOR_BYTES as u64 + 1)
     }
 
     /// The sectors that a chunk occupies.
@@ -189,11 +201,8 @@ impl Region {
     /// As much of an entry's sectors as the file has; nothing if they start outside its body.
     pub fn raw_sectors(&self, entry: HeaderEntry) -> io::Result<Vec<u8>> {
         let sectors = if self.starts_inside(entry) { self.sector_count(entry) as usize } else { 0 };
-        let mut bytes =
-            vec![0; (sectors * SECTOR_BYTES).min(MAX_INFLATED_BYTES + 2 * SECTOR_BYTES)];
-        let filled = self.read_at(entry.offset(), &mut bytes)?;
-        bytes.truncate(filled);
-        Ok(bytes)
+        let len = (sectors * SECTOR_BYTES).min(MAX_INFLATED_BYTES + 2 * SECTOR_BYTES);
+        self.read_up_to(entry.offset(), len)
     }
 
     /// A chunk that shares sectors with this one.
@@ -238,6 +247,11 @@ impl Region {
     /// Fills `buffer`, or as much of it as the file has.
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         self.contents.fill(offset, buffer)
+    }
+
+    /// `len` bytes, or as many of them as the file has.
+    pub fn read_up_to(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        self.contents.read_up_to(offset, len)
     }
 
     fn word_at(&self, offset: u64) -> Option<[u8; 4]> {

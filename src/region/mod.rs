@@ -3,13 +3,15 @@
 mod ahead;
 mod damage;
 mod error;
+mod game_stream;
 mod header;
 mod lz4;
 mod record;
 pub(crate) mod write;
 
-pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign};
+pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign, Outcome};
 pub use error::ChunkError;
+pub(crate) use game_stream::inflate_document;
 pub(crate) use header::{HeaderEntry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};
 pub(crate) use write::RegionWriter;

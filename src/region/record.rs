@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use super::ahead::ReadAhead;
+use super::game_stream::{bytes_that_the_game_receives, inflate_document};
 use super::{BadEntry, ChunkError, Damage, HeaderEntry, Region, SECTOR_BYTES, lz4};
 use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 use crate::support::lock;
@@ -45,6 +46,8 @@ pub(crate) struct Record<'a> {
     pub compression: Compression,
     /// Whether that data is in a file of its own.
     pub is_external: bool,
+    /// Whether its entry claims sectors past the end of the file, though its data is all there.
+    pub claims_missing_sectors: bool,
 }
 
 impl Record<'_> {
@@ -54,8 +57,10 @@ impl Record<'_> {
     }
 
     pub fn storage(&self) -> &'static str {
+        if self.is_external {
+            return "external file";
+        }
         match self.compression {
-            _ if self.is_external => "external file",
             Compression::Gzip => "gzip",
             Compression::Zlib => "zlib",
             Compression::None => "none",
@@ -69,8 +74,8 @@ pub(crate) struct RecordReader {
     inflater: Inflater,
     sectors: Vec<u8>,
     ahead: ReadAhead,
-    /// Held while a chunk is in buffers of its own. Readers that share it take turns, so that huge
-    /// chunks cost the memory of one, however many threads there are.
+    /// Held while a chunk is too large for the reused buffers. Readers that share the lock read such
+    /// chunks one at a time, so that memory does not grow with the number of threads.
     large_chunk_lock: Arc<Mutex<()>>,
 }
 
@@ -102,12 +107,39 @@ impl RecordReader {
         entry: HeaderEntry,
         mut use_record: impl FnMut(Record) -> Result<T, Damage>,
     ) -> Result<T, ChunkError> {
-        self.read_once(region, entry, &mut use_record)
-            .or_else(|damage| {
-                self.forget();
-                self.read_once(region, region.rewritten(entry).ok_or(damage)?, &mut use_record)
-            })
-            .map_err(|damage| region.error(entry, damage))
+        let mut outcome = self.read_once(region, entry, &mut use_record);
+        if outcome.is_err()
+            && let Some(rewritten) = region.rewritten(entry)
+        {
+            self.forget();
+            outcome = self.read_once(region, rewritten, &mut use_record);
+        }
+        outcome.map_err(|damage| region.error(entry, damage))
+    }
+
+    /// Hands `use_bytes` what the game's NBT reader would be given for a slot. That is nothing if
+    /// the game takes the chunk for missing, and only the start of it if it is damaged.
+    pub fn read_as_the_game<T>(
+        &mut self,
+        region: &Region,
+        entry: HeaderEntry,
+        use_bytes: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T, Damage> {
+        let mut guard = None;
+        let mut before_large = || {
+            guard.get_or_insert_with(|| lock(&self.large_chunk_lock));
+        };
+        let (byte, data) =
+            read_stored(region, entry, &self.ahead, &mut self.sectors, &mut before_large)?;
+        let wrapper = match byte {
+            1 => Wrapper::Gzip,
+            2 => Wrapper::Zlib,
+            _ => return Ok(use_bytes(&[])),
+        };
+        if region.lacks_sectors_of(entry) {
+            return Ok(use_bytes(&[]));
+        }
+        Ok(use_bytes(&bytes_that_the_game_receives(wrapper, &data, before_large)))
     }
 
     /// Whether a slot is stored byte for byte as `other` is, which then stands for it.
@@ -125,24 +157,31 @@ impl RecordReader {
         use_record: impl FnOnce(Record) -> Result<T, Damage>,
     ) -> Result<T, Damage> {
         let mut guard = None;
-        let mut wait_for_turn = || {
+        let mut before_large = || {
             guard.get_or_insert_with(|| lock(&self.large_chunk_lock));
         };
         let (byte, mut data) =
-            read_stored(region, entry, &self.ahead, &mut self.sectors, &mut wait_for_turn)?;
+            read_stored(region, entry, &self.ahead, &mut self.sectors, &mut before_large)?;
         let (compression, is_external) = (Compression::of_byte(byte)?, byte & EXTERNAL != 0);
         if is_external {
-            wait_for_turn();
+            before_large();
             data = read_external(region, entry)?.into();
         }
-        let (inflater, limit) = (&mut self.inflater, MAX_INFLATED_BYTES);
+        let inflater = &mut self.inflater;
         let nbt = match compression {
-            Compression::Gzip => inflater.inflate(Wrapper::Gzip, &data, limit, wait_for_turn)?,
-            Compression::Zlib => inflater.inflate(Wrapper::Zlib, &data, limit, wait_for_turn)?,
+            Compression::Gzip => inflate_document(inflater, Wrapper::Gzip, &data, before_large)?,
+            Compression::Zlib => inflate_document(inflater, Wrapper::Zlib, &data, before_large)?,
             Compression::None => Cow::from(&*data),
-            Compression::Lz4 => lz4::inflate(&data, limit, wait_for_turn)?.into(),
+            Compression::Lz4 => lz4::inflate(&data, MAX_INFLATED_BYTES, before_large)?.into(),
         };
-        use_record(Record { nbt: &nbt, entry, stored: &data, compression, is_external })
+        use_record(Record {
+            nbt: &nbt,
+            entry,
+            stored: &data,
+            compression,
+            is_external,
+            claims_missing_sectors: region.lacks_sectors_of(entry),
+        })
     }
 }
 
@@ -181,10 +220,12 @@ fn read_stored<'b>(
     if let Some(data) = data.get(..len) {
         return Ok((scheme, data.into()));
     }
-    if !region.reaches(entry.offset() + 4 + u64::from(length)) {
+    // The game leaves the length field itself out of its comparison with the sectors, so it accepts
+    // a length that runs up to four bytes past them, even at the end of the file.
+    let fits_its_sectors = sectors.len() == allotted_bytes && len < allotted_bytes;
+    if !fits_its_sectors && !region.reaches(entry.offset() + 4 + u64::from(length)) {
         return wrong(BadEntry::CutOff(length));
     }
-    // The game leaves the length field itself out of this comparison.
     if len >= allotted_bytes && !entry.is_extended() {
         return wrong(BadEntry::Overflows { length, sector_count });
     }
@@ -194,10 +235,7 @@ fn read_stored<'b>(
     if len > REUSED_BYTES {
         before_large();
     }
-    let mut data = vec![0; len];
-    let filled = region.read_at(entry.offset() + 5, &mut data)?;
-    data.truncate(filled);
-    Ok((scheme, data.into()))
+    Ok((scheme, region.read_up_to(entry.offset() + 5, len)?.into()))
 }
 
 fn read_external(region: &Region, entry: HeaderEntry) -> Result<Vec<u8>, BadEntry> {

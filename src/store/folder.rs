@@ -5,18 +5,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Listed, Node, OpenFile, Store};
+use super::{Listed, Node, OpenFile, Store, StorePath, is_access_error};
 
 pub(super) struct FileSystem;
 
 impl Store for FileSystem {
     fn node(&self, path: &Path) -> io::Result<Node> {
-        let metadata = path.metadata().map_err(|error| match path.read_link() {
-            Ok(target) => io::Error::other(format!(
-                "it is a link to {}, which cannot be reached: {error}",
-                target.display()
-            )),
-            Err(_) => error,
+        let metadata = path.metadata().map_err(|error| {
+            let Ok(target) = path.read_link() else { return error };
+            // A dangling link is there, so it must not read as `NotFound`.
+            let kind = if is_access_error(&error) { error.kind() } else { io::ErrorKind::Other };
+            let target = target.display();
+            io::Error::new(
+                kind,
+                format!("it is a link to {target}, which cannot be reached: {error}"),
+            )
         })?;
         Ok(if metadata.is_dir() {
             Node::Folder
@@ -41,6 +44,10 @@ impl Store for FileSystem {
             Node::File { .. } => Ok(OpenFile(Arc::new(File::open(file)?))),
             _ => Err(io::Error::other("not a regular file")),
         }
+    }
+
+    fn zip_file(&self) -> Option<&StorePath> {
+        None
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

@@ -122,7 +122,7 @@ fn file_kind(name: &str, head: &[u8]) -> PathKind {
         // A frame's length is never 0, and the top byte of a region's first offset nearly always is.
         PathKind::Region
     } else if matches!(extension, "dat_old" | "nbt" | "schematic")
-        || extension == "dat" && head.starts_with(b"\x1f\x8b")
+        || extension == "dat" && head.starts_with(sniff::GZIP_SIGNATURE)
     {
         PathKind::Nbt
     } else {

@@ -20,6 +20,14 @@ pub(crate) use kind::{PathKind, identify};
 pub(crate) use overlay::Replacements;
 pub(crate) use path::StorePath;
 
+/// Whether an error is about what this process may or can open, and so says nothing about the file.
+pub(crate) fn is_access_error(error: &io::Error) -> bool {
+    use io::ErrorKind::{OutOfMemory, PermissionDenied, Unsupported};
+    // ENFILE and EMFILE, too many open files, have no `ErrorKind`.
+    let is_out_of_handles = cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24));
+    is_out_of_handles || matches!(error.kind(), PermissionDenied | Unsupported | OutOfMemory)
+}
+
 /// A tree of folders and files. Paths are whole, as reports show them.
 trait Store: Send + Sync {
     /// What is at `path`, behind any link.
@@ -35,6 +43,9 @@ trait Store: Send + Sync {
 
     /// The name that `path` goes by.
     fn name(&self, path: &Path) -> String;
+
+    /// The zip that this store is the content of.
+    fn zip_file(&self) -> Option<&StorePath>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +91,16 @@ impl OpenFile {
             }
         }
         Ok(filled)
+    }
+
+    /// `len` bytes, or as many of them as the file has. A lack of memory is an error.
+    pub fn read_up_to(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len)?;
+        bytes.resize(len, 0);
+        let filled = self.fill(offset, &mut bytes)?;
+        bytes.truncate(filled);
+        Ok(bytes)
     }
 
     pub fn into_reader(self) -> positioned_io::SizeCursor<Self> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::FileSystem;
-use super::{Listed, Node, OpenFile, Store};
+use super::{Listed, Node, OpenFile, Store, StorePath};
 
 /// For each path in the store, the file on disk that stands in for it.
 pub(crate) type Replacements = BTreeMap<PathBuf, PathBuf>;
@@ -38,6 +38,10 @@ impl Store for Patched {
             Some(file) => FileSystem.open(file),
             None => self.base.open(path),
         }
+    }
+
+    fn zip_file(&self) -> Option<&StorePath> {
+        self.base.zip_file()
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

@@ -31,7 +31,7 @@ impl StorePath {
 
     /// The top folder of the zip that this file is.
     pub(super) fn unzipped(&self) -> io::Result<Self> {
-        let zip = Zip::new(self.path.clone(), self.open()?)?;
+        let zip = Zip::new(self.clone())?;
         Ok(Self { store: Arc::new(zip), path: self.path.clone() })
     }
 
@@ -44,6 +44,11 @@ impl StorePath {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The zip that it is in.
+    pub fn zip_file(&self) -> Option<&Self> {
+        self.store.zip_file()
     }
 
     pub fn name(&self) -> String {
@@ -120,10 +125,7 @@ impl StorePath {
             let cause = format!("it is larger than the limit of {} MiB", limit_bytes >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
         }
-        let mut bytes = vec![0; size_bytes as usize];
-        let filled = contents.fill(0, &mut bytes)?;
-        bytes.truncate(filled);
-        Ok(bytes)
+        contents.read_up_to(0, size_bytes as usize)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a file that is no region seems to be.
 
+pub(crate) const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+
 const ARCHIVES: &[(usize, &[u8], &str)] = &[
     (257, b"ustar", "a tar archive"),
     (0, b"7z\xbc\xaf", "a 7z archive"),
@@ -10,7 +12,7 @@ const ARCHIVES: &[(usize, &[u8], &str)] = &[
 ];
 
 const SIGNATURES: &[(&[u8], &str)] = &[
-    (b"\x1f\x8b", "gzip data, such as a level.dat, a schematic or a .tar.gz"),
+    (GZIP_SIGNATURE, "gzip data, such as a level.dat, a schematic or a .tar.gz"),
     (b"PK\x03\x04", "a zip"),
     (
         b"\xc3\xff\x13\x18\x3c\xca\x9d\x9a",

@@ -10,17 +10,18 @@ use lru::LruCache;
 use positioned_io::SizeCursor;
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
-use super::{Listed, Node, OpenFile, Store};
+use super::{Listed, Node, OpenFile, Store, StorePath, is_access_error};
 use crate::support::lock;
 
 const MAX_MEMBER_BYTES: u64 = 256 << 20;
 const MAX_FOLDER_DEPTH: usize = 64;
-/// Members that nothing reads are kept up to this size, for jobs that go back and forth.
+/// Members that were read last are kept up to this size, for jobs that come back to them.
 const CACHE_BYTES: usize = 16 << 20;
 
 pub(super) struct Zip {
-    path: PathBuf,
+    file: StorePath,
     top: Member,
     reader: Mutex<Reader>,
 }
@@ -40,10 +41,11 @@ struct Reader {
 }
 
 impl Zip {
-    pub fn new(path: PathBuf, contents: OpenFile) -> io::Result<Self> {
+    pub fn new(file: StorePath) -> io::Result<Self> {
         let damaged =
             |cause| io::Error::other(format!("a zip that is damaged or cut short ({cause})"));
-        let archive = ZipArchive::new(BufReader::new(contents.into_reader())).map_err(damaged)?;
+        let archive =
+            ZipArchive::new(BufReader::new(file.open()?.into_reader())).map_err(damaged)?;
         let mut top = Member::Folder(BTreeMap::new());
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index).map_err(damaged)?;
@@ -77,11 +79,11 @@ impl Zip {
             recent: LruCache::unbounded(),
             recent_bytes: 0,
         };
-        Ok(Self { path, top, reader: Mutex::new(reader) })
+        Ok(Self { file, top, reader: Mutex::new(reader) })
     }
 
     fn member(&self, path: &Path) -> io::Result<&Member> {
-        let inner = path.strip_prefix(&self.path).ok();
+        let inner = path.strip_prefix(self.file.path()).ok();
         let found = inner.and_then(|inner| {
             inner.iter().try_fold(&self.top, |member, step| match member {
                 Member::Folder(children) => children.get(step),
@@ -147,14 +149,18 @@ impl Store for Zip {
             Member::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
             Member::Link => Err(unfollowed_link()),
             Member::File { size_bytes, .. } if size_bytes > MAX_MEMBER_BYTES => {
-                Err(io::Error::other(
-                    "it is larger than the limit of 256 MiB for a member of a zip; unpack it first",
-                ))
+                let cause = "it is larger than the limit of 256 MiB for a member of a zip; unpack \
+                             it first";
+                Err(io::Error::new(io::ErrorKind::Unsupported, cause))
             }
             Member::File { index, size_bytes } => {
                 Ok(OpenFile(lock(&self.reader).share(index, size_bytes)?))
             }
         }
+    }
+
+    fn zip_file(&self) -> Option<&StorePath> {
+        Some(&self.file)
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
@@ -163,7 +169,7 @@ impl Store for Zip {
 
     /// `DIM-1.zip` stands for the folder that it would unpack to.
     fn name(&self, path: &Path) -> String {
-        let name = match path.strip_prefix(&self.path) {
+        let name = match path.strip_prefix(self.file.path()) {
             Ok(inner) => inner.file_name().or(path.file_stem()),
             Err(_) => None,
         };
@@ -183,7 +189,8 @@ impl Reader {
             self.recent_bytes -= oldest.len();
         }
         let bytes = Arc::new(self.inflate(index, size_bytes).map_err(|cause| {
-            io::Error::other(format!("it cannot be read from its zip: {cause}"))
+            let kind = if is_access_error(&cause) { cause.kind() } else { io::ErrorKind::Other };
+            io::Error::new(kind, format!("it cannot be read from its zip: {cause}"))
         })?);
         self.in_use.insert(index, Arc::downgrade(&bytes));
         self.recent_bytes += bytes.len();
@@ -195,7 +202,15 @@ impl Reader {
         // Asking for a byte more reaches the end, where the checksum is compared.
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size_bytes as usize + 1)?;
-        self.archive.by_index(index)?.take(size_bytes + 1).read_to_end(&mut bytes)?;
+        let member = self.archive.by_index(index).map_err(|error| match error {
+            ZipError::UnsupportedArchive(_)
+            | ZipError::CompressionMethodNotSupported(_)
+            | ZipError::InvalidPassword => {
+                io::Error::new(io::ErrorKind::Unsupported, format!("{error}; unpack it first"))
+            }
+            other => other.into(),
+        })?;
+        member.take(size_bytes + 1).read_to_end(&mut bytes)?;
         if bytes.len() as u64 != size_bytes {
             return Err(io::Error::other("its size is not the one that the zip lists"));
         }

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Input, open_region};
+use super::{Dimension, Input, open_region};
 use crate::finding::Finding;
-use crate::region::{ChunkError, HeaderEntry, Region, RegionFile};
+use crate::region::{HeaderEntry, Region, RegionFile};
 
-/// The game sends this many chunks together, and a run is a multiple of it so that they can be.
+/// The game sends this many chunks in one packet. A batch is a multiple of it, so that one thread
+/// has all the chunks of a packet.
 const GROUP_CHUNKS: usize = 5;
 const BATCH_CHUNKS: usize = 12 * GROUP_CHUNKS;
 
@@ -20,22 +21,28 @@ pub(super) struct Task {
 #[derive(Default)]
 pub(super) struct Batch {
     pub tasks: Vec<Task>,
-    /// Files that could not be opened.
+    /// About whole files.
     pub findings: Vec<Finding>,
+    /// How many files could not be opened.
+    pub failed: u64,
     pub bytes_so_far: f64,
 }
+
+/// Looks at a region file as a whole, when it is opened.
+pub(super) type RegionCheck = fn(&Dimension, &Region, &mut Vec<Finding>);
 
 /// Opens region files as their chunks are needed. Batches run across files.
 pub(super) struct Batches<'a> {
     input: &'a Input,
-    files: VecDeque<(usize, &'a RegionFile)>,
+    check_region: RegionCheck,
+    files: VecDeque<(usize, &'a Dimension, &'a RegionFile)>,
     waiting: VecDeque<Task>,
     opened_bytes: f64,
     bytes_per_waiting_task: f64,
 }
 
 impl<'a> Batches<'a> {
-    pub fn new(input: &'a Input) -> Self {
+    pub fn new(input: &'a Input, check_region: RegionCheck) -> Self {
         let mut files = VecDeque::new();
         for (index, dimension) in input.dimensions().iter().enumerate() {
             for file in &dimension.files {
@@ -44,12 +51,13 @@ impl<'a> Batches<'a> {
                     _ => true,
                 };
                 if is_wanted {
-                    files.push_back((index, file));
+                    files.push_back((index, dimension, file));
                 }
             }
         }
         Self {
             input,
+            check_region,
             files,
             waiting: VecDeque::new(),
             opened_bytes: 0.0,
@@ -57,9 +65,8 @@ impl<'a> Batches<'a> {
         }
     }
 
-    fn open(&mut self, dimension: usize, file: &RegionFile) -> Result<(), ChunkError> {
-        self.opened_bytes += file.size_bytes as f64;
-        let region = Arc::new(open_region(file)?);
+    fn add_tasks(&mut self, dimension: usize, region: Region) {
+        let region = Arc::new(region);
         for &entry in &region.entries {
             let is_wanted = match (&self.input.only, region.chunk_pos(entry)) {
                 (None, _) => true,
@@ -70,8 +77,7 @@ impl<'a> Batches<'a> {
                 self.waiting.push_back(Task { dimension, region: Arc::clone(&region), entry });
             }
         }
-        self.bytes_per_waiting_task = file.size_bytes as f64 / self.waiting.len().max(1) as f64;
-        Ok(())
+        self.bytes_per_waiting_task = region.size_bytes as f64 / self.waiting.len().max(1) as f64;
     }
 }
 
@@ -81,8 +87,8 @@ impl Iterator for Batches<'_> {
     fn next(&mut self) -> Option<Batch> {
         let mut batch = Batch::default();
         while batch.tasks.len() < BATCH_CHUNKS {
-            // Each task holds its file open, so a batch ends with the first group that ends a file
-            // or runs into another. It then holds at most five.
+            // Each task keeps its file open. To keep at most five open, a batch ends after the first
+            // whole group of five that is not followed by more of the batch's first file.
             let is_whole =
                 !batch.tasks.is_empty() && batch.tasks.len().is_multiple_of(GROUP_CHUNKS);
             let next = self.waiting.front();
@@ -93,9 +99,17 @@ impl Iterator for Batches<'_> {
             }
             if let Some(task) = self.waiting.pop_front() {
                 batch.tasks.push(task);
-            } else if let Some((index, file)) = self.files.pop_front() {
-                if let Err(error) = self.open(index, file) {
-                    batch.findings.push(error.finding(Some(self.input.dimensions()[index].name())));
+            } else if let Some((index, dimension, file)) = self.files.pop_front() {
+                self.opened_bytes += file.size_bytes as f64;
+                match open_region(file) {
+                    Ok(region) => {
+                        (self.check_region)(dimension, &region, &mut batch.findings);
+                        self.add_tasks(index, region);
+                    }
+                    Err(error) => {
+                        batch.findings.push(error.finding(Some(dimension.name())));
+                        batch.failed += 1;
+                    }
                 }
             } else {
                 break;
@@ -103,6 +117,6 @@ impl Iterator for Batches<'_> {
         }
         batch.bytes_so_far =
             self.opened_bytes - self.bytes_per_waiting_task * self.waiting.len() as f64;
-        (!batch.tasks.is_empty() || !batch.findings.is_empty()).then_some(batch)
+        if batch.tasks.is_empty() && batch.findings.is_empty() { None } else { Some(batch) }
     }
 }

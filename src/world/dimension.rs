@@ -23,7 +23,7 @@ pub struct Dimension {
     pub(crate) files: Vec<RegionFile>,
     pub(super) sky: OnceLock<Sky>,
     pub(super) index: OnceLock<Index>,
-    /// Shared by all the readers of an input; see `RecordReader`.
+    /// Shared by all the readers of an input, so that they read very large chunks one at a time.
     pub(crate) large_chunk_lock: Arc<Mutex<()>>,
 }
 
@@ -72,10 +72,7 @@ impl Sky {
 impl DimensionKind {
     /// The kind of the dimension in a folder of this name.
     pub fn of_folder(name: &str) -> Self {
-        let number = name
-            .get(..3)
-            .filter(|start| start.eq_ignore_ascii_case("DIM"))
-            .and_then(|_| name[3..].parse().ok());
+        let number = name.to_ascii_uppercase().strip_prefix("DIM").and_then(|it| it.parse().ok());
         number.map_or(Self::Named, Self::Numbered)
     }
 

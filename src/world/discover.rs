@@ -47,7 +47,7 @@ pub fn find_world(folder: &Path) -> Option<PathBuf> {
 }
 
 impl Discovery {
-    /// `view` has the last word on where `path` is read from.
+    /// `view` can put another store in front of the one that `path` is in, as a patch does.
     pub fn add(
         &mut self,
         path: &Path,
@@ -136,7 +136,8 @@ impl Discovery {
             }
             false
         });
-        // A dangling `region` is still the overworld, or another dimension would answer for it.
+        // A `region` that is a dangling link still counts as the overworld. Otherwise a command that
+        // defaults to the only dimension would silently read another one.
         let regions = world.join("region");
         if self.groups.len() > before && regions.node().is_err() && !regions.is_missing() {
             self.groups.push(group("overworld".into(), DimensionKind::Overworld, regions));
@@ -153,12 +154,17 @@ impl Discovery {
             self.groups.push(Group { name, kind, world, folder: folder.clone(), files });
         };
         if is_region_folder(folder) {
-            let home = folder.parent();
-            return match world_above(&home) {
-                None if !is_numbered(&home) => {
-                    push("overworld".into(), DimensionKind::Overworld, Some(home), files)
+            let dimension = folder.parent();
+            return match world_above(&dimension) {
+                None if !is_numbered(&dimension) => {
+                    push("overworld".into(), DimensionKind::Overworld, Some(dimension), files)
                 }
-                world => push(home.name(), DimensionKind::of_folder(&home.name()), world, files),
+                world => push(
+                    dimension.name(),
+                    DimensionKind::of_folder(&dimension.name()),
+                    world,
+                    files,
+                ),
             };
         }
         // Files with positions in their names are taken to belong together. Others may not.
@@ -212,13 +218,27 @@ fn is_world(folder: &StorePath) -> bool {
     let is_dimension = |child: &StorePath| is_numbered(child) && region_folder(child).is_some();
     region_folder(folder).is_some()
         || folder.subfolders().iter().any(is_dimension)
-        || has_level(folder) && !is_region_folder(folder) && !holds_region_files(folder)
+        || (has_level(folder) && !is_region_folder(folder) && !holds_region_files(folder))
 }
 
 fn holds_region_files(folder: &StorePath) -> bool {
     region_files(folder).is_ok_and(|files| !files.is_empty())
 }
 
+/// Whether it is a dimension's folder such as `DIM7`, and not a world that happens to be called so.
 fn is_numbered(folder: &StorePath) -> bool {
-    matches!(DimensionKind::of_folder(&folder.name()), DimensionKind::Numbered(_))
+    let name = folder.name();
+    if !matches!(DimensionKind::of_folder(&name), DimensionKind::Numbered(_)) {
+        return false;
+    }
+    if !has_level(folder) || has_level(&folder.parent()) {
+        return true;
+    }
+    // Cauldron leaves a level.dat in every dimension. The game writes their names in capitals, and
+    // keeps players only in the world's own folder.
+    let has_players = ["playerdata", "players"]
+        .iter()
+        .any(|name| folder.join(name).children().is_ok_and(|files| !files.is_empty()));
+    let has_dimensions = ["DIM-1", "DIM1"].iter().any(|name| folder.join(name).is_folder());
+    name.starts_with("DIM") && !has_players && !has_dimensions
 }

@@ -6,8 +6,9 @@ use super::LevelDat;
 use super::level_cache::{CachedLevel, RecentLevels};
 use crate::finding::{Code, Finding, Place};
 use crate::nbt::{NbtError, kind};
-use crate::region::{Damage, MAX_INFLATED_BYTES};
+use crate::region::{Damage, MAX_INFLATED_BYTES, inflate_document};
 use crate::store::StorePath;
+use crate::store::sniff::GZIP_SIGNATURE;
 use crate::support::compress::{Inflater, Wrapper};
 use crate::support::{FileError, text};
 
@@ -46,12 +47,30 @@ impl World {
 
     /// Only a server has one.
     pub fn properties_file(&self) -> StorePath {
-        self.folder.parent().join("server.properties")
+        self.folder_above().join("server.properties")
     }
 
     /// Where the game runs, and keeps its configs: on a server, then on a client.
     pub fn game_folders(&self) -> [StorePath; 2] {
-        [self.folder.parent(), self.folder.parent().parent()]
+        let above = self.folder_above();
+        [above.clone(), above.parent()]
+    }
+
+    /// A zip that holds only worlds stands for them, so the folder that it lies in counts as theirs.
+    /// One that has the game's own files is complete.
+    fn folder_above(&self) -> StorePath {
+        let has_game_files = |folder: &StorePath| {
+            let names = ["server.properties", "config", "usercache.json", "usernamecache.json"];
+            names.iter().any(|name| !folder.join(name).is_missing())
+        };
+        let mut above = self.folder.parent();
+        while let Some(zip) = above.zip_file()
+            && !has_game_files(&above)
+            && !has_game_files(&above.parent())
+        {
+            above = zip.parent();
+        }
+        above
     }
 
     /// Its `level.dat`, from the cache. An empty one stands for a missing or unreadable file.
@@ -101,10 +120,13 @@ impl World {
 }
 
 pub(crate) fn unreadable_level(file: &StorePath, damage: &Damage) -> Finding {
-    let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends on it. \
-                   The game keeps the previous one as level.dat_old.";
-    Finding::new(Code::NamesUnavailable, message)
-        .at(Place::in_file(file.path()).with_detail(damage))
+    let place = Place::in_file(file.path()).with_detail(damage);
+    if damage.is_unchecked() {
+        return Finding::not_checked().at(place);
+    }
+    let message = "level.dat cannot be read, so only vanilla blocks have names. No packet depends \
+                   on it. The game keeps the previous one as level.dat_old.";
+    Finding::new(Code::NamesUnavailable, message).at(place)
 }
 
 /// Lends a file of NBT, gzipped or not, to `parse`.
@@ -116,9 +138,29 @@ pub(crate) fn read_document<T>(
     if stored.first() == Some(&kind::COMPOUND) {
         return Ok(parse(&stored)?);
     }
+    parse_gzipped(&stored, parse)
+}
+
+/// Lends a `level.dat` or a player's file to `parse` as the game reads it, which is only as gzip.
+pub(crate) fn read_gzipped_document<T>(
+    file: &StorePath,
+    parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+) -> Result<T, Damage> {
+    parse_gzipped(&file.read(MAX_INFLATED_BYTES)?, parse)
+}
+
+fn parse_gzipped<T>(
+    stored: &[u8],
+    parse: impl FnOnce(&[u8]) -> Result<T, NbtError>,
+) -> Result<T, Damage> {
+    if stored.is_empty() {
+        return Err(Damage::EmptyFile);
+    }
+    if !stored.starts_with(GZIP_SIGNATURE) {
+        return Err(Damage::NotGzipped);
+    }
     let mut inflater = Inflater::default();
-    let nbt = inflater.inflate(Wrapper::Gzip, &stored, MAX_INFLATED_BYTES, || ())?;
-    Ok(parse(&nbt)?)
+    Ok(parse(&inflate_document(&mut inflater, Wrapper::Gzip, stored, || ())?)?)
 }
 
 /// A config or a cache of the game's, as people save text.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::chunk::{BlockFacts, BlockId, BlockNames, ItemId};
@@ -28,10 +28,12 @@ impl Display for IdKind {
 
 /// Every entry as it is listed, wrong ones too. The names share one buffer, since most jobs read
 /// none of a modpack's fifteen thousand.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct IdMap {
     names: Vec<u8>,
     entries: Vec<(IdKind, i32, Range<usize>)>,
+    /// Ids that Forge keeps free because the mod that had them is gone, sorted.
+    blocked: Vec<i32>,
 }
 
 /// An entry that Forge cannot honour.
@@ -40,8 +42,17 @@ pub(crate) struct Conflict {
     pub kind: IdKind,
     pub id: i32,
     pub name: String,
-    /// What already has the id; `None` for a negative one.
+    /// What already has the id; `None` for a negative or a blocked one.
     pub taken_by: Option<String>,
+}
+
+/// A name whose id has changed between two saves.
+#[derive(Debug)]
+pub(crate) struct Shift {
+    pub kind: IdKind,
+    pub name: String,
+    pub id: i32,
+    pub earlier_id: i32,
 }
 
 /// Item names by id.
@@ -53,6 +64,15 @@ impl IdMap {
         let start = self.names.len();
         self.names.extend_from_slice(name);
         self.entries.push((kind, id, start..self.names.len()));
+    }
+
+    pub fn set_blocked(&mut self, ids: impl Iterator<Item = i32>) {
+        self.blocked = ids.collect();
+        self.blocked.sort_unstable();
+    }
+
+    pub fn is_blocked(&self, id: i32) -> bool {
+        self.blocked.binary_search(&id).is_ok()
     }
 
     pub fn iter(&self, wanted: IdKind) -> impl Iterator<Item = (i32, Cow<'_, str>)> {
@@ -85,12 +105,41 @@ impl IdMap {
         let mut conflicts = Vec::new();
         for &(kind, id, ref name) in &self.entries {
             let owner: &Range<usize> = owners.entry((kind, id)).or_insert(name);
-            if id < 0 || owner != name && self.name(owner) != self.name(name) {
-                let taken_by = (id >= 0).then(|| self.name(owner).into());
-                conflicts.push(Conflict { kind, id, name: self.name(name).into(), taken_by });
+            let conflict = |taken_by| Conflict { kind, id, name: self.name(name).into(), taken_by };
+            if id < 0 || self.is_blocked(id) {
+                conflicts.push(conflict(None));
+            } else if owner != name && self.name(owner) != self.name(name) {
+                conflicts.push(conflict(Some(self.name(owner).into())));
             }
         }
         conflicts
+    }
+
+    /// The names that have one valid id in this map and another in `earlier`.
+    pub fn shifted_since(&self, earlier: &Self) -> Vec<Shift> {
+        let mut shifts = Vec::new();
+        if self.entries == earlier.entries && self.names == earlier.names {
+            return shifts;
+        }
+        let earlier_ids: FxHashMap<_, _> = earlier.valid_entries().collect();
+        for ((kind, name), id) in self.valid_entries() {
+            match earlier_ids.get(&(kind, name)) {
+                Some(&earlier_id) if earlier_id != id => {
+                    shifts.push(Shift { kind, name: decode_string(name).into(), id, earlier_id });
+                }
+                _ => {}
+            }
+        }
+        shifts
+    }
+
+    /// The entries that have no part in a conflict.
+    fn valid_entries(&self) -> impl Iterator<Item = ((IdKind, &[u8]), i32)> {
+        let broken: FxHashSet<_> =
+            self.conflicts().iter().map(|conflict| (conflict.kind, conflict.id)).collect();
+        let valid =
+            self.entries.iter().filter(move |&&(kind, id, _)| !broken.contains(&(kind, id)));
+        valid.map(|(kind, id, name)| ((*kind, &self.names[name.clone()]), *id))
     }
 
     fn name(&self, range: &Range<usize>) -> Cow<'_, str> {

@@ -75,7 +75,9 @@ impl Input {
             worlds: Vec::new(),
             recent_levels: Arc::default(),
         };
-        discovery.worlds.into_iter().for_each(|path| drop(input.world_at(path)));
+        for folder in discovery.worlds {
+            input.world_at(folder);
+        }
         let large_chunk_lock = Arc::default();
         for Group { name, kind, world, folder, files } in merged(discovery.groups) {
             let world = world.map(|path| input.world_at(path));
@@ -191,13 +193,13 @@ impl Input {
 
     /// The index of the dimension that the players of `world` know as `id`.
     pub(crate) fn dimension_of(&self, world: &World, id: i32) -> Option<usize> {
-        let home = world.folder.path().to_string_lossy();
+        let own_path = world.folder.path().to_string_lossy();
         // Bukkit keeps the Nether and the End in worlds of their own.
-        let is_home = |other: &World| {
+        let is_same_world = |other: &World| {
             let path = other.folder.path().to_string_lossy();
-            matches!(path.strip_prefix(&*home), Some("" | "_nether" | "_the_end"))
+            matches!(path.strip_prefix(&*own_path), Some("" | "_nether" | "_the_end"))
         };
-        let is_it = |d: &Dimension| d.id() == Some(id) && d.world().is_some_and(is_home);
+        let is_it = |d: &Dimension| d.id() == Some(id) && d.world().is_some_and(is_same_world);
         let with_chunks = self.dimensions.iter().position(|d| is_it(d) && !d.files.is_empty());
         with_chunks.or_else(|| self.dimensions.iter().position(is_it))
     }
@@ -283,7 +285,9 @@ impl Input {
 
     fn make_names_unique(&mut self) {
         let mut uses = HashMap::<String, usize>::new();
-        self.names().into_iter().for_each(|name| *uses.entry(name).or_default() += 1);
+        for name in self.names() {
+            *uses.entry(name).or_default() += 1;
+        }
         if uses.values().all(|&count| count == 1) {
             return;
         }

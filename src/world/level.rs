@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use super::{IdKind, IdMap, ItemNames, Mod, ServerFeatures};
-use crate::chunk::{BlockId, BlockNames, BlockPos, IdSet};
+use crate::chunk::{BlockNames, BlockPos, IdSet};
 use crate::finding::{Code, Finding};
-use crate::nbt::{Compound, Cursor, NbtError, Tag, kind};
+use crate::nbt::{Compound, Cursor, NbtError, RejectedTag, Tag, kind};
 
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
@@ -15,6 +15,7 @@ const MAX_ENTRIES: usize = 1 << 20;
 pub struct LevelDat {
     pub name: Option<String>,
     pub spawn: Option<BlockPos>,
+    pub seed: Option<i64>,
     /// The ticks that the world has run for.
     pub time: i64,
     pub game_version: Option<String>,
@@ -25,11 +26,12 @@ pub struct LevelDat {
     pub ids: IdMap,
     /// The owner of a single-player world, as a document.
     pub player: Option<Vec<u8>>,
-    /// Ids that Forge keeps free because the mod that had them is gone, sorted.
-    pub(crate) blocked_ids: Vec<BlockId>,
     /// Whether it has the tag that holds the seed, the time and the spawn point.
     pub has_data: bool,
-    pub has_rejected_string: bool,
+    /// What it has that 1.7.10 cannot read.
+    pub(crate) rejected_tag: Option<RejectedTag>,
+    /// Whether it has tags that the game writes only from 1.8 on.
+    pub is_after_1_7: bool,
     /// Set when the file exists and cannot be read.
     pub finding: Option<Finding>,
     /// Few jobs need all of these, so each is made from `ids` when it is first asked for.
@@ -51,15 +53,16 @@ impl LevelDat {
             }
         }
         level.features = ServerFeatures::of(&level.mods);
-        level.blocked_ids.sort_unstable();
         level.has_data = data.is_some();
-        level.has_rejected_string = cursor.rejected_string.is_some();
+        level.rejected_tag = cursor.rejected_by_game();
         if let Some(data) = data {
             level.name = data.string("LevelName").map(String::from);
+            level.seed = data.integer("RandomSeed");
             level.time = data.integer("Time").unwrap_or(0);
             let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
             level.player = data.compound("Player").map(|player| player.to_document());
+            level.is_after_1_7 = data.get("BorderSize").or(data.get("DataVersion")).is_some();
             level.game_version = level.game_version(data);
         }
         Ok(level)
@@ -90,11 +93,8 @@ impl LevelDat {
                 self.mods = mods.filter_map(|entry| entry.deserialize().ok()).collect();
             }
             (b"BlockedItemIds" | b"blocked", Tag::IntArray(ids)) => {
-                self.blocked_ids = ids
-                    .iter()
-                    .take(MAX_ENTRIES)
-                    .map(|&id| BlockId(u32::from_be_bytes(id)))
-                    .collect();
+                self.ids
+                    .set_blocked(ids.iter().take(MAX_ENTRIES).map(|&id| i32::from_be_bytes(id)));
             }
             _ => {}
         }
@@ -171,12 +171,13 @@ impl LevelDat {
 
     /// For a job that needs the names of modded blocks: why there are none.
     pub fn missing_names(&self) -> Option<Finding> {
-        let message = "This world has no block names: there is no level.dat, or it has no Forge id map. Only \
-                       vanilla blocks are known, so no frame or motor can be recognised. Use the whole world, \
-                       with its top level.dat.";
-        self.finding
-            .clone()
-            .or_else(|| (!self.has_id_map).then(|| Finding::new(Code::NamesUnavailable, message)))
+        if self.finding.is_some() || self.has_id_map {
+            return self.finding.clone();
+        }
+        let message = "This world has no block names: there is no level.dat, or it has no Forge \
+                       id map. Only vanilla blocks are known, so no frame or motor can be \
+                       recognised. Use the whole world, with its top level.dat.";
+        Some(Finding::new(Code::NamesUnavailable, message))
     }
 
     /// The ids that the world knows; `None` without an id map, when any id may be right.

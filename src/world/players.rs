@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{LevelDat, World, read_document, read_text};
+use super::{LevelDat, World, read_gzipped_document, read_text};
 use crate::finding::{Code, Finding, Level, Place};
-use crate::nbt::Compound;
+use crate::nbt::{Compound, RejectedTag};
 use crate::region::Damage;
 use crate::store::StorePath;
 use crate::support::FileError;
@@ -25,11 +25,30 @@ pub(crate) struct Player {
 pub(crate) enum PlayerDamage {
     #[error(transparent)]
     Unreadable(#[from] Damage),
-    #[error("it has a string that Java cannot read")]
-    RejectedString,
+    #[error(transparent)]
+    RejectedTag(#[from] RejectedTag),
 }
 
 impl Player {
+    /// The player whose save this file of [`World::players_folder`] is. Mods keep other files there.
+    pub(super) fn of_file(file: StorePath) -> Option<Self> {
+        let file_name = file.name();
+        let stem = file_name.strip_suffix(".dat")?;
+        let is_by_uuid = file.parent().name() == "playerdata";
+        if is_by_uuid && is_uuid(stem) {
+            Some(Self { uuid: Some(stem.to_lowercase()), name: None, file, document: None })
+        } else if !is_by_uuid && is_name(stem) {
+            Some(Self { uuid: None, name: Some(stem.into()), file, document: None })
+        } else {
+            None
+        }
+    }
+
+    /// What `repair` can be given to find them again.
+    pub fn key(&self) -> &str {
+        self.name.as_deref().or(self.uuid.as_deref()).unwrap_or("owner")
+    }
+
     pub fn label(&self) -> &str {
         self.name.as_deref().or(self.uuid.as_deref()).unwrap_or("the world's owner")
     }
@@ -37,10 +56,9 @@ impl Player {
     /// By name in any case, by UUID with or without dashes, or by the name behind an offline UUID.
     pub fn is_called(&self, wanted: &str) -> bool {
         let uuid = self.uuid.as_deref().unwrap_or_default();
-        self.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted))
-            || !uuid.is_empty()
-                && uuid.replace('-', "").eq_ignore_ascii_case(&wanted.replace('-', ""))
-            || uuid == offline_uuid(wanted)
+        let by_name = self.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
+        let by_uuid = uuid.replace('-', "").eq_ignore_ascii_case(&wanted.replace('-', ""));
+        by_name || (by_uuid && !uuid.is_empty()) || uuid == offline_uuid(wanted)
     }
 
     pub fn place(&self) -> Place {
@@ -65,20 +83,24 @@ impl Player {
     /// Lends their saved data to `use_root`.
     pub fn read<T>(&self, use_root: impl FnOnce(Compound) -> T) -> Result<T, PlayerDamage> {
         let parse = |document: &[u8]| {
-            let (root, rejected) = Compound::parse_as_java(document)?;
-            Ok(rejected.is_none().then(|| use_root(root)))
+            Ok(match Compound::parse_as_java(document)? {
+                (root, None) => Ok(use_root(root)),
+                (_, Some(rejected)) => Err(PlayerDamage::from(rejected)),
+            })
         };
-        let outcome = match &self.document {
+        match &self.document {
             Some(document) => parse(document).map_err(Damage::from)?,
-            None => read_document(&self.file, parse)?,
-        };
-        outcome.ok_or(PlayerDamage::RejectedString)
+            None => read_gzipped_document(&self.file, parse)?,
+        }
     }
 
     pub fn finding(&self, damage: &PlayerDamage) -> Finding {
-        let message = "A player's file cannot be read. They start afresh at their next login, with nothing, \
-                       and that is saved over it. Copy the file from a backup first.";
         let place = self.place().with_detail(format_args!("{}: {damage}", self.label()));
+        if matches!(damage, PlayerDamage::Unreadable(damage) if damage.is_unchecked()) {
+            return Finding::not_checked().at(place);
+        }
+        let message = "A player's file cannot be read. They start afresh at their next login, \
+                       with nothing, and that is saved over it. Copy the file from a backup first.";
         Finding::new(Code::PlayerDamaged, message).at(place)
     }
 }
@@ -88,31 +110,10 @@ impl World {
     /// is added to `findings`.
     pub fn players(&self, level: &LevelDat, findings: &mut impl Extend<Finding>) -> Vec<Player> {
         let folder = self.players_folder();
-        let by_uuid = folder.name() == "playerdata";
         let mut players = Vec::new();
         // The sweep reports a folder that cannot be listed.
         for child in folder.children().unwrap_or_default() {
-            let (file_name, file) = (child.location.name(), child.location);
-            // Mods keep files of their own here.
-            match file_name.strip_suffix(".dat") {
-                Some(stem) if by_uuid && is_uuid(stem) => {
-                    players.push(Player {
-                        uuid: Some(stem.to_lowercase()),
-                        name: None,
-                        file,
-                        document: None,
-                    });
-                }
-                Some(stem) if !by_uuid && is_name(stem) => {
-                    players.push(Player {
-                        uuid: None,
-                        name: Some(stem.into()),
-                        file,
-                        document: None,
-                    });
-                }
-                _ => {}
-            }
+            players.extend(Player::of_file(child.location));
         }
         // A server ignores the owner's copy, and a client prefers it.
         if let Some(document) = &level.player
@@ -137,12 +138,13 @@ impl World {
     }
 
     /// Before 1.7.6 the files were named after the players, and lay in another folder.
-    fn players_folder(&self) -> StorePath {
+    pub fn players_folder(&self) -> StorePath {
         let by_uuid = self.folder.join("playerdata");
         if by_uuid.is_folder() { by_uuid } else { self.folder.join("players") }
     }
 
-    /// By UUID. The nearer folder wins, and Forge's cache, which forgets nobody.
+    /// Names by UUID. Of two caches the one nearer to the world wins, and in one folder Forge's,
+    /// since the game's own drops players after a month.
     fn cached_names(&self, findings: &mut impl Extend<Finding>) -> BTreeMap<String, String> {
         #[derive(Deserialize)]
         struct Cached {
@@ -192,8 +194,9 @@ fn is_name(text: &str) -> bool {
 }
 
 fn own_uuid(player: Compound) -> Option<String> {
-    let [most, least] = ["UUIDMost", "UUIDLeast"].map(|name| player.integer(name));
-    Some(dashed(u128::from(most? as u64) << 64 | u128::from(least? as u64)))
+    let most = player.integer("UUIDMost")? as u64;
+    let least = player.integer("UUIDLeast")? as u64;
+    Some(dashed((u128::from(most) << 64) | u128::from(least)))
 }
 
 /// What a server in offline mode calls a player: the version-3 UUID of their name.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Dimension, Parsed, parse_chunk, salvage};
+use super::{Dimension, Parsed, loader, parse_chunk, salvage};
 use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Place};
 use crate::region::{ChunkError, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile};
@@ -66,7 +66,7 @@ pub(super) fn read_slot<T>(
     let mut pos = slot_pos;
     let mut lend = |record: Record, parsed: &Parsed| {
         pos = Some(parsed.chunk.pos());
-        findings.extend(oddities(parsed, || place(pos)));
+        findings.extend(oddities(parsed, dimension, || place(pos)));
         use_chunk(&Visit { dimension, region, record, chunk: &parsed.chunk, parsed })
     };
     let outcome = match twin {
@@ -77,6 +77,11 @@ pub(super) fn read_slot<T>(
         }
         _ => records.read(region, entry, |record| {
             let parsed = parse_chunk(record.nbt, slot_pos)?;
+            if let Some(fault) = &parsed.sky_light_fault
+                && dimension.sky().has_sky
+            {
+                return Err(fault.clone().into());
+            }
             if parsed.own_pos != Some(parsed.chunk.pos())
                 && region.rewritten(record.entry).is_some()
             {
@@ -86,8 +91,8 @@ pub(super) fn read_slot<T>(
         }),
     };
     if let Some(other) = region.overlap(entry) {
-        let message = "Chunks share sectors of their region file, so saving one overwrites the other. \
-                       The file must be laid out anew.";
+        let message = "Chunks share sectors of their region file, so saving one overwrites the \
+                       other. Each needs sectors of its own.";
         let detail = match region.chunk_pos(other) {
             Some(other) => format!("shares sectors with chunk {other}"),
             None => format!("shares sectors with slot {}", other.slot),
@@ -95,10 +100,14 @@ pub(super) fn read_slot<T>(
         findings
             .push(Finding::new(Code::SectorsOverlap, message).at(place(pos).with_detail(detail)));
     }
-    outcome.inspect_err(|error| findings.push(error.finding(Some(dimension.name()))))
+    outcome.map_err(|error| {
+        let error = loader::with_outcome(error, records, (region, entry), dimension);
+        findings.push(error.finding(Some(dimension.name())));
+        error
+    })
 }
 
-fn oddities(parsed: &Parsed, place: impl Fn() -> Place) -> Vec<Finding> {
+fn oddities(parsed: &Parsed, dimension: &Dimension, place: impl Fn() -> Place) -> Vec<Finding> {
     let mut findings = Vec::new();
     // A missing position reads as 0,0 in the game.
     if parsed.own_pos.unwrap_or_default() != parsed.chunk.pos() {
@@ -106,22 +115,30 @@ fn oddities(parsed: &Parsed, place: impl Fn() -> Place) -> Vec<Finding> {
             Some(own) => format!("it says {own}"),
             None => "it has no xPos and zPos".into(),
         };
-        findings.push(misplaced(parsed).at(place().with_detail(detail)));
+        findings.push(misplaced(parsed, dimension).at(place().with_detail(detail)));
     }
     if let Some((y, plane)) = parsed.incomplete {
-        let message = "A section lacks arrays that the game always saves, as in the files of map tools. They \
-                       were read as zeros. A server crashes on any that it needs.";
+        let message = "A section lacks arrays that the game always saves, as in the files of map \
+                       tools. They were read as zeros. A server crashes on any that it needs.";
         let detail = format!("section {y} has no {}", plane.tag());
         findings.push(Finding::new(Code::ChunkIncomplete, message).at(place().with_detail(detail)));
     }
     findings
 }
 
-fn misplaced(Parsed { chunk, own_pos, .. }: &Parsed) -> Finding {
-    let message = "A chunk's own position disagrees with its slot. The game keeps the stored position, and \
-                   saves the chunk over the one that is there; this report goes by the slot. Keep players \
-                   away from both places until it is mended.";
-    let (own, slot) = (own_pos.unwrap_or_default().block(0, 0, 0), chunk.pos().block(0, 0, 0));
+fn misplaced(Parsed { chunk, own_pos, .. }: &Parsed, dimension: &Dimension) -> Finding {
+    if dimension.level().features.relocates_misplaced_chunks {
+        let message = "A chunk's own position disagrees with its slot. This server is Crucible, \
+                       which moves such a chunk to its slot; plain Forge would save it over the \
+                       chunk at its own position.";
+        return Finding { effect: None, ..Finding::new(Code::ChunkMisplaced, message) };
+    }
+    let message = "A chunk's own position disagrees with its slot. The game keeps the stored \
+                   position, and saves the chunk over the one that is there; this report goes by \
+                   the slot. Keep players away from both places until it is mended.";
+    // Forge shifts each tile entity to the slot, and the chunk then measures it from its own corner.
+    let own = own_pos.unwrap_or_default().block(0, 0, 0);
+    let slot = chunk.pos().block(0, 0, 0);
     let offset =
         |at: i32, own: i32, slot: i32| at.wrapping_sub(own).wrapping_add(slot).wrapping_sub(own);
     let throws = |BlockPos { x, y, z }| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::read::read_slot;
-use super::{Dimension, Visit, open_region, own_position};
+use super::{Dimension, Visit, loader, open_region, own_position};
 use crate::chunk::{Chunk, ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::nbt::Compound;
@@ -25,7 +25,9 @@ impl Index {
         let mut index = Self::default();
         for (number, file) in dimension.files.iter().enumerate() {
             match file.pos {
-                Some(pos) => drop(index.regions.insert(pos, number)),
+                Some(pos) => {
+                    index.regions.insert(pos, number);
+                }
                 None => match open_region(file) {
                     Ok(region) => index.add_loose(number, &region),
                     Err(error) => index.errors.push(error),
@@ -37,22 +39,22 @@ impl Index {
 
     fn add_loose(&mut self, file: usize, region: &Region) {
         let mut reader = RecordReader::new(Arc::default());
-        let mut home = None;
+        let mut region_pos = None;
         let mut unplaced = Vec::new();
         for &entry in &region.entries {
             match reader
                 .read(region, entry, |record| Ok(own_position(Compound::parse(record.nbt)?)))
             {
                 Ok(Some(pos)) => {
-                    home.get_or_insert(RegionPos::of(pos));
+                    region_pos.get_or_insert(RegionPos::of(pos));
                     self.loose.insert(pos, (file, entry.slot));
                 }
                 _ => unplaced.push(entry.slot),
             }
         }
-        // A chunk that cannot say where it is lies where its slot and its neighbours put it.
+        // A chunk without a readable position is placed by its slot, in the others' region.
         for slot in unplaced {
-            self.loose.entry(home.unwrap_or_default().chunk(slot)).or_insert((file, slot));
+            self.loose.entry(region_pos.unwrap_or_default().chunk(slot)).or_insert((file, slot));
         }
     }
 }
@@ -131,7 +133,15 @@ impl<'d> ChunkReader<'d> {
         mut use_record: impl FnMut(&Region, Record) -> Result<T, Damage>,
     ) -> Result<Option<T>, ChunkError> {
         let Some((region, entry)) = self.find(pos)? else { return Ok(None) };
-        self.records.read(&region, entry, |record| use_record(&region, record)).map(Some)
+        match self.records.read(&region, entry, |record| use_record(&region, record)) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => Err(loader::with_outcome(
+                error,
+                &mut self.records,
+                (&region, entry),
+                self.dimension,
+            )),
+        }
     }
 
     /// The file that holds the chunk at `pos`, and its entry there.
@@ -159,9 +169,17 @@ impl<'d> ChunkReader<'d> {
         if let Some((_, region)) = &self.open {
             return Ok(Arc::clone(region));
         }
-        let region = open_region(&self.dimension.files[file])
-            .inspect_err(|error| drop(self.failed.insert(file, error.clone())))?;
-        Ok(Arc::clone(&self.open.insert((file, Arc::new(region))).1))
+        match open_region(&self.dimension.files[file]) {
+            Ok(region) => {
+                let region = Arc::new(region);
+                self.open = Some((file, Arc::clone(&region)));
+                Ok(region)
+            }
+            Err(error) => {
+                self.failed.insert(file, error.clone());
+                Err(error)
+            }
+        }
     }
 }
 

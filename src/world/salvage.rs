@@ -1,6 +1,6 @@
 //! The sound chunks that a region file holds, whether or not its header lists them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Parsed, parse_chunk};
@@ -24,10 +24,30 @@ pub(crate) fn newest_copies(
     region: &Region,
     is_sound: impl Fn(&Parsed, &Record) -> bool,
 ) -> BTreeMap<ChunkPos, SavedCopy> {
+    newest_among(region, region.candidates(), is_sound)
+}
+
+/// The chunks that lie intact in free sectors, and whose slots have a timestamp and no location.
+pub(crate) fn unlisted_chunks(region: &Region) -> BTreeMap<ChunkPos, SavedCopy> {
+    if region.vacated_slots.is_empty() {
+        return BTreeMap::new();
+    }
+    let listed: BTreeSet<u32> = region.entries.iter().map(|entry| entry.first_sector).collect();
+    let free = region.candidates().filter(|entry| !listed.contains(&entry.first_sector));
+    let mut copies = newest_among(region, free, |_, _| true);
+    copies.retain(|pos, _| region.vacated_slots.binary_search(&pos.slot()).is_ok());
+    copies
+}
+
+fn newest_among(
+    region: &Region,
+    candidates: impl Iterator<Item = HeaderEntry>,
+    is_sound: impl Fn(&Parsed, &Record) -> bool,
+) -> BTreeMap<ChunkPos, SavedCopy> {
     let mut records = RecordReader::new(Arc::default());
     let mut copies = BTreeMap::<ChunkPos, SavedCopy>::new();
-    let mut home = region.pos;
-    for entry in region.candidates() {
+    let mut region_pos = region.pos;
+    for entry in candidates {
         let read = records.read_once(region, entry, |record| {
             let parsed = parse_chunk(record.nbt, None)?;
             let (pos, last_update) = (parsed.chunk.pos(), parsed.chunk.last_update);
@@ -36,7 +56,7 @@ pub(crate) fn newest_copies(
         });
         let Ok((pos, copy)) = read else { continue };
         let rank = |copy: &SavedCopy| (copy.is_sound, copy.last_update);
-        let belongs = *home.get_or_insert(RegionPos::of(pos)) == RegionPos::of(pos);
+        let belongs = *region_pos.get_or_insert(RegionPos::of(pos)) == RegionPos::of(pos);
         if belongs && copies.get(&pos).is_none_or(|known| rank(known) <= rank(&copy)) {
             copies.insert(pos, copy);
         }

@@ -20,16 +20,17 @@ pub(super) fn infer_sky(dimension: &Dimension) -> Sky {
 }
 
 impl Dimension {
-    /// One file of a dimension gets the answer for the whole of it.
+    /// All the files of its folder, so that the answer does not depend on which were given.
     fn all_files(&self) -> Vec<RegionFile> {
         let beside = if self.is_loose() { None } else { region_files(&self.folder).ok() };
         beside.filter(|files| !files.is_empty()).unwrap_or_else(|| self.files.clone())
     }
 
-    /// A scan of its files has met no section. The sample would read them all again to learn that.
+    /// Records that a scan found no section in its files, which spares the sample reading them all
+    /// again to learn the same.
     pub(super) fn note_void(&self) {
-        let is_open = self.kind.vanilla_sky().is_none() && self.sky.get().is_none();
-        if is_open && self.all_files().len() == self.files.len() {
+        let is_undecided = self.kind.vanilla_sky().is_none() && self.sky.get().is_none();
+        if is_undecided && self.all_files().len() == self.files.len() {
             self.sky.get_or_init(|| Sky::UNKNOWN);
         }
     }

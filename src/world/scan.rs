@@ -11,7 +11,7 @@ use super::read::read_slot;
 use super::{Dimension, Input, Visit};
 use crate::chunk::{Chunk, ChunkPos};
 use crate::finding::{Code, CodeSet, Effect, Finding, Findings, Place};
-use crate::region::RecordReader;
+use crate::region::{RecordReader, Region};
 use crate::support::Workers;
 use crate::support::compress::REUSED_BYTES;
 
@@ -33,7 +33,8 @@ pub struct ScannedChunk<'a> {
 impl ScannedChunk<'_> {
     pub fn note(&mut self, finding: &Finding) {
         self.flags.insert(finding.code);
-        if let (true, Some(effect)) = (finding.strikes_in_view, finding.effect)
+        if finding.strikes_in_view
+            && let Some(effect) = finding.effect
             && self.hazard.is_none_or(|(worst, _)| effect < worst)
         {
             self.hazard = Some((effect, finding.code));
@@ -46,6 +47,9 @@ pub(crate) trait Visitor {
     type Output: Send;
 
     fn visit(&mut self, visit: &Visit) -> Self::Output;
+
+    /// Called for each region file as it is opened, on whichever thread opens it.
+    fn check_region(_dimension: &Dimension, _region: &Region, _findings: &mut Vec<Finding>) {}
 
     /// Called after a run of consecutive chunks, with the output for the last of them.
     fn end_batch(&mut self, _last: &mut Self::Output) {}
@@ -112,7 +116,7 @@ impl Input {
     }
 }
 
-/// Visits every chunk. `sink` gets each in order, with the visitor's output unless it was unreadable.
+/// Visits every chunk. `sink` gets each in order, with the visitor's output if it could be read.
 pub(crate) fn scan<'a, V: Visitor>(
     input: &'a Input,
     workers: &Workers,
@@ -151,11 +155,9 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
         let mut worker = Worker { input, reader, visitor: visitor(), new_visitor: &visitor };
         move |batch| worker.read_batch(batch)
     };
-    let mut void: BTreeSet<_> = (0..input.dimensions().len()).collect();
-    workers.run(Batches::new(input), make_worker, |done| {
-        for index in &done.with_sections {
-            void.remove(index);
-        }
+    let mut with_sections = BTreeSet::new();
+    workers.run(Batches::new(input, V::check_region), make_worker, |done| {
+        with_sections.extend(done.with_sections);
         coverage.failed += done.failed;
         findings.extend(done.findings);
         for (scanned, output) in done.chunks {
@@ -168,12 +170,16 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
     })?;
 
     if input.only.is_none() {
-        void.into_iter().for_each(|index| input.dimensions()[index].note_void());
+        for (index, dimension) in input.dimensions().iter().enumerate() {
+            if !with_sections.contains(&index) {
+                dimension.note_void();
+            }
+        }
     }
     for pos in missing {
         coverage.failed += 1;
-        let message = "A chunk that was asked for is not stored: it has not been generated, or is in another \
-                       dimension. Chunk coordinates are block coordinates divided by 16.";
+        let message = "A chunk that was asked for is not stored: it has not been generated, or is \
+                       in another dimension. Chunk coordinates are block coordinates divided by 16.";
         findings.push(
             Finding::new(Code::ChunkAbsent, message)
                 .at(Place { chunk: Some(pos), ..Place::default() }),
@@ -182,11 +188,11 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
     Ok(coverage)
 }
 
-struct Done<'a, T> {
+struct BatchResult<'a, T> {
     chunks: Vec<(ScannedChunk<'a>, Option<T>)>,
     findings: Vec<Finding>,
     failed: u64,
-    /// The dimensions in which a chunk had any.
+    /// The dimensions in which a chunk had a section.
     with_sections: BTreeSet<usize>,
     bytes_so_far: f64,
 }
@@ -200,16 +206,20 @@ struct Worker<'a, 'v, V> {
 }
 
 impl<'a, V: Visitor> Worker<'a, '_, V> {
-    fn read_batch(
-        &mut self,
-        Batch { tasks, findings, bytes_so_far }: Batch,
-    ) -> Done<'a, V::Output> {
-        let (chunks, failed) = (Vec::with_capacity(tasks.len()), findings.len() as u64);
-        let mut done =
-            Done { chunks, findings, failed, with_sections: BTreeSet::new(), bytes_so_far };
+    fn read_batch(&mut self, batch: Batch) -> BatchResult<'a, V::Output> {
+        let Batch { tasks, findings, failed, bytes_so_far } = batch;
+        let mut done = BatchResult {
+            chunks: Vec::with_capacity(tasks.len()),
+            findings,
+            failed,
+            with_sections: BTreeSet::new(),
+            bytes_so_far,
+        };
         for of_file in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.region, &b.region)) {
             self.reader.read_ahead(&of_file[0].region, of_file.iter().map(|task| task.entry));
-            of_file.iter().for_each(|task| self.read(task, &mut done));
+            for task in of_file {
+                self.read(task, &mut done);
+            }
         }
         self.reader.forget();
         if let Some(last) = done.chunks.iter_mut().rev().find_map(|(_, output)| output.as_mut()) {
@@ -218,7 +228,7 @@ impl<'a, V: Visitor> Worker<'a, '_, V> {
         done
     }
 
-    fn read(&mut self, task: &Task, done: &mut Done<'a, V::Output>) {
+    fn read(&mut self, task: &Task, done: &mut BatchResult<'a, V::Output>) {
         let Self { input, reader, visitor, new_visitor } = self;
         let dimension = &input.dimensions()[task.dimension];
         let mut findings = Vec::new();
@@ -239,16 +249,17 @@ impl<'a, V: Visitor> Worker<'a, '_, V> {
             Some((visit.pos(), visit.record.stored.len(), output))
         });
         let scanned = |pos, stored_bytes| {
-            let (flags, hazard) = Default::default();
             let mut scanned = ScannedChunk {
                 dimension,
                 dimension_index: task.dimension,
                 pos,
                 stored_bytes,
-                flags,
-                hazard,
+                flags: CodeSet::default(),
+                hazard: None,
             };
-            findings.iter().for_each(|finding| scanned.note(finding));
+            for finding in &findings {
+                scanned.note(finding);
+            }
             scanned
         };
         match outcome {

@@ -1,4 +1,5 @@
-//! A walk over everything below a path, for what discovery did not take: nothing is dropped silently.
+//! A walk over everything below a path, to report the region files that discovery did not take and
+//! whatever cannot be read.
 
 use std::path::{Path, PathBuf};
 

@@ -12,22 +12,29 @@ const UNSAVED_SECTORS: usize = 256;
 pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
     let (nbt, stored_bytes) = (visit.record.nbt, visit.record.stored.len());
     let sectors = sectors_for(stored_bytes);
-    let warning = |message| Finding::new(Code::ChunkOversized, message);
-    let finding = match sectors {
-        ..WARN_SECTORS => return,
-        WARN_SECTORS..UNSAVED_SECTORS => warning(
-            "A chunk is close to 256 sectors (1 MiB compressed), where vanilla and Forge silently stop \
-             saving it and players lose work. Move some of what is named here to another chunk.",
-        ),
-        _ if level.features.lifts_packet_limits => warning(
-            "A chunk takes 256 sectors or more. Hodgepodge, which this server has, saves such chunks, \
-             though not on Bukkit hybrids. Without it the game would silently stop saving this one.",
+    if sectors < WARN_SECTORS {
+        return;
+    }
+    let finding = |message| Finding::new(Code::ChunkOversized, message);
+    let finding = if level.features.saves_large_chunks {
+        finding(
+            "A chunk is near or past 256 sectors (1 MiB compressed), where the game silently stops \
+             saving it. This server has Crucible, or a Hodgepodge that saves such chunks, though \
+             not on other Bukkit hybrids.",
         )
-        .harmless(),
-        _ => warning(
-            "A chunk takes 256 sectors or more. Without Hodgepodge or Crucible the game silently stops \
-             saving it, and players lose work. Move some of what is named here to another chunk.",
-        ),
+        .harmless()
+    } else if sectors < UNSAVED_SECTORS {
+        finding(
+            "A chunk is close to 256 sectors (1 MiB compressed), where vanilla and Forge silently \
+             stop saving it and players lose work. Move some of what is named here to another \
+             chunk.",
+        )
+    } else {
+        finding(
+            "A chunk takes 256 sectors or more. Without Hodgepodge 2.4.23 or later, or Crucible, \
+             the game silently stops saving it, and players lose work. Move some of what is named \
+             here to another chunk.",
+        )
     };
     let heaviest = Compound::parse(nbt).map(|root| weigh(root, nbt.len(), 3)).unwrap_or_default();
     let tags = heaviest

@@ -12,9 +12,9 @@ mod tile_size;
 mod unknown_ids;
 mod wire_limits;
 
+pub(crate) use crate::world::loader::{Unloadable, unloadable};
 pub(crate) use entities::is_dropped_item;
 pub(crate) use item_size::check_player as check_player_items;
-pub(crate) use loadable::{Unloadable, unloadable};
 
 use crate::finding::{Finding, Findings};
 use crate::world::{LevelDat, ScannedChunk, Visit};
@@ -46,12 +46,14 @@ impl ChunkFindings {
     /// Runs `checks`, and looks up the chunk's ids.
     pub fn of(visit: &Visit, level: &LevelDat, checks: &[Check]) -> Self {
         let mut findings = Vec::new();
-        checks.iter().for_each(|check| check(visit, level, &mut findings));
+        for check in checks {
+            check(visit, level, &mut findings);
+        }
         Self { findings, unknown: UnknownIds::of(visit, level) }
     }
 }
 
-/// Folds the chunk_findings of a scan's chunks into its findings.
+/// Adds what was found in each chunk to the findings of a scan, and totals the unknown ids.
 #[derive(Default)]
 pub(crate) struct CheckTotals(UnknownTally);
 
@@ -62,7 +64,9 @@ impl CheckTotals {
         chunk_findings: ChunkFindings,
         findings: &mut Findings,
     ) {
-        chunk_findings.findings.iter().for_each(|finding| scanned.note(finding));
+        for finding in &chunk_findings.findings {
+            scanned.note(finding);
+        }
         findings.extend(chunk_findings.findings);
         self.0.record(scanned, chunk_findings.unknown, findings);
     }

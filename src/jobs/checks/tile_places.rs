@@ -46,11 +46,14 @@ fn outside(visit: &Visit, level: &LevelDat, pos: BlockPos) -> Finding {
         pos.z.wrapping_sub(corner.z),
     ]) {
         finding("The server crashes as it loads that chunk.").in_view(Effect::Crash)
-    } else if level.installed("hodgepodge").is_some() {
-        finding("Hodgepodge, which this server has, stops it on that by default.")
+    } else if level.features.rejects_tiles_outside_chunk {
+        finding("This server's Hodgepodge crashes on that by default, as it loads the chunk.")
             .in_view(Effect::Crash)
     } else {
-        finding("The game drops it or puts it on another block; with Hodgepodge, the server would crash.")
-            .with_effect(Effect::LostWork)
+        finding(
+            "The game drops it, or puts it on another block. With Hodgepodge 2.5.4 or later, the \
+             server would crash.",
+        )
+        .with_effect(Effect::LostWork)
     }
 }

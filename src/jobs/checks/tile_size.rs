@@ -2,7 +2,7 @@
 
 use super::wire_limits;
 use crate::finding::{Code, Effect, Finding, Request};
-use crate::nbt::Splice;
+use crate::nbt::{Compound, Splice};
 use crate::support::words::excerpt;
 use crate::world::{LevelDat, Visit};
 
@@ -30,17 +30,17 @@ pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>
         return;
     }
     for tile in visit.chunk.tiles().filter(|tile| !SILENT.iter().any(|id| tile.is(id))) {
-        let [head, body] = tile.nbt.document_parts();
         let excess = if tile.is("MobSpawner") {
-            let mut sent = Splice::new(body);
+            let [_, entries] = tile.nbt.document_parts();
+            let mut sent = Splice::new(entries);
             sent.remove_entry(tile.nbt, "SpawnPotentials");
-            wire_limits::excess([head, &sent.finish()])
+            wire_limits::excess(Compound::checked(&sent.finish()))
         } else {
-            wire_limits::excess([head, body])
+            wire_limits::excess(tile.nbt)
         };
         let Some(excess) = excess else { continue };
-        let result = "If its mod sends all that it saves, players who come into view are kicked, at every \
-                      login. Empty, split or remove it, or put Hodgepodge on both ends.";
+        let result = "If its mod sends all that it saves, players who come into view are kicked, \
+                      at every login. Empty, split or remove it, or put Hodgepodge on both ends.";
         let mut finding =
             wire_limits::finding(Code::TileEntityOversized, level, "A tile entity", result);
         if !level.features.lifts_packet_limits {

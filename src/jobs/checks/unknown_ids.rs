@@ -25,7 +25,7 @@ impl UnknownIds {
     pub fn of(visit: &Visit, level: &LevelDat) -> Self {
         let mut unknown = Self::default();
         let Some(registered) = level.registered_ids() else { return unknown };
-        // A removed mod's stone comes in long runs of one id, so each run is booked once.
+        // A removed mod's stone comes in long runs of one id, so each run is counted at once.
         let mut runs: Vec<(BlockId, u64, BlockPos)> = Vec::new();
         for (y, section) in visit.chunk.sections() {
             registered.find_unknown(section, |index, id| match runs.last_mut() {
@@ -34,7 +34,7 @@ impl UnknownIds {
             });
         }
         for (id, blocks, first) in runs {
-            let key = if level.blocked_ids.binary_search(&id).is_ok() {
+            let key = if level.ids.is_blocked(id.0 as i32) {
                 UnknownId::Removed(id)
             } else {
                 UnknownId::Unexplained(id)

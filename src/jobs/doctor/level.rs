@@ -1,9 +1,10 @@
-//! `level.dat` and its id map: whether the server starts.
+//! `level.dat` and its id map: whether the server starts, and with which ids.
 
-use crate::finding::{Code, Effect, Finding, Place};
+use crate::finding::{Code, Effect, Finding, Place, Request};
 use crate::store::StorePath;
+use crate::store::sniff::GZIP_SIGNATURE;
 use crate::support::words::excerpt;
-use crate::world::{Conflict, LevelDat, World, read_document};
+use crate::world::{Conflict, LevelDat, Shift, World, read_gzipped_document, unreadable_level};
 
 /// What the game makes of a `level.dat`, or of a copy.
 #[derive(Debug)]
@@ -16,77 +17,154 @@ pub(crate) enum LevelState {
 }
 
 pub(crate) fn level_state(file: &StorePath) -> LevelState {
-    if file.is_missing() {
-        return LevelState::Missing;
+    match LevelFile::read(file) {
+        Ok(file) => file.state,
+        Err(_) => LevelState::Unreadable("it cannot be opened here".into()),
     }
-    match read_document(file, LevelDat::parse) {
-        Ok(level) => state_of(&level),
-        Err(damage) => LevelState::Unreadable(damage.to_string()),
+}
+
+struct LevelFile {
+    state: LevelState,
+    /// Empty unless it could be parsed.
+    level: LevelDat,
+}
+
+impl LevelFile {
+    /// The error is the finding for a file that could not be opened, and so has no state.
+    fn read(file: &StorePath) -> Result<Self, Box<Finding>> {
+        let state = match read_gzipped_document(file, LevelDat::parse) {
+            Ok(level) => return Ok(Self { state: state_of(&level), level }),
+            Err(_) if file.is_missing() => LevelState::Missing,
+            Err(damage) if damage.is_unchecked() => {
+                return Err(unreadable_level(file, &damage).into());
+            }
+            Err(damage) => LevelState::Unreadable(damage.to_string()),
+        };
+        Ok(Self { state, level: LevelDat::default() })
     }
 }
 
 fn state_of(level: &LevelDat) -> LevelState {
-    match level.ids.conflicts() {
-        _ if level.has_rejected_string => {
-            LevelState::Unreadable("it has a string that Java cannot read".into())
+    if let Some(tag) = &level.rejected_tag
+        && !level.is_after_1_7
+    {
+        return LevelState::Unreadable(tag.to_string());
+    }
+    if !level.has_data {
+        return LevelState::Unreadable("it has no Data tag".into());
+    }
+    let conflicts = level.ids.conflicts();
+    if conflicts.is_empty() { LevelState::Sound } else { LevelState::BrokenIds(conflicts) }
+}
+
+/// `level` is the world's own as the cache has it, which spares reading a sound one again.
+pub(super) fn check(world: &World, level: &LevelDat) -> Vec<Finding> {
+    check_or_fail_to_open(world, level).unwrap_or_else(|not_checked| vec![*not_checked])
+}
+
+fn check_or_fail_to_open(world: &World, level: &LevelDat) -> Result<Vec<Finding>, Box<Finding>> {
+    let file = world.level_file();
+    let state = if level.has_data && starts_as_gzip(&file) {
+        state_of(level)
+    } else {
+        LevelFile::read(&file)?.state
+    };
+    let old = LevelFile::read(&world.old_level_file())?;
+    let place = |detail: &str| Place::in_file(file.path()).with_detail(detail);
+    let mut findings = Vec::new();
+    match state {
+        LevelState::Sound => {}
+        LevelState::Missing if !has_been_played(world) => return Ok(findings),
+        LevelState::Missing => return Ok(vec![damaged(&old.state).at(place("it is missing"))]),
+        LevelState::Unreadable(cause) => return Ok(vec![damaged(&old.state).at(place(&cause))]),
+        LevelState::BrokenIds(conflicts) => {
+            let finding = broken_ids(world, &old);
+            for conflict in &conflicts {
+                findings.push(finding.clone().at(place(&describe(conflict))));
+            }
         }
-        _ if !level.has_data => LevelState::Unreadable("it has no Data tag".into()),
-        conflicts if conflicts.is_empty() => LevelState::Sound,
-        conflicts => LevelState::BrokenIds(conflicts),
+    }
+    for Shift { kind, name, id, earlier_id } in level.ids.shifted_since(&old.level.ids) {
+        let message = "Blocks or items have other ids in level.dat than in level.dat_old, and \
+                       Forge never changes an id by itself. What is stored under the earlier ids \
+                       will load as something else, unless the world was converted on purpose. \
+                       The next save overwrites level.dat_old, so copy that file now.";
+        let detail = format!("the {kind} {} had id {earlier_id}, and has {id}", excerpt(&name));
+        let request = Request::IdsFrom(world.old_level_file().path().into());
+        findings
+            .push(Finding::new(Code::IdMapShifted, message).at(place(&detail).mended_by(request)));
+    }
+    Ok(findings)
+}
+
+fn starts_as_gzip(file: &StorePath) -> bool {
+    let start = file.open().and_then(|contents| contents.read_up_to(0, GZIP_SIGNATURE.len()));
+    start.is_ok_and(|start| start == GZIP_SIGNATURE)
+}
+
+/// Without any of these, it is only some region files that were copied out of a world.
+fn has_been_played(world: &World) -> bool {
+    let signs = ["level.dat_old", "playerdata", "session.lock"];
+    signs.iter().any(|name| !world.folder.join(name).is_missing())
+}
+
+fn damaged(old: &LevelState) -> Finding {
+    let finding =
+        |rest| Finding::new(Code::LevelDamaged, format!("level.dat cannot be read. {rest}"));
+    match old {
+        LevelState::Sound => finding(
+            "The game goes on from level.dat_old, which is sound, without asking. The time, the \
+             game rules and a single player's inventory go back to that save.",
+        ),
+        LevelState::BrokenIds(_) => finding(
+            "The game goes on from level.dat_old, whose id map is broken, and Forge then refuses \
+             to start. Take level.dat from a backup.",
+        )
+        .with_effect(Effect::NoStart),
+        LevelState::Missing | LevelState::Unreadable(_) => finding(
+            "There is no sound level.dat_old either, so the game begins with a new seed and new \
+             ids, which can turn modded blocks into others. Take level.dat from a backup before \
+             the server starts.",
+        ),
     }
 }
 
-/// `level` is what has been read of the world's.
-pub(super) fn check(world: &World, level: &LevelDat) -> Vec<Finding> {
-    let (file, old) = (world.level_file(), world.old_level_file());
-    let place = || Place::in_file(file.path());
-    let damaged = |cause: &str| {
-        let finding =
-            |rest| Finding::new(Code::LevelDamaged, format!("level.dat cannot be read. {rest}"));
-        let finding = match level_state(&old) {
-            LevelState::Sound => finding(
-                "Forge does not start until you confirm that it may use level.dat_old, which is sound.",
-            ),
-            LevelState::BrokenIds(_) => finding(
-                "Forge asks to use level.dat_old, whose id map is broken, and then refuses to start. Take \
-                 level.dat from a backup.",
-            ),
-            LevelState::Missing | LevelState::Unreadable(_) => finding(
-                "There is no sound level.dat_old either, so the game would begin with a new seed and new \
-                 ids, which can turn modded blocks into others. Take level.dat from a backup before it runs.",
-            )
-            .with_effect(Effect::LostWork),
-        };
-        vec![finding.at(place().with_detail(cause))]
+fn broken_ids(world: &World, old: &LevelFile) -> Finding {
+    let way_out = match sound_map(world, old) {
+        Some(file) => format!("There is a sound map in {file}."),
+        None => {
+            "There is no sound map in level.dat_old or a dimension's folder; a backup may have \
+                 one."
+                .into()
+        }
     };
-    match if level.has_data { state_of(level) } else { level_state(&file) } {
-        LevelState::Sound => Vec::new(),
-        LevelState::Missing if old.is_missing() => Vec::new(),
-        LevelState::Missing => damaged("it is missing"),
-        LevelState::Unreadable(cause) => damaged(&cause),
-        LevelState::BrokenIds(conflicts) => {
-            let way_out = match level_state(&old) {
-                LevelState::Sound => "level.dat_old is sound, and can take its place.",
-                _ => "There is no sound level.dat_old; take level.dat from a backup.",
-            };
-            let message = format!(
-                "The id map has ids that Forge cannot give out. With those blocks or items installed, it \
-                 stops with \"this save is NOT loadable\". {way_out}"
-            );
-            let finding = |conflict| {
-                Finding::new(Code::IdMapBroken, &message)
-                    .at(place().with_detail(describe(conflict)))
-            };
-            conflicts.iter().map(finding).collect()
+    let message = format!(
+        "The id map has ids that Forge cannot give out. With those blocks or items installed, it \
+         stops with \"this save is NOT loadable\". {way_out}"
+    );
+    Finding::new(Code::IdMapBroken, message)
+}
+
+/// The name of a file of the world that has one. Some servers keep a `level.dat` for each dimension.
+fn sound_map(world: &World, old: &LevelFile) -> Option<String> {
+    let is_sound =
+        |file: &LevelFile| matches!(file.state, LevelState::Sound) && file.level.has_id_map;
+    if is_sound(old) {
+        return Some("level.dat_old".into());
+    }
+    for folder in world.folder.subfolders() {
+        if LevelFile::read(&folder.join("level.dat")).is_ok_and(|file| is_sound(&file)) {
+            return Some(format!("{}/level.dat", excerpt(&folder.name())));
         }
     }
+    None
 }
 
 fn describe(Conflict { kind, id, name, taken_by }: &Conflict) -> String {
+    let name = excerpt(name);
     match taken_by {
-        Some(other) => {
-            format!("the {kind}s {} and {} both have id {id}", excerpt(other), excerpt(name))
-        }
-        None => format!("the {kind} {} has id {id}", excerpt(name)),
+        Some(other) => format!("the {kind}s {} and {name} both have id {id}", excerpt(other)),
+        None if *id < 0 => format!("the {kind} {name} has id {id}"),
+        None => format!("the {kind} {name} has id {id}, which level.dat also lists as blocked"),
     }
 }

@@ -1,17 +1,27 @@
 //! Will this world start, crash, kick or lose work? Nothing is encoded.
 
+mod crash;
+mod crash_report;
+mod files;
 mod level;
 mod players;
+mod regions;
 mod verdict;
 
 use super::checks::{self, CheckTotals, ChunkFindings};
 use super::ranking::{ChunkRecord, Load, Weight};
 use crate::chunk::BlockPos;
 use crate::finding::{Code, Finding, Findings, Level, Place};
+use crate::region::Region;
 use crate::support::Workers;
-use crate::world::{Coverage, Input, PerWorld, Visit, World, scan};
-use players::{Hazards, Roster};
+use crate::support::words::count;
+use crate::world::{Coverage, Dimension, Input, PerWorld, ScannedChunk};
+use crate::world::{Visit, Visitor, World, scan};
+use files::FileCounts;
+use players::{HarmfulChunks, SavedPlayers};
 
+pub(crate) use crash::explain_crash;
+pub(crate) use crash_report::CrashReport;
 pub(crate) use level::{LevelState, level_state};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
@@ -24,8 +34,13 @@ pub struct Diagnosis {
     pub chunks: u64,
     /// How many players' files were read.
     pub players: u64,
-    /// Everything worth saying: what stops the server first, and then crashes, lost work, kicks and lag.
+    /// How many of the world's other files, the game's and those of mods, were checked.
+    pub other_files: u64,
+    /// Everything worth saying: what stops the server first, then crashes, lost work, kicks and lag.
     pub findings: Vec<Finding>,
+    /// What the input left out, each in a few words, such as a missing `level.dat`. The wording is
+    /// not stable. What could not be opened is a finding instead, [`Code::NotChecked`].
+    pub not_checked: Vec<String>,
     pub(crate) coverage: Coverage,
     /// How many `level.dat` files were looked at.
     pub(crate) levels: usize,
@@ -35,7 +50,19 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Whether nothing could be read, and not for damage: the input is another kind of file or world.
+    /// One sentence: the worst thing that will happen and where, or else what was and was not
+    /// checked. The wording is not stable.
+    pub fn verdict(&self) -> String {
+        verdict(self, &self.findings)
+    }
+
+    /// Whether chunks were read, everything could be opened, and no finding is an error or a warning.
+    pub fn is_all_clear(&self) -> bool {
+        self.chunks > 0 && self.findings.iter().all(|finding| finding.level == Level::Note)
+    }
+
+    /// Whether nothing could be read because the input is some other kind of file or world, as
+    /// opposed to a damaged one.
     pub(crate) fn has_no_subject(&self) -> bool {
         let is_damage = |finding: &Finding| match finding.code {
             Code::ChunkDamaged => finding.places.iter().any(|place| place.chunk.is_some()),
@@ -60,7 +87,7 @@ struct WorldFiles {
     findings: Vec<Finding>,
     has_level: bool,
     spawn: Option<BlockPos>,
-    roster: Roster,
+    players: SavedPlayers,
 }
 
 impl WorldFiles {
@@ -70,8 +97,35 @@ impl WorldFiles {
             findings: level::check(world, &level),
             has_level: !world.level_file().is_missing(),
             spawn: level.spawn,
-            roster: Roster::read(world, &level),
+            players: SavedPlayers::read(world, &level),
         }
+    }
+}
+
+/// One thread's part of the scan.
+struct ChunkChecker<'a> {
+    world_files: &'a PerWorld<'a, WorldFiles>,
+    focus: Focus<'a>,
+}
+
+impl Visitor for ChunkChecker<'_> {
+    type Output = (ChunkFindings, Load);
+
+    fn visit(&mut self, visit: &Visit) -> Self::Output {
+        // Now, while this world's `level.dat` is in the cache, and other threads have work.
+        if let Some(world) = visit.dimension.world() {
+            self.world_files.get_or_init(Some(world), || WorldFiles::check(world));
+        }
+        let load = if self.focus.counts_items {
+            Load::with_items(visit.chunk)
+        } else {
+            Load::of(visit.chunk)
+        };
+        (ChunkFindings::of(visit, &visit.dimension.level(), checks::ALL), load)
+    }
+
+    fn check_region(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
+        regions::check(dimension, region, findings);
     }
 }
 
@@ -96,77 +150,119 @@ pub(crate) fn doctor_each<'a>(
     mut observe: impl FnMut(ChunkRecord<'a>),
 ) -> Diagnosis {
     let world_files = PerWorld::new(input);
-    let files_of = |world| world_files.get_or_init(Some(world), || WorldFiles::check(world));
-    let (mut findings, mut chart, mut hazards) =
-        (Findings::new(workers), CheckTotals::default(), Hazards::default());
-    let visitor = || {
-        |visit: &Visit| {
-            visit
-                .dimension
-                .world()
-                .map(|world| world_files.get_or_init(Some(world), || WorldFiles::check(world)));
-            let load = if focus.counts_items {
-                Load::with_items(visit.chunk)
-            } else {
-                Load::of(visit.chunk)
-            };
-            (ChunkFindings::of(visit, &visit.dimension.level(), checks::ALL), load)
-        }
-    };
+    let mut findings = Findings::new(workers);
+    let mut totals = CheckTotals::default();
+    let mut harmful_chunks = HarmfulChunks::default();
+    let visitor = || ChunkChecker { world_files: &world_files, focus };
     let coverage = scan(input, workers, &mut findings, visitor, |mut scanned, seen, findings| {
         let (chunk_findings, load) = seen.unzip();
-        chart.record(&mut scanned, chunk_findings.unwrap_or_default(), findings);
-        hazards.add(&scanned);
+        totals.record(&mut scanned, chunk_findings.unwrap_or_default(), findings);
+        harmful_chunks.add(&scanned);
         observe(ChunkRecord::new(scanned, load));
     });
-    chart.finish(&mut findings);
+    totals.finish(&mut findings);
 
     let mut diagnosis = Diagnosis {
         chunks: coverage.read,
         players: 0,
+        other_files: 0,
         findings: Vec::new(),
+        not_checked: Vec::new(),
         coverage,
         levels: 0,
         whereabouts: Vec::new(),
         fatal_spawn_chunk: None,
     };
+    let mut file_counts = FileCounts::default();
     for world in input.worlds() {
-        let home = files_of(world);
+        let checked = world_files.get_or_init(Some(world), || WorldFiles::check(world));
         if focus.player.is_none() {
-            findings.extend(home.findings.iter().cloned());
-            diagnosis.levels += usize::from(home.has_level);
-            let in_spawn = home.spawn.and_then(|spawn| hazards.crash_in_spawn(input, world, spawn));
-            diagnosis.fatal_spawn_chunk = diagnosis.fatal_spawn_chunk.take().or(in_spawn);
+            findings.extend(checked.findings.iter().cloned());
+            diagnosis.levels += usize::from(checked.has_level);
+            if diagnosis.fatal_spawn_chunk.is_none()
+                && let Some(spawn) = checked.spawn
+            {
+                diagnosis.fatal_spawn_chunk = harmful_chunks.crash_in_spawn(input, world, spawn);
+            }
         }
-        let seen = home.roster.report(input, world, focus.player, &hazards, &mut findings);
-        diagnosis.players += seen.len() as u64;
-        diagnosis.whereabouts.extend(seen);
+        if input.is_whole {
+            files::check(world, workers, &mut file_counts, &mut findings);
+        }
+        let players = &checked.players;
+        players.report(
+            (input, world),
+            focus.player,
+            &harmful_chunks,
+            &mut diagnosis,
+            &mut findings,
+        );
     }
+    diagnosis.other_files = file_counts.checked;
     diagnosis.findings = findings.finish();
     for finding in &mut diagnosis.findings {
-        finding.level = level_here(finding.code, finding.level);
+        // Other jobs go by a misplaced chunk's slot and come to no harm. The game does not.
+        if finding.code == Code::ChunkMisplaced && finding.effect.is_some() {
+            finding.level = Level::Error;
+        }
     }
     order(&mut diagnosis.findings);
+    diagnosis.not_checked = left_out(&diagnosis, input, focus, file_counts);
     diagnosis
 }
 
-/// Other jobs go by a misplaced chunk's slot and come to no harm. The game does not.
+/// Whether `doctor` counts a finding of this chunk as an error.
+pub(crate) fn is_error_in(scanned: &ScannedChunk, code: Code) -> bool {
+    if code == Code::ChunkMisplaced {
+        return !scanned.dimension.level().features.relocates_misplaced_chunks;
+    }
+    code.level() == Level::Error
+}
+
 pub(crate) fn level_here(code: Code, usual: Level) -> Level {
     if code == Code::ChunkMisplaced { Level::Error } else { usual }
 }
 
+/// What a reader of the verdict would otherwise take to have been checked.
+fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCounts) -> Vec<String> {
+    let mut parts = Vec::new();
+    if focus.player.is_some() {
+        parts.push("level.dat, and all that this player does not meet on login".into());
+    } else {
+        let without_level = input.worlds().count().max(1).saturating_sub(diagnosis.levels);
+        if without_level > 0 && diagnosis.levels == 0 {
+            parts.push("the id map, as there is no level.dat".into());
+        } else if without_level > 0 {
+            parts.push(format!(
+                "the id map of {} without a level.dat",
+                count(without_level, "world")
+            ));
+        }
+        if !input.is_whole {
+            parts.push("the rest of the world, as only a part of it was given".into());
+        }
+    }
+    let elsewhere = diagnosis.whereabouts.iter().filter(|at| at.dimension.is_none()).count();
+    if elsewhere > 0 && (input.is_whole || focus.player.is_some()) {
+        let players = count(elsewhere, "player");
+        parts.push(format!("the chunks around {players} in a dimension whose folder is not known"));
+    }
+    if diagnosis.findings.iter().any(|finding| finding.code == Code::FilesSkipped) {
+        parts.push("the region files that were left alone".into());
+    }
+    if files.too_large > 0 {
+        parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
+    }
+    parts
+}
+
 /// For each row of a ranking, the commonest of what it counts. Only these chunks are read for it.
 pub(crate) fn commonest_in(records: &[ChunkRecord], weight: Weight) -> Vec<Option<(String, u64)>> {
-    let commonest = |record: &ChunkRecord| {
-        let dimension = record.scanned.dimension;
-        let count = |visit: &Visit| weight.commonest(visit.chunk, &dimension.level());
-        // The scan has reported what is wrong with it.
-        dimension
-            .reader()
-            .visit(record.scanned.pos, &mut Vec::new(), count)
-            .ok()
-            .flatten()
-            .flatten()
-    };
-    records.iter().map(commonest).collect()
+    let mut commonest = Vec::new();
+    for ChunkRecord { scanned, .. } in records {
+        let count = |visit: &Visit| weight.commonest(visit.chunk, &scanned.dimension.level());
+        // The scan has reported what is wrong with a chunk that cannot be read.
+        let counted = scanned.dimension.reader().visit(scanned.pos, &mut Vec::new(), count);
+        commonest.push(if let Ok(Some(counted)) = counted { counted } else { None });
+    }
+    commonest
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Diagnosis;
 use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Findings, Place};
 use crate::jobs::JobError;
 use crate::jobs::checks::check_player_items;
-use crate::support::words::{count, list, nearest};
+use crate::nbt::Tag;
+use crate::support::words::{count, excerpt, list, nearest};
 use crate::world::{Input, LevelDat, Player, ScannedChunk, World};
 
 /// A server loads 25 x 25 chunks around the spawn point as it starts.
@@ -27,7 +29,7 @@ pub(crate) struct Whereabouts {
 }
 
 /// The players of one world.
-pub(super) struct Roster {
+pub(super) struct SavedPlayers {
     entries: Vec<SavedPlayer>,
     /// About the files beside the world.
     findings: Vec<Finding>,
@@ -36,12 +38,13 @@ pub(super) struct Roster {
 
 struct SavedPlayer {
     player: Player,
-    /// Their dimension and position, unless their file cannot be read.
+    is_readable: bool,
+    /// Their dimension and position, unless that cannot be read or is not a number.
     saved_at: Option<(i32, BlockPos)>,
     findings: Vec<Finding>,
 }
 
-impl Roster {
+impl SavedPlayers {
     pub fn read(world: &World, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
         let players = world.players(level, &mut findings);
@@ -61,22 +64,22 @@ impl Roster {
         }
     }
 
-    /// Adds the findings of everyone, or of the one who is `wanted`, and says where they are.
+    /// Adds everyone, or the one who is `wanted`, to a diagnosis and its findings.
     pub fn report(
         &self,
-        input: &Input,
-        world: &World,
+        (input, world): (&Input, &World),
         wanted: Option<&str>,
-        hazards: &Hazards,
+        harmful_chunks: &HarmfulChunks,
+        diagnosis: &mut Diagnosis,
         findings: &mut Findings,
-    ) -> Vec<Whereabouts> {
+    ) {
         findings.extend_once(self.findings.iter().cloned());
-        let mut whereabouts = Vec::new();
         for entry in &self.entries {
             if wanted.is_some_and(|wanted| !entry.player.is_called(wanted)) {
                 continue;
             }
             findings.extend(entry.findings.iter().cloned());
+            diagnosis.players += u64::from(entry.is_readable);
             let Some((dimension_id, pos)) = entry.saved_at else { continue };
             let index = match wanted {
                 // The input has been narrowed to their dimension.
@@ -90,14 +93,13 @@ impl Roster {
                 pos,
                 view_distance: self.view_distance,
             };
-            findings.extend(
-                index
-                    .and_then(|index| hazards.worst_near(index, pos, at.view_distance))
-                    .map(|hazard| at_risk(&at, hazard)),
-            );
-            whereabouts.push(at);
+            if let Some(index) = index
+                && let Some(chunk) = harmful_chunks.worst_near(index, pos, at.view_distance)
+            {
+                findings.push(at_risk(&at, chunk));
+            }
+            diagnosis.whereabouts.push(at);
         }
-        whereabouts
     }
 }
 
@@ -105,18 +107,47 @@ impl SavedPlayer {
     fn read(player: Player, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
         let read = player.read(|root| {
-            check_player_items(root, player.label(), level, &player.place(), &mut findings);
-            (root.int("Dimension").unwrap_or(0), ChunkObject::entity(root).pos())
+            check_player_items(&player, root, level, &mut findings);
+            let entity = ChunkObject::entity(root);
+            findings.extend(stuck(&player, &entity));
+            entity.is_finite().then(|| (root.int("Dimension").unwrap_or(0), entity.pos()))
         });
-        let saved_at = read.inspect_err(|damage| findings.push(player.finding(damage))).ok();
-        Self { player, saved_at, findings }
+        match read {
+            Ok(saved_at) => Self { player, is_readable: true, saved_at, findings },
+            Err(damage) => {
+                findings.push(player.finding(&damage));
+                Self { player, is_readable: false, saved_at: None, findings }
+            }
+        }
     }
 }
 
-fn at_risk(at: &Whereabouts, Hazard { effect, code, pos }: Hazard) -> Finding {
-    let result = match effect {
-        Effect::Kick => "can kick them at every login",
-        _ => "can crash the server when they log in",
+fn stuck(player: &Player, entity: &ChunkObject) -> Option<Finding> {
+    let mut causes = Vec::new();
+    if !entity.is_finite() {
+        let [x, y, z] = entity.exact;
+        causes.push(excerpt(&format!("their position is {x:.1} {y:.1} {z:.1}")));
+    }
+    // 1.7.10 keeps the exact health in `HealF`, and later versions in `Health`.
+    if let Some(Tag::Float(health)) = entity.nbt.get("HealF").or(entity.nbt.get("Health"))
+        && !health.is_finite()
+    {
+        causes.push(format!("their health is {health}"));
+    }
+    if causes.is_empty() {
+        return None;
+    }
+    let message = "A player's position or health is not a finite number. The game loads that as it \
+                   is, so logging in again does not help them.";
+    let place = player.place().with_detail(format_args!("{}: {}", player.label(), list(causes)));
+    Some(Finding::new(Code::PlayerStuck, message).at(place))
+}
+
+fn at_risk(at: &Whereabouts, HarmfulChunk { effect, code, pos }: HarmfulChunk) -> Finding {
+    let result = if effect == Effect::Kick {
+        "can kick them at every login"
+    } else {
+        "can crash the server when they log in"
     };
     let message =
         format!("A player is saved within view of a chunk that {result}. Mend that chunk first.");
@@ -126,7 +157,7 @@ fn at_risk(at: &Whereabouts, Hazard { effect, code, pos }: Hazard) -> Finding {
 }
 
 #[derive(Clone, Copy)]
-struct Hazard {
+struct HarmfulChunk {
     effect: Effect,
     code: Code,
     pos: ChunkPos,
@@ -134,14 +165,14 @@ struct Hazard {
 
 /// The chunks that crash or kick, by the index of their dimension.
 #[derive(Default)]
-pub(super) struct Hazards(BTreeMap<(usize, ChunkPos), Hazard>);
+pub(super) struct HarmfulChunks(BTreeMap<(usize, ChunkPos), HarmfulChunk>);
 
-impl Hazards {
+impl HarmfulChunks {
     pub fn add(&mut self, scanned: &ScannedChunk) {
         if let Some((effect, code)) = scanned.hazard {
             self.0.insert(
                 (scanned.dimension_index, scanned.pos),
-                Hazard { effect, code, pos: scanned.pos },
+                HarmfulChunk { effect, code, pos: scanned.pos },
             );
         }
     }
@@ -154,7 +185,7 @@ impl Hazards {
         Some(input.dimensions()[index].place(Some(hazard.pos)).with_detail(hazard.code))
     }
 
-    fn worst_near(&self, dimension: usize, centre: BlockPos, radius: u8) -> Option<Hazard> {
+    fn worst_near(&self, dimension: usize, centre: BlockPos, radius: u8) -> Option<HarmfulChunk> {
         if self.0.is_empty() {
             return None;
         }

@@ -4,71 +4,106 @@ use std::cmp::Reverse;
 
 use super::Diagnosis;
 use crate::finding::{Code, Effect, Finding, Level, Place};
-use crate::support::words::count;
+use crate::support::words::{count, list};
 
-/// By what will happen, and notes last.
+/// What was not checked comes first, then the answer to a crash report, then the rest by what will
+/// happen, and notes last.
 pub(crate) fn order(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| {
-        let is_note = finding.level == Level::Note;
-        (
-            is_note,
-            finding.effect.is_none(),
-            finding.effect,
-            Reverse(finding.level),
-            finding.code as u8,
-        )
+        let group = match finding.code {
+            Code::NotChecked => 0,
+            Code::CrashCause => 1,
+            _ if finding.level == Level::Note => 4,
+            _ if finding.effect.is_none() => 3,
+            _ => 2,
+        };
+        (group, finding.effect, Reverse(finding.level), finding.code as usize)
     });
 }
 
 /// The worst thing that will happen, and where. `findings` are those that count, in order.
 pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     let Some(worst) = findings.first().filter(|finding| finding.level > Level::Note) else {
-        return format!(
-            "Nothing was found that stops the server, crashes it, kicks or loses work, in {}.",
-            checked(diagnosis)
-        );
+        return without_harm(diagnosis, findings);
     };
+    let place = match worst.places.first() {
+        Some(place) => format!(" ({})", Place { detail: None, ..place.clone() }),
+        None => String::new(),
+    };
+    if worst.code == Code::NotChecked {
+        let what = if worst.count == 1 { "a file or folder" } else { "files or folders" };
+        return format!("Not checked, so there is no verdict: {what} cannot be opened{place}.");
+    }
     if let Some(place) = &diagnosis.fatal_spawn_chunk
         && worst.effect == Some(Effect::Crash)
+        && worst.code != Code::CrashCause
     {
         return format!(
             "The server will crash as it starts, on one of its spawn chunks ({place})."
         );
     }
-    let result = match (worst.code, worst.effect) {
-        (Code::ChunkUnsupported, _) => "This is no world that 1.7.10 can load",
-        (Code::ChunkDamaged, _) if worst.places.iter().all(|place| place.chunk.is_none()) => {
-            match worst.places.iter().any(|place| place.dimension.is_some()) {
-                true => "Part of the world is missing",
-                false => "Part of the world may be missing",
-            }
-        }
-        (Code::TileEntityOversized | Code::PlayerAtRisk, Some(Effect::Kick)) => {
-            "Players may be kicked"
-        }
-        (Code::ChunkOversized, _) => "Work may be lost",
-        (_, Some(Effect::NoStart)) => "The server will not start",
-        (_, Some(Effect::Crash)) => "The server will crash",
-        (_, Some(Effect::CrashOrLostWork)) => "The server will crash or lose a chunk",
-        (_, Some(Effect::LostWork)) => "Work will be lost",
-        (_, Some(Effect::Kick)) => "A player will be kicked",
-        (_, Some(Effect::Lag)) => "The server may lag",
-        (_, None) => "The server will run, with a flaw",
+    let phrase = worst.code.harm().map_or(worst.code.name(), |harm| harm.phrase);
+    format!("{}: {phrase}{place}.", consequence(worst))
+}
+
+fn consequence(finding: &Finding) -> &'static str {
+    // For a whole file or folder that cannot be read, what the game does is not known.
+    if finding.code == Code::ChunkDamaged && finding.places.iter().all(|at| at.chunk.is_none()) {
+        return "Part of the world may be missing";
+    }
+    let (certain, uncertain) = match finding.effect {
+        Some(Effect::NoStart) => ("The server will not start", "The server may not start"),
+        Some(Effect::Crash) => ("The server will crash", "The server may crash"),
+        Some(Effect::LostWork) => ("Work will be lost", "Work may be lost"),
+        Some(Effect::Unplayable) => ("Play will be broken", "Play may be broken"),
+        Some(Effect::Kick) => ("A player will be kicked", "Players may be kicked"),
+        Some(Effect::Lag) => ("The server will lag", "The server may lag"),
+        None if finding.level == Level::Error => return "The world has an error",
+        None => return "The server will run, with a flaw",
     };
-    let place = worst.places.first().map(|place| Place { detail: None, ..place.clone() });
-    format!(
-        "{result}: {}{}.",
-        worst.code.harm().map_or(worst.code.name(), |harm| harm.phrase),
-        place.map_or(String::new(), |place| format!(" ({place})"))
-    )
+    if finding.code.harm().is_none_or(|harm| harm.is_certain) { certain } else { uncertain }
+}
+
+/// The all-clear, unless no chunk was read. Either way it says what was left out.
+fn without_harm(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
+    let mut sentence = if diagnosis.chunks == 0 {
+        format!("No chunk was found, so there is no verdict; it read {}", checked(diagnosis))
+    } else {
+        format!(
+            "Nothing was found that stops the server, crashes it, kicks or loses work, in {}",
+            checked(diagnosis)
+        )
+    };
+    if findings.iter().any(|finding| finding.code == Code::CrashUnexplained) {
+        sentence += ", and the crash report points at nothing there";
+    }
+    let mut silenced = Vec::new();
+    for finding in diagnosis.findings.iter().filter(|finding| finding.level > Level::Note) {
+        if !silenced.contains(&finding.code) {
+            silenced.push(finding.code);
+        }
+    }
+    if !silenced.is_empty() {
+        sentence += &format!(", apart from what was silenced ({})", list(silenced));
+    }
+    if !diagnosis.not_checked.is_empty() {
+        sentence += &format!("; not checked: {}", diagnosis.not_checked.join("; "));
+    }
+    sentence + "."
 }
 
 fn checked(diagnosis: &Diagnosis) -> String {
-    let things =
-        format!("{} and {}", count(diagnosis.chunks, "chunk"), count(diagnosis.players, "player"));
+    let mut parts = Vec::new();
     match diagnosis.levels {
-        0 => things,
-        1 => format!("level.dat, {things}"),
-        levels => format!("{levels} level.dat files, {things}"),
+        0 => {}
+        1 => parts.push("level.dat".into()),
+        levels => parts.push(format!("{levels} level.dat files")),
     }
+    parts.push(count(diagnosis.chunks, "chunk"));
+    parts.push(count(diagnosis.players, "player"));
+    if diagnosis.other_files > 0 {
+        parts.push(count(diagnosis.other_files, "other file"));
+    }
+    let last = parts.pop().unwrap_or_default();
+    format!("{} and {last}", list(parts))
 }

@@ -1,0 +1,127 @@
+//! The files of a world besides its regions, `level.dat` and its players' saves: the game's, such
+//! as `data/villages.dat`, and those of mods.
+//!
+//! Their formats are not known, and sound ones may be empty or hold anything. So only what no
+//! program means to write counts as damage.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use flate2::bufread::GzDecoder;
+use rustc_hash::FxHashSet;
+
+use super::files::{looks_like_region, set_aside};
+use super::loader::{ReadFailure, read_failure};
+use super::{Player, World};
+use crate::region::MAX_INFLATED_BYTES;
+use crate::store::StorePath;
+use crate::store::sniff::GZIP_SIGNATURE;
+
+/// Some mods write a few zeros on purpose. This many are what a crash of the machine leaves.
+const LEAST_ZEROED_BYTES: u64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum FileDamage {
+    #[error("it starts as gzip, and is cut off")]
+    CutOff,
+    #[error("it starts as gzip, and does not inflate or fails its checksum")]
+    Invalid,
+    #[error("it holds nothing but zeros")]
+    Zeroed,
+    /// Of `forcedchunks.dat`.
+    #[error("it is not the uncompressed NBT that Forge reads")]
+    Tickets(ReadFailure),
+}
+
+impl World {
+    /// In the order of their paths. Backups, hidden folders and the copies that the game makes as
+    /// it saves are left out, since nothing reads them.
+    pub fn other_files(&self) -> Vec<StorePath> {
+        let players_folder = self.players_folder();
+        let level_file = self.level_file();
+        let mut files = Vec::new();
+        // A link to a folder above the world would bring in everything beside it.
+        let mut visited: FxHashSet<_> =
+            self.folder.resolved().ancestors().skip(1).map(Into::into).collect();
+        let mut waiting = vec![self.folder.clone()];
+        while let Some(folder) = waiting.pop() {
+            if !visited.insert(folder.resolved()) {
+                continue;
+            }
+            let holds_players = folder.path() == players_folder.path();
+            // The sweep reports a folder that cannot be listed, and a dangling link.
+            for child in folder.children().unwrap_or_default() {
+                let (name, path) = (child.location.name(), child.location);
+                if !child.is_plain_file && path.is_folder() {
+                    if set_aside(&name).is_none() {
+                        waiting.push(path);
+                    }
+                    continue;
+                }
+                let is_checked_elsewhere = looks_like_region(&name)
+                    || path.path() == level_file.path()
+                    || (holds_players && Player::of_file(path.clone()).is_some());
+                let is_spare_copy = name == "level.dat_old" || name.ends_with(".tmp");
+                let is_file = child.is_plain_file || path.is_file();
+                if is_file && !is_checked_elsewhere && !is_spare_copy {
+                    files.push(path);
+                }
+            }
+        }
+        files.sort_by(|a, b| a.path().cmp(b.path()));
+        files
+    }
+}
+
+/// What is wrong with one of [`World::other_files`], if anything. Most are judged by their first
+/// bytes. One that inflates past the limit is an error of the kind `FileTooLarge`.
+pub(crate) fn file_damage(file: &StorePath) -> io::Result<Option<FileDamage>> {
+    if file.name() == "forcedchunks.dat" {
+        return Ok(read_failure(&file.read(MAX_INFLATED_BYTES)?).map(FileDamage::Tickets));
+    }
+    damage_in(BufReader::new(file.open()?.into_reader()))
+}
+
+fn damage_in(mut contents: impl BufRead) -> io::Result<Option<FileDamage>> {
+    if contents.fill_buf()?.starts_with(GZIP_SIGNATURE) {
+        let limit_bytes = MAX_INFLATED_BYTES as u64;
+        let mut inflated = GzDecoder::new(contents).take(limit_bytes + 1);
+        return match io::copy(&mut inflated, &mut io::sink()) {
+            Ok(len) if len > limit_bytes => Err(io::ErrorKind::FileTooLarge.into()),
+            Ok(_) => Ok(None),
+            Err(error) => match error.kind() {
+                io::ErrorKind::UnexpectedEof => Ok(Some(FileDamage::CutOff)),
+                io::ErrorKind::InvalidInput => Ok(Some(FileDamage::Invalid)),
+                _ => Err(error),
+            },
+        };
+    }
+    let mut zeros = 0;
+    for byte in contents.bytes() {
+        if byte? != 0 {
+            return Ok(None);
+        }
+        zeros += 1;
+    }
+    Ok(if zeros >= LEAST_ZEROED_BYTES { Some(FileDamage::Zeroed) } else { None })
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::bufread::GzEncoder;
+
+    use super::*;
+
+    #[test]
+    fn only_broken_gzip_and_long_runs_of_zeros_are_damage() {
+        let judge = |bytes: &[u8]| damage_in(bytes).unwrap();
+        let mut gzip = Vec::new();
+        GzEncoder::new(&[7; 900][..], flate2::Compression::fast()).read_to_end(&mut gzip).unwrap();
+        for sound in [&gzip[..], b"", &[0; 63], b"\x1f text", &[&[0; 9000][..], &[1]].concat()] {
+            assert_eq!(judge(sound), None);
+        }
+        assert_eq!(judge(&[0; 64]), Some(FileDamage::Zeroed));
+        assert_eq!(judge(&gzip[..14]), Some(FileDamage::CutOff));
+        gzip[10] = 0xff;
+        assert_eq!(judge(&gzip), Some(FileDamage::Invalid));
+    }
+}
