@@ -29,6 +29,8 @@ pub struct LatchConfig {
     pub(super) lines: Vec<(usize, Box<str>)>,
     move_limit: i64,
     limit_path: Option<PathBuf>,
+    /// The `ForgeRelocation.cfg` that was read, whatever it set.
+    relocation_path: Option<PathBuf>,
     pub(super) movers: Option<MoverList>,
     /// What is wrong with the files, whatever the world.
     pub(super) findings: Vec<Finding>,
@@ -49,6 +51,7 @@ impl Default for LatchConfig {
             lines,
             move_limit: DEFAULT_MOVE_LIMIT,
             limit_path: None,
+            relocation_path: None,
             movers: None,
             findings: Vec::new(),
         }
@@ -104,6 +107,7 @@ impl LatchConfig {
         let movers = find_list(path, &text, "Tile Movers", "mover registry", &mut findings)?;
         self.movers =
             movers.map(|list| MoverList { path: path.to_owned(), lines: owned(list.items) });
+        self.relocation_path = Some(path.to_owned());
         self.findings.extend(findings.finish());
         Ok(self)
     }
@@ -125,6 +129,10 @@ impl LatchConfig {
 
     pub(crate) fn limit_path(&self) -> Option<&Path> {
         self.limit_path.as_deref()
+    }
+
+    pub(crate) fn relocation_path(&self) -> Option<&Path> {
+        self.relocation_path.as_deref()
     }
 
     /// Reads the config that is `given`, or else the one beside the world. A given file replaces
@@ -169,6 +177,10 @@ fn locate_given(
 ) -> Result<(Option<StorePath>, Vec<StorePath>), FileError> {
     let (given, kind) = identify(path).map_err(|error| FileError::new(path, None, error))?;
     if kind != PathKind::Folder {
+        if given.name() == RELOCATION_FILE {
+            let folders = vec![given.parent()];
+            return Ok((find_file(&folders, LATCH_FILE), folders));
+        }
         beside_world.insert(0, given.parent());
         return Ok((Some(given), beside_world));
     }

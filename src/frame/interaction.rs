@@ -3,7 +3,7 @@
 use super::names::{BlockPattern, NameLookup};
 use super::{Blocks, Side, Sides};
 use crate::chunk::{Block, BlockNames, BlockPos};
-use crate::support::words::list;
+use crate::support::words::{excerpt, list};
 
 /// The sides on which a frame grabs, and those on which it can be grabbed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl FrameRule {
     }
 }
 
-fn parse_sides(text: &str) -> Result<Sides, FrameRuleError> {
+pub(super) fn parse_sides(text: &str) -> Result<Sides, FrameRuleError> {
     match text.trim().to_lowercase().as_str() {
         "all" => Ok(Sides::ALL),
         "none" => Ok(Sides::default()),
@@ -64,13 +64,14 @@ fn parse_sides(text: &str) -> Result<Sides, FrameRuleError> {
     }
 }
 
-fn parse_side(word: &str) -> Result<Side, FrameRuleError> {
-    let is_meant = |side: &Side| side.to_string() == word || word.parse() == Ok(*side as u8);
+/// A side by its name, in any case, or by the game's number.
+pub(crate) fn parse_side(word: &str) -> Result<Side, FrameRuleError> {
+    let is_meant = |side: &Side| {
+        side.to_string().eq_ignore_ascii_case(word) || word.parse() == Ok(*side as u8)
+    };
     Side::ALL.into_iter().find(is_meant).ok_or_else(|| {
-        FrameRuleError(format!(
-            "`{word}` is not a side; give `all`, `none`, or some of {}",
-            list(Side::ALL)
-        ))
+        let (word, sides) = (excerpt(word), list(Side::ALL));
+        FrameRuleError(format!("`{word}` is not a side; the sides are {sides}"))
     })
 }
 

@@ -92,6 +92,23 @@ pub struct Move {
     pub crushed: Vec<Front>,
     /// The static members that the next block of their row would overwrite.
     pub overwritten: Vec<Front>,
+    /// Whether there is no motor. `motor` is then the block that is pushed.
+    pub(crate) is_push: bool,
+}
+
+/// What moves a structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Drive {
+    /// The motor; for a push, the block that the structure is searched from.
+    pub pos: BlockPos,
+    /// The direction of a push, which needs no motor.
+    pub push: Option<Side>,
+}
+
+impl Drive {
+    pub fn motor(pos: BlockPos) -> Self {
+        Self { pos, push: None }
+    }
 }
 
 impl Move {
@@ -119,14 +136,23 @@ impl Search<'_> {
     /// What the motor or actuator at `pos` would do. It never moves itself, so it can be in the
     /// way of its own structure.
     pub fn motor(&self, pos: BlockPos) -> Result<Move, SearchError> {
-        let (working_face, direction) = self.orientation(pos)?;
-        let start = working_face.of(pos);
+        self.fire(Drive::motor(pos))
+    }
+
+    /// What one firing of `drive` would do.
+    pub(crate) fn fire(&self, drive: Drive) -> Result<Move, SearchError> {
+        let (pos, is_push) = (drive.pos, drive.push.is_some());
+        let (working_face, direction) = match drive.push {
+            Some(direction) => (direction, direction),
+            None => self.orientation(pos)?,
+        };
+        let start = if is_push { pos } else { working_face.of(pos) };
         let mut structure = Structure::default();
         let is_idle = self
             .read_cell(start, &mut structure.warnings)
             .is_none_or(|block| self.rules.is_air(self.blocks, start, block));
         if !is_idle {
-            structure = self.clone().exclude([pos]).structure(start)?;
+            structure = self.without_motor(drive).structure(start)?;
         }
         let cells = front_cells(&structure, direction);
         let Fronts { obstacles, unknown, crushed } =
@@ -145,7 +171,7 @@ impl Search<'_> {
         if cells.len() > MOST_ROWS_SENT && verdict != Verdict::TooLarge {
             structure.warnings.disconnecting.insert(pos, cells.len());
         }
-        if self.motor_at(pos)?.is_uncharged {
+        if !is_push && self.motor_at(pos)?.is_uncharged {
             structure.warnings.uncharged.insert(pos);
         }
         Ok(Move {
@@ -159,7 +185,16 @@ impl Search<'_> {
             obstacles,
             unknown,
             crushed,
+            is_push,
         })
+    }
+
+    /// The search that finds the structure of `drive`.
+    pub(crate) fn without_motor(&self, drive: Drive) -> Self {
+        match drive.push {
+            Some(_) => self.clone(),
+            None => self.clone().exclude([drive.pos]),
+        }
     }
 
     /// The working face and the direction.
@@ -170,8 +205,7 @@ impl Search<'_> {
             pos,
             found: format!("its orientation, {orientation}, is past the last, 23"),
         })?;
-        let turned = DIRECTIONS[face.opposite() as usize][usize::from((orientation & 3) + 2) % 4];
-        Ok((face, if is_actuator { face } else { Side::ALL[turned] }))
+        Ok((face, if is_actuator { face } else { motor_direction(face, orientation & 3) }))
     }
 
     fn motor_at(&self, pos: BlockPos) -> Result<Motor, SearchError> {
@@ -213,6 +247,16 @@ impl Search<'_> {
             fronts.add(Front { evidence, ..front }, solidity);
         }
     }
+}
+
+fn motor_direction(working_face: Side, rotation: u8) -> Side {
+    Side::ALL[DIRECTIONS[working_face.opposite() as usize][usize::from(rotation + 2) % 4]]
+}
+
+/// The orientation byte of such a motor; `None` if `direction` is not along its working face.
+pub(super) fn orientation_for(working_face: Side, direction: Side) -> Option<u8> {
+    let rotation = (0..4).find(|&rotation| motor_direction(working_face, rotation) == direction)?;
+    Some((working_face.opposite() as u8) << 2 | rotation)
 }
 
 /// The fronts that are not air.

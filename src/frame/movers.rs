@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::LatchConfig;
 use super::cfg::place;
+use super::config::{LatchConfig, MoverList};
 use super::names::{BlockPattern, NameLookup};
 use crate::chunk::{Block, BlockId, BlockNames};
 use crate::finding::{Code, Finding, Findings};
@@ -42,11 +42,11 @@ pub(super) struct Movers {
 }
 
 /// One `key -> mover` of the list.
-struct MoverLine<'a> {
-    line: usize,
+pub(super) struct MoverLine<'a> {
+    pub line: usize,
     text: &'a str,
-    key: &'a str,
-    mover: &'a str,
+    pub key: &'a str,
+    pub mover: &'a str,
 }
 
 impl Movers {
@@ -55,15 +55,13 @@ impl Movers {
         let mut report = |code, line, text: &str, message: String| {
             findings.push(Finding::new(code, message).at(place(&list.path, line, text)));
         };
-        let mut entries = Vec::new();
         for (line, text) in &list.lines {
-            match MoverLine::parse(*line, text) {
-                Some(entry) => entries.push(entry),
-                None => report(Code::ConfigCrashesGame, *line, text, CRASH.into()),
+            if MoverLine::parse(*line, text).is_none() {
+                report(Code::ConfigCrashesGame, *line, text, CRASH.into());
             }
         }
         let mut binder = Binder::new(names);
-        for entry in last_of_each_key(entries) {
+        for entry in MoverLine::those_that_count(list) {
             if let Err(cause) = binder.bind(&entry) {
                 let message = format!("The game ignores a tile mover's line: {cause}");
                 report(Code::ConfigIgnored, entry.line, entry.text, message);
@@ -85,6 +83,20 @@ const CRASH: &str = "The game crashes at start-up on a line of the mover list th
     mover`, even a blank one or a comment. It was skipped here. Complete or delete it.";
 
 impl<'a> MoverLine<'a> {
+    /// The last line of each key: the game reads the list into a map before it uses any of it.
+    pub fn those_that_count(list: &'a MoverList) -> Vec<Self> {
+        let mut lines: Vec<_> =
+            list.lines.iter().filter_map(|(line, text)| Self::parse(*line, text)).collect();
+        let last: FxHashMap<_, _> = lines.iter().map(|mover| (mover.key, mover.line)).collect();
+        lines.retain(|mover| last[mover.key] == mover.line);
+        lines
+    }
+
+    /// Its key, unless that is `default` or a whole mod.
+    pub fn block_key(&self) -> Option<&'a str> {
+        if self.key == "default" || self.key.starts_with("mod:") { None } else { Some(self.key) }
+    }
+
     fn parse(line: usize, text: &'a str) -> Option<Self> {
         let (key, mover) = text.rsplit_once("->")?;
         let (key, mover) = (key.trim(), mover.trim());
@@ -94,12 +106,6 @@ impl<'a> MoverLine<'a> {
         }
         Some(Self { line, text, key, mover })
     }
-}
-
-/// The game reads the list into a map before it looks at any mover's name.
-fn last_of_each_key(entries: Vec<MoverLine>) -> impl Iterator<Item = MoverLine> {
-    let last: FxHashMap<_, _> = entries.iter().map(|entry| (entry.key, entry.line)).collect();
-    entries.into_iter().filter(move |entry| last[entry.key] == entry.line)
 }
 
 /// Binds keys to one world's blocks.

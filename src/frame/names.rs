@@ -1,6 +1,6 @@
 //! Block names as people and configs write them: `NAME` or `NAMEmMETA`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::chunk::{Block, BlockId, BlockNames};
 use crate::support::words::{self, excerpt};
@@ -101,6 +101,22 @@ impl<'a> NameLookup<'a> {
         let best = alike.min_by_key(|known| (strsim::osa_distance(&typed, known), **known))?;
         let meta = meta.map_or(String::new(), |meta| format!("m{meta}"));
         Some(format!("Did you mean {best}{meta}?"))
+    }
+}
+
+/// Adds each of `wanted` that is not in `names` yet, with an id that no save can hold.
+pub(super) fn assume_names(
+    names: &mut BlockNames,
+    wanted: impl IntoIterator<Item = impl AsRef<str>>,
+) {
+    let mut known: FxHashSet<String> = names.iter().map(|(_, name)| name.into()).collect();
+    let mut last_id = names.iter().map(|(id, _)| id).fold(BlockId::MAX, BlockId::max);
+    for name in wanted {
+        let name = full_name(name.as_ref());
+        if known.insert(name.clone()) {
+            last_id.0 += 1;
+            names.insert(last_id, &name);
+        }
     }
 }
 

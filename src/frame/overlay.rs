@@ -1,11 +1,11 @@
-//! A world with moves made in it, in memory.
+//! A world with blocks placed and moves made in it, in memory.
 
 use rustc_hash::FxHashMap;
 
 use super::{Blocks, Move, Tile};
 use crate::chunk::{Block, BlockPos};
 
-/// Other [`Blocks`] after any number of moves. It holds only the cells that those touched.
+/// Other [`Blocks`] after any number of changes. It holds only the cells that those touched.
 #[derive(Clone)]
 pub struct Overlay<'a> {
     base: &'a (dyn Blocks + Sync),
@@ -19,9 +19,14 @@ struct Cell {
 }
 
 impl<'a> Overlay<'a> {
-    /// `base`, with no move made yet. It is never changed.
+    /// `base`, with nothing changed yet. It is never changed.
     pub fn new(base: &'a (dyn Blocks + Sync)) -> Self {
         Self { base, cells: FxHashMap::default() }
+    }
+
+    /// Puts `block` at `pos`, with `tile` as its tile entity.
+    pub fn set(&mut self, pos: BlockPos, block: Block, tile: Option<Tile>) {
+        self.cells.insert(pos, Cell { block, tile });
     }
 
     /// Makes a move that was worked out on these blocks, whatever its verdict: its crushed fronts
@@ -43,7 +48,7 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    /// Each cell that a move has touched, with what it holds now, in no particular order.
+    /// Each cell that was set or moved through, with what it holds now, in no particular order.
     pub fn touched(&self) -> impl ExactSizeIterator<Item = (BlockPos, Block)> {
         self.cells.iter().map(|(&pos, cell)| (pos, cell.block))
     }

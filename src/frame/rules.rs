@@ -54,14 +54,27 @@ pub(super) enum SpecialBlock {
     MovingRow,
 }
 
-const SPECIAL_NAMES: [(&str, SpecialBlock); 6] = [
-    ("MCFrames:mcframes.frame", SpecialBlock::Frame),
-    ("MCFrames:mcframes.motor", SpecialBlock::Motor),
-    ("ProjRed|Expansion:projectred.expansion.machine1", SpecialBlock::Machine1),
-    ("ProjRed|Expansion:projectred.expansion.machine2", SpecialBlock::Machine2),
-    ("ForgeMultipart:block", SpecialBlock::Multipart),
-    ("ForgeRelocation:relocation.blockmovingrow", SpecialBlock::MovingRow),
-];
+impl SpecialBlock {
+    const ALL: [Self; 6] = [
+        Self::Frame,
+        Self::Motor,
+        Self::Machine1,
+        Self::Machine2,
+        Self::Multipart,
+        Self::MovingRow,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Frame => "MCFrames:mcframes.frame",
+            Self::Motor => "MCFrames:mcframes.motor",
+            Self::Machine1 => "ProjRed|Expansion:projectred.expansion.machine1",
+            Self::Machine2 => "ProjRed|Expansion:projectred.expansion.machine2",
+            Self::Multipart => "ForgeMultipart:block",
+            Self::MovingRow => "ForgeRelocation:relocation.blockmovingrow",
+        }
+    }
+}
 
 /// The ids that one world gives them.
 #[derive(Debug)]
@@ -69,8 +82,8 @@ pub(super) struct SpecialIds(Vec<(BlockId, SpecialBlock)>);
 
 impl SpecialIds {
     pub fn new(names: &BlockNames) -> Self {
-        let known = SPECIAL_NAMES.into_iter();
-        Self(known.filter_map(|(name, special)| Some((names.id(name)?, special))).collect())
+        let known = SpecialBlock::ALL.into_iter();
+        Self(known.filter_map(|special| Some((names.id(special.name())?, special))).collect())
     }
 
     /// The ids that are a motor or an actuator with some metadata.

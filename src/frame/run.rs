@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::warnings::MoveWarnings;
-use super::{Evidence, Member, Move, Overlay, Search, SearchError, Side, Verdict, Why};
+use super::{Drive, Evidence, Member, Move, Overlay, Search, SearchError, Side, Verdict, Why};
 use crate::chunk::{Block, BlockPos};
 use crate::finding::Finding;
 
@@ -50,6 +50,9 @@ pub struct MotorRun {
     pub direction: Side,
     /// By how many blocks it has.
     pub distance: usize,
+    /// Whether it is a push, and no motor: `start` and `end` are then those of the pushed block.
+    #[serde(rename = "push", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_push: bool,
 }
 
 /// Something that happened to a block in a [`Run`]. A machine that goes to and fro gets it listed
@@ -108,23 +111,24 @@ impl<'a> Search<'a> {
         others: &[BlockPos],
         steps: usize,
     ) -> Result<Run<'a>, SearchError> {
-        self.run_and_explain(first, others, steps, &[])
+        self.run_and_explain(Drive::motor(first), others, steps, &[])
     }
 
     /// [`Search::run`], which also says why each of `asked` is in the last structure or not.
     pub(crate) fn run_and_explain(
         &self,
-        first: BlockPos,
+        first: Drive,
         others: &[BlockPos],
         steps: usize,
         asked: &[BlockPos],
     ) -> Result<Run<'a>, SearchError> {
-        let mut log = RunLog::new(self, iter::once(first).chain(others.iter().copied()))?;
+        let mut log =
+            RunLog::new(self, iter::once(first).chain(others.iter().copied().map(Drive::motor)))?;
         let (mut world, mut warnings) = (Overlay::new(self.blocks), MoveWarnings::default());
-        let mut pos = first;
+        let mut drive = first;
         loop {
             let search = self.on(&world);
-            let attempt = search.motor(pos)?;
+            let attempt = search.fire(drive)?;
             warnings.merge(&attempt.structure.warnings);
             let is_made = attempt.verdict == Verdict::Moves && log.steps < steps;
             if is_made {
@@ -133,13 +137,13 @@ impl<'a> Search<'a> {
             let mut end = attempt.verdict;
             if is_made && log.steps < steps {
                 if let Some(next) = log.next_motor() {
-                    pos = next;
+                    drive = next;
                     world.apply(&attempt);
                     continue;
                 }
                 end = Verdict::Destroyed;
             }
-            let why = search.exclude([pos]).explain(&attempt.structure, asked);
+            let why = search.without_motor(drive).explain(&attempt.structure, asked);
             if is_made {
                 world.apply(&attempt);
             }
@@ -173,21 +177,27 @@ struct RunLog {
 }
 
 struct FollowedMotor {
+    /// Where it was at first.
+    drive: Drive,
     run: MotorRun,
     /// What it held in its last move, where that is now; `None` before its first.
     load: Option<Vec<Member>>,
 }
 
 impl RunLog {
-    fn new(search: &Search, motors: impl Iterator<Item = BlockPos>) -> Result<Self, SearchError> {
+    fn new(search: &Search, drives: impl Iterator<Item = Drive>) -> Result<Self, SearchError> {
         let mut log = Self::default();
-        for start in motors {
-            let known = log.motors.iter().position(|motor| motor.run.start == start);
+        for drive in drives {
+            let known = log.motors.iter().position(|motor| motor.drive == drive);
             log.firing_order.push(known.unwrap_or(log.motors.len()));
             if known.is_none() {
-                let (_, direction) = search.orientation(start)?;
-                let run = MotorRun { start, end: Some(start), direction, distance: 0 };
-                log.motors.push(FollowedMotor { run, load: None });
+                let direction = match drive.push {
+                    Some(direction) => direction,
+                    None => search.orientation(drive.pos)?.1,
+                };
+                let (start, is_push) = (drive.pos, drive.push.is_some());
+                let run = MotorRun { start, end: Some(start), direction, distance: 0, is_push };
+                log.motors.push(FollowedMotor { drive, run, load: None });
             }
         }
         Ok(log)
@@ -198,9 +208,10 @@ impl RunLog {
         self.firing_order[steps % self.firing_order.len()]
     }
 
-    /// Where the motor that fires next is; `None` if it is destroyed.
-    fn next_motor(&self) -> Option<BlockPos> {
-        self.motors[self.motor_after(self.steps)].run.end
+    /// The motor that fires next, where it is now; `None` if it is destroyed.
+    fn next_motor(&self) -> Option<Drive> {
+        let motor = &self.motors[self.motor_after(self.steps)];
+        Some(Drive { pos: motor.run.end?, ..motor.drive })
     }
 
     fn last_moved(&self) -> Vec<Member> {

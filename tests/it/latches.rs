@@ -159,3 +159,36 @@ fn settings_are_read_as_forge_reads_them() {
     let report = sandbox.json(0, &format!("{BED} --config my.cfg"));
     assert_eq!((&report["count"], codes(&report)), (&2.into(), vec!["config-ignored"]));
 }
+
+#[test]
+fn a_config_is_listed_and_checked_without_a_world() {
+    let sandbox = Sandbox::with_fixtures();
+    sandbox.write("pack/config/MCFrames.cfg", forge(&["woolm14->Demo:marbel", "35 -> stone"]));
+    let movers = "\"Tile Movers\" {\nS:\"mover registry\" <\nmod:Pipes -> saveload\n\
+                  mod:Pipes -> static\nbedm8 -> static\n>\n}\n";
+    sandbox.write("pack/config/ForgeRelocation.cfg", movers);
+    for path in ["pack", "pack/config/MCFrames.cfg", "pack/config/ForgeRelocation.cfg"] {
+        let report = sandbox.json(0, &format!("latches {path}"));
+        assert_eq!(
+            rows(&report["latches"], ["line", "key", "key_meta", "value", "problem"]),
+            serde_json::json!([
+                [5, "minecraft:wool", 14, "Demo:marbel", null],
+                [6, "minecraft:35", null, "minecraft:stone", "latch-no-effect"]
+            ])
+        );
+        assert_eq!(
+            rows(&report["movers"], ["line", "key", "value"]),
+            serde_json::json!([[4, "mod:Pipes", "static"], [5, "minecraft:bed", "static"]])
+        );
+        assert_eq!(codes(&report), ["latch-no-effect"]);
+    }
+    sandbox.run("latches pack --deny warnings").exits(1);
+    sandbox
+        .run("latches pack --world fixtures/demo")
+        .says("Did you mean Demo:marble?")
+        .says("no block of a mod `Pipes`");
+
+    sandbox.write("pack/config/MCFrames.cfg", forge(&["bed -> bed", "no arrow"]));
+    sandbox.run("latches pack").exits(1).says("The game crashes at start-up with this config.");
+    sandbox.run("latches").exits(2).says("there is no MCFrames.cfg");
+}

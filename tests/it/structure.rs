@@ -2,6 +2,7 @@
 
 mod light;
 mod run;
+mod whatif;
 
 use fastnbt::Value;
 

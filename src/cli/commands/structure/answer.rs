@@ -2,7 +2,7 @@
 
 use crate::chunk::{Block, BlockNames, BlockPos};
 use crate::finding::Finding;
-use crate::frame::{LatchConfig, Move, Run, Structure, Why};
+use crate::frame::{LatchConfig, Move, Overlay, Run, Structure, Why};
 
 pub enum Resolved<'a> {
     Structure(Structure),
@@ -11,7 +11,7 @@ pub enum Resolved<'a> {
 }
 
 impl Resolved<'_> {
-    /// As it stands in the save.
+    /// As it stands before any move.
     pub fn structure(&self) -> &Structure {
         match self {
             Self::Structure(structure) => structure,
@@ -40,11 +40,24 @@ pub struct StructureReport<'a> {
     pub found: Resolved<'a>,
     pub start: BlockPos,
     pub names: &'a BlockNames,
-    pub dimension: &'a str,
+    /// `None` for `--empty`.
+    pub dimension: Option<&'a str>,
+    /// The cells that were set, if `--set` or `--plan` was given.
+    pub edits: Option<&'a Overlay<'a>>,
     pub config: &'a LatchConfig,
     /// What is at the start; `None` in an absent chunk.
     pub start_block: Option<Block>,
     pub tile_entities: Vec<(String, u64)>,
     pub why: Vec<Why>,
     pub with_map: bool,
+}
+
+impl StructureReport<'_> {
+    pub fn dimension_name(&self) -> &str {
+        self.dimension.unwrap_or("an empty world")
+    }
+
+    pub fn edited_cell_count(&self) -> Option<usize> {
+        self.edits.map(|edits| edits.touched().len())
+    }
 }

@@ -1,7 +1,7 @@
 //! A structure as layers seen from above: north is up, and east is to the right.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::answer::{Resolved, StructureReport};
@@ -16,6 +16,8 @@ const MAX_LAYERS: i32 = 24;
 const LINE_WIDTH: usize = 96;
 /// For kinds of block, the commonest first.
 const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz";
+const SET_BLOCK: char = '=';
+const EDITED: char = '+';
 
 /// What a map shows.
 struct Scene<'a> {
@@ -79,18 +81,19 @@ impl<'a> Scene<'a> {
         let staying = self.members.iter().filter(|member| member.is_static);
         let mut kinds =
             vec![(staying.map(|member| member.pos).collect(), 'S', "static, stays behind")];
-        match self.attempt {
-            Some(attempt) => {
-                let cells = |fronts: &[Front]| Vec::from_iter(fronts.iter().map(|front| front.pos));
-                let destroyed = [cells(&attempt.crushed), cells(&attempt.overwritten)].concat();
-                kinds.extend([
-                    (cells(&attempt.obstacles), 'X', "in the way"),
-                    (cells(&attempt.unknown), '?', "perhaps in the way"),
-                    (destroyed, '!', "would be destroyed"),
-                    (vec![self.centre], 'M', "the motor"),
-                ]);
-            }
-            None => kinds.push((vec![self.centre], '@', "the start")),
+        if let Some(attempt) = self.attempt {
+            let cells = |fronts: &[Front]| Vec::from_iter(fronts.iter().map(|front| front.pos));
+            let destroyed = [cells(&attempt.crushed), cells(&attempt.overwritten)].concat();
+            kinds.extend([
+                (cells(&attempt.obstacles), 'X', "in the way"),
+                (cells(&attempt.unknown), '?', "perhaps in the way"),
+                (destroyed, '!', "would be destroyed"),
+            ]);
+        }
+        if self.attempt.is_some_and(|attempt| !attempt.is_push) {
+            kinds.push((vec![self.centre], 'M', "the motor"));
+        } else {
+            kinds.push((vec![self.centre], '@', "the start"));
         }
         let mut marks = Vec::new();
         for (cells, symbol, meaning) in kinds.into_iter().filter(|(cells, ..)| !cells.is_empty()) {
@@ -106,6 +109,7 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     let mut legend = Vec::new();
     let mut cells = scene.member_symbols(report.names, &mut legend);
     cells.extend(scene.marks(&mut legend));
+    let edited = add_edited_cells(report, &mut cells, &mut legend);
     let extent = |axis: fn(&BlockPos) -> i32| {
         let values = cells.keys().map(axis);
         values.clone().min().unwrap_or(0)..=values.max().unwrap_or(0)
@@ -130,8 +134,11 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
         };
         page.line(line(String::new(), &|y| format!("y {y}")));
         for z in zs.clone() {
-            let symbol = |x, y| cells.get(&BlockPos::new(x, y, z)).copied().unwrap_or('.');
-            let row = |y| xs.clone().flat_map(|x| [symbol(x, y), ' ']).collect();
+            let cell = |pos| {
+                let mark = if edited.contains(&pos) { EDITED } else { ' ' };
+                [cells.get(&pos).copied().unwrap_or('.'), mark]
+            };
+            let row = |y| xs.clone().flat_map(|x| cell(BlockPos::new(x, y, z))).collect();
             page.line(line(format!("z {z}"), &row));
         }
         page.gap();
@@ -152,6 +159,26 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
             "Only the part around the start is drawn; the whole spans {cut}."
         ));
     }
+}
+
+/// Draws the edited cells that have no symbol yet, and returns all the edited cells.
+fn add_edited_cells(
+    report: &StructureReport,
+    cells: &mut HashMap<BlockPos, char>,
+    legend: &mut Vec<(char, Cow<str>)>,
+) -> HashSet<BlockPos> {
+    let Some(edits) = report.edits else { return HashSet::new() };
+    let moved_through: HashSet<_> =
+        report.found.run().iter().flat_map(|run| run.world.touched()).map(|(pos, _)| pos).collect();
+    for (pos, block) in edits.touched() {
+        let is_still_there = !block.is_air() && !moved_through.contains(&pos);
+        cells.entry(pos).or_insert(if is_still_there { SET_BLOCK } else { '.' });
+    }
+    if cells.values().any(|&symbol| symbol == SET_BLOCK) {
+        legend.push((SET_BLOCK, "a block that you set, outside the structure".into()));
+    }
+    legend.push((EDITED, "follows each cell that you edited".into()));
+    edits.touched().map(|(pos, _)| pos).collect()
 }
 
 /// At most `span` cells of `whole`, around `centre`.

@@ -2,43 +2,47 @@
 
 mod answer;
 mod map;
+mod plan;
 mod report;
 mod rows;
 mod run;
 mod words;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
-use crate::chunk::BlockPos;
+use crate::chunk::{Block, BlockPos};
 use crate::cli::{Console, parse, source};
+use crate::finding::Finding;
 use crate::frame::{
-    FrameRule, LatchConfig, LightSurvey, Search, SearchError, Solidity, StickRules, Why,
-    WorldBlocks, block_at, tile_kinds,
+    Blocks, Drive, FrameRule, LatchConfig, LightSurvey, Search, SearchError, Side, Solidity,
+    StickRules, Why, WorldBlocks, block_at, parse_side, tile_kinds,
 };
-use crate::world::Selection;
+use crate::store::{PathKind, identify};
+use crate::world::{Dimension, Input, Selection};
 use answer::{Resolved, StructureReport};
+use plan::{Plan, PlanArgs};
 
 /// Nearly a day in the game. Only a machine that goes to and fro gets that far.
 const MAX_STEPS: i64 = 100_000;
 
-/// Show which blocks move with the one at X Y Z, why, whether a motor will run, and how far
+/// Show which blocks move with the one at X Y Z, whether a motor will run, and how far
 #[derive(Debug, Args)]
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:
-  chunkpkt structure 4 70 4 --motor --world world    Will this motor run, and if not, why?
-  chunkpkt structure 4 70 4 --steps 99 --infer       How far does it get, and what is wrecked?
-  chunkpkt structure 4 70 4 --steps 9 --then 3,70,5  Walk an inchworm drive of two motors
-  chunkpkt structure -33 3 -32 --map                 The structure, layer by layer
-  chunkpkt structure 4 71 4 --why 5,72,4             What drags that block along?
-  chunkpkt structure 4 71 4 --frame woolm14=up,down  Treat red wool as a frame on two sides"
+  chunkpkt structure 4 70 4 world --motor              Will this motor run, and if not, why?
+  chunkpkt structure 4 70 4 --motor --set 8,71,5=air   Would it run if that block were mined?
+  chunkpkt structure 4 70 4 --steps 99 --infer         How far does it get, and what breaks?
+  chunkpkt structure 4 71 4 --why 5,72,4 --map         What drags that block along?
+  chunkpkt structure 0 70 0 --empty --plan lift.txt --steps 9   Try a design without a world"
 )]
 pub struct StructureArgs {
-    /// The block's x; or its whole position, as pasted from a crash report or the debug screen
+    /// The block's x, or its whole position as pasted from a crash report or the debug screen
     #[arg(allow_hyphen_values = true)]
     x: String,
     /// Its y
@@ -47,105 +51,163 @@ pub struct StructureArgs {
     /// Its z
     #[arg(allow_hyphen_values = true)]
     z: Option<String>,
-    /// X Y Z is a motor or an actuator: say what it would do
-    #[arg(long)]
-    motor: bool,
-    /// Fire up to N times, and say how far the machine gets; implies --motor
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_STEPS))]
-    steps: Option<u32>,
-    /// Fire this motor next, and follow it as it is carried; repeatable. Without --steps, each fires once
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
-    then: Vec<BlockPos>,
-    /// This modded block stops a move; repeatable, and implies --motor
-    #[arg(long, value_name = "NAME[mMETA]")]
-    solid: Vec<String>,
-    /// This modded block is destroyed by a move; repeatable, and implies --motor
-    #[arg(long, value_name = "NAME[mMETA]")]
-    soft: Vec<String>,
-    /// Decide other modded blocks by the light that is saved inside them; implies --motor
-    #[arg(long)]
-    infer: bool,
+    /// The world [default: CHUNKPKT_WORLD, or the world at or near this folder]
+    path: Option<PathBuf>,
+    /// The same as PATH
+    #[arg(long, value_name = "PATH")]
+    world: Option<PathBuf>,
+    /// The dimension: 0, -1, nether, DIM7 or a folder's name [default: the overworld]
+    #[arg(long, value_name = "ID|NAME")]
+    dim: Option<String>,
+    /// MCFrames.cfg, or its folder [default: the config folder beside the world]
+    #[arg(long, value_name = "PATH")]
+    config: Option<PathBuf>,
     /// Say what pulls this block in, or what keeps it out; repeatable
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     why: Vec<BlockPos>,
     /// Draw the structure layer by layer
     #[arg(long)]
     map: bool,
-    /// The world [default: CHUNKPKT_WORLD, or the world at or near this folder]
-    #[arg(long, value_name = "PATH")]
-    world: Option<PathBuf>,
-    /// The dimension: 0, -1, nether, DIM7 or a folder's name [default: the overworld]
-    #[arg(long, value_name = "ID|NAME")]
-    dim: Option<String>,
-    /// The latch config, or the folder of MCFrames.cfg and ForgeRelocation.cfg [default: config beside the world]
-    #[arg(long, value_name = "PATH")]
-    config: Option<PathBuf>,
     /// Keep this cell out of the structure; repeatable
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     exclude: Vec<BlockPos>,
-    /// Treat this block as a frame, on all sides or those listed; `up/all` sticks out on one and in on all; repeatable
-    #[arg(long = "frame", value_name = "NAME[mMETA][=SIDES[/SIDES]]")]
+    /// Treat this kind of block as a frame; repeatable
+    ///
+    /// The value is NAME[mMETA][=SIDES[/SIDES]]. `woolm14=up,down` makes red wool a frame on two
+    /// sides. With two lists, the first says where it grabs and the second where it can be
+    /// grabbed, as in `wool=up/all`.
+    #[arg(long = "frame", value_name = "NAME[=SIDES]")]
     frames: Vec<String>,
-    /// Give up on a structure of more blocks than this
+    /// Give up on a structure, or on edits, of more blocks than this
     #[arg(long, value_name = "N", default_value_t = Search::DEFAULT_MAX_BLOCKS)]
     max_blocks: usize,
+    /// X Y Z is a motor or an actuator: say what it would do
+    #[arg(long, help_heading = "Motors")]
+    motor: bool,
+    /// Fire the motor up to N times, and say how far the machine gets
+    #[arg(long, value_name = "N", help_heading = "Motors")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_STEPS))]
+    steps: Option<u32>,
+    /// Fire this motor next; repeatable
+    ///
+    /// The motors take turns, and each is followed as the others carry it. Without --steps, each
+    /// fires once.
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
+    #[arg(help_heading = "Motors")]
+    then: Vec<BlockPos>,
+    /// This modded block stops a move; repeatable
+    #[arg(long, value_name = "NAME[mMETA]", help_heading = "Motors")]
+    solid: Vec<String>,
+    /// A move destroys this modded block; repeatable
+    #[arg(long, value_name = "NAME[mMETA]", help_heading = "Motors")]
+    soft: Vec<String>,
+    /// Decide whether other modded blocks are solid from the light saved inside them
+    #[arg(long, help_heading = "Motors")]
+    infer: bool,
+    /// Use no world: every cell is air until it is set
+    #[arg(long, conflicts_with_all = ["dim", "infer"], help_heading = "What if")]
+    empty: bool,
+    /// Use no motor: push the structure at X Y Z down, up, north, south, west or east
+    #[arg(long, value_name = "SIDE", value_parser = parse_side, conflicts_with = "motor")]
+    #[arg(help_heading = "What if")]
+    push: Option<Side>,
+    #[command(flatten)]
+    plan: PlanArgs,
 }
 
 impl StructureArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let start = self.start()?;
-        let input = source::open(
-            self.world.as_slice(),
-            &Selection { dimension: self.dim.clone(), ..Selection::default() },
-        )?;
+        let (start, world) = self.start_and_world()?;
+        let plan = self.plan.read(self.max_blocks)?;
+        if self.empty {
+            ensure!(world.is_none(), "--empty uses no world; leave out one of the two");
+            return self.report(console, start, &plan, None, Vec::new());
+        }
+        let selection = Selection { dimension: self.dim.clone(), ..Selection::default() };
+        let input = source::open(world.as_slice(), &selection)?;
+        refuse_other_files(&input)?;
         console.keep_clues(input.findings());
         let dimension = input.main_dimension()?;
-        let config = LatchConfig::load(self.config.as_deref(), Some(dimension))?;
-        let level = dimension.level();
-        let mut findings =
-            Vec::from_iter(level.missing_names().into_iter().chain(input.findings()));
-        let rules = self.add_own_rules(StickRules::new(level.block_names().clone(), &config))?;
+        let findings = dimension.level().missing_names().into_iter().chain(input.findings());
+        self.report(console, start, &plan, Some(dimension), findings.collect())
+    }
 
-        let (blocks, light) = (WorldBlocks::new(dimension), LightSurvey::new(dimension));
-        let search =
-            Search::new(&blocks, &rules).exclude(self.exclude.clone()).max_blocks(self.max_blocks);
-        let search =
-            if self.infer { search.inferring(&light) } else { search.with_evidence(&light) };
+    /// Without a `dimension`, the world is empty.
+    fn report(
+        &self,
+        console: &Console,
+        start: BlockPos,
+        plan: &Plan,
+        dimension: Option<&Dimension>,
+        mut findings: Vec<Finding>,
+    ) -> Result<ExitCode> {
+        let config = LatchConfig::load(self.config.as_deref(), dimension)?;
+        let (saved, only_air) = (dimension.map(WorldBlocks::new), HashMap::<_, Block>::new());
+        let base: &(dyn Blocks + Sync) = match &saved {
+            Some(saved) => saved,
+            None => &only_air,
+        };
+        let mut names = dimension.map(Dimension::block_names).unwrap_or_default();
+        let edited = plan.apply(base, &mut names, self.empty)?;
+        if self.empty {
+            names = config.assume_names(names);
+        }
+        let rules = self.add_own_rules(StickRules::new(names, &config))?;
+
+        // Each look-up in an overlay costs a little, even if it is empty.
+        let edits = if self.plan.is_given() { Some(&edited) } else { None };
+        let blocks = edits.map_or(base, |edits| edits);
+        let mut search =
+            Search::new(blocks, &rules).exclude(self.exclude.clone()).max_blocks(self.max_blocks);
+        let light = dimension.map(LightSurvey::new);
+        if let Some(light) = &light {
+            search = if self.infer { search.inferring(light) } else { search.with_evidence(light) };
+        }
+        let chunk_findings = || saved.as_ref().map(WorldBlocks::findings).unwrap_or_default();
         let (found, why) = self.resolve(search, start).map_err(|error| {
-            console.keep_clues(blocks.findings());
-            match (&error, blocks.findings().iter().flat_map(|finding| &finding.places).next()) {
-                (SearchError::TooManyBlocks(_), _) => anyhow!("{error}; --max-blocks raises it"),
-                (_, Some(damage)) => anyhow!("{error} ({damage})"),
-                (_, None) if !level.has_id_map => {
-                    anyhow!("{error}; this world has no block names, so no motor can be recognised")
-                }
-                (_, None) => error.into(),
-            }
+            console.keep_clues(chunk_findings());
+            explain_error(error, &chunk_findings(), dimension)
         })?;
         let report = StructureReport {
             start,
             names: rules.names(),
-            dimension: dimension.name(),
+            dimension: dimension.map(Dimension::name),
+            edits,
             config: &config,
-            start_block: block_at(&blocks, start),
-            tile_entities: tile_kinds(found.structure().members(), &blocks),
+            start_block: block_at(blocks, start),
+            tile_entities: tile_kinds(found.structure().members(), blocks),
             why,
             with_map: self.map,
             found,
         };
-        findings.extend(
-            [rules.findings().to_vec(), report.found.findings(), blocks.findings()].concat(),
-        );
-        // The survey reads the machine's own chunks again.
-        let mut notes = light.findings();
+        findings.extend_from_slice(rules.findings());
+        findings.extend(report.found.findings());
+        findings.extend(chunk_findings());
+        // The light survey reads the machine's own chunks again, and would repeat their findings.
+        let mut notes = light.as_ref().map(LightSurvey::findings).unwrap_or_default();
         notes.retain(|note| findings.iter().all(|finding| finding.code != note.code));
         console.finish(&report, [findings, notes].concat())
     }
 
-    fn start(&self) -> Result<BlockPos> {
-        let words = [Some(&*self.x), self.y.as_deref(), self.z.as_deref()];
-        let typed = words.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        parse::block(&typed).map_err(|cause| anyhow!("`{typed}` is no position: {cause}"))
+    /// A pasted position can be fewer than three words, and the world then comes earlier.
+    fn start_and_world(&self) -> Result<(BlockPos, Option<PathBuf>)> {
+        let words: Vec<_> =
+            [Some(&*self.x), self.y.as_deref(), self.z.as_deref()].into_iter().flatten().collect();
+        let (typed, mut path) = (words.join(" "), self.path.clone());
+        let mut start = parse::block(&typed);
+        if start.is_err()
+            && path.is_none()
+            && let Some((last, position)) = words.split_last()
+            && let Ok(pos) = parse::block(&position.join(" "))
+        {
+            (start, path) = (Ok(pos), Some(last.into()));
+        }
+        let start = start.map_err(|cause| anyhow!("`{typed}` is no position: {cause}"))?;
+        ensure!(
+            path.is_none() || self.world.is_none(),
+            "the world is given twice: after the position, and with --world"
+        );
+        Ok((start, path.or(self.world.clone())))
     }
 
     fn add_own_rules(&self, mut rules: StickRules) -> Result<StickRules> {
@@ -166,19 +228,54 @@ impl StructureArgs {
         search: Search<'a>,
         start: BlockPos,
     ) -> Result<(Resolved<'a>, Vec<Why>), SearchError> {
+        let drive = Drive { pos: start, push: self.push };
+        let judges_fronts = self.infer || !self.solid.is_empty() || !self.soft.is_empty();
         if self.steps.is_some() || !self.then.is_empty() {
             let steps = self.steps.map_or(1 + self.then.len(), |steps| steps as usize);
-            let mut run = search.run_and_explain(start, &self.then, steps, &self.why)?;
+            let mut run = search.run_and_explain(drive, &self.then, steps, &self.why)?;
             let why = std::mem::take(&mut run.why);
-            Ok((Resolved::Run { first: search.motor(start)?, run: Box::new(run) }, why))
-        } else if self.motor || self.infer || !self.solid.is_empty() || !self.soft.is_empty() {
-            let attempt = search.motor(start)?;
-            let why = search.exclude([start]).explain(&attempt.structure, &self.why);
+            Ok((Resolved::Run { first: search.fire(drive)?, run: Box::new(run) }, why))
+        } else if self.motor || self.push.is_some() || judges_fronts {
+            let attempt = search.fire(drive)?;
+            let why = search.without_motor(drive).explain(&attempt.structure, &self.why);
             Ok((Resolved::Move(attempt), why))
         } else {
             let structure = search.structure(start)?;
             let why = search.explain(&structure, &self.why);
             Ok((Resolved::Structure(structure), why))
         }
+    }
+}
+
+/// Any file can be opened as a region, and one that is none would then read as nothing but air.
+pub fn refuse_other_files(input: &Input) -> Result<()> {
+    for path in input.paths() {
+        let Ok((file, PathKind::Nbt | PathKind::Other)) = identify(path) else { continue };
+        let name = file.name().to_lowercase();
+        if [".schematic", ".schem", ".litematic"].iter().any(|ending| name.ends_with(ending)) {
+            bail!(
+                "{file} is a schematic, not a world. Paste it into a world and save that, or write \
+                 its blocks in a plan for `structure --empty --plan`"
+            );
+        }
+        bail!("{file} is not a world or a region file; give the world's folder, or a zip of it");
+    }
+    Ok(())
+}
+
+/// Adds to a failed search what may be behind it.
+fn explain_error(
+    error: SearchError,
+    chunk_findings: &[Finding],
+    dimension: Option<&Dimension>,
+) -> anyhow::Error {
+    if let SearchError::TooManyBlocks(_) = error {
+        anyhow!("{error}; --max-blocks raises it")
+    } else if let Some(damage) = chunk_findings.iter().flat_map(|finding| &finding.places).next() {
+        anyhow!("{error} ({damage})")
+    } else if dimension.is_some_and(|dimension| !dimension.level().has_id_map) {
+        anyhow!("{error}; this world has no block names, so no motor can be recognised")
+    } else {
+        error.into()
     }
 }

@@ -53,18 +53,24 @@ impl StructureReport<'_> {
     fn fields(&self) -> Vec<(&'static str, String)> {
         let mut fields = Vec::new();
         if let Some(run) = self.found.run() {
-            fields = super::run::fields(run, self.dimension);
+            fields = super::run::fields(run, self.dimension_name());
         } else if let Some(attempt) = self.found.attempt() {
             let (face, direction) = (attempt.working_face, attempt.direction);
-            fields.push((
-                "motor",
-                format!(
-                    "{} in {}, working face {face}, moves {direction}",
-                    self.start, self.dimension
-                ),
-            ));
+            let place = format!("{} in {}", self.start, self.dimension_name());
+            fields.push(if attempt.is_push {
+                ("push", format!("{place}, {direction}"))
+            } else {
+                ("motor", format!("{place}, working face {face}, moves {direction}"))
+            });
         }
-        let label = if self.found.run().is_some() { "as saved" } else { "structure" };
+        if let Some(cells) = self.edited_cell_count() {
+            fields.push(("edited", format!("{}, in memory only", count(cells, "cell"))));
+        }
+        let label = match (self.found.run(), self.edits) {
+            (None, _) => "structure",
+            (Some(_), None) => "as saved",
+            (Some(_), Some(_)) => "as edited",
+        };
         let rows = self.found.attempt().map(|attempt| attempt.rows);
         fields.extend(extent(self.found.structure(), rows).map(|text| (label, text)));
         if !self.tile_entities.is_empty() {

@@ -16,7 +16,9 @@ use crate::frame::{
 
 #[derive(Serialize)]
 struct Json<'a, B> {
-    dimension: &'a str,
+    dimension: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edited: Option<usize>,
     start: BlockPos,
     summary: String,
     count: usize,
@@ -41,9 +43,10 @@ struct Bounds {
 
 #[derive(Serialize)]
 struct MoveJson<'a> {
-    motor: BlockPos,
+    /// Like the working face, `None` for a push.
+    motor: Option<BlockPos>,
     direction: Side,
-    working_face: Side,
+    working_face: Option<Side>,
     verdict: Verdict,
     rows: usize,
     obstacles: Vec<CellRow<'a>>,
@@ -131,6 +134,7 @@ impl<'a> StructureReport<'a> {
         let structure = self.found.structure();
         Json {
             dimension: self.dimension,
+            edited: self.edited_cell_count(),
             start: self.start,
             summary,
             count: structure.members().len(),
@@ -201,9 +205,9 @@ impl<'a> StructureReport<'a> {
             fronts.iter().map(|front| self.cell(front.pos, front.block, front.evidence)).collect()
         };
         MoveJson {
-            motor: attempt.motor,
+            motor: if attempt.is_push { None } else { Some(attempt.motor) },
             direction: attempt.direction,
-            working_face: attempt.working_face,
+            working_face: if attempt.is_push { None } else { Some(attempt.working_face) },
             verdict: attempt.verdict,
             rows: attempt.rows,
             obstacles: rows(&attempt.obstacles),

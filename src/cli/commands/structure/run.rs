@@ -57,7 +57,7 @@ pub fn fields(run: &Run, dimension: &str) -> Vec<(&'static str, String)> {
         _ => format!("{steps} in {dimension}, taking at least {time} ({ticks} ticks)"),
     };
     let mut fields = vec![("run", made)];
-    fields.extend(run.motors.iter().map(|motor| ("motor", motor_line(motor))));
+    fields.extend(run.motors.iter().map(motor_field));
     if run.last_step() > 1 {
         let last = extent(&run.last.structure, Some(run.last.rows));
         fields.extend(last.map(|text| ("last step", text)));
@@ -65,13 +65,19 @@ pub fn fields(run: &Run, dimension: &str) -> Vec<(&'static str, String)> {
     fields
 }
 
-fn motor_line(&MotorRun { start, end, direction, distance }: &MotorRun) -> String {
+fn motor_field(motor: &MotorRun) -> (&'static str, String) {
+    let &MotorRun { start, end, direction, distance, is_push } = motor;
     let fate = match end {
         Some(end) if end == start => String::new(),
         Some(end) => format!(", and is carried to {end}"),
         None => ", and is destroyed".into(),
     };
-    format!("{start} moves its load {} {direction}{fate}", count(distance, "block"))
+    let distance = count(distance, "block");
+    if is_push {
+        ("push", format!("{start} is pushed {distance} {direction}{fate}"))
+    } else {
+        ("motor", format!("{start} moves its load {distance} {direction}{fate}"))
+    }
 }
 
 fn duration(ticks: u64) -> String {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::answer::StructureReport;
-use crate::chunk::Block;
 use crate::cli::render::Page;
+use crate::cli::shell;
 use crate::frame::{Evidence, Front, Move, Structure, Verdict};
 use crate::support::words::{Grouped, count, list};
 
@@ -31,6 +31,7 @@ impl<'a> StructureReport<'a> {
             (fronts.first().map(|front| self.front(attempt, front)).unwrap_or_default(), others)
         };
         match attempt.verdict {
+            Verdict::Idle if attempt.is_push => format!("there is only air at {}", attempt.motor),
             Verdict::Idle => {
                 let face = attempt.working_face;
                 format!("the working face ({face}) touches air at {}", face.of(attempt.motor))
@@ -63,13 +64,12 @@ impl<'a> StructureReport<'a> {
     pub fn refusal_lines(&self, page: &mut Page, attempt: &Move) {
         self.front_lines(page, "In the way", attempt, &attempt.obstacles);
         self.front_lines(page, "Perhaps in the way", attempt, &attempt.unknown);
-        let modded: Vec<(Block, _)> =
-            attempt.unknown.iter().filter_map(|front| front.block.zip(front.evidence)).collect();
-        if let Some((block, _)) = modded.first() {
-            let has_evidence = modded.iter().any(|(_, evidence)| evidence.likely().is_some());
+        if let Some(block) = attempt.unknown.iter().find_map(|front| front.block) {
+            let mut evidence = attempt.unknown.iter().filter_map(|front| front.evidence);
+            let has_evidence = evidence.any(|evidence| evidence.likely().is_some());
             let infer = if has_evidence { ", or go by the light with `--infer`" } else { "" };
             let name = self.names.label(block.id);
-            let name = shlex::try_quote(&name).unwrap_or_default();
+            let name = shell::quoted(&name);
             page.item(
                 "  ",
                 format_args!("Say which it is with `--solid {name}` or `--soft`{infer}."),
@@ -84,7 +84,8 @@ impl<'a> StructureReport<'a> {
     }
 
     fn front(&self, attempt: &Move, front: &Front) -> String {
-        let own = if front.pos == attempt.motor { " (the motor itself)" } else { "" };
+        let own =
+            if front.pos == attempt.motor && !attempt.is_push { " (the motor itself)" } else { "" };
         format!("{} at {}{own}", self.front_name(front), front.pos)
     }
 }
