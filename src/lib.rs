@@ -151,8 +151,9 @@ pub use frame::{
     Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
 };
 pub use jobs::{
-    Audit, ChunkAt, Diagnosis, DimensionUsage, Golden, GoldenCheck, HandlerUsage, JobError,
-    Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification, audit, doctor,
+    Audit, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Golden, GoldenCheck, HandlerUsage,
+    JobError, Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification, audit,
+    doctor, explain_crash,
 };
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{

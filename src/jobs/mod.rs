@@ -30,7 +30,7 @@ use crate::support::FileError;
 use crate::world::InputError;
 
 pub use audit::{Audit, audit};
-pub use doctor::{Diagnosis, doctor};
+pub use doctor::{CrashReport, Diagnosis, doctor, explain_crash};
 pub use golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
 pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 pub use verify::Verification;

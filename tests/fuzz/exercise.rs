@@ -72,7 +72,10 @@ pub fn nbt(data: &[u8]) -> bool {
         // Whatever passes the structural check must be safe to give to fastnbt.
         drop(root.deserialize::<fastnbt::Value>());
     }
-    with_file("level.dat", data, |path| {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    encoder.write_all(data).unwrap();
+    with_file("level.dat", &encoder.finish().unwrap(), |path| {
+        std::fs::write(path.with_file_name("forcedchunks.dat"), data).unwrap();
         drop(Input::open(path).map(|input| chunkpkt::doctor(&input, &Workers::new(1))));
     });
     let mut file = vec![0; 8192];
@@ -204,4 +207,17 @@ pub fn registry(data: &[u8]) -> bool {
     Registry::from_reader(Path::new("registry.toml"), data)
         .map(|registry| chunkpkt::Audit::of_registry(&registry))
         .is_ok()
+}
+
+pub fn crash(data: &[u8]) -> bool {
+    let Ok(report) = chunkpkt::CrashReport::from_reader("crash.txt", data) else { return false };
+    with_file("r.0.0.mca", &[0; 8192], |path| {
+        let input = Input::open(path).unwrap();
+        let mut diagnosis = chunkpkt::doctor(&input, &Workers::new(1));
+        chunkpkt::explain_crash(&mut diagnosis, &input, &report);
+        // A world of no chunks holds nothing that a report could name.
+        let codes: Vec<_> = diagnosis.findings.iter().map(|finding| finding.code).collect();
+        assert_eq!(codes, [Code::CrashUnexplained]);
+    });
+    report.block.is_some()
 }

@@ -1,5 +1,9 @@
 //! `doctor`: each finding beside its nearest harmless case, then players and rankings.
 
+mod crash;
+mod files;
+mod loader;
+
 use fastnbt::Value;
 use serde_json::json;
 
@@ -41,7 +45,7 @@ fn findings_come_in_the_order_of_what_will_happen() {
     let findings = report["findings"].as_array().unwrap().iter();
     let mut effects: Vec<_> = findings.filter_map(|finding| finding["effect"].as_str()).collect();
     effects.dedup();
-    assert_eq!(effects, ["no-start", "crash", "crash-or-lost-work", "lost-work", "kick", "lag"]);
+    assert_eq!(effects, ["no-start", "crash", "lost-work", "kick", "lag"]);
 }
 
 #[test]
@@ -78,6 +82,76 @@ fn a_misplaced_chunk_is_an_error_only_here_and_nobody_is_sent_to_it() {
     let report = sandbox.json(1, "doctor r.0.0.mca");
     assert_has(finding(&report, "chunk-misplaced"), "Keep players away");
     assert_eq!(finding(&sandbox.json(0, "audit r.0.0.mca"), "chunk-misplaced")["level"], "warning");
+}
+
+#[test]
+fn crucible_mends_a_misplaced_chunk_itself() {
+    let sandbox = modded_world([stone(0, 0)]);
+    sandbox.write("world/region/r.0.0.mca", save::region([([0, 0], stone(7, 7).record())]));
+    save::write_level(&sandbox.path("world"), &modded_level(&[("Crucible", "5.4")]));
+    let report = sandbox.json(0, "doctor world --selection errors.csv");
+    assert_eq!(finding(&report, "chunk-misplaced")["level"], "warning");
+    assert_eq!(sandbox.read_text("errors.csv"), "");
+}
+
+#[test]
+fn each_limit_that_hodgepodge_changes_has_its_own_version() {
+    let mut column = stone(0, 0);
+    column.level_tags.push(("Extra", save::bytes(noise(1_100_000))));
+    column.add_tile("Furnace", [1, 300, 1], []);
+    let sandbox = modded_world([column]);
+    let cases = [
+        ("2.4.22", "warning", "lost-work"),
+        ("2.4.23", "note", "lost-work"),
+        ("2.5.4", "note", "crash"),
+    ];
+    for (version, of_size, of_tile) in cases {
+        save::write_level(&sandbox.path("world"), &modded_level(&[("hodgepodge", version)]));
+        let report = sandbox.json(1, "doctor world");
+        assert_eq!(finding(&report, "chunk-oversized")["level"], of_size, "{version}");
+        assert_eq!(finding(&report, "tile-outside-chunk")["effect"], of_tile, "{version}");
+    }
+}
+
+#[test]
+fn forge_counts_four_more_bytes_for_each_tag() {
+    let with_cells = |x: i32, len: usize| {
+        let mut column = stone(x, 0);
+        column.add_tile(
+            "Drive",
+            [16 * x, 2, 3],
+            [("Cells", Value::List(vec![Value::Byte(0); len]))],
+        );
+        column
+    };
+    let sandbox = modded_world([with_cells(0, 419_000), with_cells(1, 420_000)]);
+    assert_eq!(chunks_with(&sandbox.json(0, "doctor world"), "tile-entity-oversized"), [1]);
+}
+
+#[test]
+fn a_mount_is_an_entity_and_its_equipment_kicks_on_sight() {
+    let with_tag = |entity: Value, name: &str, tag: Value| {
+        let Value::Compound(mut tags) = entity else { panic!() };
+        tags.insert(name.into(), tag);
+        Value::Compound(tags)
+    };
+    let equipment = Value::List(vec![heavy_bag()]);
+    let mount = with_tag(save::entity("Spider", [900.0, 20.0, 1.0]), "Equipment", equipment);
+    let rider = with_tag(save::entity("Skeleton", [1.0, 20.0, 1.0]), "Riding", mount);
+    let sandbox = modded_world([Column { entities: vec![rider], ..stone(0, 0) }]);
+    save_player(&sandbox, &save::player(0, [1.0, 20.0, 1.0], vec![]));
+    let report = sandbox.json(0, "doctor world");
+    assert_eq!(codes(&report), ["item-oversized", "player-at-risk", "entity-misplaced"]);
+    assert_has(&report["findings"][0], "held by Spider at Equipment[0]");
+}
+
+#[test]
+fn falling_sand_and_gravel_are_no_pile() {
+    for block in [12, 13] {
+        let sandbox =
+            modded_world([Column { level_tags: vec![ticks(block, 1100)], ..stone(0, 0) }]);
+        assert_eq!(codes(&sandbox.json(0, "doctor world")), [""; 0]);
+    }
 }
 
 #[test]

@@ -129,3 +129,11 @@ fn zips() {
     std::io::Write::write_all(&mut zip, &save::region([([0, 0], chunk().record())])).unwrap();
     mutate(&zip.finish().unwrap().into_inner(), exercise::zip);
 }
+
+#[test]
+fn crash_reports() {
+    mutate(
+        &std::fs::read(project("fixtures/sick/crash-reports/crash.txt")).unwrap(),
+        exercise::crash,
+    );
+}

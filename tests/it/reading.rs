@@ -1,6 +1,6 @@
 //! Nothing under a path is dropped silently, and every command reports the same damage.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -246,4 +246,21 @@ fn void_chunks_do_not_settle_the_sky_of_a_dimension_that_has_more() {
         let report = sandbox.json(0, &format!("audit {subject}"));
         assert_eq!(report["dimensions"][0]["sky_reason"], reason, "{subject}");
     }
+}
+
+#[test]
+fn a_world_that_is_named_like_a_dimension_is_still_a_world() {
+    let sandbox = Sandbox::new();
+    for name in ["dim100", "DIM200"] {
+        sandbox.dimension(&format!("server/{name}"), [stone(0, 0)]);
+        sandbox.dimension(&format!("server/{name}/DIM-1"), [stone(0, 0)]);
+        save::write_level(&sandbox.path(&format!("server/{name}")), &modded_level(&[]));
+        let report = sandbox.json(0, &format!("audit server/{name}"));
+        assert_eq!(rows(&report["dimensions"], ["name"]), json!([["overworld"], ["DIM-1"]]));
+    }
+    assert_eq!(sandbox.json(0, "audit server")["chunks"], 4);
+    // Cauldron gives each dimension a level.dat.
+    sandbox.dimension("DIM-1", [stone(0, 0)]);
+    save::write_level(&sandbox.path("DIM-1"), &modded_level(&[]));
+    assert_eq!(sandbox.json(0, "audit DIM-1")["dimensions"][0]["name"], "DIM-1");
 }

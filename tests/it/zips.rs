@@ -69,6 +69,28 @@ fn a_zip_is_its_world_however_a_tool_wrote_it() {
 }
 
 #[test]
+fn a_zipped_world_in_a_server_folder_uses_the_files_beside_it() {
+    let sandbox = Sandbox::with_fixtures();
+    let cases = [
+        ("sick/world", "doctor PATH --player Builder", "player"),
+        ("demo", "structure 4 70 4 --motor --world PATH", "config"),
+    ];
+    for (world, line, field) in cases {
+        let answer = |path: String| {
+            let run = sandbox.run(&format!("{} --format json", line.replace("PATH", &path)));
+            serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()[field].clone()
+        };
+        let folder = format!("fixtures/{world}");
+        let expected = answer(folder.clone());
+        assert!(!expected.is_null(), "{line}");
+        for prefix in ["", "world/"] {
+            sandbox.write(&format!("{folder}.zip"), zipped(members(&sandbox, &folder, prefix)));
+            assert_eq!(answer(format!("{folder}.zip")), expected, "{line}");
+        }
+    }
+}
+
+#[test]
 fn every_command_answers_for_a_zip_as_for_its_folder() {
     let sandbox = Sandbox::with_fixtures();
     sandbox.write("all.zip", zipped(members(&sandbox, "fixtures", "")));

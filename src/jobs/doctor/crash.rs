@@ -17,8 +17,9 @@ const PLAYER_RADIUS: f64 = 16.0;
 const REMOVAL: &str = "The report names this as what the game was updating when it crashed. \
                        Removing it gets the server running; the fault itself is its mod's.";
 
-/// Adds `crash-cause` or `crash-unexplained` to a diagnosis of `input`.
-pub(crate) fn explain_crash(diagnosis: &mut Diagnosis, input: &Input, report: &CrashReport) {
+/// Looks in every dimension of `input` for what `report` names, and adds the answer to its
+/// diagnosis: [`Code::CrashCause`] or [`Code::CrashUnexplained`].
+pub fn explain_crash(diagnosis: &mut Diagnosis, input: &Input, report: &CrashReport) {
     let mut findings = Findings::unbounded();
     match report.block.zip(report.suspect.as_ref()) {
         Some((pos, suspect)) => findings.extend(look_for(input, report, pos, suspect)),

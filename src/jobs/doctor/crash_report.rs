@@ -17,10 +17,13 @@ const HEADING: &str = "---- Minecraft Crash Report ----";
 /// Launchers and core mods write some lines above the heading.
 const HEADING_WITHIN_BYTES: u64 = 8192;
 
+/// A crash report of 1.7.10, for [`explain_crash`](crate::explain_crash).
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct CrashReport {
+#[non_exhaustive]
+pub struct CrashReport {
     #[serde(skip)]
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
+    /// Its `Description` line, such as `Ticking block entity`.
     pub description: String,
     /// Where it happened, if the report says.
     pub block: Option<BlockPos>,
@@ -59,7 +62,7 @@ struct Section<'a> {
 
 impl CrashReport {
     /// Whether the file at `path` is one, going by its start.
-    pub fn is_at(path: &Path) -> bool {
+    pub(crate) fn is_at(path: &Path) -> bool {
         // Opening a pipe would wait for its writer.
         if !path.is_file() {
             return false;
@@ -69,10 +72,15 @@ impl CrashReport {
         start.is_ok_and(|start| start.contains(HEADING) && !start.contains('\0'))
     }
 
-    pub fn read(path: &Path) -> Result<Self, FileError> {
+    pub(crate) fn read(path: &Path) -> Result<Self, FileError> {
+        Self::from_reader(path, text::open(path)?)
+    }
+
+    /// Reads a report, or a log that holds one. `path` is only what messages call it.
+    pub fn from_reader(path: impl AsRef<Path>, source: impl Read) -> Result<Self, FileError> {
+        let path = path.as_ref();
         let cause = "this is not a crash report: it has no `Description:` line";
-        Self::parse(path, &text::read(path, text::open(path)?)?)
-            .ok_or(FileError::new(path, None, cause))
+        Self::parse(path, &text::read(path, source)?).ok_or(FileError::new(path, None, cause))
     }
 
     fn parse(path: &Path, text: &str) -> Option<Self> {

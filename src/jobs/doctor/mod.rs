@@ -20,8 +20,8 @@ use crate::world::{Visit, Visitor, World, scan};
 use files::FileCounts;
 use players::{HarmfulChunks, SavedPlayers};
 
-pub(crate) use crash::explain_crash;
-pub(crate) use crash_report::CrashReport;
+pub use crash::explain_crash;
+pub use crash_report::CrashReport;
 pub(crate) use level::{LevelState, level_state};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
