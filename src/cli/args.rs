@@ -4,7 +4,7 @@ use clap::{Args, ColorChoice, ValueEnum};
 
 use super::parse;
 use crate::finding::{Code, Finding, Level};
-use crate::support::words::list;
+use crate::support::words::{list, nearest};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "General options")]
@@ -36,13 +36,13 @@ pub enum Format {
     Github,
 }
 
-/// Which findings count, and as what.
+// Which findings count, and at what level.
 #[derive(Debug, Args)]
 pub struct Policy {
-    /// Raise a finding, or all `warnings`, to an error
+    /// Treat findings with this code, or all `warnings`, as errors
     #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = denied)]
     deny: Vec<Denied>,
-    /// Silence a finding
+    /// Leave out findings with this code
     #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = code)]
     allow: Vec<Code>,
 }
@@ -59,28 +59,29 @@ impl Policy {
         self.allow.contains(&code) && !self.deny.contains(&Denied::Code(code))
     }
 
-    /// The level that a finding counts with; `None` if it is silenced.
-    pub fn level(&self, code: Code, usual: Level) -> Option<Level> {
-        let as_warning = usual == Level::Warning && self.deny.contains(&Denied::Warnings);
-        let is_denied = as_warning || self.deny.contains(&Denied::Code(code));
-        (!self.silences(code)).then_some(if is_denied { Level::Error } else { usual })
-    }
-
+    /// Drops the findings that are silenced, raises those that are denied, and sorts them.
     pub fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.retain_mut(|finding| {
-            self.level(finding.code, finding.level).map(|level| finding.level = level).is_some()
-        });
+        findings.retain(|finding| !self.silences(finding.code));
+        for finding in &mut findings {
+            if self.deny.contains(&Denied::Code(finding.code))
+                || finding.level == Level::Warning && self.deny.contains(&Denied::Warnings)
+            {
+                finding.level = Level::Error;
+            }
+        }
         crate::finding::sort(&mut findings);
         findings
     }
 }
 
 fn code(text: &str) -> Result<Code, String> {
-    Code::ALL
-        .iter()
-        .copied()
-        .find(|code| code.name() == text)
-        .ok_or_else(|| format!("the codes are {}", list(Code::ALL)))
+    if let Some(&code) = Code::ALL.iter().find(|code| code.name() == text) {
+        return Ok(code);
+    }
+    Err(match nearest(text, Code::ALL.iter().map(|code| code.name())) {
+        Some(name) => format!("there is no such code; did you mean {name}?"),
+        None => format!("the codes are {}", list(Code::ALL)),
+    })
 }
 
 fn denied(text: &str) -> Result<Denied, String> {

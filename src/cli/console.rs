@@ -38,13 +38,16 @@ pub struct Console {
     has_printed: Cell<bool>,
     outputs: RefCell<BTreeSet<PathBuf>>,
     /// Shown with an error that ends the job, which they may explain.
-    clues: RefCell<Vec<Finding>>,
+    early_findings: RefCell<Vec<Finding>>,
 }
 
 impl Console {
     pub fn new(global: Global) -> Self {
         let mut workers =
             global.threads.filter(|&threads| threads > 0).map(Workers::new).unwrap_or_default();
+        if let Some(most) = threads_that_fit() {
+            workers = workers.with_at_most(most);
+        }
         if let Some(most) = global.places {
             workers = workers.with_places(most);
         }
@@ -70,7 +73,7 @@ impl Console {
             stdout_is_taken: Cell::new(false),
             has_printed: Cell::new(false),
             outputs: RefCell::default(),
-            clues: RefCell::default(),
+            early_findings: RefCell::default(),
         }
     }
 
@@ -78,7 +81,7 @@ impl Console {
         &self.global.policy
     }
 
-    /// Starts a file that must replace no file of `input`, nor the `registry` file, nor another output.
+    /// Starts an output file. It may not replace a file of `input`, `registry` or another output.
     pub fn create(
         &self,
         path: &Path,
@@ -116,26 +119,27 @@ impl Console {
     /// Findings as the user sees them: by the policy, with as many places as were asked for, and
     /// with the commands that help.
     pub fn present(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        let mut findings = self.policy().apply(findings);
-        self.explain(&mut findings);
+        let mut findings = self.present_whole(findings);
+        self.limit_places(&mut findings);
         findings
     }
 
     /// [`Console::present`] with every place that was kept, in the same order.
     pub fn present_whole(&self, findings: Vec<Finding>) -> Vec<Finding> {
         let mut findings = self.policy().apply(findings);
-        findings.iter_mut().for_each(hints::add);
+        for finding in &mut findings {
+            hints::add(finding);
+        }
         findings
     }
 
-    fn explain(&self, findings: &mut [Finding]) {
+    fn limit_places(&self, findings: &mut [Finding]) {
         for finding in findings {
             finding.places.truncate(self.workers.most_places);
-            hints::add(finding);
         }
     }
 
-    /// Prints a report with its findings. The verdict is settled first, so a closed pipe cannot change it.
+    /// Prints a report with its findings. The exit code does not depend on a closed pipe.
     pub fn finish(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
         self.conclude(report, self.present(findings))
     }
@@ -148,7 +152,7 @@ impl Console {
         Ok(ExitCode::from(u8::from(failed)))
     }
 
-    /// Ends a job that could read nothing: its findings say why, and JSON readers still get an object.
+    /// Ends a job that could read nothing. Its findings say why, and JSON is still an object.
     pub fn give_up(
         &self,
         report: &impl Report,
@@ -157,7 +161,10 @@ impl Console {
     ) -> Result<ExitCode> {
         findings
             .retain(|finding| finding.level > Level::Note || finding.code == Code::FilesSkipped);
-        self.explain(&mut findings);
+        self.limit_places(&mut findings);
+        for finding in &mut findings {
+            hints::add(finding);
+        }
         match self.global.format {
             Format::Json | Format::Github => self.print(report, &findings),
             _ => {
@@ -178,7 +185,7 @@ impl Console {
     /// Keeps what is wrong with the world, in case the job ends in an error and so has no report.
     pub fn keep_clues(&self, findings: impl IntoIterator<Item = Finding>) {
         let errors = findings.into_iter().filter(|finding| finding.level == Level::Error);
-        self.clues.borrow_mut().extend(errors);
+        self.early_findings.borrow_mut().extend(errors);
     }
 
     pub fn error(&self, error: &anyhow::Error) {
@@ -191,8 +198,9 @@ impl Console {
         } else {
             ""
         };
-        let message = hints::with_flags(&format!("{error:#}{hint}"));
-        let mut findings = if self.has_printed.get() { Vec::new() } else { self.clues.take() };
+        let message = format!("{error:#}{hint}");
+        let mut findings =
+            if self.has_printed.get() { Vec::new() } else { self.early_findings.take() };
         if self.global.format == Format::Json && !self.has_printed.get() {
             let damage: Option<&ChunkError> = match error.downcast_ref() {
                 Some(JobError::Chunk(error)) => Some(error),
@@ -270,9 +278,10 @@ impl Console {
 
     /// Where a report goes, and whether that is a terminal.
     fn report_target(&self) -> (Box<dyn Write>, bool) {
-        match self.stdout_is_taken.get() {
-            true => (Box::new(io::stderr().lock()), io::stderr().is_terminal()),
-            false => (Box::new(io::stdout().lock()), io::stdout().is_terminal()),
+        if self.stdout_is_taken.get() {
+            (Box::new(io::stderr().lock()), io::stderr().is_terminal())
+        } else {
+            (Box::new(io::stdout().lock()), io::stdout().is_terminal())
         }
     }
 
@@ -300,4 +309,21 @@ impl Console {
             }
         }
     }
+}
+
+/// How many threads fit under `ulimit -v`, if that is set. glibc reserves 64 MiB of address space
+/// for each thread's heap, however little it uses. The threads get a quarter, and chunks the rest.
+#[cfg(target_os = "linux")]
+fn threads_that_fit() -> Option<usize> {
+    use procfs::process::{LimitValue, Process};
+
+    match Process::myself().ok()?.limits().ok()?.max_address_space.soft_limit {
+        LimitValue::Value(bytes) => usize::try_from(bytes / 4 / (64 << 20)).ok(),
+        LimitValue::Unlimited => None,
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn threads_that_fit() -> Option<usize> {
+    None
 }

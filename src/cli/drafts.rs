@@ -27,7 +27,7 @@ impl Default for Drafts {
 impl Drafts {
     /// A new file in `folder`, removed when its path is dropped or the program is interrupted.
     pub fn create(&self, folder: &Path) -> io::Result<(File, TempPath)> {
-        self.watch();
+        self.remove_on_interrupt();
         let mut paths = lock(&self.paths);
         let draft = tempfile::Builder::new()
             .prefix(PREFIX)
@@ -38,14 +38,14 @@ impl Drafts {
 
     /// The same for a new folder, with all that is put in it.
     pub fn create_folder(&self, parent: &Path) -> io::Result<TempDir> {
-        self.watch();
+        self.remove_on_interrupt();
         let mut paths = lock(&self.paths);
         let draft = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
         paths.push(draft.path().to_owned());
         Ok(draft)
     }
 
-    /// Renames a finished folder. An interrupt comes before that or after it, and not meanwhile.
+    /// Renames a finished folder. An interrupt waits until that is done.
     pub fn commit_folder(&self, draft: TempDir, target: &Path) -> io::Result<()> {
         let _paths = lock(&self.paths);
         // Only some systems rename over an empty folder.
@@ -55,16 +55,18 @@ impl Drafts {
         })
     }
 
-    fn watch(&self) {
+    fn remove_on_interrupt(&self) {
         self.handler.call_once(|| {
             let paths = Arc::clone(&self.paths);
             // Without a handler, an interrupt only leaves a hidden file behind.
             let _ = on_interrupt(move || {
                 let paths = lock(&paths);
                 for path in paths.iter() {
+                    let _ = fs::remove_file(path);
                     // The job goes on meanwhile, and may put one more file in a folder.
-                    let _ = fs::remove_file(path).is_ok()
-                        || (0..3).any(|_| fs::remove_dir_all(path).is_ok());
+                    for _ in 0..3 {
+                        let _ = fs::remove_dir_all(path);
+                    }
                 }
                 std::process::exit(INTERRUPTED);
             });
@@ -78,21 +80,29 @@ fn on_interrupt(handle: impl Fn() + Send + 'static) -> io::Result<()> {
 
     // Once this is caught, passing a file size limit is an error like a full disk.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    // `nohup` works by ignoring the hang-up, and a handler would undo that. Where the system does
-    // not say what is ignored, the hang-up is left alone.
-    let ignored = ignored_signals().unwrap_or(1 << (SIGHUP - 1));
-    let caught =
-        [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    // `nohup` works by ignoring the hang-up, and a handler would undo that.
+    let caught = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
     let mut signals = signal_hook::iterator::Signals::new(caught)?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handle())).map(drop)
+    std::thread::Builder::new().spawn(move || {
+        if signals.forever().next().is_some() {
+            handle();
+        }
+    })?;
+    Ok(())
 }
 
-/// A bit for each signal, from 1 on.
-#[cfg(unix)]
-fn ignored_signals() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
-    u64::from_str_radix(mask.trim(), 16).ok()
+#[cfg(target_os = "linux")]
+fn is_ignored(signal: i32) -> bool {
+    match procfs::process::Process::myself().and_then(|process| process.status()) {
+        Ok(status) => status.sigign >> (signal - 1) & 1 == 1,
+        Err(_) => signal == signal_hook::consts::SIGHUP,
+    }
+}
+
+/// These systems cannot be asked, so the hang-up is left alone.
+#[cfg(all(unix, not(target_os = "linux")))]
+fn is_ignored(signal: i32) -> bool {
+    signal == signal_hook::consts::SIGHUP
 }
 
 #[cfg(not(unix))]

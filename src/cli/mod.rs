@@ -1,6 +1,7 @@
 //! The command line: arguments, a file for each command, and the one path that prints.
 
 mod args;
+mod chunk_outputs;
 mod commands;
 mod console;
 mod drafts;
@@ -9,8 +10,11 @@ mod html;
 mod mends;
 mod output;
 mod parse;
-mod picks;
+mod picks {
+    pub use super::selection_file::SelectionFile as Picks;
+}
 mod render;
+mod selection_file;
 mod shell;
 mod source;
 mod stream;
@@ -45,7 +49,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// For a command line that clap has refused, and so tells nothing about.
+/// clap gives no values for a command line that it has refused, so this looks at the words.
 fn asks_for_json() -> bool {
     let words: Vec<_> = std::env::args_os().collect();
     words.iter().any(|word| word == "--format=json")

@@ -19,7 +19,10 @@ const SERVER_FILES: [&str; 5] = [
     "ForgeRelocation.cfg",
 ];
 
-/// Writes to a pipe, and carries on quietly once its reader has gone, so that the verdict stands.
+/// The names of files that the shell has opened, as in `-o /dev/fd/3 3>> log`.
+const OPEN_FILES: [&str; 3] = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
+
+/// Writes to a pipe, and carries on quietly once its reader has gone, so the exit code is unchanged.
 pub struct Quiet<W> {
     inner: W,
     is_closed: bool,
@@ -99,7 +102,8 @@ impl Output {
         );
         let open = || -> io::Result<_> {
             // A device, a pipe or a file that the shell has opened can only be written to.
-            if descriptor(path).is_some() || target.metadata().is_ok_and(|old| !old.is_file()) {
+            let is_open = OPEN_FILES.iter().any(|prefix| path.starts_with(prefix));
+            if is_open || target.metadata().is_ok_and(|old| !old.is_file()) {
                 return Ok((OpenOptions::new().append(true).open(path)?, None));
             }
             let (file, draft) = drafts.create(folder)?;
@@ -138,26 +142,23 @@ impl Write for Output {
     }
 }
 
-/// Whether `path` is standard output, under any of its names.
+/// Whether `path` is standard output: `-`, `/dev/stdout`, or the file that it is redirected to.
+#[cfg(unix)]
 pub fn is_stdout(path: &Path) -> bool {
-    let is_redirected_there = || Some(Handle::from_path(path).ok()? == Handle::stdout().ok()?);
-    path == Path::new("-")
-        || descriptor(path) == Some(1)
-        || path.is_file() && is_redirected_there() == Some(true)
+    use std::os::unix::fs::MetadataExt;
+
+    // Opening `path` to compare it would hang on a named pipe.
+    let is_same = match (path.metadata(), Handle::stdout()) {
+        (Ok(file), Ok(stdout)) => file.dev() == stdout.dev() && file.ino() == stdout.ino(),
+        _ => false,
+    };
+    path == Path::new("-") || is_same && path != Path::new("/dev/null")
 }
 
-/// The open file that `path` stands for, as `/dev/stderr` stands for 2.
-fn descriptor(path: &Path) -> Option<u32> {
-    let mut links =
-        std::iter::successors(Some(path.to_owned()), |link| link.read_link().ok()).take(8);
-    links.find_map(|link| {
-        let number = link.strip_prefix("/dev/fd").or(link.strip_prefix("/proc/self/fd")).ok();
-        match link.to_str()? {
-            "/dev/stdout" => Some(1),
-            "/dev/stderr" => Some(2),
-            _ => number?.to_str()?.parse().ok(),
-        }
-    })
+#[cfg(not(unix))]
+pub fn is_stdout(path: &Path) -> bool {
+    let file = Handle::from_path(path).ok();
+    path == Path::new("-") || file.is_some() && file == Handle::stdout().ok()
 }
 
 /// The file that writing to `path` would make or replace: through a link, the one behind it.

@@ -30,17 +30,18 @@ fn unlabelled(word: &str) -> &str {
     }
 }
 
-/// A word of `Entity's Exact location`, and no `NaN` or mistyped digit.
+/// Whether it is a word of a label like `Entity's Exact location`. `NaN` and `O` are not.
 fn is_prose(word: &&str) -> bool {
     word.len() > 1
         && word.chars().all(|c| c.is_alphabetic() || c == '\'')
         && word.parse::<f64>().is_err()
 }
 
-/// A place within a block stands for that block.
+/// Exactly `N` block coordinates. A decimal stands for the block that it lies in.
 fn blocks<const N: usize>(text: &str, form: &str) -> Result<[i32; N], String> {
     let block = |number: f64| {
-        (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number).then(|| number.floor() as i32)
+        let fits = (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&number);
+        if fits { Some(number.floor() as i32) } else { None }
     };
     let parsed: Option<Vec<_>> = numbers(text).and_then(|all| all.into_iter().map(block).collect());
     parsed
@@ -48,14 +49,14 @@ fn blocks<const N: usize>(text: &str, form: &str) -> Result<[i32; N], String> {
         .ok_or_else(|| format!("expected {form}, in numbers"))
 }
 
-/// Block `X,Z`; a whole position loses its height.
+/// A block's `X,Z`. Of `X,Y,Z`, the height is ignored.
 pub fn column(text: &str) -> Result<[i32; 2], String> {
     blocks(text, "").map(|[x, _, z]| [x, z]).or_else(|_| blocks(text, "X,Z"))
 }
 
 pub fn chunk(text: &str) -> Result<ChunkPos, String> {
     if numbers(text).is_some_and(|all| all.iter().any(|number| number.fract() != 0.0)) {
-        return Err("chunk coordinates are whole numbers: a block's, divided by 16".into());
+        return Err("chunk coordinates are whole numbers: block coordinates divided by 16".into());
     }
     blocks(text, "a chunk's X,Z").map(|[x, z]| ChunkPos::new(x, z))
 }

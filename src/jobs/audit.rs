@@ -1,17 +1,16 @@
 //! The audit: encode, decode and compare every chunk, and check its health on the way.
 
-use std::convert::Infallible;
-
 use super::Usage;
 use super::checks::{self, CheckTotals, ChunkFindings};
-use super::encode::{Sender, Wire};
-use super::ledger::{Books, Entry, Ledger, Measure, budget, measuring_limit};
-use super::ranking::{ChunkRecord, Load};
+use super::encode::{BuiltPackets, Sender};
+use super::ledger::{EncodingScan, Ledger, Measure, Measured, budget, measuring_limit};
+use super::ranking::teleport::hazards_of;
+use super::ranking::{ChunkRecord, Load, LoadCounter};
 use crate::chunk::{Chunk, Plane};
 use crate::finding::{Code, Finding, Findings, Level};
 use crate::payload::{Outgoing, Payload, Registry, Request};
 use crate::support::Workers;
-use crate::world::{Coverage, Dimension, Input, ScannedChunk, Visit, World};
+use crate::world::{Coverage, Input, ScannedChunk, Visit, World};
 
 /// What [`audit`] found.
 #[derive(Clone, Debug)]
@@ -27,9 +26,10 @@ pub struct Audit {
 impl Audit {
     /// A registry's own budget and worst case, without any chunk.
     pub fn of_registry(registry: &Registry) -> Self {
-        let findings = Findings::unbounded();
+        let mut findings = Findings::unbounded();
+        findings.extend(budget::skylight_without_world(registry));
         let ledgers = vec![Ledger::new(registry, &[], &findings)];
-        conclude(Books { ledgers, findings, coverage: Coverage::default() }, 0)
+        conclude(EncodingScan { ledgers, findings, coverage: Coverage::default() }, 0)
     }
 
     /// Whether any finding is an error.
@@ -40,23 +40,27 @@ impl Audit {
 
 /// Encodes, decodes and compares every chunk of `input`, in bounded memory.
 ///
-/// A chunk that cannot be read becomes a finding, and costs no other.
+/// A chunk that cannot be read becomes a finding, and the other chunks are still checked.
 pub fn audit(input: &Input, registry: &Registry, workers: &Workers) -> Audit {
-    audit_each(input, registry, workers, false, drop)
+    audit_each(input, registry, workers, false, None, drop)
 }
 
 /// [`audit`] that shows each chunk to `observe`, and deflates it if `with_wire_size` is set.
+///
+/// With a `counter`, each record also has the chunk's load, and says whether it is harmful.
 pub fn audit_each<'a>(
     input: &'a Input,
     registry: &'a Registry,
     workers: &Workers,
     with_wire_size: bool,
+    counter: Option<LoadCounter>,
     mut observe: impl FnMut(ChunkRecord<'a>),
 ) -> Audit {
     let (mut health, mut zero_arrays, mut wire_bytes) = (CheckTotals::default(), 0, 0);
     let visitor = || {
         let mut auditor = Auditor {
             registry,
+            counter,
             payload: Payload::default(),
             sender: with_wire_size.then(|| Sender::new(registry)),
         };
@@ -68,36 +72,38 @@ pub fn audit_each<'a>(
                 findings: &mut Findings| {
         let mut record = ChunkRecord::new(scanned, checked.as_ref().map(|checked| checked.load));
         if let Some(checked) = checked {
-            let dimension = scanned.dimension;
             health.record(&mut scanned, checked.chunk_findings, findings);
+            // These are `doctor`'s to report. Here they only keep players from being sent there.
+            if let Some(hazard) = checked.hazards.first() {
+                scanned.hazard = hazard.effect.map(|effect| (effect, hazard.code));
+            }
             if let Some(cause) = checked.mismatch {
                 scanned.flags.insert(Code::RoundTripMismatch);
-                findings.push(mismatch_finding(dimension, scanned, cause));
+                findings.push(mismatch_finding(scanned, cause));
             }
-            findings.extend(checked.wire.refusals(dimension));
-            wire_bytes += checked.wire.bytes.len() as u64;
+            findings.extend(checked.packets.refusals(scanned.dimension));
+            wire_bytes += checked.packets.bytes.len() as u64;
             zero_arrays += checked.zero_arrays;
         }
         if let [measure] = measures {
             (record.lengths, record.payload_bytes) = (measure.lengths.clone(), measure.total_bytes);
         }
         observe(ChunkRecord { scanned, ..record });
-        Ok::<_, Infallible>(())
     };
-    let Ok(mut books) = Books::scan(input, std::slice::from_ref(registry), workers, visitor, sink);
+    let mut scan = EncodingScan::run(input, std::slice::from_ref(registry), workers, visitor, sink);
 
-    health.finish(&mut books.findings);
-    books.findings.extend(input.worlds().filter_map(World::level_finding));
-    books.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
-    conclude(books, zero_arrays)
+    health.finish(&mut scan.findings);
+    scan.findings.extend(input.worlds().filter_map(World::level_finding));
+    scan.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
+    conclude(scan, zero_arrays)
 }
 
-fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
-    let registry = books.ledgers[0].registry;
-    books.ledgers[0].overruns.report_worst_case(registry, &mut books.findings);
-    books.ledgers[0].report_unused(&mut books.findings);
-    let usage = books.close();
-    let Books { mut findings, coverage, .. } = books;
+fn conclude(mut scan: EncodingScan, zero_arrays: u64) -> Audit {
+    let registry = scan.ledgers[0].registry;
+    scan.ledgers[0].overruns.report_worst_case(registry, &mut scan.findings);
+    scan.ledgers[0].report_unused(&mut scan.findings);
+    let usage = scan.close();
+    let EncodingScan { mut findings, coverage, .. } = scan;
     budget::report_skylight(registry, &usage, &mut findings);
     budget::report_msb(registry, &usage, zero_arrays, &mut findings);
     Audit { usage, findings: findings.finish(), coverage }
@@ -106,7 +112,7 @@ fn conclude(mut books: Books, zero_arrays: u64) -> Audit {
 /// One thread's part.
 struct Auditor<'a> {
     registry: &'a Registry,
-    /// With why each one's `level.dat` cannot be read.
+    counter: Option<LoadCounter<'a>>,
     payload: Payload,
     sender: Option<Sender<'a>>,
 }
@@ -117,25 +123,31 @@ struct Checked {
     zero_arrays: u64,
     chunk_findings: ChunkFindings,
     load: Load,
-    wire: Wire,
+    hazards: Vec<Finding>,
+    packets: BuiltPackets,
 }
 
 impl Auditor<'_> {
-    fn check(&mut self, visit: &Visit) -> Entry<Checked> {
+    fn check(&mut self, visit: &Visit) -> Measured<Checked> {
         let mut checked = Checked {
             chunk_findings: ChunkFindings::of(visit, &visit.dimension.level(), checks::OF_PACKETS),
-            load: Load::of(visit.chunk),
             ..Checked::default()
         };
-        // The built-in handlers send a void chunk alike in any sky, so a void dimension needs no sample.
-        let is_moot = visit.chunk.mask().is_empty() && self.registry.added().next().is_none();
-        let sent = self.registry.prepare(visit.chunk, Request::full(is_moot || visit.has_sky()));
+        if let Some(counter) = self.counter {
+            checked.load = counter.count(visit);
+            checked.hazards = hazards_of(visit);
+        }
+        // Finding out whether a dimension has a sky reads other chunks. The built-in handlers send
+        // the same for a chunk without sections either way, so there the question is not asked.
+        let ignores_sky = visit.chunk.mask().is_empty() && self.registry.added().next().is_none();
+        let request = Request::full(ignores_sky || visit.has_sky());
+        let sent = self.registry.prepare(visit.chunk, request);
         let payload = &mut self.payload;
         if let Err(error) = self.registry.encode_into(&sent, payload, measuring_limit(visit)) {
             return (Err(error), checked);
         }
         if let Some(sender) = &mut self.sender {
-            sender.chunk(payload, &mut checked.wire);
+            sender.chunk(payload, &mut checked.packets);
         }
         checked.mismatch = round_trip(self.registry, &sent, payload).err();
         let with_add = sent.sections().filter(|(_, section)| section.has(Plane::Add));
@@ -154,9 +166,9 @@ fn round_trip(registry: &Registry, sent: &Outgoing, payload: &Payload) -> Result
     }
 }
 
-fn mismatch_finding(dimension: &Dimension, scanned: ScannedChunk, cause: String) -> Finding {
-    let message = "Decoding does not give back the chunk that was encoded: a handler's two directions disagree, or \
-                   one handler overwrites what another sent.";
+fn mismatch_finding(scanned: ScannedChunk, cause: String) -> Finding {
+    let message = "Decoding does not give back the chunk that was encoded. Either a handler does \
+                   not read what it writes, or one handler overwrites what another sent.";
     Finding::new(Code::RoundTripMismatch, message)
-        .at(dimension.place(Some(scanned.pos)).with_detail(cause))
+        .at(scanned.dimension.place(Some(scanned.pos)).with_detail(cause))
 }

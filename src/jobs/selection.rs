@@ -1,4 +1,4 @@
-//! Chunks picked out for MCA Selector to import.
+//! Chunks selected for MCA Selector to import.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -10,11 +10,11 @@ use crate::world::{Input, InputError, selection_entry};
 
 /// By the index of their dimension.
 #[derive(Default)]
-pub struct Picked(BTreeMap<usize, BTreeSet<ChunkPos>>);
+pub struct SelectedChunks(BTreeMap<usize, BTreeSet<ChunkPos>>);
 
-impl Picked {
-    pub fn add(&mut self, dimension: usize, pos: ChunkPos) {
-        self.0.entry(dimension).or_default().insert(pos);
+impl SelectedChunks {
+    pub fn add(&mut self, dimension_index: usize, pos: ChunkPos) {
+        self.0.entry(dimension_index).or_default().insert(pos);
     }
 
     /// `3 chunks of overworld`.
@@ -22,7 +22,7 @@ impl Picked {
         if self.0.is_empty() { "no chunk".into() } else { list(self.shares(input)) }
     }
 
-    /// Refuses chunks of several dimensions: applied to the wrong one, they would be the wrong chunks.
+    /// Refuses chunks of several dimensions, since the file cannot say which chunk is of which.
     pub fn write(&self, input: &Input, out: &mut dyn Write) -> Result<(), JobError> {
         if self.0.len() > 1 {
             return Err(InputError::SeveralDimensions(self.shares(input).collect()).into());

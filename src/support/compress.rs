@@ -27,6 +27,9 @@ pub(crate) enum InflateError {
     CutOff { offset: usize },
     #[error("it inflates to more than the limit of {} MiB", limit_bytes >> 20)]
     TooLarge { limit_bytes: usize },
+    /// The data itself is sound.
+    #[error("there is not enough memory for the {} MiB that it inflates to", bytes >> 20)]
+    OutOfMemory { bytes: usize },
 }
 
 pub(crate) struct Inflater {
@@ -72,7 +75,9 @@ impl Inflater {
         // Measuring first costs no memory, so a bomb is refused before anything is allocated.
         let measured = measure(wrapper, data, limit_bytes)?;
         before_large();
-        let mut large = vec![0; measured.inflated_bytes];
+        let (mut large, bytes) = (Vec::new(), measured.inflated_bytes);
+        large.try_reserve_exact(bytes).map_err(|_| InflateError::OutOfMemory { bytes })?;
+        large.resize(bytes, 0);
         inflate_into(&mut large)
             .map_err(|_| InflateError::Invalid { offset: measured.used_bytes })?;
         Ok(Cow::Owned(large))

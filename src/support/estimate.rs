@@ -38,7 +38,7 @@ impl RatioSample {
         self.count
     }
 
-    /// The sum of `y` over all `items`, whose `x` add up to `total_x`; `None` if the sample is too small.
+    /// The sum of `y` over all `items`, whose `x` add up to `total_x`; `None` for too small a sample.
     pub fn total(self, items: u64, total_x: u64) -> Option<Estimate> {
         if self.count == items {
             return Some(Estimate { value: self.y, error: 0 });
@@ -54,5 +54,23 @@ impl RatioSample {
             value: (ratio * total_x as f64).round() as u64,
             error: (CONFIDENCE * items * variance.sqrt()).ceil() as u64,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_sample_is_exact_and_a_part_scales_with_its_error() {
+        let mut sample = RatioSample::default();
+        for y in [40, 60].repeat(5) {
+            assert!(sample.total(100, 10_000).is_none());
+            sample.add(100, y);
+        }
+        let total = |items| sample.total(items, 100 * items).map(|it| (it.value, it.error));
+        assert_eq!(total(10), Some((500, 0)));
+        // Each residual is 10, so the mean's variance is 1,000 / 9 * (1 - 10 / 100) / 10 = 10.
+        assert_eq!(total(100), Some((5_000, 620)));
     }
 }

@@ -39,7 +39,7 @@ impl Pattern {
         fits(&name) || name.strip_prefix("minecraft:").is_some_and(fits)
     }
 
-    /// The name that it is most likely a slip for; `None` if it fits one of them as it is.
+    /// The name that it is most likely a misspelling of; `None` if it fits one of them as it is.
     pub fn suggestion<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
         fn local(name: &str) -> &str {
             name.split_once(':').map_or(name, |(_, local)| local)
@@ -69,5 +69,27 @@ impl std::str::FromStr for Pattern {
 
     fn from_str(text: &str) -> Result<Self, PatternError> {
         Self::new(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_ignores_case_and_the_vanilla_prefix() {
+        let matches = |pattern, name| Pattern::new(pattern).unwrap().matches(name);
+        assert!(matches("Stone", "minecraft:stone") && matches("**ores", "GT_TileEntity_Ores"));
+        assert!(matches("mod:tile[1]", "mod:tile[1]"));
+        assert!(!matches("stone", "mod:stone") && !matches("stone", "minecraft:stonebrick"));
+    }
+
+    #[test]
+    fn a_name_is_suggested_only_if_nothing_matches() {
+        let names = ["minecraft:chest", "IronChest:BlockIronChest", "minecraft:stone"];
+        let suggestion = |pattern| Pattern::new(pattern).unwrap().suggestion(names.into_iter());
+        assert_eq!(suggestion("chets"), Some("minecraft:chest"));
+        assert_eq!(suggestion("IronChets:*"), Some("IronChest:BlockIronChest"));
+        assert_eq!([suggestion("stone"), suggestion("54"), suggestion("qqqqq")], [None; 3]);
     }
 }

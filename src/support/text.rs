@@ -60,7 +60,7 @@ pub(crate) fn read(path: &Path, source: impl Read) -> Result<String, FileError> 
 
 /// Calls `each` with every line and its number; the cause that it returns is blamed on that line.
 ///
-/// Bytes that are not UTF-8 become U+FFFD, as in Java, so a comment in a legacy code page is harmless.
+/// Bytes that are not UTF-8 become U+FFFD, as in Java, so a comment in an old code page is fine.
 pub(crate) fn for_each_line(
     path: &Path,
     source: impl Read,
@@ -108,4 +108,18 @@ fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> 
         return Ok(true);
     }
     Ok(!line.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_and_line_end_gives_the_same_text() {
+        let utf16 = Vec::from_iter("\u{feff}é\r\n\r\nb".encode_utf16().flat_map(u16::to_le_bytes));
+        for bytes in ["é\n\nb\n".as_bytes(), "\u{feff}é\r\rb".as_bytes(), &utf16] {
+            assert_eq!(read(Path::new("a"), bytes).unwrap(), "é\n\nb\n");
+        }
+        assert_eq!(read(Path::new("a"), &b"a\nb\0"[..]).unwrap_err().line, Some(2));
+    }
 }

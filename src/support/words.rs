@@ -10,11 +10,12 @@ impl<T: Display> Display for Grouped<T> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let plain = self.0.to_string();
         let digits = plain.trim_start_matches('-');
-        let mut text = String::from(match plain.len() > digits.len() {
-            true => "-",
-            false if f.sign_plus() && digits != "0" => "+",
-            false => "",
-        });
+        let mut text = String::new();
+        if plain.starts_with('-') {
+            text.push('-');
+        } else if f.sign_plus() && digits != "0" {
+            text.push('+');
+        }
         for (index, digit) in digits.chars().enumerate() {
             if index > 0 && (digits.len() - index).is_multiple_of(3) {
                 text.push(',');
@@ -28,8 +29,10 @@ impl<T: Display> Display for Grouped<T> {
 /// `1 chunk`, `2,048 chunks`, `3 tile entities`.
 pub fn count(number: impl Display, noun: &str) -> String {
     let number = Grouped(number).to_string();
+    if number == "1" {
+        return format!("1 {noun}");
+    }
     match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e'])) {
-        _ if number == "1" => format!("1 {noun}"),
         Some(stem) => format!("{number} {stem}ies"),
         None => format!("{number} {noun}s"),
     }
@@ -45,7 +48,7 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
 }
 
-/// The candidate that `name` is most likely a slip for, if any is close.
+/// The candidate that `name` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let most_edits = (name.len() / 3).clamp(1, 4);
@@ -81,5 +84,17 @@ mod tests {
             [count(1, "array"), count(2, "array"), count(2, "entity")],
             ["1 array", "2 arrays", "2 entities"]
         );
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        assert_eq!(nearest("Stvee", ["Alex", "Steve"]), Some("Steve"));
+        assert_eq!(nearest("Herobrine", ["Alex", "Steve"]), None);
+    }
+
+    #[test]
+    fn an_excerpt_is_cut_between_characters() {
+        assert_eq!(excerpt(&"é".repeat(80)), "é".repeat(80));
+        assert_eq!(excerpt(&"é".repeat(81)), "é".repeat(80) + "...");
     }
 }

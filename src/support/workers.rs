@@ -43,6 +43,12 @@ impl Workers {
         Self { threads: threads.clamp(1, MAX_THREADS), most_places: DEFAULT_PLACES, progress: None }
     }
 
+    /// Uses no more than this many threads, but at least one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_at_most(self, threads: usize) -> Self {
+        Self { threads: self.threads.min(threads).max(1), ..self }
+    }
+
     /// Keeps this many places for each finding. The others are only counted.
     pub fn with_places(self, most_places: usize) -> Self {
         Self { most_places, ..self }
@@ -59,20 +65,20 @@ impl Workers {
         }
     }
 
-    /// Does each job with a worker from `hire`, one per thread, and hands the results to `sink` on
-    /// this thread, in the jobs' order. Memory is bounded, and an error from `sink` stops the work.
+    /// Does each job with a worker from `make_worker`, one per thread, and hands the results to
+    /// `sink` on this thread, in order. Memory is bounded, and an error from `sink` stops the work.
     ///
-    /// This thread is one of the workers: waking it for each result would cost more than the sink does.
+    /// This thread is one of the workers: waking it for each result would cost more than `sink`.
     pub(crate) fn run<J, R: Send, W: FnMut(J) -> R, E>(
         &self,
         jobs: impl Iterator<Item = J> + Send,
-        hire: impl Fn() -> W + Sync,
+        make_worker: impl Fn() -> W + Sync,
         mut sink: impl FnMut(R) -> Result<(), E>,
     ) -> Result<(), E> {
-        let line = &Line {
+        let queue = &JobQueue {
             jobs: Mutex::new(jobs.fuse().enumerate()),
             state: Mutex::new(State {
-                room: self.threads * RESULTS_AHEAD,
+                most_open: self.threads * RESULTS_AHEAD,
                 open: 0,
                 done: BTreeMap::new(),
                 has_jobs: true,
@@ -81,13 +87,14 @@ impl Workers {
             changed: Condvar::new(),
         };
         thread::scope(|scope| {
-            let _stop = Stop(line);
+            let _stop = StopOnDrop(queue);
             for _ in 1..self.threads {
                 // If the system refuses a thread, the others do its share.
-                let _ = thread::Builder::new().spawn_scoped(scope, || line.help(&hire));
+                let _ = thread::Builder::new()
+                    .spawn_scoped(scope, || queue.work_until_done(&make_worker));
             }
-            let (mut work, mut next) = (hire(), 0);
-            while let Some(result) = line.result(next, &mut work) {
+            let (mut work, mut next) = (make_worker(), 0);
+            while let Some(result) = queue.result(next, &mut work) {
                 sink(result)?;
                 next += 1;
             }
@@ -99,15 +106,15 @@ impl Workers {
     pub(crate) fn map<T: Sync, R: Send, W: FnMut(&T) -> R, E>(
         &self,
         items: &[T],
-        hire: impl Fn() -> W + Sync,
+        make_worker: impl Fn() -> W + Sync,
         mut sink: impl FnMut(&T, R) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut done = 0;
-        let hire = || {
-            let mut work = hire();
+        let make_worker = || {
+            let mut work = make_worker();
             move |batch: &[T]| batch.iter().map(&mut work).collect::<Vec<R>>()
         };
-        self.run(items.chunks(16), hire, |results| {
+        self.run(items.chunks(16), make_worker, |results| {
             for result in results {
                 sink(&items[done], result)?;
                 done += 1;
@@ -119,7 +126,7 @@ impl Workers {
 }
 
 /// What the threads of one run share.
-struct Line<I, R> {
+struct JobQueue<I, R> {
     /// Each with its number.
     jobs: Mutex<I>,
     state: Mutex<State<R>>,
@@ -128,7 +135,7 @@ struct Line<I, R> {
 
 struct State<R> {
     /// How many jobs may be open.
-    room: usize,
+    most_open: usize,
     /// Those that were begun, and whose results have not been handed on.
     open: usize,
     done: BTreeMap<usize, R>,
@@ -136,11 +143,11 @@ struct State<R> {
     is_stopped: bool,
 }
 
-impl<J, R, I: Iterator<Item = (usize, J)>> Line<I, R> {
+impl<J, R, I: Iterator<Item = (usize, J)>> JobQueue<I, R> {
     /// The loop of every thread but the caller's.
-    fn help<W: FnMut(J) -> R>(&self, hire: impl Fn() -> W) {
-        let on_panic = Stop(self);
-        let mut work = hire();
+    fn work_until_done<W: FnMut(J) -> R>(&self, make_worker: impl Fn() -> W) {
+        let on_panic = StopOnDrop(self);
+        let mut work = make_worker();
         let mut state = lock(&self.state);
         while state.has_jobs && !state.is_stopped {
             state = self.work_or_wait(state, &mut work);
@@ -167,7 +174,7 @@ impl<J, R, I: Iterator<Item = (usize, J)>> Line<I, R> {
         mut state: MutexGuard<'l, State<R>>,
         work: &mut impl FnMut(J) -> R,
     ) -> MutexGuard<'l, State<R>> {
-        if !state.has_jobs || state.open == state.room {
+        if !state.has_jobs || state.open == state.most_open {
             return self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
         state.open += 1;
@@ -186,16 +193,89 @@ impl<J, R, I: Iterator<Item = (usize, J)>> Line<I, R> {
 }
 
 /// Ends the run when it is dropped, so that no thread waits for one that has failed or panicked.
-struct Stop<'l, I, R>(&'l Line<I, R>);
+struct StopOnDrop<'l, I, R>(&'l JobQueue<I, R>);
 
-impl<I, R> Drop for Stop<'_, I, R> {
+impl<I, R> Drop for StopOnDrop<'_, I, R> {
     fn drop(&mut self) {
         lock(&self.0.state).is_stopped = true;
         self.0.changed.notify_all();
     }
 }
 
-/// Locks a mutex. Nothing that this crate guards can be left half changed by another thread's panic.
+/// Locks a mutex, even a poisoned one.
+///
+/// Another thread's panic cannot leave anything that this crate guards half changed.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn results_arrive_in_order_even_when_the_first_job_ends_last() {
+        let (second_is_done, wait_for_second) = mpsc::channel();
+        let wait_for_second = Mutex::new(wait_for_second);
+        let work = |job: usize| {
+            match job {
+                0 => lock(&wait_for_second).recv().unwrap(),
+                1 => second_is_done.send(()).unwrap(),
+                _ => {}
+            }
+            job
+        };
+        let mut results = Vec::new();
+        let outcome = Workers::new(3).run(
+            0..100,
+            || work,
+            |result| {
+                results.push(result);
+                Ok::<_, ()>(())
+            },
+        );
+        assert_eq!((outcome, results), (Ok(()), Vec::from_iter(0..100)));
+    }
+
+    #[test]
+    fn an_error_stops_endless_work_with_few_jobs_begun_ahead() {
+        for threads in [1, 4] {
+            let begun = AtomicUsize::new(0);
+            let work = |job: usize| {
+                begun.fetch_add(1, Ordering::Relaxed);
+                job
+            };
+            let sink = |job| if job == 50 { Err("full") } else { Ok(()) };
+            assert_eq!(Workers::new(threads).run(0.., || work, sink), Err("full"));
+            assert!(begun.into_inner() <= 51 + threads * RESULTS_AHEAD);
+        }
+    }
+
+    #[test]
+    #[should_panic]
+    fn a_panic_in_a_job_ends_the_run_instead_of_hanging_it() {
+        let _ = Workers::new(4).run(0.., || |job: usize| assert_ne!(job, 20), Ok::<_, ()>);
+    }
+
+    #[test]
+    fn map_pairs_each_item_with_its_result_and_reports_progress_to_the_end() {
+        let shares = Arc::new(Mutex::new(Vec::new()));
+        let seen = Arc::clone(&shares);
+        let workers = Workers::new(2).with_progress(move |share| lock(&seen).push(share));
+        let (items, mut pairs) = (Vec::from_iter(0..32), Vec::new());
+        let outcome = workers.map(
+            &items,
+            || |item: &i32| 2 * item,
+            |&item, result| {
+                pairs.push((item, result));
+                Ok::<_, ()>(())
+            },
+        );
+        assert_eq!(outcome, Ok(()));
+        assert_eq!(pairs, Vec::from_iter((0..32).map(|item| (item, 2 * item))));
+        assert_eq!(*lock(&shares), [0.5, 1.0]);
+    }
 }

@@ -54,5 +54,5 @@ fn what_is_no_position_is_refused_and_not_guessed_at() {
     for text in ["NaN 16.0 20.5", "O,64,30", "x12 64 30"] {
         sandbox.run(&format!("traffic world --at '{text}'")).exits(2).says("expected X,Z");
     }
-    sandbox.run("inspect world --chunk 8.5,8.5").exits(2).says("a block's, divided by 16");
+    sandbox.run("inspect world --chunk 8.5,8.5").exits(2).says("block coordinates divided by 16");
 }

@@ -1,6 +1,6 @@
 // The view as the address holds it, so that it can be linked to and outlasts a reload.
 /* global dimensions, element */
-/* exported parseAddress, saveAddress, mapLink */
+/* exported parseAddress, saveAddress, addStep, wasSavedHere, mapLink */
 
 /**
  * What is missing takes its default. An address can be typed, so any part may name nothing.
@@ -10,7 +10,8 @@
  * @property {string} [mark] The code whose chunks are marked, or `none`.
  * @property {string} [gaps] `open`, or else they are closed.
  * @property {string} [chunk] The selection, as `X,Z`.
- * @property {number} [zoom] Pixels to a chunk. Without it, the map is fitted.
+ * @property {number | "fit"} [zoom] Pixels to a chunk, or `fit` for the whole map. Without it, the
+ *   map closes in on the selection, if there is one.
  * @property {number[]} [centre] In chunk coordinates, which hold in a window of any size.
  */
 
@@ -23,6 +24,7 @@ function parseAddress(hash) {
   const { zoom, centre, ...names } = Object.fromEntries(new URLSearchParams(hash.slice(1)));
   const [scale, point] = [Number(zoom), (centre ?? "").split(",").map(Number)];
   const hasCamera = scale > 0 && point.length === 2 && point.every(Number.isFinite);
+  if (zoom === "fit") return { ...names, zoom };
   return hasCamera ? { ...names, zoom: scale, centre: point } : names;
 }
 
@@ -33,14 +35,27 @@ function formatAddress(view) {
   return `#${query.toString().replaceAll("%2C", ",")}`;
 }
 
+/** Whether this page wrote the address, in a window this wide. If not, someone linked to it. */
+const wasSavedHere = () => history.state?.width === innerWidth;
+
 /**
- * Adds no step to the history. The state tells an address that we wrote from one that was given.
+ * Saves the view that the reader leaves, with the link that they left it by, and starts another.
+ * @type {(view: View, leftBy: { section: string, index: number }) => void}
+ */
+function addStep(view, leftBy) {
+  clearTimeout(saveTimer);
+  history.replaceState({ width: innerWidth, leftBy }, "", formatAddress(view));
+  history.pushState({ width: innerWidth }, "");
+}
+
+/**
+ * Adds no step to the history.
  * @param {() => View} currentView
  */
 function saveAddress(currentView) {
   const save = () => {
     lastSaved = performance.now();
-    history.replaceState({}, "", formatAddress(currentView()));
+    history.replaceState({ width: innerWidth }, "", formatAddress(currentView()));
   };
   const wait = lastSaved + SAVE_INTERVAL_MS - performance.now();
   clearTimeout(saveTimer);

@@ -44,6 +44,12 @@ function showBudget(usage) {
   ], index === lines.length - 1 ? "total" : "");
   const headings = ["handler", "peak used", "", "peak", "budget", "mean", "mean used", "heaviest chunk"];
   byId("budget").append(row(headings, "", "th"), ...lines.map(line));
-  byId("budget-hint").textContent = `Bytes a chunk. The worst case is ${number(usage.worst_case_bytes)} of ${number(usage.budget)}.`;
+  const [worst, excess] = [usage.worst_case_bytes, usage.worst_case_bytes - usage.budget];
+  const worstCase = `The worst case is ${number(worst)} of ${number(usage.budget)} bytes`;
+  byId("worst-case").append(
+    excess > 0
+      ? element("strong", "error", `${worstCase}: ${number(excess)} over the budget.`)
+      : `${worstCase}.`,
+  );
   byId("usage").hidden = false;
 }

@@ -5,11 +5,14 @@ use std::hash::Hash;
 
 use serde::{Serialize, Serializer};
 
+use crate::chunk::ChunkPos;
 use crate::finding::Code;
 use crate::jobs::ranking::{ChunkRecord, Weight};
 
 /// Stands for a surface over the void, and for the shape of a chunk that cannot be read.
 const NONE: i64 = -1;
+/// How many numbers a chunk has before those of the weights.
+const FIXED_NUMBERS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Chunks {
@@ -36,7 +39,7 @@ impl Chunks {
 
     pub fn add(&mut self, record: &ChunkRecord, codes: impl Iterator<Item = Code>) {
         let ChunkRecord { scanned, .. } = record;
-        let surface = record.teleport().y.map_or(NONE, i64::from);
+        let surface = record.load.and_then(|load| load.surface).map_or(NONE, i64::from);
         let codes = self.codes.index_of(codes.collect());
         let shape = match record.load {
             Some(_) => self.shapes.index_of((record.payload_bytes, record.lengths.to_vec())),
@@ -47,19 +50,15 @@ impl Chunks {
         let figure = |weight: &Weight| weight.of(record).try_into().unwrap_or(i64::MAX);
         numbers.extend(self.weights.iter().map(figure));
     }
+
+    pub fn positions(&self, dimension_index: usize) -> impl Iterator<Item = ChunkPos> {
+        let chunks = self.numbers[dimension_index].chunks(FIXED_NUMBERS + self.weights.len());
+        chunks.map(|numbers| ChunkPos::new(numbers[0] as i32, numbers[1] as i32))
+    }
 }
 
-/// As `--by` spells them.
 fn by_name<S: Serializer>(weights: &[Weight], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(weights.iter().map(|weight| match weight {
-        Weight::Payload => "payload",
-        Weight::Stored => "stored",
-        Weight::TileEntities => "tile-entities",
-        Weight::Entities => "entities",
-        Weight::Items => "items",
-        Weight::Ticks => "ticks",
-        Weight::Inhabited => "inhabited",
-    }))
+    serializer.collect_seq(weights.iter().map(|weight| weight.name()))
 }
 
 /// Numbers values as they are first seen, and is written as the list of them in that order.

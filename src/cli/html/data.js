@@ -21,11 +21,11 @@
  * @property {string} summary
  * @property {Finding[]} findings
  * @property {number} listed_places
- * @property {string[]} dimensions
+ * @property {string} verdict
+ * @property {{ name: string, view_distance: number, harmful: ChunkPos[] }[]} dimensions
  * @property {{ numbers: number[][], codes: string[][], shapes: [number, number[]][], weights: string[] }} chunks
  * @property {Usage} [usage]
  * @property {string[]} [skies]
- * @property {string} [verdict]
  * @property {Player[]} [players]
  *
  * @typedef {object} Chunk
@@ -40,7 +40,13 @@
  * @property {Map<Finding, Place[]>} [places]
  * @property {Player[]} [players]
  *
- * @typedef {{ name: string, sky?: string, chunks: Chunk[], byPosition: Map<string, Chunk> }} Dimension
+ * @typedef {object} Dimension
+ * @property {string} name
+ * @property {string} [sky]
+ * @property {Chunk[]} chunks
+ * @property {Map<string, Chunk>} byPosition
+ * @property {number} view_distance In chunks.
+ * @property {ChunkPos[]} harmful The chunks that do harm when a player comes within view.
  */
 
 /** @type {Level[]} */
@@ -61,14 +67,15 @@ function unpack([x, z, surface, codes, shape, ...figures]) {
   return { x, z, state, surface, figures, payload, lengths, codes: data.chunks.codes[codes] };
 }
 
-/** @type {(name: string, index: number) => Dimension} */
-function readDimension(name, index) {
+/** @type {(dimension: Data["dimensions"][number], index: number) => Dimension} */
+function readDimension(dimension, index) {
   const numbers = data.chunks.numbers[index], size = FIXED_NUMBERS + data.chunks.weights.length;
   const chunks = Array.from({ length: numbers.length / size }, (_, at) => unpack(numbers.slice(size * at, size * (at + 1))));
-  return { name, sky: data.skies?.[index], chunks, byPosition: new Map(chunks.map((chunk) => [`${chunk.x},${chunk.z}`, chunk])) };
+  const byPosition = new Map(chunks.map((chunk) => [`${chunk.x},${chunk.z}`, chunk]));
+  return { ...dimension, sky: data.skies?.[index], chunks, byPosition };
 }
 
-const dimensions = new Map(data.dimensions.map((name, index) => [name, readDimension(name, index)]));
+const dimensions = new Map(data.dimensions.map(readDimension).map((one) => [one.name, one]));
 
 /** @type {(name: string | null | undefined, position: ChunkPos) => Chunk | undefined} */
 function findOrAdd(name, { x, z }) {

@@ -1,5 +1,6 @@
 // The findings and the players, as lists that link to the map.
 /* global data, LEVELS, byId, chunkOf, count, element, folded, mapLink, number, row */
+/* global codeWords, commandBox */
 /* exported findingsByCode, levelOf, blockLabel, fileLabel, prose, showFindings, showPlayers */
 
 const LISTED_FINDINGS = 5;
@@ -39,7 +40,7 @@ const fileLabel = ({ file = "", line }) => element("span", "file", line ? `${fil
  */
 function prose(message, className = "") {
   const parts = message.split(/`([^`]+)`/);
-  return element("p", className, ...parts.map((part, index) => (index % 2 ? element("code", "", part) : part)));
+  return element("p", className, ...parts.map((part, index) => (index % 2 ? codeWords(part) : part)));
 }
 
 /** @param {Place} place */
@@ -56,9 +57,9 @@ function findingItem({ message, places, count: all, command }) {
   if (places.length && all > places.length) {
     item.append(element("p", "hint", `And ${count(all - places.length, "place")} more, which this page does not hold.`));
   }
-  if (command) item.append(element("p", "mend", "To mend: ", element("code", "command", command)));
+  if (command) item.append(element("p", "mend", "To mend it, run:"), commandBox(command));
   if (command && all > data.listed_places && / --(chunk|remove-block) /.test(command)) {
-    item.append(element("p", "hint", `That names places among the first ${number(data.listed_places)} only.`));
+    item.append(element("p", "hint", `It covers the first ${number(data.listed_places)} places only.`));
   }
   return item;
 }

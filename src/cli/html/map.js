@@ -89,7 +89,11 @@ class ChunkMap {
 
   resize() {
     if (this.isFitted) this.fit();
-    else if (this.size) this.centre(...this.middle());
+    else if (this.size) {
+      const wasInView = this.selected && this.isInView(this.selected);
+      this.centre(...this.middle());
+      if (wasInView) this.keepSelectionInView();
+    }
   }
 
   fit() {
@@ -114,9 +118,9 @@ class ChunkMap {
     return [(this.size[0] / 2 - this.left) / this.scale, (this.size[1] / 2 - this.top) / this.scale];
   }
 
-  // The zoom and the middle in chunk coordinates, as `look` takes them; nothing for a fitted map.
+  // The zoom and the middle in chunk coordinates, as `look` takes them.
   camera() {
-    if (this.isFitted || !this.chunks.length) return {};
+    if (this.isFitted || !this.chunks.length) return { zoom: this.selected ? "fit" : undefined };
     const coordinate = (place, { places }) => convert(place, [...places.values()], [...places.keys()]);
     const centre = this.middle().map((place, index) => Number(coordinate(place, this.axes[index]).toFixed(2)));
     return { zoom: Number(this.scale.toPrecision(5)), centre };
@@ -172,8 +176,23 @@ class ChunkMap {
     const next = this.selected ? this.neighbour(this.selected, direction) : this.central();
     if (!next) return;
     this.select(next);
-    const isInView = this.pointOf(next).every((at, index) => at > REVEALED_PIXELS && at < this.size[index] - REVEALED_PIXELS);
-    if (!isInView) this.centre(next.column + 0.5, next.row + 0.5);
+    this.keepSelectionInView();
+    this.onChange();
+  }
+
+  isInView(chunk) {
+    const isInside = (at, index) => at > REVEALED_PIXELS && at < this.size[index] - REVEALED_PIXELS;
+    return this.pointOf(chunk).every(isInside);
+  }
+
+  keepSelectionInView() {
+    const chunk = this.selected;
+    if (chunk && !this.isInView(chunk)) this.centre(chunk.column + 0.5, chunk.row + 0.5);
+  }
+
+  pan(dx, dy) {
+    Object.assign(this, { left: this.left + dx, top: this.top + dy, isFitted: false });
+    this.redraw();
     this.onChange();
   }
 
@@ -204,30 +223,16 @@ class ChunkMap {
 
   listen() {
     const { canvas } = this;
-    let drag = null;
-    canvas.addEventListener("pointerdown", (event) => {
-      drag = { x: event.offsetX, y: event.offsetY, left: this.left, top: this.top, hasMoved: false };
-      canvas.setPointerCapture(event.pointerId);
+    listenToPointers(canvas, {
+      hover: (x, y) => this.onHover(this.chunkAt(x, y)),
+      select: (x, y) => {
+        this.select(this.chunkAt(x, y));
+        this.onChange();
+      },
+      pan: (dx, dy) => this.pan(dx, dy),
+      zoom: (factor, x, y) => this.zoom(factor, x, y),
     });
-    canvas.addEventListener("pointermove", (event) => {
-      if (!drag) return this.onHover(this.chunkAt(event.offsetX, event.offsetY));
-      const [dx, dy] = [event.offsetX - drag.x, event.offsetY - drag.y];
-      drag.hasMoved ||= Math.hypot(dx, dy) > 4;
-      if (!drag.hasMoved) return;
-      Object.assign(this, { left: drag.left + dx, top: drag.top + dy, isFitted: false });
-      this.redraw();
-    });
-    canvas.addEventListener("pointerup", (event) => {
-      if (drag && !drag.hasMoved) this.select(this.chunkAt(event.offsetX, event.offsetY));
-      this.onChange();
-      drag = null;
-    });
-    canvas.addEventListener("pointercancel", () => (drag = null));
     canvas.addEventListener("pointerleave", () => this.onHover(null));
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.1 : 0.003)), event.offsetX, event.offsetY);
-    }, { passive: false });
     canvas.addEventListener("keydown", (event) => {
       const [direction, factor] = [ARROWS[event.key], ZOOM_KEYS[event.key]];
       // With a modifier, the key is the browser's: Back, or the page's own zoom.

@@ -10,9 +10,11 @@ use serde::Serialize;
 use super::Console;
 use super::output::Output;
 use super::render::{findings, units};
-use crate::finding::Finding;
+use crate::chunk::ChunkPos;
+use crate::finding::{Code, Finding};
 use crate::jobs::Usage;
 use crate::jobs::doctor::Whereabouts;
+use crate::jobs::ranking::teleport::HarmfulChunks;
 use crate::jobs::ranking::{ChunkRecord, Weight};
 use crate::support::Workers;
 use crate::world::Input;
@@ -21,10 +23,12 @@ use chunks::Chunks;
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// They share one scope. `page.js` starts the page, so it comes last.
-const SCRIPTS: [&str; 11] = [
+const SCRIPTS: &[&str] = &[
     include_str!("map.js"),
+    include_str!("pointers.js"),
     include_str!("markers.js"),
     include_str!("dom.js"),
+    include_str!("commands.js"),
     include_str!("data.js"),
     include_str!("measures.js"),
     include_str!("address.js"),
@@ -47,12 +51,22 @@ pub struct Html<'a> {
     chunks: Chunks,
 }
 
+/// What a command puts on its page, besides the chunks.
+pub struct PageText<'a> {
+    pub subject: Subject<'a>,
+    pub verdict: &'a str,
+    /// A sentence on what was read.
+    pub scope: String,
+    /// From [`Console::present_whole`].
+    pub findings: Vec<Finding>,
+}
+
 /// What only one command's page has.
 #[derive(Serialize)]
 #[serde(tag = "command", rename_all = "lowercase")]
 pub enum Subject<'a> {
     Audit { usage: &'a Usage, skies: Vec<&'static str> },
-    Doctor { verdict: &'a str, players: &'a [Whereabouts] },
+    Doctor { players: &'a [Whereabouts] },
 }
 
 impl<'a> Subject<'a> {
@@ -66,14 +80,22 @@ impl<'a> Subject<'a> {
 #[derive(Serialize)]
 struct Data<'a> {
     title: &'a str,
+    verdict: &'a str,
     summary: &'a str,
     #[serde(flatten)]
     subject: Subject<'a>,
     findings: &'a [Finding],
     /// How many of a finding's places are listed before the reader asks for more.
     listed_places: usize,
-    dimensions: Vec<&'a str>,
+    dimensions: Vec<DimensionData<'a>>,
     chunks: &'a Chunks,
+}
+
+#[derive(Serialize)]
+struct DimensionData<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    harmful: &'a HarmfulChunks<'a>,
 }
 
 impl<'a> Html<'a> {
@@ -88,31 +110,44 @@ impl<'a> Html<'a> {
         workers.clone().with_places(workers.most_places.max(MOST_PLACES))
     }
 
-    pub fn add(&mut self, record: &ChunkRecord) {
-        let policy = self.console.policy();
-        self.chunks.add(record, record.scanned.flags.iter().filter(|&code| !policy.silences(code)));
+    pub fn add(&mut self, record: &ChunkRecord, codes: impl Iterator<Item = Code>) {
+        self.chunks.add(record, codes);
     }
 
-    /// `scope` says what was read. `findings` come from [`Console::present_whole`].
+    /// The chunks on the map of one dimension.
+    pub fn positions(&self, dimension_index: usize) -> impl Iterator<Item = ChunkPos> {
+        self.chunks.positions(dimension_index)
+    }
+
+    /// `harmful` has an entry for each dimension.
     pub fn commit(
         mut self,
-        subject: Subject,
-        scope: &str,
-        mut findings: Vec<Finding>,
+        text: PageText,
+        ignored_note: Option<String>,
+        harmful: &[HarmfulChunks],
     ) -> Result<()> {
+        let PageText { subject, verdict, scope, findings } = text;
+        let summary = [Some(scope), Some(findings::summary(&findings)), ignored_note];
+        let mut findings = findings::join_skylight(&findings);
         let listed_places = self.console.workers.most_places;
         let most = fair_share(&findings).max(listed_places);
-        findings.iter_mut().for_each(|finding| finding.places.truncate(most));
+        for finding in &mut findings {
+            finding.places.truncate(most);
+        }
         let name = self.input.worlds().next().and_then(|world| world.level().name.clone());
         let folder = self.input.paths().first().and_then(|path| path.file_name());
+        let dimensions = self.input.dimensions().iter().zip(harmful);
         let data = Data {
             title: &name
                 .unwrap_or_else(|| folder.unwrap_or("World".as_ref()).display().to_string()),
-            summary: &format!("{scope} {}", findings::summary(&findings)),
+            verdict,
+            summary: &Vec::from_iter(summary.into_iter().flatten()).join(" "),
             subject,
             findings: &findings,
             listed_places,
-            dimensions: self.input.dimensions().iter().map(|dimension| dimension.name()).collect(),
+            dimensions: dimensions
+                .map(|(dimension, harmful)| DimensionData { name: dimension.name(), harmful })
+                .collect(),
             chunks: &self.chunks,
         };
         // With no `<` in it, nothing from a world can end the element or start another. The script
@@ -138,7 +173,7 @@ fn fair_share(findings: &[Finding]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::{Code, Place};
+    use crate::finding::Place;
 
     fn with_places(count: usize) -> Finding {
         let places = vec![Place::default(); count];

@@ -2,13 +2,13 @@
 const controls = Object.fromEntries(["dimension", "measure", "mark", "collapse"].map((id) => [id, byId(id)]));
 const map = new ChunkMap(byId("map"), (chunk) => describe(chunk || map.selected), describe, () => saveAddress(currentView));
 const current = () => dimensions.get(controls.dimension.value);
-let described;
+let described, hasJustFollowed = false;
 
 function describe(chunk) {
   // Left as it is, the panel keeps what the reader has unfolded and scrolled to.
   if (described === (chunk || current())) return;
   described = chunk || current();
-  byId("chunk").replaceChildren(...(chunk ? aboutChunk(chunk, current().name) : aboutDimension(current())));
+  byId("chunk").replaceChildren(...(chunk ? aboutChunk(chunk, current()) : aboutDimension(current())));
   byId("chunk").scrollTop = 0;
 }
 
@@ -35,7 +35,7 @@ function show(view) {
   const { chunks, byPosition } = current(), selected = byPosition.get(view.chunk);
   map.show(chunks, controls.collapse.checked);
   map.select(selected);
-  if (view.zoom) map.look(view.zoom, view.centre);
+  if (view.centre) map.look(view.zoom, view.centre);
   byId("legend").replaceChildren(...showMeasure(), ...showMarks());
 }
 
@@ -74,9 +74,17 @@ function change(parts) {
   saveAddress(currentView);
 }
 
+// On a narrow screen the panel is below the map, where it may be out of sight.
+function showFigures() {
+  const isBelow = byId("chunk").offsetTop > map.canvas.offsetTop;
+  if (isBelow) byId("chunk").querySelector(".figures")?.scrollIntoView({ block: "nearest" });
+}
+
 // Brings the map on screen with as much around it as fits, and gives it the keys.
 function goToMap() {
-  for (const id of ["world", "map"]) byId(id).scrollIntoView({ block: "nearest" });
+  byId("world").scrollIntoView({ block: "nearest" });
+  showFigures();
+  map.canvas.scrollIntoView({ block: "nearest" });
   map.canvas.focus({ preventScroll: true });
 }
 
@@ -85,37 +93,63 @@ function showAddress() {
   show(view);
   if (map.selected && !view.zoom) map.reveal();
   // On a reload or on Back, the browser itself returns to where the reader was.
-  if (view.dimension && !history.state) goToMap();
+  if (wasSavedHere()) return;
+  map.keepSelectionInView();
+  if (view.dimension || view.chunk) goToMap();
 }
+
+const linksIn = (section) => [...byId(section).querySelectorAll("a.place")];
 
 // A link keeps the measure, and is a step in the history, so that Back returns to the finding.
 function follow(event) {
   const link = event.target.closest("a.place");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState({}, "", link.hash);
-  change({ chunk: undefined, zoom: undefined, ...parseAddress(link.hash) });
+  // The ranking and the panel are built anew for each view, so a link is known by its place.
+  const section = link.closest("[id]").id;
+  addStep(currentView(), { section, index: linksIn(section).indexOf(link) });
+  change({ chunk: undefined, centre: undefined, ...parseAddress(link.hash) });
   if (map.selected) map.reveal();
   goToMap();
   saveAddress(currentView);
+  hasJustFollowed = true;
+}
+
+function focusLinkLeftBy() {
+  const { leftBy } = history.state ?? {};
+  if (leftBy) linksIn(leftBy.section)[leftBy.index]?.focus({ preventScroll: true });
+  else map.canvas.focus({ preventScroll: true });
+}
+
+// A link scrolls the page, so the second click of a double click would land on something else.
+function ignoreSecondClick(event) {
+  if (event.detail < 2) hasJustFollowed = false;
+  if (!hasJustFollowed) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function startMap() {
   const option = (value, label) => Object.assign(element("option", "", label), { value });
   const marked = [...findingsByCode].filter(([, findings]) => findings.some(({ places }) => places.some(({ chunk }) => chunk)));
-  controls.dimension.append(...data.dimensions.map((name) => option(name, name)));
+  controls.dimension.append(...data.dimensions.map(({ name }) => option(name, name)));
   controls.measure.append(...measures.map((measure) => option(measure.key, measure.name)));
   controls.mark.append(option("", "every finding"), ...marked.map(([code]) => option(code, code)), option("none", "no finding"));
   controls.mark.parentElement.hidden = !marked.length;
-  controls.dimension.addEventListener("change", () => change({ chunk: undefined, zoom: undefined }));
+  controls.dimension.addEventListener("change", () => change({ chunk: undefined, centre: undefined }));
   controls.measure.addEventListener("change", () => change({}));
   controls.mark.addEventListener("change", () => change({}));
-  controls.collapse.addEventListener("change", () => change(map.selected ? { centre: [map.selected.x + 0.5, map.selected.z + 0.5] } : {}));
+  controls.collapse.addEventListener("change", () => change(map.selected && !map.isFitted ? { centre: [map.selected.x + 0.5, map.selected.z + 0.5] } : {}));
   byId("zoom-in").addEventListener("click", () => map.step(2));
   byId("zoom-out").addEventListener("click", () => map.step(0.5));
-  byId("fit").addEventListener("click", () => change({ zoom: undefined }));
+  byId("fit").addEventListener("click", () => change({ centre: undefined }));
   document.addEventListener("click", follow);
-  addEventListener("hashchange", showAddress);
+  for (const type of ["mousedown", "click"]) addEventListener(type, ignoreSecondClick, true);
+  map.canvas.addEventListener("click", showFigures);
+  addEventListener("popstate", () => {
+    showAddress();
+    focusLinkLeftBy();
+  });
   byId("world").hidden = false;
   showAddress();
 }
@@ -125,9 +159,9 @@ byId("title").append(element("span", "", data.title));
 byId("summary").textContent = data.summary;
 showFindings();
 if (data.usage) showBudget(data.usage);
-if (data.verdict) {
-  const worst = LEVELS.find((level) => data.findings.some((finding) => finding.level === level));
-  byId("verdict").append(element("p", worst, data.verdict));
+const worst = LEVELS.find((level) => data.findings.some((finding) => finding.level === level));
+byId("verdict").append(element("p", worst, data.verdict));
+if (data.command === "doctor") {
   byId("world").before(byId("report"));
   document.body.classList.toggle("beside", data.findings.length > 0 && dimensions.size > 0);
   showPlayers(data.players);

@@ -1,5 +1,6 @@
 // The panel beside the map: one chunk, or else the dimension.
 /* global data, blockLabel, count, element, fileLabel, findingsByCode, folded, levelOf, measures, number, prose, row */
+/* global commandBox, mapLink */
 /* exported aboutChunk, aboutDimension */
 
 const PANEL_ITEMS = 3;
@@ -51,35 +52,53 @@ function figures(chunk) {
 }
 
 /**
- * Nobody is sent to a chunk that may crash the server, kick them or be saved over when they come.
- * @param {Chunk} chunk
+ * A `/tp` command, unless a player who arrived would have a harmful chunk within view.
+ * @type {(chunk: Chunk, dimension: Dimension) => HTMLElement}
  */
-function directions({ x, z, surface, state, codes }) {
-  const findings = codes.flatMap((code) => findingsByCode.get(code) ?? []);
-  const isHarmful = findings.some(({ effect }) => effect && effect !== "lag");
-  if (isHarmful || state !== "read") return element("p", "hint", `Its middle is at x ${x * 16 + 8}, z ${z * 16 + 8}.`);
-  return element("p", "", element("code", "command", `/tp ${x * 16 + 8} ${surface < 0 ? "~" : surface} ${z * 16 + 8}`));
+function directions({ x, z, surface, state }, dimension) {
+  const { name, byPosition, harmful, view_distance: viewDistance } = dimension;
+  const [blockX, blockZ] = [x * 16 + 8, z * 16 + 8];
+  /** @param {ChunkPos} other */
+  const distance = (other) => Math.max(Math.abs(other.x - x), Math.abs(other.z - z));
+  const inView = harmful.filter((other) => distance(other) <= viewDistance);
+  const [nearest] = inView.sort((a, b) => distance(a) - distance(b));
+  if (!nearest && state === "read") {
+    const command = commandBox(`/tp ${blockX} ${surface < 0 ? "~" : surface} ${blockZ}`);
+    return element("div", "", element("p", "hint", `To go there from within ${name}:`), command);
+  }
+  const text = element("p", "", `Its middle is at x ${blockX}, z ${blockZ} in ${name}.`);
+  if (!nearest) return text;
+  text.append(" ", element("strong", "", "Do not go there yet."), " Coming within view of ");
+  const label = `chunk ${nearest.x},${nearest.z}`;
+  if (distance(nearest) === 0) text.append("this chunk");
+  else if (byPosition.has(`${nearest.x},${nearest.z}`)) text.append(mapLink(label, name, nearest));
+  else text.append(label);
+  text.append(" can crash the server, kick you or lose that chunk.");
+  return text;
 }
 
-/** @type {(chunk: Chunk, dimension: string) => Content[]} */
+/** @type {(chunk: Chunk, dimension: Dimension) => Content[]} */
 function aboutChunk(chunk, dimension) {
   /** @param {Player} player */
   const saved = ({ name, x, y, z }) => element("p", "", element("strong", "", name), ` is saved at ${x} ${y} ${z}.`);
+  const places = [...(chunk.places ?? [])];
+  const reasons = folded(element("div", ""), places, LISTED_REASONS, (entry) => reason(...entry));
+  const unlisted = chunk.codes.map((code) => pastTheBound(chunk, dimension.name, code));
   return [
     element("h3", "", `Chunk ${chunk.x},${chunk.z}`),
-    directions(chunk),
+    directions(chunk, dimension),
     folded(element("div", ""), chunk.players ?? [], PANEL_ITEMS, saved),
-    folded(element("div", ""), [...(chunk.places ?? [])], LISTED_REASONS, ([finding, places]) => reason(finding, places)),
-    ...chunk.codes.map((code) => pastTheBound(chunk, dimension, code)),
-    figures(chunk),
+    element("div", "reasons", reasons, ...unlisted),
+    element("div", "figures", figures(chunk)),
   ];
 }
 
 /** @type {(dimension: Dimension) => Content[]} */
 function aboutDimension({ name, sky, chunks }) {
   const read = chunks.filter((chunk) => chunk.state === "read").length;
-  const facts = `${count(read, "chunk")} read.${sky ? ` Has it a sky? ${sky[0].toUpperCase()}${sky.slice(1)}.` : ""}`;
-  const hint = "Point at a chunk, or click it. Drag to pan, and scroll to zoom. Arrow keys move the selection.";
+  const facts = `${count(read, "chunk")} read.${sky ? ` Sky: ${sky}.` : ""}`;
+  const hint = "Click or tap a chunk to see its details. Drag to pan, and scroll or pinch to "
+    + "zoom. The arrow keys move the selection.";
   const ofFiles = data.findings.flatMap((finding) =>
     finding.places.filter((place) => place.dimension === name && place.file && !place.chunk).map((place) => ({ finding, place })));
   return [

@@ -1,43 +1,35 @@
 //! Findings as text and as CSV.
 
 use super::units::or_blank;
-use super::{Columns, Csv, Page, json};
-use crate::finding::{Finding, Level, Place};
+use super::{Columns, Csv, Page, Table, json, row};
+use crate::finding::{Code, Finding, Level, Place};
+use crate::jobs::ledger::budget::SKYLIGHT_ASYMMETRY;
 use crate::support::words::{Grouped, count, list};
 
 /// Findings of one code, and places of one finding, past which the table folds.
 const SHOWN_FINDINGS: usize = 5;
 const SHOWN_PLACES: usize = 5;
+const SHOWN_DIMENSIONS: usize = 20;
 
 /// `asked` is how many places the user wants to see, which also unfolds the findings.
 pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
-    for group in findings.chunk_by(|a, b| (a.code, a.level) == (b.code, b.level)) {
+    for group in join_skylight(findings).chunk_by(|a, b| (a.code, a.level) == (b.code, b.level)) {
+        let first = &group[0];
         // Lines of a file are each to be fixed, so none is hidden.
-        let is_lint = group[0].places.first().is_some_and(|place| place.line.is_some());
-        let (shown, hidden) = group.split_at(if is_lint {
-            group.len()
-        } else {
-            group.len().min(SHOWN_FINDINGS.max(asked.unwrap_or(0)))
-        });
+        let is_lint = first.places.first().is_some_and(|place| place.line.is_some());
+        let most_findings =
+            if is_lint { group.len() } else { SHOWN_FINDINGS.max(asked.unwrap_or(0)) };
+        let (shown, hidden) = group.split_at(group.len().min(most_findings));
         let most_places =
             asked.unwrap_or(if shown.len() > 2 && !is_lint { 1 } else { SHOWN_PLACES });
         page.gap();
-        page.labelled(group[0].level, &format!("{}[{}]", group[0].level, group[0].code), "");
+        page.labelled(first.level, &format!("{}[{}]", first.level, first.code), "");
         for finding in shown {
             page.item(if group.len() > 1 { "- " } else { "  " }, &finding.message);
-            // A dimension alone is already in the message.
-            let places = finding.places.iter().filter(|place| {
-                place.file.is_some()
-                    || place.chunk.is_some()
-                    || place.block.is_some()
-                    || place.detail.is_some()
-            });
-            let listed = places
-                .take(most_places)
-                .map(|place| page.line(format_args!("    at {place}")))
-                .count() as u64;
-            if listed > 0 && finding.count > listed {
-                page.line(format_args!("    and {} more", Grouped(finding.count - listed)));
+            if finding.code == Code::SkylightAsymmetry {
+                list_dimensions(page, &finding.places, asked.unwrap_or(SHOWN_DIMENSIONS));
+            } else {
+                list_places(page, finding, most_places);
             }
             if let Some(command) = &finding.command {
                 page.line(format_args!("    to mend: {command}"));
@@ -49,6 +41,51 @@ pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
                 Grouped(hidden.len())
             ));
         }
+    }
+}
+
+/// For people, the dimensions' `skylight-asymmetry` findings are one, with a place for each.
+pub fn join_skylight(findings: &[Finding]) -> Vec<Finding> {
+    let mut joined = Vec::<Finding>::new();
+    for finding in findings {
+        if finding.code != Code::SkylightAsymmetry || finding.places.is_empty() {
+            joined.push(finding.clone());
+        } else if let Some(last) = joined.last_mut().filter(|last| last.code == finding.code) {
+            last.count += finding.count;
+            last.places.extend_from_slice(&finding.places);
+        } else {
+            joined.push(Finding { message: SKYLIGHT_ASYMMETRY.into(), ..finding.clone() });
+        }
+    }
+    joined
+}
+
+fn list_dimensions(page: &mut Page, places: &[Place], most: usize) {
+    let row = |place: &Place| {
+        row!["", or_blank(place.dimension.as_ref()), or_blank(place.detail.as_ref())]
+    };
+    let remainder = |rest: &[Place]| row!["", format!("({} more)", Grouped(rest.len()))];
+    if !places.is_empty() {
+        let columns = ["", "dimension", "sent without sky light"];
+        page.table(Table::folded(&columns, places, most, row, remainder));
+    }
+}
+
+fn list_places(page: &mut Page, finding: &Finding, most: usize) {
+    // A dimension alone is already in the message.
+    let says_more = |place: &&Place| {
+        place.file.is_some()
+            || place.chunk.is_some()
+            || place.block.is_some()
+            || place.detail.is_some()
+    };
+    let mut listed = 0;
+    for place in finding.places.iter().filter(says_more).take(most) {
+        page.line(format_args!("    at {place}"));
+        listed += 1;
+    }
+    if listed > 0 && finding.count > listed {
+        page.line(format_args!("    and {} more", Grouped(finding.count - listed)));
     }
 }
 

@@ -22,7 +22,9 @@ impl Annotation {
         let new = |places: &[Place], more: u64| {
             let mut lines = vec![finding.message.clone()];
             lines.extend(places.iter().map(|place| visible(&format!("at {place}")).into_owned()));
-            lines.extend((more > 0).then(|| format!("and {more} more")));
+            if more > 0 {
+                lines.push(format!("and {more} more"));
+            }
             let first = places.first().cloned().unwrap_or_default();
             Self {
                 level: finding.level,

@@ -6,6 +6,7 @@ pub mod findings;
 pub mod github;
 pub mod json;
 mod page;
+pub mod ranking;
 pub mod units;
 pub mod usage;
 

@@ -5,17 +5,12 @@ use std::fmt::Display;
 use crate::world::{Sky, SkyReason};
 
 pub fn size(bytes: u64) -> String {
-    match ["KiB", "MiB", "GiB", "TiB"]
-        .iter()
-        .zip(1..5)
-        .rev()
-        .find(|(_, power)| bytes >> (10 * power) > 0)
-    {
-        Some((unit, power)) => {
-            format!("{:.1} {unit}", bytes as f64 / (1u64 << (10 * power)) as f64)
+    for (unit, shift) in [("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)] {
+        if bytes >= 1 << shift {
+            return format!("{:.1} {unit}", bytes as f64 / (1u64 << shift) as f64);
         }
-        None => format!("{bytes} B"),
     }
+    format!("{bytes} B")
 }
 
 pub fn mean(total: u64, count: u64) -> u64 {
@@ -31,13 +26,16 @@ pub fn percent(part: u64, whole: u64) -> String {
 pub fn bar(mean: u64, peak: u64, whole: u64) -> String {
     const CELLS: u64 = 10;
     let cells = |value: u64| self::mean(value * CELLS, whole).clamp(u64::from(value > 0), CELLS);
-    let cell = |index| match index {
-        _ if index == CELLS - 1 && peak > whole => '!',
-        _ if index < cells(mean) => '█',
-        _ if index < cells(peak) => '░',
-        _ => '·',
-    };
-    (0..CELLS).map(cell).collect()
+    let (solid, shaded) = (cells(mean), cells(peak.max(mean)) - cells(mean));
+    let mut bar = String::new();
+    for (mark, cells) in [("█", solid), ("░", shaded), ("·", CELLS - solid - shaded)] {
+        bar += &mark.repeat(cells as usize);
+    }
+    if peak > whole {
+        bar.pop();
+        bar.push('!');
+    }
+    bar
 }
 
 pub fn time(seconds: u32) -> String {
@@ -70,4 +68,22 @@ pub fn sky(sky: Sky) -> &'static str {
 
 pub fn or_blank(value: Option<impl Display>) -> String {
     value.map_or(String::new(), |value| value.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_and_times_take_the_largest_unit_that_fits() {
+        assert_eq!([1023, 1024, 3 << 29].map(size), ["1023 B", "1.0 KiB", "1.5 GiB"]);
+        assert_eq!([30, 1200, 108_000].map(game_time), ["1.5 s", "1.0 min", "1.5 h"]);
+    }
+
+    #[test]
+    fn a_bar_shows_any_use_at_all_and_marks_an_overrun() {
+        assert_eq!(bar(0, 0, 1000), "··········");
+        assert_eq!(bar(1, 500, 1000), "█░░░░·····");
+        assert_eq!(bar(300, 1001, 1000), "███░░░░░░!");
+    }
 }

@@ -1,8 +1,8 @@
 //! The tables of bytes per dimension and per handler, which several commands share.
 
 use super::units::{self, mean, or_blank, percent};
-use super::{Csv, Page, Table, row};
-use crate::jobs::{DimensionUsage, Usage};
+use super::{Columns, Csv, Page, Table, row};
+use crate::jobs::{ChunkAt, DimensionUsage, Usage};
 use crate::payload::Registry;
 use crate::support::words::{Grouped, count};
 
@@ -32,106 +32,111 @@ pub fn dimensions(page: &mut Page, usage: &Usage) {
     }
 }
 
+/// A handler, the framing, or the total of them.
+struct UsageRow<'a> {
+    name: &'a str,
+    budget_bytes: u64,
+    safe_budget_bytes: Option<usize>,
+    worst_case_bytes: usize,
+    bytes: u64,
+    mean_bytes: u64,
+    peak_bytes: u64,
+    peak_chunk: Option<&'a ChunkAt>,
+}
+
+/// The handlers and then the framing, whose bytes add up to the payloads.
+fn parts<'a>(usage: &'a Usage, framing_name: &'a str) -> Vec<UsageRow<'a>> {
+    let mut rows = Vec::from_iter(usage.handlers.iter().map(|handler| UsageRow {
+        name: &handler.name,
+        budget_bytes: handler.budget_bytes as u64,
+        safe_budget_bytes: Some(handler.safe_budget_bytes),
+        worst_case_bytes: handler.worst_case_bytes,
+        bytes: handler.bytes,
+        mean_bytes: mean(handler.bytes, usage.chunks),
+        peak_bytes: handler.peak_bytes as u64,
+        peak_chunk: handler.peak_chunk.as_ref(),
+    }));
+    let of_handlers = rows.iter().map(|row| row.worst_case_bytes);
+    let framing_bytes = mean(usage.framing_bytes, usage.chunks);
+    rows.push(UsageRow {
+        name: framing_name,
+        budget_bytes: usage.framing_budget_bytes as u64,
+        safe_budget_bytes: None,
+        worst_case_bytes: of_handlers.fold(usage.worst_case_bytes, usize::saturating_sub),
+        bytes: usage.framing_bytes,
+        mean_bytes: framing_bytes,
+        peak_bytes: framing_bytes,
+        peak_chunk: None,
+    });
+    rows
+}
+
+fn parts_and_total(usage: &Usage) -> Vec<UsageRow<'_>> {
+    let mut rows = parts(usage, "(framing)");
+    rows.push(UsageRow {
+        name: "total",
+        budget_bytes: usage.budget_bytes as u64,
+        safe_budget_bytes: None,
+        worst_case_bytes: usage.worst_case_bytes,
+        bytes: usage.payload_bytes,
+        mean_bytes: mean(usage.payload_bytes, usage.chunks),
+        peak_bytes: usage.peak_bytes as u64,
+        peak_chunk: usage.peak_chunk.as_ref(),
+    });
+    rows
+}
+
+fn named_columns<'a>() -> Columns<'a, UsageRow<'a>> {
+    Columns::<UsageRow>::new().text("handler", "name", |row| row.name)
+}
+
 /// Each handler's share of the payloads.
 pub fn handlers(page: &mut Page, usage: &Usage) {
-    let row = |name: &str, bytes: u64, peak: u64| {
-        row![
-            name,
-            Grouped(bytes),
-            percent(bytes, usage.payload_bytes),
-            Grouped(mean(bytes, usage.chunks)),
-            Grouped(peak)
-        ]
-    };
-    let rows = usage
-        .handlers
-        .iter()
-        .map(|handler| row(&handler.name, handler.bytes, handler.peak_bytes as u64));
-    let mut table = Table::new(&["handler", ">bytes", ">share", ">mean", ">peak"], rows);
-    table.push(row("(framing)", usage.framing_bytes, mean(usage.framing_bytes, usage.chunks)));
-    table.push(row("total", usage.payload_bytes, usage.peak_bytes as u64));
-    page.table(table);
+    let columns = named_columns()
+        .table_only(">bytes", |row| Grouped(row.bytes))
+        .table_only(">share", |row| percent(row.bytes, usage.payload_bytes))
+        .table_only(">mean", |row| Grouped(row.mean_bytes))
+        .table_only(">peak", |row| Grouped(row.peak_bytes));
+    page.table(columns.table(parts_and_total(usage)));
 }
 
 /// Each handler's use of its budget.
 pub fn budget(page: &mut Page, usage: &Usage, registry: &Registry) {
-    let row = |name: &str,
-               budget: usize,
-               safe: Option<usize>,
-               bytes: u64,
-               peak: usize,
-               heaviest: String| {
-        let (budget, mean, peak) = (budget as u64, mean(bytes, usage.chunks), peak as u64);
-        let bar = if budget > 0 { units::bar(mean, peak, budget) } else { String::new() };
-        row![
-            name,
-            Grouped(budget),
-            or_blank(safe.map(Grouped)),
-            Grouped(peak),
-            percent(peak, budget),
-            bar,
-            Grouped(mean),
-            Grouped(bytes),
-            heaviest
-        ]
+    let bar = |row: &UsageRow| match row.budget_bytes {
+        0 => String::new(),
+        budget => units::bar(row.mean_bytes, row.peak_bytes, budget),
     };
-    let rows = usage.handlers.iter().map(|h| {
-        row(
-            &h.name,
-            h.budget_bytes,
-            Some(h.safe_budget_bytes),
-            h.bytes,
-            h.peak_bytes,
-            or_blank(h.peak_chunk.as_ref()),
-        )
-    });
-    let mut table = Table::new(
-        &["handler", ">budget", ">safe", ">peak", ">used", "", ">mean", ">bytes", "heaviest chunk"],
-        rows,
-    );
-    let framing = mean(usage.framing_bytes, usage.chunks) as usize;
-    table.push(row(
-        "(framing)",
-        usage.framing_budget_bytes,
-        None,
-        usage.framing_bytes,
-        framing,
-        String::new(),
-    ));
-    table.push(row(
-        "total",
-        usage.budget_bytes,
-        None,
-        usage.payload_bytes,
-        usage.peak_bytes,
-        or_blank(usage.peak_chunk.as_ref()),
-    ));
-    let has_own_handlers = registry.added().next().is_some();
-    page.table(if has_own_handlers { table } else { table.without_column(">safe") });
-    page.paragraph(format_args!(
-        "Budget, peak (░) and mean (█) are per chunk, and `used` is the peak's share. The worst case is {} of {} bytes.{}",
+    let mut table = named_columns()
+        .table_only(">budget", |row| Grouped(row.budget_bytes))
+        .table_only(">safe", |row| or_blank(row.safe_budget_bytes.map(Grouped)))
+        .table_only(">peak", |row| Grouped(row.peak_bytes))
+        .table_only(">used", |row| percent(row.peak_bytes, row.budget_bytes))
+        .table_only("", bar)
+        .table_only(">mean", |row| Grouped(row.mean_bytes))
+        .table_only(">bytes", |row| Grouped(row.bytes))
+        .table_only("heaviest chunk", |row| or_blank(row.peak_chunk))
+        .table(parts_and_total(usage));
+    let mut key = format!(
+        "Budget, peak (░) and mean (█) are per chunk, and `used` is the peak's share. The worst \
+         case is {} of {} bytes.",
         Grouped(usage.worst_case_bytes),
         Grouped(usage.budget_bytes),
-        if has_own_handlers {
-            " `safe` is the smallest budget that holds 16 of the largest section."
-        } else {
-            ""
-        },
-    ));
+    );
+    if registry.added().next().is_some() {
+        key += " `safe` is the smallest budget that holds 16 of the largest section.";
+    } else {
+        table = table.without_column(">safe");
+    }
+    page.table(table);
+    page.paragraph(key);
 }
 
 /// A registry's own figures, without any chunk.
 pub fn registry(page: &mut Page, usage: &Usage) {
-    let rows = usage
-        .handlers
-        .iter()
-        .map(|h| row![h.name, Grouped(h.budget_bytes), Grouped(h.worst_case_bytes)]);
-    let mut table = Table::new(&["handler", ">budget", ">worst case"], rows);
-    let framing =
-        usage.worst_case_bytes - usage.handlers.iter().map(|h| h.worst_case_bytes).sum::<usize>();
-    table.push(row!["(framing)", Grouped(usage.framing_budget_bytes), Grouped(framing)]);
-    table.push(row!["total", Grouped(usage.budget_bytes), Grouped(usage.worst_case_bytes)]);
-    page.table(table);
+    let columns = named_columns()
+        .table_only(">budget", |row| Grouped(row.budget_bytes))
+        .table_only(">worst case", |row| Grouped(row.worst_case_bytes));
+    page.table(columns.table(parts_and_total(usage)));
 }
 
 pub fn wire(page: &mut Page, usage: &Usage) {
@@ -146,39 +151,15 @@ pub fn wire(page: &mut Page, usage: &Usage) {
     }
 }
 
-/// The handlers and then the framing, whose bytes add up to the payloads.
 pub fn csv(csv: &mut Csv, usage: &Usage) {
-    let rows = usage.handlers.iter().map(|h| {
-        let at = h.peak_chunk.as_ref();
-        let mut cells = row![
-            h.name,
-            h.budget_bytes,
-            h.bytes,
-            mean(h.bytes, usage.chunks),
-            h.peak_bytes,
-            h.safe_budget_bytes
-        ];
-        cells.extend([
-            or_blank(at.map(|at| &at.dimension)),
-            or_blank(at.map(|at| at.pos.x)),
-            or_blank(at.map(|at| at.pos.z)),
-        ]);
-        cells
-    });
-    csv.table(
-        "name,budget,bytes,mean_bytes,peak_bytes,safe_budget,peak_dimension,peak_x,peak_z",
-        rows,
-    );
-    let framing = mean(usage.framing_bytes, usage.chunks);
-    csv.row(row![
-        "framing",
-        usage.framing_budget_bytes,
-        usage.framing_bytes,
-        framing,
-        framing,
-        "",
-        "",
-        "",
-        ""
-    ]);
+    named_columns()
+        .csv_only("budget", |row| row.budget_bytes)
+        .csv_only("bytes", |row| row.bytes)
+        .csv_only("mean_bytes", |row| row.mean_bytes)
+        .csv_only("peak_bytes", |row| row.peak_bytes)
+        .csv_only("safe_budget", |row| or_blank(row.safe_budget_bytes))
+        .csv_only("peak_dimension", |row| or_blank(row.peak_chunk.map(|at| &at.dimension)))
+        .csv_only("peak_x", |row| or_blank(row.peak_chunk.map(|at| at.pos.x)))
+        .csv_only("peak_z", |row| or_blank(row.peak_chunk.map(|at| at.pos.z)))
+        .write_csv(csv, parts(usage, "framing"));
 }

@@ -1,6 +1,6 @@
 //! The rules that budgets and buffers must keep, and Foundation's two asymmetries.
 //!
-//! All of it is derived from the registry and the chunks at hand, so it holds with users' handlers.
+//! All of it is derived from the registry and the scanned chunks, so it holds for users' handlers.
 
 use super::measure::Measure;
 use super::usage::Usage;
@@ -13,7 +13,7 @@ const CLIENT_SECTION_BYTES: usize = 14_336;
 /// And this much more for a full packet.
 const CLIENT_BIOME_BYTES: usize = 256;
 
-/// The chunks at hand that broke a rule.
+/// The scanned chunks that broke a rule.
 pub(crate) struct Overruns {
     over_budget: Vec<Places>,
     sender: Excess,
@@ -39,13 +39,14 @@ fn sender_excess<'r>(registry: &'r Registry, lengths: &[usize]) -> Option<(usize
     let (end, name) = ends
         .map(|(start, handler)| (start.saturating_add(handler.max_bytes()), handler.name()))
         .max()?;
-    Some((end.saturating_sub(registry.budget_bytes()), name)).filter(|&(excess, _)| excess > 0)
+    let buffer_bytes = registry.budget_bytes();
+    if end > buffer_bytes { Some((end - buffer_bytes, name)) } else { None }
 }
 
 /// Packets without sections are exempt: the client does not look at their payload.
 fn client_excess(total_bytes: usize, sections: usize, full: bool) -> Option<usize> {
     let room = CLIENT_SECTION_BYTES * sections + if full { CLIENT_BIOME_BYTES } else { 0 };
-    (sections > 0 && total_bytes > room).then(|| total_bytes - room)
+    if sections > 0 && total_bytes > room { Some(total_bytes - room) } else { None }
 }
 
 fn sender_message(subject: &str, excess: usize) -> String {
@@ -59,8 +60,9 @@ fn sender_message(subject: &str, excess: usize) -> String {
 
 fn client_message(subject: &str, excess: usize) -> String {
     format!(
-        "{subject} the receiver's buffer by up to {}. Forge's S21 reader inflates at most {} bytes a section, plus \
-         {CLIENT_BIOME_BYTES} when full, and silently drops the rest. Send less, or patch that reader.",
+        "{subject} the receiver's buffer by up to {}. Forge's S21 reader inflates at most {} bytes \
+         for each section, and {CLIENT_BIOME_BYTES} more for a full chunk. It silently drops the \
+         rest. Send less, or patch that reader.",
         count(excess, "byte"),
         Grouped(CLIENT_SECTION_BYTES)
     )
@@ -112,7 +114,8 @@ impl Overruns {
             usage.handlers.iter().zip(self.over_budget).filter(|(_, places)| !places.is_empty())
         {
             let message = format!(
-                "The handler {} declares {} and wrote up to {}{}; the game would throw. The smallest safe budget is {}.",
+                "The handler {} declares {} and wrote up to {}{}; the game would throw. The \
+                 smallest safe budget is {}.",
                 handler.name,
                 count(handler.budget_bytes, "byte"),
                 Grouped(handler.peak_bytes),
@@ -132,7 +135,7 @@ impl Overruns {
         }
     }
 
-    /// Warns of the buffers that the worst case would overrun, though no chunk at hand did.
+    /// Warns of the buffers that the worst case would overrun, though no scanned chunk did.
     pub fn report_worst_case(&self, registry: &Registry, findings: &mut Findings) {
         if !registry.profile().tight_buffers {
             return;
@@ -166,28 +169,44 @@ impl Overruns {
     }
 }
 
+/// What is wrong in every dimension without a sky.
+pub(crate) const SKYLIGHT_ASYMMETRY: &str = "Without a sky, Foundation's skylight handler writes \
+    nothing, though its budget stays reserved. Its reader still expects sky light, and throws a \
+    NullPointerException on the first section. Give the reader the same test as the writer.";
+
+fn has_skylight_asymmetry(registry: &Registry) -> bool {
+    registry.profile().tight_buffers
+        && registry.handlers().any(|handler| handler.name() == "skylight")
+}
+
 /// One warning for each dimension that sent sections without sky light.
 pub(crate) fn report_skylight(registry: &Registry, usage: &Usage, findings: &mut Findings) {
-    if !registry.profile().tight_buffers {
+    if !has_skylight_asymmetry(registry) {
         return;
     }
-    let skylight = usage.handlers.iter().find(|handler| handler.name == "skylight");
-    let Some(skylight) = skylight else { return };
-    for dimension in
-        usage.dimensions.iter().filter(|dimension| !dimension.sky.has_sky && dimension.sections > 0)
-    {
+    for dimension in &usage.dimensions {
+        if dimension.sky.has_sky || dimension.sections == 0 {
+            continue;
+        }
+        let (sections, chunks) =
+            (count(dimension.sections, "section"), count(dimension.chunks, "chunk"));
         let message = format!(
-            "{} has no sky, so the skylight handler writes nothing for its {} in {}, and its {} bytes stay reserved. \
-             Foundation's reader has no such check, and throws a NullPointerException on any of those sections: it \
-             needs the same test as the writer.",
-            dimension.name,
-            count(dimension.sections, "section"),
-            count(dimension.chunks, "chunk"),
-            Grouped(skylight.budget_bytes),
+            "{} has no sky for its {sections} in {chunks}. {SKYLIGHT_ASYMMETRY}",
+            dimension.name
         );
         let place = Place { dimension: Some(dimension.name.clone()), ..Place::default() };
+        let place = place.with_detail(format_args!("{sections} in {chunks}"));
         findings.push(Finding::new(Code::SkylightAsymmetry, message).at(place));
     }
+}
+
+/// Only a note, since no dimension is known to be affected.
+pub(crate) fn skylight_without_world(registry: &Registry) -> Option<Finding> {
+    if !has_skylight_asymmetry(registry) {
+        return None;
+    }
+    let message = format!("The Nether and the End have no sky. {SKYLIGHT_ASYMMETRY}");
+    Some(Finding::new(Code::SkylightAsymmetry, message).with_level(Level::Note))
 }
 
 /// `zero_arrays` is how many of the `Add` arrays that were sent hold only zeros.
@@ -209,15 +228,15 @@ pub(crate) fn report_msb(
     let mask_bytes = handler.worst_case_bytes(0);
     let array_bytes = (handler.worst_case_bytes(1) - mask_bytes).max(1) as u64;
     let mut message = format!(
-        "block-msb reserves {} bytes for its mask and writes {mask_bytes}, so {unusable} can never be used; the {} \
-         bytes of framing have no budget of their own, and live off those.",
+        "block-msb reserves {} bytes for its mask and writes {mask_bytes}, so {unusable} can never \
+         be used. The {} bytes of framing have no budget, and fit only because of that slack.",
         unusable + mask_bytes,
         registry.framing_bytes(),
     );
     if usage.chunks > 0 {
         let arrays = (used.bytes - mask_bytes as u64 * usage.chunks) / array_bytes;
         message += &format!(
-            " Every chunk pays the {mask_bytes}; {} of {} also send an Add array.",
+            " Every chunk sends the mask; {} of {} also send an Add array.",
             Grouped(arrays),
             count(usage.sections, "section")
         );

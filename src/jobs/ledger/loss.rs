@@ -57,26 +57,31 @@ impl LossTally {
         };
         let mods = dimensions.first().map(|first| first.level().mods.clone()).unwrap_or_default();
         let own = [Profile::of_save(dimensions, &mods)];
-        let way_out =
-            own.iter().chain(Profile::all()).find(carries_all).map_or(String::new(), |other| {
+        let fitting = own.iter().chain(Profile::all()).find(carries_all).map(|other| other.name());
+        let saved_with = match fitting {
+            Some(name) => {
                 format!(
-                    "This world was saved with {}: use the {} profile. ",
-                    self.layout,
-                    other.name()
+                    "This world was saved with {}, which needs the {name} profile. ",
+                    self.layout
                 )
-            });
-        for (kind, places) in
-            self.places.into_iter().enumerate().filter(|(_, places)| !places.is_empty())
-        {
+            }
+            None => String::new(),
+        };
+        for (kind, places) in self.places.into_iter().enumerate() {
+            if places.is_empty() {
+                continue;
+            }
             let ((code, noun), loss) = (KINDS[kind], losses[kind]);
             let message = format!(
-                "{way_out}The {} profile carries {noun}s up to {}, so it sent 0 for {} (the largest is {}).",
+                "{saved_with}The {} profile carries {noun}s up to {}, so it sent 0 for {} (the \
+                 largest is {}).",
                 profile.name(),
                 Grouped((1u32 << profile.bits()[kind]) - 1),
                 count(loss.count, noun),
                 Grouped(loss.largest),
             );
-            findings.push(Finding::new(code, message).at_all(places));
+            let finding = Finding::new(code, message).at_all(places);
+            findings.push(Finding { fitting_profile: fitting, ..finding });
         }
     }
 }

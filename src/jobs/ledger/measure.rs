@@ -13,8 +13,8 @@ pub(crate) type Lengths = SmallVec<[usize; 8]>;
 /// One for each registry of a job.
 pub(crate) type Measures = SmallVec<[Measure; 1]>;
 
-/// What the ledger needs to know of one payload. It crosses threads, so it mostly allocates nothing:
-/// a thread that frees another's memory makes that one wait.
+/// What the ledger needs to know of one payload. It is sent between threads, so it avoids the
+/// heap: freeing memory that another thread allocated makes that thread wait.
 pub(crate) struct Measure {
     pub header: Header,
     pub lengths: Lengths,
@@ -61,8 +61,8 @@ impl Measure {
     }
 }
 
-/// The most that a job which builds no packet lets the handlers send of a chunk: a handler that
-/// sends one large array can be measured, and many that each send it cannot.
+/// The largest payload that a job which builds no packet will encode. It leaves room to send each
+/// of the chunk's arrays once, and stops a registry whose handlers all send the same large one.
 pub(crate) fn measuring_limit(visit: &Visit) -> usize {
     visit.record.nbt.len().max(MAX_PAYLOAD_BYTES / 2) + MAX_PAYLOAD_BYTES / 2
 }

@@ -1,14 +1,14 @@
-//! The bookkeeping that every job which encodes chunks shares.
+//! The totals and the checks that every job which encodes chunks shares.
 
-mod books;
 pub(crate) mod budget;
 mod loss;
 mod measure;
+mod scan;
 mod unused;
 mod usage;
 
-pub(crate) use books::{Books, Entry};
 pub(crate) use measure::{Lengths, Measure, Measures, measuring_limit, unsendable};
+pub(crate) use scan::{EncodingScan, EncodingScan as Books, Measured, Measured as Entry};
 pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 
 use crate::chunk::Layout;
@@ -18,6 +18,7 @@ use crate::world::{Dimension, Sky};
 use budget::Overruns;
 use loss::LossTally;
 
+/// One registry's totals over a scan, and the chunks that broke its limits.
 pub(crate) struct Ledger<'a> {
     pub registry: &'a Registry,
     pub usage: Usage,
@@ -70,20 +71,20 @@ impl<'a> Ledger<'a> {
         self.losses.record(measure, flags, place);
     }
 
-    /// Reports what went wrong with the chunks at hand.
+    /// Reports what went wrong with the scanned chunks.
     pub fn finish(self, findings: &mut Findings) -> Usage {
         self.overruns.report(&self.usage, findings);
         self.losses.report(self.registry.profile(), self.dimensions, findings);
         with_skies(self.usage, self.dimensions)
     }
 
-    /// The figures alone, for a job to which losses and overruns are answers.
+    /// The figures alone, for a job that shows losses and overruns as figures and not as findings.
     pub fn into_usage(self) -> Usage {
         with_skies(self.usage, self.dimensions)
     }
 }
 
-/// These are asked for last, when the scan has found the dimensions that are void.
+/// Done last: by then the scan knows which dimensions have no sections to judge a sky by.
 fn with_skies(mut usage: Usage, dimensions: &[Dimension]) -> Usage {
     for (share, dimension) in usage.dimensions.iter_mut().zip(dimensions) {
         share.sky = dimension.sky();

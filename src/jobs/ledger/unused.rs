@@ -17,10 +17,10 @@ const MAX_ARRAYS: usize = 4096;
 const SHOWN_ARRAYS: usize = 3;
 
 /// Where an array is stored: in a section or in `Level`, and below which tags.
-type Stored = (Scope, Vec<String>);
+type ArrayPath = (Scope, Vec<String>);
 
 impl Ledger<'_> {
-    /// Such a handler usually has a slip in its tag.
+    /// Such a handler's tag is usually misspelt.
     pub fn report_unused(&self, findings: &mut Findings) {
         let mut arrays = None;
         for (handler, used) in self.registry.handlers().zip(&self.usage.handlers) {
@@ -39,7 +39,7 @@ impl Ledger<'_> {
     }
 }
 
-fn advice(declared: &Declaration, arrays: &BTreeSet<Stored>) -> String {
+fn advice(declared: &Declaration, arrays: &BTreeSet<ArrayPath>) -> String {
     let spelled = |steps: &[String]| excerpt(&steps.join("/")).to_lowercase();
     let last = |steps: &[String]| spelled(&steps[steps.len().saturating_sub(1)..]);
     let wanted = declared.steps();
@@ -64,7 +64,7 @@ fn advice(declared: &Declaration, arrays: &BTreeSet<Stored>) -> String {
     }
 }
 
-fn stored_arrays(dimensions: &[Dimension]) -> BTreeSet<Stored> {
+fn stored_arrays(dimensions: &[Dimension]) -> BTreeSet<ArrayPath> {
     let mut arrays = BTreeSet::new();
     for dimension in dimensions.iter().take(SAMPLED_DIMENSIONS) {
         let stride = dimension.chunks().count().div_ceil(SAMPLED_CHUNKS).max(1);
@@ -82,12 +82,16 @@ fn stored_arrays(dimensions: &[Dimension]) -> BTreeSet<Stored> {
     arrays
 }
 
-fn collect(compound: Compound, (scope, above): &Stored, arrays: &mut BTreeSet<Stored>) {
+fn collect(compound: Compound, (scope, above): &ArrayPath, arrays: &mut BTreeSet<ArrayPath>) {
     for (name, tag) in compound.entries() {
+        if arrays.len() >= MAX_ARRAYS {
+            return;
+        }
         let here = || (*scope, [&above[..], &[excerpt(&decode_string(name))]].concat());
         match tag {
-            _ if arrays.len() >= MAX_ARRAYS => return,
-            Tag::ByteArray(_) | Tag::IntArray(_) => drop(arrays.insert(here())),
+            Tag::ByteArray(_) | Tag::IntArray(_) => {
+                arrays.insert(here());
+            }
             Tag::Compound(inner) if above.len() < MAX_DEPTH => collect(inner, &here(), arrays),
             _ => {}
         }

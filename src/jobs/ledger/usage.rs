@@ -63,7 +63,7 @@ pub struct HandlerUsage {
     pub peak_chunk: Option<ChunkAt>,
     /// The most that it can write, going by what it declares.
     pub worst_case_bytes: usize,
-    /// The smallest budget that is safe. For a user's handler this comes from the chunks at hand:
+    /// The smallest budget that is safe. For a user's handler this comes from the scanned chunks:
     /// its peak, or 16 times the most that it wrote for a single section.
     #[serde(rename = "safe_budget")]
     pub safe_budget_bytes: usize,
@@ -143,8 +143,8 @@ impl Usage {
         }
     }
 
-    /// The index of the row for a handler that the registry, with its `known` handlers, lacks. It has
-    /// no budget. Past the limit, all further ones share a row.
+    /// The index of the row for a handler that the registry, with its `known` handlers, lacks. It
+    /// has no budget. Past the limit, all further ones share a row.
     pub(crate) fn unknown_row(&mut self, name: &str, known: usize) -> usize {
         let find = |name: &str| self.handlers.iter().position(|row| row.name == name);
         let has_room = self.handlers.len() < known + MAX_HANDLERS;

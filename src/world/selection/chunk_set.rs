@@ -80,16 +80,6 @@ impl FromIterator<ChunkPos> for ChunkSet {
     }
 }
 
-/// Only the named chunks.
-impl<'a> IntoIterator for &'a ChunkSet {
-    type Item = &'a ChunkPos;
-    type IntoIter = std::collections::btree_set::Iter<'a, ChunkPos>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.named.iter()
-    }
-}
-
 /// For messages: `chunk 1,2, chunks 0,0..5,5, the chunks in base.csv`.
 impl Display for ChunkSet {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -212,7 +202,7 @@ impl ChunkList {
             _ => {
                 return Err(format!(
                     "`{}` is not a line of an MCA Selector selection; expected \
-                     `REGION_X;REGION_Z;CHUNK_X;CHUNK_Z`, or `REGION_X;REGION_Z` for a whole region",
+                     `REGION_X;REGION_Z;CHUNK_X;CHUNK_Z`, or `REGION_X;REGION_Z` for a region",
                     excerpt(entry)
                 ));
             }

@@ -1,0 +1,143 @@
+//! Where to teleport, and whether it is safe to arrive there.
+//!
+//! A player who arrives loads every chunk within the server's view distance, so one harmful chunk
+//! makes its whole surroundings unsafe.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+
+use crate::chunk::{ChunkPos, RegionPos};
+use crate::finding::{Code, Finding};
+use crate::jobs::checks;
+use crate::support::Workers;
+use crate::world::{Dimension, Input, ScannedChunk, Visit, World};
+
+/// The game may replace such a chunk when it loads it, and `repair` can then no longer save it.
+const LOST_WHEN_LOADED: [Code; 4] =
+    [Code::ChunkDamaged, Code::ChunkUnsupported, Code::ChunkUnloadable, Code::ChunkMisplaced];
+
+/// A place to go to, in block coordinates.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Teleport {
+    pub x: i32,
+    /// `None` where there is no ground.
+    pub y: Option<i32>,
+    pub z: i32,
+    /// The nearest harmful chunk within view of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub harmful_chunk: Option<ChunkPos>,
+}
+
+/// The game's command, or why there is none. `~` keeps the player's own height.
+impl Display for Teleport {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match (self.harmful_chunk, self.y) {
+            (Some(chunk), _) => write!(f, "not safe: chunk {chunk} is in view"),
+            (None, Some(y)) => write!(f, "/tp {} {y} {}", self.x, self.z),
+            (None, None) => write!(f, "/tp {} ~ {}", self.x, self.z),
+        }
+    }
+}
+
+/// The chunks of one dimension that crash the server, kick a player or are lost when they load.
+#[derive(Serialize)]
+pub struct HarmfulChunks<'a> {
+    #[serde(skip)]
+    dimension: &'a Dimension,
+    view_distance: i32,
+    harmful: BTreeSet<ChunkPos>,
+}
+
+impl<'a> HarmfulChunks<'a> {
+    pub fn new(dimension: &'a Dimension) -> Self {
+        let configured = dimension.world().and_then(|world| world.view_distance().ok().flatten());
+        let view_distance = configured.unwrap_or(World::DEFAULT_VIEW_DISTANCE).into();
+        Self { dimension, view_distance, harmful: BTreeSet::new() }
+    }
+
+    /// Takes in a chunk of a scan that ran `doctor`'s checks.
+    pub fn add(&mut self, scanned: &ScannedChunk) {
+        let is_lost = scanned.flags.iter().any(|code| LOST_WHEN_LOADED.contains(&code));
+        if is_lost || scanned.hazard.is_some() {
+            self.harmful.insert(scanned.pos);
+        }
+    }
+
+    /// Reads and checks the chunks within view of `destinations`. If every chunk of `scanned` was
+    /// given to [`HarmfulChunks::add`], only those outside its selection are read.
+    pub fn check_around(
+        &mut self,
+        destinations: impl IntoIterator<Item = ChunkPos>,
+        scanned: Option<&Input>,
+        workers: &Workers,
+    ) {
+        let mut in_view = match scanned {
+            Some(Input { only: None, .. }) => return,
+            _ => widened(destinations, self.view_distance),
+        };
+        if let Some(only) = scanned.and_then(|input| input.only.as_ref()) {
+            in_view.retain(|pos| !only.contains(pos));
+        }
+        let mut by_region = BTreeMap::<_, Vec<_>>::new();
+        for pos in in_view {
+            by_region.entry(RegionPos::of(pos)).or_default().push(pos);
+        }
+        let dimension = self.dimension;
+        let make_worker = || {
+            let mut reader = dimension.reader();
+            move |mut chunks: Vec<ChunkPos>| {
+                chunks.retain(|&pos| {
+                    let mut findings = Vec::new();
+                    let checked = reader.visit(pos, &mut findings, hazards_of);
+                    findings.extend(checked.into_iter().flatten().flatten());
+                    findings.iter().any(is_harmful)
+                });
+                chunks
+            }
+        };
+        let Ok(()) = workers.run(by_region.into_values(), make_worker, |harmful| {
+            self.harmful.extend(harmful);
+            Ok::<_, Infallible>(())
+        });
+    }
+
+    pub fn teleport(&self, x: i32, y: Option<i32>, z: i32) -> Teleport {
+        let (at, reach) = (ChunkPos::new(x >> 4, z >> 4), self.view_distance);
+        let distance = |pos: &ChunkPos| pos.x.abs_diff(at.x).max(pos.z.abs_diff(at.z));
+        let in_view = (at.x - reach..=at.x + reach).flat_map(|x| {
+            self.harmful.range(ChunkPos::new(x, at.z - reach)..=ChunkPos::new(x, at.z + reach))
+        });
+        Teleport { x, y, z, harmful_chunk: in_view.copied().min_by_key(distance) }
+    }
+}
+
+/// What `doctor` would find in a chunk that makes it unsafe to come near.
+pub fn hazards_of(visit: &Visit) -> Vec<Finding> {
+    let (level, mut findings) = (visit.dimension.level(), Vec::new());
+    for check in checks::ALL {
+        check(visit, &level, &mut findings);
+    }
+    findings.retain(is_harmful);
+    findings
+}
+
+fn is_harmful(finding: &Finding) -> bool {
+    finding.strikes_in_view || LOST_WHEN_LOADED.contains(&finding.code)
+}
+
+/// `chunks`, and all that lie within `reach` of one. It widens one axis at a time, which is faster.
+fn widened(chunks: impl IntoIterator<Item = ChunkPos>, reach: i32) -> BTreeSet<ChunkPos> {
+    let around = |middle: i32| middle.saturating_sub(reach)..=middle.saturating_add(reach);
+    let mut rows = BTreeSet::new();
+    for pos in chunks {
+        rows.extend(around(pos.x).map(|x| ChunkPos::new(x, pos.z)));
+    }
+    let mut squares = BTreeSet::new();
+    for pos in rows {
+        squares.extend(around(pos.z).map(|z| ChunkPos::new(pos.x, z)));
+    }
+    squares
+}
