@@ -2,6 +2,7 @@
 //! chunks that they scan.
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -9,10 +10,11 @@ use clap::{ArgGroup, Args};
 
 use super::Console;
 use super::html::{Html, PageText};
+use super::render::Report;
 use super::render::ranking::{RankedChunk, TopChunks};
 use super::selection_file::SelectionFile;
-use crate::finding::Code;
-use crate::jobs::ranking::teleport::HarmfulChunks;
+use crate::finding::{Code, Finding};
+use crate::jobs::ranking::teleport::TeleportCheck;
 use crate::jobs::ranking::{ChunkRecord, LoadCounter, Ranking, Weight};
 use crate::support::words::Grouped;
 use crate::support::{Pattern, Workers};
@@ -53,15 +55,16 @@ impl ChunkOutputArgs {
     }
 
     /// The ranking goes by `ranked_by`, and the page's map can be coloured by each of `mapped`.
+    /// No output may replace `other_input`.
     pub fn start<'a>(
         &'a self,
         ranked_by: Weight,
         mapped: &[Weight],
         input: &'a Input,
-        registry_file: Option<&Path>,
+        other_input: Option<&Path>,
         console: &'a Console,
     ) -> Result<ChunkOutputs<'a>> {
-        let create = |path: &Path| console.create(path, Some(input), registry_file);
+        let create = |path: &Path| console.create(path, Some(input), other_input);
         let page = self.html.as_deref().map(create).transpose()?;
         let selection = self.selection.as_deref().map(create).transpose()?;
         let mut outputs = ChunkOutputs {
@@ -69,14 +72,14 @@ impl ChunkOutputArgs {
             console,
             counter: None,
             ignored: 0,
-            harmful: Vec::new(),
+            teleports: Vec::new(),
             ranking: self.top.map(|most| Ranking::new(ranked_by, most)),
             page: page.map(|file| Html::new(file, input, console, mapped)),
             selection: selection.map(SelectionFile::new),
         };
         if self.top.is_some() || self.html.is_some() {
             outputs.counter = Some(LoadCounter { ignored: &self.ignore });
-            outputs.harmful = input.dimensions().iter().map(HarmfulChunks::new).collect();
+            outputs.teleports = input.dimensions().iter().map(TeleportCheck::new).collect();
         }
         Ok(outputs)
     }
@@ -90,7 +93,7 @@ pub struct ChunkOutputs<'a> {
     /// How much the counter left out.
     ignored: u64,
     /// For each dimension, if there is a counter.
-    harmful: Vec<HarmfulChunks<'a>>,
+    teleports: Vec<TeleportCheck<'a>>,
     ranking: Option<Ranking<'a>>,
     page: Option<Html<'a>>,
     selection: Option<SelectionFile>,
@@ -107,8 +110,8 @@ impl<'a> ChunkOutputs<'a> {
         let (scanned, policy) = (&record.scanned, self.console.policy());
         let codes = || scanned.flags.iter().filter(|&code| !policy.silences(code));
         self.ignored += record.load.map_or(0, |load| load.ignored as u64);
-        if let Some(harmful) = self.harmful.get_mut(scanned.dimension_index) {
-            harmful.add(scanned);
+        if let Some(check) = self.teleports.get_mut(scanned.dimension_index) {
+            check.add(scanned);
         }
         if let Some(ranking) = &mut self.ranking {
             ranking.add(record);
@@ -128,38 +131,56 @@ impl<'a> ChunkOutputs<'a> {
         let (ranking, counter) = (self.ranking.take()?, self.counter?);
         let weight = ranking.weight;
         let records = ranking.finish();
-        for (index, harmful) in self.harmful.iter_mut().enumerate() {
+        for (index, check) in self.teleports.iter_mut().enumerate() {
             let ranked = records.iter().map(|record| record.scanned);
             let here = ranked.filter(|scanned| scanned.dimension_index == index);
             let destinations = here.map(|scanned| scanned.pos);
-            harmful.check_around(destinations, Some(self.input), &self.console.workers);
+            check.check_around(destinations, Some(self.input), &self.console.workers);
         }
         let row = |record: &ChunkRecord| {
             let middle = record.scanned.pos.block(8, 0, 8);
             let surface = record.load.and_then(|load| load.surface);
-            let harmful = &self.harmful[record.scanned.dimension_index];
-            let teleport = harmful.teleport(middle.x, surface, middle.z);
+            let check = &self.teleports[record.scanned.dimension_index];
+            let teleport = check.teleport(middle.x, surface, middle.z);
             RankedChunk::new(record, weight, counter.commonest(record, weight), teleport)
         };
         let chunks = records.iter().map(row).collect();
         Some(TopChunks { weight, chunks, ignored_note: self.ignored_note() })
     }
 
-    /// Writes the page, if one was asked for.
-    pub fn write_page<'t>(&mut self, text: impl FnOnce() -> PageText<'t>) -> Result<()> {
-        let Some(page) = self.page.take() else { return Ok(()) };
-        for (index, harmful) in self.harmful.iter_mut().enumerate() {
-            harmful.check_around(page.positions(index), Some(self.input), &self.console.workers);
+    /// No `/tp` is to lead near the places of this finding, which the scan did not know.
+    pub fn keep_away_from(&mut self, finding: &Finding) {
+        for check in &mut self.teleports {
+            check.add_places(finding);
         }
-        page.commit(text(), self.ignored_note(), &self.harmful)
     }
 
-    /// Writes the selection file, if one was asked for.
-    pub fn write_selection(self) -> Result<()> {
-        match self.selection {
-            Some(selection) => selection.commit(self.input, self.console),
-            None => Ok(()),
+    /// Writes the page, prints the report, and writes the selection file. If something could not be
+    /// checked, the files would mislead, and are not written.
+    pub fn finish<'t>(
+        mut self,
+        report: &impl Report,
+        findings: Vec<Finding>,
+        page_text: impl FnOnce(&[Finding]) -> PageText<'t>,
+    ) -> Result<ExitCode> {
+        let Self { input, console, .. } = self;
+        if findings.iter().any(|finding| finding.code == Code::NotChecked) {
+            if self.page.is_some() || self.selection.is_some() {
+                console.status("No file was written, since part of the world was not checked.");
+            }
+            return console.conclude(report, findings);
         }
+        if let Some(page) = self.page.take() {
+            for (index, check) in self.teleports.iter_mut().enumerate() {
+                check.check_around(page.positions(index), Some(input), &console.workers);
+            }
+            page.commit(page_text(&findings), self.ignored_note(), &self.teleports)?;
+        }
+        let status = console.conclude(report, findings)?;
+        if let Some(selection) = self.selection {
+            selection.commit(input, console)?;
+        }
+        Ok(status)
     }
 
     fn ignored_note(&self) -> Option<String> {

@@ -146,10 +146,14 @@ impl Console {
 
     /// [`Console::finish`] for findings that have been through [`Console::present`].
     pub fn conclude(&self, report: &impl Report, findings: Vec<Finding>) -> Result<ExitCode> {
-        let failed =
-            report.differs() || findings.iter().any(|finding| finding.level == Level::Error);
+        let status = if findings.iter().any(|finding| finding.code == Code::NotChecked) {
+            super::FAILURE
+        } else {
+            let has_error = findings.iter().any(|finding| finding.level == Level::Error);
+            u8::from(has_error || report.differs())
+        };
         self.print(report, &findings).context("cannot write the report")?;
-        Ok(ExitCode::from(u8::from(failed)))
+        Ok(ExitCode::from(status))
     }
 
     /// Ends a job that could read nothing. Its findings say why, and JSON is still an object.

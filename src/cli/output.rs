@@ -4,9 +4,9 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use same_file::{Handle, is_same_file};
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 use super::drafts::Drafts;
 
@@ -139,6 +139,49 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| self.named(error))
+    }
+}
+
+/// A folder that appears whole or not at all. Dropping it without `commit` leaves nothing.
+pub struct OutputFolder<'d> {
+    drafts: &'d Drafts,
+    draft: TempDir,
+    target: PathBuf,
+}
+
+impl<'d> OutputFolder<'d> {
+    /// `path` must be new or an empty folder, and outside all of `inputs`.
+    pub fn create<'a>(
+        path: &Path,
+        drafts: &'d Drafts,
+        mut inputs: impl Iterator<Item = &'a Path>,
+    ) -> Result<Self> {
+        let name = path.display();
+        ensure!(!is_stdout(path), "the output is a folder, and cannot go to standard output");
+        if let Some(input) = inputs.find(|input| is_inside(path, input)) {
+            let input = input.display();
+            bail!("{name} is inside {input}, which is an input, and is never written to");
+        }
+        let is_free = path.symlink_metadata().is_err()
+            || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        ensure!(is_free, "{name} is already there, and is not an empty folder");
+        let target = resolve(path);
+        let parent = match target.parent() {
+            Some(parent) if target.is_absolute() && parent.is_dir() => parent,
+            _ => bail!("cannot write {name}: the folder that it would be in is not there"),
+        };
+        let draft = drafts.create_folder(parent).with_context(|| format!("cannot write {name}"))?;
+        Ok(Self { drafts, draft, target })
+    }
+
+    /// Where to put the files until the commit.
+    pub fn draft(&self) -> &Path {
+        self.draft.path()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let renamed = self.drafts.commit_folder(self.draft, &self.target);
+        renamed.with_context(|| format!("cannot write {}", self.target.display()))
     }
 }
 

@@ -3,12 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::parse;
+use super::shell::{quoted, quoted_path};
+use crate::capture::{MAGIC_BYTES, is_capture};
 use crate::chunk::ChunkPos;
+use crate::store::{PathKind, identify};
 use crate::world::{ChunkArea, ChunkSet, Input, Selection, find_world};
 
 #[derive(Debug, Args)]
@@ -131,10 +134,30 @@ pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Input> {
         )?;
         Input::open(world)?
     } else {
+        for path in paths {
+            refuse_capture(path)?;
+        }
         Input::open_all(paths)?
     };
     selection.apply(&mut input)?;
     Ok(input)
+}
+
+/// A region file may have any name, so a capture would be taken for a badly damaged one.
+fn refuse_capture(path: &Path) -> Result<()> {
+    // What else is wrong with the path is reported when it is opened.
+    let Ok((file, PathKind::Other)) = identify(path) else { return Ok(()) };
+    let mut head = [0; MAGIC_BYTES];
+    let is_read = file.open().and_then(|opened| opened.fill(0, &mut head)).is_ok();
+    if is_read && is_capture(&head) {
+        let first = if file.path().is_file() { "" } else { "unpack it, and " };
+        let name = if first.is_empty() { quoted_path(path) } else { quoted(&file.name()) };
+        bail!(
+            "{file} is a network capture, and no part of a world; {first}`chunkpkt decode {name}` \
+             reads it"
+        );
+    }
+    Ok(())
 }
 
 pub fn default_world() -> Option<PathBuf> {

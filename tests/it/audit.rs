@@ -1,5 +1,8 @@
 //! Usage, health findings, rankings and selections.
 
+mod areas;
+mod ranking;
+
 use fastrand::Rng;
 use serde_json::json;
 
@@ -67,29 +70,15 @@ fn truncation_leads_with_the_profile_that_fits() {
         Sandbox::with_world([column])
     };
     let cases = [
-        (
-            wide(Layout::NotEnoughIds, 5000, 0, 1),
-            "id-truncated",
-            "NotEnoughIds: use `--profile neid`",
-            "neid",
-        ),
-        (
-            wide(Layout::NotEnoughIds, 1, 16, 1),
-            "metadata-truncated",
-            "NotEnoughIds: use `--profile neid`",
-            "neid",
-        ),
-        (
-            wide(Layout::EndlessIds, 1, 0, 300),
-            "biome-truncated",
-            "EndlessIDs: use `--profile endlessids`",
-            "endlessids",
-        ),
+        (wide(Layout::NotEnoughIds, 5000, 0, 1), "id-truncated", "NotEnoughIds", "neid"),
+        (wide(Layout::NotEnoughIds, 1, 16, 1), "metadata-truncated", "NotEnoughIds", "neid"),
+        (wide(Layout::EndlessIds, 1, 0, 300), "biome-truncated", "EndlessIDs", "endlessids"),
     ];
-    for (sandbox, code, way_out, profile) in cases {
+    for (sandbox, code, saved_with, profile) in cases {
         let message =
             finding(&sandbox.json(1, "audit world"), code)["message"].as_str().unwrap().to_owned();
-        assert!(message.starts_with(&format!("This world was saved with {way_out}")), "{message}");
+        let start = format!("Use `--profile {profile}`. This world was saved with {saved_with}");
+        assert!(message.starts_with(&start), "{message}");
         assert_eq!(sandbox.json(0, "audit world --profile auto")["profile"], profile);
     }
     let sandbox = wide(Layout::NotEnoughIds, 40_000, 0, 1);
@@ -195,19 +184,36 @@ fn unregistered_ids_are_counted_exactly_in_every_layout() {
 }
 
 #[test]
-fn top_ranks_by_each_measure() {
-    let (mut tall, mut busy) = (stone(0, 0), stone(2, 0));
-    tall.set([8, 99, 8], 1, 0);
-    (0..9).for_each(|y| busy.add_tile("Hopper", [32, y, 0], []));
-    let many = (3..600).map(|x| Column::new(x, 0));
-    let sandbox = Sandbox::with_world(
-        [tall, with_tile(1, "Chest", noise(9000)), busy].into_iter().chain(many),
-    );
-    for (by, x) in [("payload", 0), ("stored", 1), ("tile-entities", 2)] {
-        let top = &sandbox.json(0, &format!("audit world --top 2 --by {by}"))["top"];
-        assert_eq!((top.as_array().unwrap().len(), &top[0]["x"]), (2, &x.into()), "{by}");
-    }
-    sandbox.run("audit world --top 1").says("/tp 8 100 8");
+fn the_verdict_comes_first_and_errors_come_before_notes() {
+    let sandbox = Sandbox::with_fixtures();
+    let text = sandbox.run("audit fixtures/demo --registry fixtures/heat.toml").exits(1).stdout;
+    let verdict = "The audit of 146 chunks with the foundation profile found errors: handler-over";
+    assert!(text.starts_with(verdict), "{text}");
+    assert!(text.find("error[").unwrap() < text.find("note[").unwrap());
+    let sound = sandbox.json(0, "audit fixtures/demo");
+    assert_has(&sound["verdict"], "146 chunks with the foundation profile, and found no errors");
+    let nothing = sandbox.json(0, "audit fixtures/demo --chunk 90,90..99,99");
+    assert_has(&nothing["verdict"], "no packet was checked");
+}
+
+#[test]
+fn one_paragraph_covers_every_dimension_without_a_sky_and_json_has_a_finding_for_each() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    sandbox.dimension("world/DIM-1", [stone(0, 0), stone(1, 0)]);
+    sandbox.dimension("world/DIM1", [stone(0, 0)]);
+    let run = sandbox.run("audit world").exits(0);
+    let run = run.says("DIM-1 2 sections in 2 chunks DIM1 1 section in 1 chunk");
+    assert_eq!(run.stdout.matches("NullPointerException").count(), 1);
+    let report = sandbox.json(0, "audit world");
+    assert_eq!(codes(&report), ["skylight-asymmetry", "skylight-asymmetry", "msb-asymmetry"]);
+    assert_eq!(report["findings"][1]["places"][0]["dimension"], "DIM1");
+}
+
+#[test]
+fn a_registry_alone_has_both_asymmetries_as_notes() {
+    let report = Sandbox::new().json(0, "audit --budget --deny warnings");
+    assert_eq!(codes(&report), ["skylight-asymmetry", "msb-asymmetry"]);
+    assert_eq!(codes(&Sandbox::new().json(0, "audit --budget --profile chunkapi")), [""; 0]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `inspect`.
 
 use fastnbt::Value;
+use serde_json::json;
 
 use crate::support::*;
 
@@ -49,6 +50,37 @@ fn wide_blocks_have_their_names_and_values() {
     assert!(block["name"] == "mod:wide" && block["facts"].is_null() && block["state_id"].is_null());
     sandbox.run("inspect world --chunk -1,-1").says("1 70000 mod:wide").says("EndlessIDs");
     sandbox.run("inspect world --chunk 5,5").exits(2).says("chunk 5,5 is not stored");
+}
+
+#[test]
+fn a_mount_is_an_entity_and_a_position_that_is_no_number_is_not_invented() {
+    let at = |id: &str, x: f64| {
+        let pos = Value::List([x, 17.0, 2.5].map(Value::Double).into());
+        vec![("id", save::text(id)), ("Pos", pos)]
+    };
+    let mut jockey = at("Skeleton", 1.5);
+    jockey.push(("Riding", save::compound(at("Spider", 1.5))));
+    let mut column = stone(0, 0);
+    column.entities = vec![save::compound(jockey), save::compound(at("Cow", f64::NAN))];
+    let sandbox = Sandbox::with_world([column]);
+    assert_eq!(sandbox.json(0, "inspect world")["dimensions"][0]["entities"], 3);
+    let report = sandbox.json(0, "inspect world --chunk 0,0");
+    let places = report["inspected"][0]["entity_places"].as_array().unwrap();
+    let listed = Vec::from_iter(places.iter().map(|place| [&place["id"], &place["x"]]));
+    assert_eq!(json!(listed), json!([["Skeleton", 1], ["Spider", 1], ["Cow", null]]));
+    sandbox.run("inspect world --chunk 0,0").says("Spider 1 17 2").says("Cow (not a number)");
+}
+
+#[test]
+fn a_capture_and_a_stream_are_named_for_what_they_are() {
+    let sandbox = Sandbox::with_fixtures();
+    sandbox.run("encode fixtures/demo --dim nether -o nether.bin").exits(0);
+    for (file, kind) in [("fixtures/join.pcap", "a network capture"), ("nether.bin", "packets")] {
+        let decode = format!("decode {file}");
+        sandbox.run(&format!("inspect {file}")).exits(2).says(kind).says(&decode);
+        sandbox.run(&decode).exits(0);
+    }
+    sandbox.run("doctor fixtures/join.pcap").exits(2).says("a network capture");
 }
 
 #[test]

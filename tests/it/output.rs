@@ -28,6 +28,31 @@ fn output_is_the_same_for_any_number_of_threads() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn many_threads_fit_in_a_gibibyte_of_address_space() {
+    // Enough batches for every thread to start a heap, and then a chunk that needs much memory.
+    let mut large = stone(0, 40);
+    large.add_tile("Chest", [0, 0, 640], [("blob", save::bytes(vec![0; 100 << 20]))]);
+    let small = (0..2048).map(|index| Column::new(index / 32 - 64, index % 32));
+    let sandbox = Sandbox::with_world(small.chain([large]));
+    for threads in [16, 64] {
+        let line = format!("inspect world --threads {threads}");
+        sandbox.run_under("ulimit -v 1048576", &line).exits(0).says("2,049");
+    }
+}
+
+#[test]
+fn a_printed_command_runs_for_a_world_whose_name_starts_with_a_dash() {
+    let sandbox = Sandbox::with_fixtures();
+    std::fs::rename(sandbox.path("fixtures/sick/world"), sandbox.path("-old")).unwrap();
+    let run = sandbox.run("doctor --format json -- -old").exits(1);
+    let report = serde_json::from_str(&run.stdout).unwrap();
+    let command = finding(&report, "tile-entity-oversized")["command"].as_str().unwrap();
+    assert!(command.starts_with("chunkpkt repair ./-old "), "{command}");
+    sandbox.run(command.trim_start_matches("chunkpkt ")).exits(1).says("r.0.0.mca");
+}
+
 #[test]
 fn nothing_of_a_world_or_any_input_is_written_to() {
     let sandbox = Sandbox::with_fixtures();
@@ -249,6 +274,9 @@ fn every_command_has_help_with_examples() {
     for command in [
         "",
         "audit",
+        "doctor",
+        "repair",
+        "find",
         "encode",
         "decode",
         "structure",

@@ -14,7 +14,7 @@ use crate::cli::render::ranking::{Figures, TopChunks};
 use crate::cli::render::{Csv, Page, Report, findings, usage};
 use crate::cli::source::{self, SelectionArgs};
 use crate::cli::wire::WireArgs;
-use crate::finding::{Finding, Level};
+use crate::finding::{Code, Finding, Level};
 use crate::jobs::audit::audit_each;
 use crate::jobs::ranking::Weight;
 use crate::jobs::{Audit, Usage};
@@ -83,23 +83,23 @@ impl AuditArgs {
         if audit.coverage.is_unreadable() {
             return console.give_up(&report, audit.findings, super::NOTHING_READABLE);
         }
-        outputs.write_page(|| PageText {
+        outputs.finish(&report, findings, |_| PageText {
             subject: Subject::audit(&audit.usage),
             verdict: &report.verdict,
             scope: format!("Read {}.", count(audit.usage.chunks, "chunk")),
             findings: console.present_whole(audit.findings),
-        })?;
-        let status = console.conclude(&report, findings)?;
-        outputs.write_selection()?;
-        Ok(status)
+        })
     }
 }
 
 fn verdict(usage: &Usage, findings: &[Finding]) -> String {
+    if findings.iter().any(|finding| finding.code == Code::NotChecked) {
+        return "Part of the input was not checked, so there is no verdict.".into();
+    }
     let checked = format!("{} with the {} profile", count(usage.chunks, "chunk"), usage.profile);
     match error_codes(findings) {
         Some(codes) => format!("The audit of {checked} found errors: {codes}."),
-        None if usage.chunks == 0 => "There is no chunk here, so no packet was checked.".into(),
+        None if usage.chunks == 0 => "No chunk was found, so no packet was checked.".into(),
         None => format!("Encoded, decoded and compared {checked}, and found no errors."),
     }
 }

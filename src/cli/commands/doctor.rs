@@ -1,9 +1,9 @@
 //! `doctor`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
@@ -11,12 +11,17 @@ use crate::cli::chunk_outputs::{ChunkOutputArgs, weight_parser};
 use crate::cli::html::{PageText, Subject};
 use crate::cli::render::ranking::{Figures, TopChunks};
 use crate::cli::render::{Csv, Page, Report, findings};
-use crate::cli::source::SelectionArgs;
+use crate::cli::shell::quoted_path;
+use crate::cli::source::{self, SelectionArgs};
 use crate::cli::{Console, mends};
-use crate::finding::{Finding, Level};
-use crate::jobs::doctor::{Focus, Whereabouts, doctor_each, focus_on, level_here, order, verdict};
+use crate::finding::{Code, Finding};
+use crate::jobs::doctor::{
+    CrashReport, Focus, Whereabouts, doctor_each, explain_crash, focus_on, is_error_in, order,
+    verdict,
+};
 use crate::jobs::ranking::Weight;
 use crate::support::words::count;
+use crate::world::Input;
 
 /// What chunks can be ranked by, and the page's map coloured by.
 const WEIGHTS: &[Weight] = &[
@@ -33,6 +38,7 @@ const WEIGHTS: &[Weight] = &[
 #[command(after_help = "Examples:
   chunkpkt doctor world                            What will happen, and where
   chunkpkt doctor world --player Steve             Why is this player kicked on login?
+  chunkpkt doctor world --crash crash.txt          What crashed the server, and how to remove it
   chunkpkt doctor world --top 10 --by entities     Where is the lag?
   chunkpkt doctor backup.zip --html report.html    The report as a web page with a map
   chunkpkt doctor world --top 10 --by tile-entities --ignore '*ores'")]
@@ -43,6 +49,9 @@ pub struct DoctorArgs {
     /// Check only this player: their file, their items, and the chunks that they see on login
     #[arg(long, value_name = "NAME|UUID", conflicts_with = "chunks")]
     player: Option<String>,
+    /// Find the block, entity, player or chunk that this crash report names, in any dimension
+    #[arg(long, value_name = "FILE", conflicts_with = "player")]
+    crash: Option<PathBuf>,
     /// What --top ranks by
     ///
     /// `stored` is the compressed size, `items` are dropped items, `ticks` are pending block
@@ -58,17 +67,25 @@ pub struct DoctorArgs {
 
 impl DoctorArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let mut input = self.chunks.open(&self.paths)?;
+        let (paths, crash) = self.worlds_and_crash_report()?;
+        let mut input = self.chunks.open(&paths)?;
         if let Some(player) = &self.player {
             focus_on(&mut input, player, self.chunks.dimension.dim.is_some())?;
         }
-        let mut outputs = self.outputs.start(self.by, WEIGHTS, &input, None, console)?;
+        let crash_file = crash.as_ref().map(|crash| crash.path.as_path());
+        let mut outputs = self.outputs.start(self.by, WEIGHTS, &input, crash_file, console)?;
         let focus =
             Focus { player: self.player.as_deref(), counts_items: outputs.counter.is_some() };
-        let diagnosis = doctor_each(&input, &outputs.workers(), focus, |record| {
+        let mut diagnosis = doctor_each(&input, &outputs.workers(), focus, |record| {
             // Denying a warning must not put its chunks on a list that is meant for deletion.
-            outputs.add(&record, |code| level_here(code, code.level()) == Level::Error);
+            outputs.add(&record, |code| is_error_in(&record.scanned, code));
         });
+        if let Some(crash) = &crash {
+            explain_crash(&mut diagnosis, &input, crash);
+        }
+        for cause in diagnosis.findings.iter().filter(|finding| finding.code == Code::CrashCause) {
+            outputs.keep_away_from(cause);
+        }
 
         let mut findings = console.present(diagnosis.findings.clone());
         order(&mut findings);
@@ -77,18 +94,22 @@ impl DoctorArgs {
             verdict: verdict(&diagnosis, &findings),
             chunks: diagnosis.chunks,
             players: diagnosis.players,
-            player: self.player.and(diagnosis.whereabouts.first()),
+            other_files: diagnosis.other_files,
+            not_checked: &diagnosis.not_checked,
+            crash: crash.as_ref(),
+            player: self.player.as_ref().and(diagnosis.whereabouts.first()),
             top: outputs.top(),
+            crash_answer: crash_answer(&findings),
         };
         // Damage to a world's chunks is this command's answer, even if it is all that there is.
         if diagnosis.has_no_subject() {
             return console.give_up(&report, diagnosis.findings, super::NOTHING_READABLE);
         }
-        outputs.write_page(|| {
+        outputs.finish(&report, findings, |listed| {
             let mut whole = console.present_whole(diagnosis.findings);
             order(&mut whole);
             // A command that named thousands of places could not be read before it is run.
-            for (whole, listed) in whole.iter_mut().zip(&findings) {
+            for (whole, listed) in whole.iter_mut().zip(listed) {
                 whole.command.clone_from(&listed.command);
             }
             PageText {
@@ -97,11 +118,41 @@ impl DoctorArgs {
                 scope: report.scope(),
                 findings: whole,
             }
-        })?;
-        let status = console.conclude(&report, findings)?;
-        outputs.write_selection()?;
-        Ok(status)
+        })
     }
+
+    /// A crash report among the paths means the same as `--crash`.
+    fn worlds_and_crash_report(&self) -> Result<(Vec<PathBuf>, Option<CrashReport>)> {
+        let (mut reports, mut worlds): (Vec<_>, Vec<_>) =
+            self.paths.iter().cloned().partition(|path| CrashReport::is_at(path));
+        reports.extend(self.crash.clone());
+        let Some(path) = reports.pop() else { return Ok((worlds, None)) };
+        ensure!(reports.is_empty(), "give only one crash report at a time");
+        ensure!(self.player.is_none(), "a crash report cannot be used with --player");
+        let report = CrashReport::read(&path)?;
+        if worlds.is_empty() && source::default_world().is_none() {
+            worlds.push(server_folder_of(&path).with_context(|| {
+                let file = quoted_path(&path);
+                format!("name the world that crashed too: chunkpkt doctor WORLD --crash {file}")
+            })?);
+        }
+        Ok((worlds, Some(report)))
+    }
+}
+
+/// The server that keeps this report in its `crash-reports` folder, if it has a world.
+fn server_folder_of(crash_report: &Path) -> Option<PathBuf> {
+    let file = crash_report.canonicalize().ok()?;
+    let server = file.parent().filter(|folder| folder.ends_with("crash-reports"))?.parent()?;
+    Input::open(server).ok()?;
+    Some(server.to_owned())
+}
+
+/// That a crash is not the world's fault is only a note, and so comes after every other finding. It
+/// is what the user asked, though.
+fn crash_answer(findings: &[Finding]) -> Option<String> {
+    let mut later = findings.iter().skip(1);
+    Some(later.find(|finding| finding.code == Code::CrashUnexplained)?.message.clone())
 }
 
 #[derive(Serialize)]
@@ -109,10 +160,16 @@ struct DoctorReport<'a> {
     verdict: String,
     chunks: u64,
     players: u64,
+    other_files: u64,
+    not_checked: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    crash: Option<&'a CrashReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     player: Option<&'a Whereabouts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     top: Option<TopChunks>,
+    #[serde(skip)]
+    crash_answer: Option<String>,
 }
 
 impl DoctorReport<'_> {
@@ -128,6 +185,10 @@ impl Report for DoctorReport<'_> {
 
     fn table(&self, page: &mut Page) {
         page.paragraph(&self.verdict);
+        if let Some(answer) = &self.crash_answer {
+            page.gap();
+            page.paragraph(answer);
+        }
         if let Some(player) = self.player {
             page.gap();
             page.paragraph(where_saved(player));

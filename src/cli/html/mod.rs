@@ -14,7 +14,7 @@ use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding};
 use crate::jobs::Usage;
 use crate::jobs::doctor::Whereabouts;
-use crate::jobs::ranking::teleport::HarmfulChunks;
+use crate::jobs::ranking::teleport::TeleportCheck;
 use crate::jobs::ranking::{ChunkRecord, Weight};
 use crate::support::Workers;
 use crate::world::Input;
@@ -95,7 +95,7 @@ struct Data<'a> {
 struct DimensionData<'a> {
     name: &'a str,
     #[serde(flatten)]
-    harmful: &'a HarmfulChunks<'a>,
+    teleports: &'a TeleportCheck<'a>,
 }
 
 impl<'a> Html<'a> {
@@ -119,12 +119,12 @@ impl<'a> Html<'a> {
         self.chunks.positions(dimension_index)
     }
 
-    /// `harmful` has an entry for each dimension.
+    /// `teleports` has an entry for each dimension.
     pub fn commit(
         mut self,
         text: PageText,
         ignored_note: Option<String>,
-        harmful: &[HarmfulChunks],
+        teleports: &[TeleportCheck],
     ) -> Result<()> {
         let PageText { subject, verdict, scope, findings } = text;
         let summary = [Some(scope), Some(findings::summary(&findings)), ignored_note];
@@ -136,7 +136,7 @@ impl<'a> Html<'a> {
         }
         let name = self.input.worlds().next().and_then(|world| world.level().name.clone());
         let folder = self.input.paths().first().and_then(|path| path.file_name());
-        let dimensions = self.input.dimensions().iter().zip(harmful);
+        let dimensions = self.input.dimensions().iter().zip(teleports);
         let data = Data {
             title: &name
                 .unwrap_or_else(|| folder.unwrap_or("World".as_ref()).display().to_string()),
@@ -146,7 +146,7 @@ impl<'a> Html<'a> {
             findings: &findings,
             listed_places,
             dimensions: dimensions
-                .map(|(dimension, harmful)| DimensionData { name: dimension.name(), harmful })
+                .map(|(dimension, teleports)| DimensionData { name: dimension.name(), teleports })
                 .collect(),
             chunks: &self.chunks,
         };

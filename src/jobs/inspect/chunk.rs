@@ -34,13 +34,13 @@ pub struct ChunkInfo {
     pub timestamp: u32,
     /// Their bytes add up to `nbt_bytes`.
     pub tags: Vec<TagWeight>,
-    /// `None` for a chunk that is sound NBT, but not one that can be read.
+    /// `None` if its NBT is sound, but is not that of a chunk which we can read.
     #[serde(flatten)]
-    pub contents: Option<Contents>,
+    pub contents: Option<ChunkSummary>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Contents {
+pub struct ChunkSummary {
     pub layout: Layout,
     pub profile: &'static str,
     /// Of a full packet in that profile; `None` past the limit.
@@ -58,16 +58,38 @@ pub struct Contents {
     pub pending_ticks: Vec<Tally>,
     pub inhabited_ticks: i64,
     /// The first of each, in the order that they are stored.
-    pub tile_entity_places: Vec<Placed>,
-    pub entity_places: Vec<Placed>,
+    pub tile_entity_places: Vec<ObjectInfo>,
+    pub entity_places: Vec<ObjectInfo>,
 }
 
+/// A tile entity or an entity.
 #[derive(Debug, Serialize)]
-pub struct Placed {
+pub struct ObjectInfo {
     pub id: String,
-    #[serde(flatten)]
-    pub pos: BlockPos,
+    /// All three are `None` for an entity whose position is missing or not a number.
+    pub x: Option<i32>,
+    pub y: Option<i32>,
+    pub z: Option<i32>,
+    /// Without those of an entity's mount, which is listed after it.
     pub bytes: usize,
+}
+
+impl ObjectInfo {
+    fn new(object: ChunkObject) -> Self {
+        let pos = if object.has_position && object.is_finite() { Some(object.pos()) } else { None };
+        Self {
+            id: excerpt(&object.id()),
+            x: pos.map(|pos| pos.x),
+            y: pos.map(|pos| pos.y),
+            z: pos.map(|pos| pos.z),
+            bytes: own_bytes(object),
+        }
+    }
+}
+
+fn own_bytes(object: ChunkObject) -> usize {
+    let mount = object.with_mounts().nth(1);
+    object.nbt.document_bytes() - mount.map_or(0, |mount| mount.nbt.document_bytes())
 }
 
 #[derive(Debug, Serialize)]
@@ -123,7 +145,8 @@ pub struct TileInfo {
 
 fn absent(dimension: &Dimension, pos: ChunkPos) -> JobError {
     JobError::Refused(format!(
-        "chunk {pos} is not stored in {}: it has not been generated, or is in another dimension or file",
+        "chunk {pos} is not stored in {}: it has not been generated, or is in another \
+         dimension or file",
         dimension.name()
     ))
 }
@@ -138,9 +161,9 @@ pub fn inspect_chunk(
     let mut findings = Vec::from_iter(level.finding.clone());
     let mut reader = dimension.reader();
     let contents = reader.visit(pos, &mut findings, |visit| {
-        Contents::new(visit, level.block_names(), registry, request)
+        ChunkSummary::new(visit, level.block_names(), registry, request)
     });
-    // The container and the tags can be shown of a chunk that cannot be read as one.
+    // Its size and its tags can be shown even if it cannot be read as a chunk.
     let info = reader.with_record(pos, |region, record| {
         Ok(ChunkInfo {
             dimension: dimension.name().into(),
@@ -160,7 +183,7 @@ pub fn inspect_chunk(
         Ok(None) => return Err(absent(dimension, pos)),
         Err(_) => None,
     };
-    Ok((info, super::soften(findings)))
+    Ok((info, super::with_other_formats_as_notes(findings)))
 }
 
 /// Lends the NBT of a chunk of any version to `use_root`.
@@ -175,7 +198,7 @@ pub fn with_chunk_nbt<T>(
     outcome.ok_or_else(|| absent(dimension, pos))
 }
 
-/// `fold` is for long arrays in its tile entity.
+/// With `fold`, the long arrays of its tile entity are cut short.
 pub fn inspect_block(
     dimension: &Dimension,
     pos: BlockPos,
@@ -212,7 +235,7 @@ pub fn inspect_block(
     Ok((info.ok_or_else(|| absent(dimension, pos.chunk()))?, findings))
 }
 
-impl Contents {
+impl ChunkSummary {
     fn new(visit: &Visit, names: &BlockNames, registry: &Registry, request: Request) -> Self {
         let chunk = visit.chunk;
         let measure = Measure::of_visit(registry, visit, request, &mut Payload::default());
@@ -222,17 +245,7 @@ impl Contents {
                 .flat_map(|(_, section)| section.ids())
                 .filter(|&id| id != BlockId::AIR),
         );
-        let by_id = |entity: Compound| {
-            (
-                excerpt(&entity.string("id").unwrap_or("(no id)".into())),
-                Some(entity.document_bytes()),
-            )
-        };
-        let placed = |thing: ChunkObject| Placed {
-            id: excerpt(&thing.id()),
-            pos: thing.pos(),
-            bytes: thing.nbt.document_bytes(),
-        };
+        let by_id = |object: ChunkObject| (excerpt(&object.id()), Some(own_bytes(object)));
         Self {
             layout: chunk.layout(),
             profile: registry.profile().name(),
@@ -246,16 +259,20 @@ impl Contents {
                 .map(|(id, columns)| BiomeCount { id, columns })
                 .collect(),
             height_range: range(chunk.height_map().into_iter()),
-            tile_entities: tally(chunk.tile_entities().map(by_id)),
-            entities: tally(chunk.entities().map(by_id)),
+            tile_entities: tally(chunk.tiles().map(by_id)),
+            entities: tally(chunk.entities_with_mounts().map(by_id)),
             pending_ticks: tally(
                 chunk
                     .pending_ticks()
                     .map(|tick| (tick.block.map_or("(no id)".into(), |id| names.label(id)), None)),
             ),
             inhabited_ticks: chunk.inhabited_ticks,
-            tile_entity_places: chunk.tiles().take(MOST_PLACES).map(placed).collect(),
-            entity_places: chunk.listed_entities().take(MOST_PLACES).map(placed).collect(),
+            tile_entity_places: chunk.tiles().take(MOST_PLACES).map(ObjectInfo::new).collect(),
+            entity_places: chunk
+                .entities_with_mounts()
+                .take(MOST_PLACES)
+                .map(ObjectInfo::new)
+                .collect(),
         }
     }
 }

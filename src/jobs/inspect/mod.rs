@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::finding::{Code, Finding, Level};
 
 pub use chunk::{
-    BlockInfo, ChunkInfo, Contents, Placed, inspect_block, inspect_chunk, with_chunk_nbt,
+    BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, inspect_block, inspect_chunk, with_chunk_nbt,
 };
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
@@ -42,8 +42,8 @@ fn tally<N: Into<String> + Ord>(items: impl Iterator<Item = (N, Option<usize>)>)
     rows
 }
 
-/// Another format is an answer here, not an error: its container and NBT can still be shown.
-fn soften(mut findings: Vec<Finding>) -> Vec<Finding> {
+/// A chunk of another game version is no error here, since its size and its NBT can be shown.
+fn with_other_formats_as_notes(mut findings: Vec<Finding>) -> Vec<Finding> {
     for finding in &mut findings {
         if finding.code == Code::ChunkUnsupported {
             finding.level = Level::Note;

@@ -9,7 +9,7 @@ use crate::chunk::ChunkPos;
 use crate::finding::{Finding, Findings};
 use crate::jobs::JobError;
 use crate::nbt::Compound;
-use crate::region::{Record, RecordReader, Region, SECTOR_BYTES};
+use crate::region::{HeaderEntry, Record, RecordReader, Region, SECTOR_BYTES};
 use crate::support::Workers;
 use crate::world::{Dimension, Input, Visit, open_region, own_position, scan};
 
@@ -66,22 +66,26 @@ pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, Jo
     scan(input, workers, &mut findings, || |_: &Visit| (), |_, _, _| ());
 
     let mut reader = RecordReader::new(Arc::default());
-    let describe = |&entry| {
-        let sound = reader.read(&region, entry, |record| {
-            let pos = position(&region, &record, Compound::parse(record.nbt)?);
-            Ok((pos, record.storage(), record.stored.len(), record.nbt.len()))
-        });
-        let sound = sound.ok();
-        SlotInfo {
+    let describe = |&entry: &HeaderEntry| {
+        let mut slot = SlotInfo {
             slot: entry.slot,
-            chunk: sound.map_or(region.chunk_pos(entry), |sound| sound.0),
+            chunk: region.chunk_pos(entry),
             first_sector: entry.first_sector,
             sectors: region.sector_count(entry),
             timestamp: entry.timestamp,
-            compression: sound.map(|sound| sound.1),
-            stored_bytes: sound.map(|sound| sound.2),
-            nbt_bytes: sound.map(|sound| sound.3),
-        }
+            compression: None,
+            stored_bytes: None,
+            nbt_bytes: None,
+        };
+        // The scan has reported those that cannot be read.
+        let _ = reader.read(&region, entry, |record| {
+            slot.chunk = position(&region, &record, Compound::parse(record.nbt)?);
+            slot.compression = Some(record.storage());
+            slot.stored_bytes = Some(record.stored.len());
+            slot.nbt_bytes = Some(record.nbt.len());
+            Ok(())
+        });
+        slot
     };
     let slots: Vec<SlotInfo> = region.entries.iter().map(describe).collect();
 
@@ -108,7 +112,7 @@ pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, Jo
         padding_bytes: slots.iter().filter_map(padding).sum(),
         compression: tally(slots.iter().filter_map(|slot| Some((slot.compression?, None)))),
         slots,
-        findings: super::soften(findings.finish()),
+        findings: super::with_other_formats_as_notes(findings.finish()),
     })
 }
 

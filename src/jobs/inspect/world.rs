@@ -93,8 +93,13 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
         .collect();
     let visitor = || {
         |&Visit { chunk, .. }: &Visit| {
-            let layout = (!chunk.mask().is_empty()).then(|| chunk.layout());
-            (layout, chunk.tile_entities.len, chunk.entities.len, chunk.inhabited_ticks)
+            let layout = if chunk.mask().is_empty() { None } else { Some(chunk.layout()) };
+            (
+                layout,
+                chunk.tile_entities.len,
+                chunk.entities_with_mounts().count(),
+                chunk.inhabited_ticks,
+            )
         }
     };
     scan(input, workers, &mut findings, visitor, |scanned, seen, _| {
@@ -126,6 +131,6 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
         size_bytes: dimensions.iter().map(|info| info.size_bytes).sum(),
         worlds: worlds.collect(),
         dimensions,
-        findings: super::soften(findings.finish()),
+        findings: super::with_other_formats_as_notes(findings.finish()),
     }
 }

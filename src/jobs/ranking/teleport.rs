@@ -42,16 +42,16 @@ impl Display for Teleport {
     }
 }
 
-/// The chunks of one dimension that crash the server, kick a player or are lost when they load.
+/// Knows which chunks of one dimension crash the server, kick a player or are lost when they load.
 #[derive(Serialize)]
-pub struct HarmfulChunks<'a> {
+pub struct TeleportCheck<'a> {
     #[serde(skip)]
     dimension: &'a Dimension,
     view_distance: i32,
     harmful: BTreeSet<ChunkPos>,
 }
 
-impl<'a> HarmfulChunks<'a> {
+impl<'a> TeleportCheck<'a> {
     pub fn new(dimension: &'a Dimension) -> Self {
         let configured = dimension.world().and_then(|world| world.view_distance().ok().flatten());
         let view_distance = configured.unwrap_or(World::DEFAULT_VIEW_DISTANCE).into();
@@ -66,8 +66,17 @@ impl<'a> HarmfulChunks<'a> {
         }
     }
 
+    /// Takes in the chunks that a finding names, such as the cause of a crash.
+    pub fn add_places(&mut self, finding: &Finding) {
+        for place in &finding.places {
+            if place.dimension.as_deref() == Some(self.dimension.name()) {
+                self.harmful.extend(place.chunk);
+            }
+        }
+    }
+
     /// Reads and checks the chunks within view of `destinations`. If every chunk of `scanned` was
-    /// given to [`HarmfulChunks::add`], only those outside its selection are read.
+    /// given to [`TeleportCheck::add`], only those outside its selection are read.
     pub fn check_around(
         &mut self,
         destinations: impl IntoIterator<Item = ChunkPos>,

@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::most_rows;
 use crate::chunk::{BlockFacts, Plane};
 use crate::cli::render::units::{self, or_blank, percent};
-use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::jobs::inspect::{BlockInfo, ChunkInfo, Contents, Placed, Tally};
+use crate::jobs::inspect::{BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, Tally};
 use crate::support::words::{Grouped, count, list};
 
 /// For each kind of tile entity or entity, unless the report is unfolded.
@@ -42,35 +42,27 @@ impl ChunksReport {
         ];
         if let Some(c) = &info.contents {
             let finish = if c.populated { "" } else { "; not yet decorated or lit" };
-            let biomes = c
-                .biomes
-                .iter()
-                .map(|biome| format!("{} ({})", biome.id, count(biome.columns, "column")));
+            let payload = c.payload_bytes.map_or("past the limit".into(), |n| count(n, "byte"));
+            let most = most_rows(self.fold, 8);
+            let biomes = c.biomes.iter().take(most);
+            let mut biomes = list(
+                biomes.map(|biome| format!("{} ({})", biome.id, count(biome.columns, "column"))),
+            );
+            if c.biomes.len() > most {
+                biomes += ", and others";
+            }
             fields.extend([
                 ("storage", format!("{}{finish}", c.layout)),
-                (
-                    "payload",
-                    format!(
-                        "{} with the {} profile",
-                        c.payload_bytes
-                            .map_or("past the limit".into(), |bytes| count(bytes, "byte")),
-                        c.profile
-                    ),
-                ),
+                ("payload", format!("{payload} with the {} profile", c.profile)),
                 ("inhabited", units::game_time(c.inhabited_ticks.max(0) as u64)),
                 ("heights", format!("{} to {}", c.height_range[0], c.height_range[1])),
-                (
-                    "biomes",
-                    list(
-                        biomes
-                            .take(most_rows(self.fold, 8))
-                            .chain((self.fold && c.biomes.len() > 8).then(|| "and others".into())),
-                    ),
-                ),
+                ("biomes", biomes),
             ]);
         }
         page.fields(fields);
-        info.contents.iter().for_each(|contents| self.contents(page, contents));
+        if let Some(contents) = &info.contents {
+            self.contents(page, contents);
+        }
         let total = info.nbt_bytes as u64;
         let rows = info.tags.iter().map(|tag| {
             row![Grouped(tag.bytes), percent(tag.bytes as u64, total), Grouped(tag.count), tag.path]
@@ -80,7 +72,7 @@ impl ChunksReport {
         page.table(table);
     }
 
-    fn contents(&self, page: &mut Page, contents: &Contents) {
+    fn contents(&self, page: &mut Page, contents: &ChunkSummary) {
         let light = |[least, most]: [u32; 2]| {
             if least == most { least.to_string() } else { format!("{least}-{most}") }
         };
@@ -116,8 +108,8 @@ impl ChunksReport {
                 },
             ));
         }
-        self.things(page, "tile entity", &contents.tile_entities, &contents.tile_entity_places);
-        self.things(page, "entity", &contents.entities, &contents.entity_places);
+        self.objects(page, "tile entity", &contents.tile_entities, &contents.tile_entity_places);
+        self.objects(page, "entity", &contents.entities, &contents.entity_places);
         if !contents.pending_ticks.is_empty() {
             page.table(Table::folded(
                 &[">count", "pending ticks for"],
@@ -135,7 +127,13 @@ impl ChunksReport {
     }
 
     /// Tile entities or entities by id, each kind with its first places.
-    fn things(&self, page: &mut Page, noun: &'static str, tallies: &[Tally], places: &[Placed]) {
+    fn objects(
+        &self,
+        page: &mut Page,
+        noun: &'static str,
+        tallies: &[Tally],
+        places: &[ObjectInfo],
+    ) {
         if tallies.is_empty() {
             return;
         }
@@ -146,8 +144,7 @@ impl ChunksReport {
             ]
         };
         let one = |tally: &Tally| {
-            let own =
-                places.iter().filter(|placed| placed.id == tally.name).map(|placed| placed.pos);
+            let own = places.iter().filter(|object| object.id == tally.name).map(position);
             let more = if tally.count > SHOWN_PLACES as u64 { ", ..." } else { "" };
             [
                 totals(std::slice::from_ref(tally)),
@@ -165,10 +162,18 @@ impl ChunksReport {
             others,
         ));
         if !self.fold {
-            let rows =
-                places.iter().map(|placed| row![placed.pos, Grouped(placed.bytes), placed.id]);
+            let rows = places
+                .iter()
+                .map(|object| row![position(object), Grouped(object.bytes), object.id]);
             page.table(Table::new(&["at", ">bytes", noun], rows));
         }
+    }
+}
+
+fn position(object: &ObjectInfo) -> String {
+    match (object.x, object.y, object.z) {
+        (Some(x), Some(y), Some(z)) => format!("{x} {y} {z}"),
+        _ => "(not a number)".into(),
     }
 }
 
@@ -178,7 +183,9 @@ impl Report for ChunksReport {
     }
 
     fn table(&self, page: &mut Page) {
-        self.infos.iter().for_each(|info| self.chunk(page, info));
+        for info in &self.infos {
+            self.chunk(page, info);
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
@@ -238,22 +245,19 @@ impl Report for BlockInfo {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let mut cells = row![
-            self.pos.x,
-            self.pos.y,
-            self.pos.z,
-            or_blank(self.name.as_ref()),
-            self.id,
-            self.meta,
-            or_blank(self.state_id)
-        ];
-        let tile = self.tile_entity.as_ref().and_then(|tile| tile.id.as_ref());
-        cells.extend(row![
-            or_blank(self.block_light),
-            or_blank(self.sky_light),
-            self.biome,
-            or_blank(tile)
-        ]);
-        csv.table("x,y,z,name,id,meta,state_id,block_light,sky_light,biome,tile_entity", [cells]);
+        let tile_id = self.tile_entity.as_ref().and_then(|tile| tile.id.as_ref());
+        Columns::<Self>::new()
+            .csv_only("x", |block| block.pos.x)
+            .csv_only("y", |block| block.pos.y)
+            .csv_only("z", |block| block.pos.z)
+            .csv_only("name", |block| or_blank(block.name.as_ref()))
+            .csv_only("id", |block| block.id)
+            .csv_only("meta", |block| block.meta)
+            .csv_only("state_id", |block| or_blank(block.state_id))
+            .csv_only("block_light", |block| or_blank(block.block_light))
+            .csv_only("sky_light", |block| or_blank(block.sky_light))
+            .csv_only("biome", |block| block.biome)
+            .csv_only("tile_entity", |_| or_blank(tile_id))
+            .write_csv(csv, [self]);
     }
 }

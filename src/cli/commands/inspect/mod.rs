@@ -5,21 +5,27 @@ mod nbt;
 mod region;
 mod world;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
+use crate::capture::{Stream, StreamOptions};
 use crate::chunk::{BlockPos, ChunkPos};
-use crate::cli::source::DimensionArgs;
+use crate::cli::shell::quoted_path;
+use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
-use crate::finding::Findings;
+use crate::finding::{Finding, Findings};
 use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
 use crate::store::{PathKind, StorePath, identify};
-use crate::world::World;
-use nbt::{NbtReport, Subject};
+use crate::support::words::Grouped;
+use crate::world::{Input, Selection, World};
+use nbt::{NbtReport, NbtSource};
+
+/// The most chunks of an area that are described at once. All are held in memory.
+const MOST_CHUNKS: usize = 1024;
 
 /// Show what a world, a region file, a chunk or a block holds
 #[derive(Debug, Args)]
@@ -33,62 +39,67 @@ use nbt::{NbtReport, Subject};
 pub struct InspectArgs {
     /// A world, a dimension, a region file, or any file of NBT [default: as for `audit`]
     path: Option<PathBuf>,
-    /// Look at this chunk, of the overworld unless --dim says otherwise; repeatable
-    #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk, allow_hyphen_values = true)]
-    chunks: Vec<ChunkPos>,
     /// Look at this block
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true, conflicts_with = "chunks")]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
+    #[arg(conflicts_with = "chunks")]
     block: Option<BlockPos>,
     /// Print SNBT: of the chunk, of every chunk in a region file, or of a world's level.dat
     #[arg(long)]
     nbt: bool,
-    /// Fold neither long arrays nor long lists
+    /// Show long arrays and lists in full
     #[arg(long)]
     full: bool,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
-    dimension: DimensionArgs,
+    chunks: SelectionArgs,
 }
 
 impl InspectArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let (fold, workers) = (!self.full, &console.workers);
-        let is_whole = self.block.is_none() && self.chunks.is_empty();
+        let selection = self.chunks.selection();
+        let is_whole = self.block.is_none() && selection.chunk_set().is_none();
         let is_file = match self.path.as_deref().and_then(|path| identify(path).ok()) {
             Some((file, PathKind::Nbt)) if is_whole => {
-                return show_nbt(Subject::Files(vec![file]), fold, console);
+                return show_nbt(NbtSource::Files(vec![file]), fold, Vec::new(), console);
             }
+            Some((file, PathKind::Other)) if holds_packets(file.path()) => bail!(
+                "{file} holds packets as they are sent, and is no part of a world; \
+                 `chunkpkt decode {}` reads it",
+                quoted_path(file.path())
+            ),
             None | Some((_, PathKind::Folder | PathKind::LevelDat)) => false,
             Some(_) => true,
         };
-        let input = self.dimension.open(self.path.as_slice())?;
+        let input = self.chunks.dimension.open(self.path.as_slice())?;
         console.keep_clues(input.findings());
         if let Some(pos) = self.block {
             let (info, findings) = inspect_block(input.main_dimension()?, pos, fold)?;
             return console.finish(&info, findings.into_iter().chain(input.findings()).collect());
         }
+        let (chunks, of_files) = chunks_to_show(&selection, &input)?;
         if self.nbt {
-            let subject = match &self.chunks[..] {
-                [] if is_file => Subject::Region(&input),
+            let source = match &chunks[..] {
+                [] if is_file => NbtSource::Region(&input),
                 [] => {
                     let files: Vec<_> =
                         input.worlds().map(World::level_file).filter(StorePath::is_file).collect();
                     ensure!(
                         !files.is_empty(),
-                        "there is no level.dat to show; name a region file, or a chunk with --chunk"
+                        "there is no level.dat to show; name a region file, or use --chunk"
                     );
-                    Subject::Files(files)
+                    NbtSource::Files(files)
                 }
-                chunks => Subject::Chunks(&input, chunks),
+                chunks => NbtSource::Chunks(&input, chunks),
             };
-            return show_nbt(subject, fold, console);
+            return show_nbt(source, fold, of_files, console);
         }
-        if !self.chunks.is_empty() {
+        if !chunks.is_empty() {
             let (dimension, registry) = (input.main_dimension()?, self.profile.for_world(&input)?);
             let (mut infos, mut findings) = (Vec::new(), Findings::new(workers));
-            findings.extend(input.findings());
-            for &pos in &self.chunks {
+            findings.extend(input.findings().chain(of_files));
+            for &pos in &chunks {
                 let (info, seen) = inspect_chunk(dimension, pos, &registry)?;
                 infos.extend(info);
                 findings.extend_once(seen);
@@ -110,9 +121,57 @@ impl InspectArgs {
     }
 }
 
-fn show_nbt(subject: Subject, fold: bool, console: &Console) -> Result<ExitCode> {
-    let report = NbtReport { subject, fold };
-    console.finish(&report, report.check()?)
+/// The chunks that were named, and then those that are stored in the areas that were given. With
+/// them comes a finding for each region file of those areas that cannot be opened.
+fn chunks_to_show(selection: &Selection, input: &Input) -> Result<(Vec<ChunkPos>, Vec<Finding>)> {
+    let (mut chunks, mut findings) = (selection.chunks.clone(), Vec::new());
+    let Some(set) = selection.chunk_set().filter(|set| !set.areas.is_empty()) else {
+        return Ok((chunks, findings));
+    };
+    let dimension = input.main_dimension()?;
+    let is_in_area = |path: &Path| {
+        let file = dimension.files.iter().find(|file| file.location.path() == path);
+        file.and_then(|file| file.pos).is_none_or(|region| set.touches(region))
+    };
+    for stored in dimension.chunks() {
+        match stored {
+            Ok(pos) if set.contains(&pos) && !set.named.contains(&pos) => chunks.push(pos),
+            Err(error) if is_in_area(error.file()) => {
+                findings.push(error.finding(Some(dimension.name())));
+            }
+            _ => {}
+        }
+        ensure!(
+            chunks.len() <= MOST_CHUNKS,
+            "that area has more than the limit of {} chunks for `inspect`; give a smaller one",
+            Grouped(MOST_CHUNKS)
+        );
+    }
+    if chunks.is_empty() {
+        match findings.first().and_then(|finding| finding.places.first()) {
+            Some(place) => bail!("{place}"),
+            None => bail!("none of {set} is stored in {}", dimension.name()),
+        }
+    }
+    Ok((chunks, findings))
+}
+
+/// Whether a file starts with a chunk packet, as those of `encode -o` do.
+fn holds_packets(path: &Path) -> bool {
+    let Ok(stream) = Stream::open(path, &StreamOptions::default()) else { return false };
+    let first = stream.frames(0).next();
+    stream.capture.is_none() && matches!(first, Some(Ok(packet)) if packet.kind().is_some())
+}
+
+fn show_nbt(
+    source: NbtSource,
+    fold: bool,
+    mut findings: Vec<Finding>,
+    console: &Console,
+) -> Result<ExitCode> {
+    let report = NbtReport { source, fold };
+    findings.extend(report.check()?);
+    console.finish(&report, findings)
 }
 
 /// How many rows of a long list to show.

@@ -13,7 +13,7 @@ use crate::nbt::{Compound, Snbt};
 use crate::store::StorePath;
 use crate::world::{Input, read_document, unreadable_level};
 
-pub enum Subject<'a> {
+pub enum NbtSource<'a> {
     /// Files that are one document each.
     Files(Vec<StorePath>),
     Region(&'a Input),
@@ -21,7 +21,7 @@ pub enum Subject<'a> {
 }
 
 pub struct NbtReport<'a> {
-    pub subject: Subject<'a>,
+    pub source: NbtSource<'a>,
     pub fold: bool,
 }
 
@@ -38,25 +38,25 @@ fn as_text<S: Serializer>(snbt: &Snbt, serializer: S) -> Result<S::Ok, S::Error>
 }
 
 impl NbtReport<'_> {
-    /// Reads everything once, so that the verdict is known before anything is printed.
+    /// Reads everything once, so that the exit code is known before anything is printed.
     pub fn check(&self) -> Result<Vec<Finding>> {
         let mut documents = 0;
-        let findings = self.for_each(|_| documents += 1)?;
+        let findings = self.read(|_| documents += 1)?;
         match findings.iter().flat_map(|finding| &finding.places).next() {
             Some(place) if documents == 0 => Err(anyhow!("{place}")),
             _ => Ok(findings),
         }
     }
 
-    fn for_each(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
+    fn read(&self, mut each: impl FnMut(Document)) -> Result<Vec<Finding>> {
         let mut show = |name, chunk, root: Compound<'_>| {
             each(Document { name, chunk, snbt: Snbt::new(root, self.fold) })
         };
-        match self.subject {
-            Subject::Region(input) => Ok(for_each_nbt(input, |slot, pos, root| {
+        match self.source {
+            NbtSource::Region(input) => Ok(for_each_nbt(input, |slot, pos, root| {
                 show(pos.map_or(format!("slot {slot}"), |pos| format!("chunk {pos}")), pos, root);
             })?),
-            Subject::Chunks(input, chunks) => {
+            NbtSource::Chunks(input, chunks) => {
                 for &pos in chunks {
                     with_chunk_nbt(input.main_dimension()?, pos, |root| {
                         show(format!("chunk {pos}"), Some(pos), root)
@@ -64,7 +64,7 @@ impl NbtReport<'_> {
                 }
                 Ok(Vec::new())
             }
-            Subject::Files(ref files) => {
+            NbtSource::Files(ref files) => {
                 let mut findings = Vec::new();
                 for file in files {
                     let parse = |nbt: &[u8]| {
@@ -81,7 +81,7 @@ impl NbtReport<'_> {
 
     /// What could go wrong here, [`NbtReport::check`] has already reported.
     fn print(&self, each: impl FnMut(Document)) {
-        drop(self.for_each(each));
+        drop(self.read(each));
     }
 }
 
@@ -106,15 +106,15 @@ struct Json<'a> {
 impl Report for NbtReport<'_> {
     fn json(&self) -> impl Serialize {
         let mut chunks = 0;
-        self.print(|_| chunks += usize::from(!matches!(self.subject, Subject::Files(_))));
+        self.print(|_| chunks += usize::from(!matches!(self.source, NbtSource::Files(_))));
         Json { chunks, nbt: self }
     }
 
     fn table(&self, page: &mut Page) {
-        let is_alone = match &self.subject {
-            Subject::Files(files) => files.len() == 1,
-            Subject::Region(_) => false,
-            Subject::Chunks(_, chunks) => chunks.len() == 1,
+        let is_alone = match &self.source {
+            NbtSource::Files(files) => files.len() == 1,
+            NbtSource::Region(_) => false,
+            NbtSource::Chunks(_, chunks) => chunks.len() == 1,
         };
         self.print(|document| {
             if !is_alone {

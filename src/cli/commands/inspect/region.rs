@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::chunk::RegionPos;
 use crate::cli::render::units::{self, or_blank};
-use crate::cli::render::{Csv, Page, Report, row};
+use crate::cli::render::{Columns, Csv, Page, Report};
 use crate::finding::Finding;
 use crate::jobs::inspect::{RegionInfo, SlotInfo};
 use crate::support::words::{Grouped, count, list};
@@ -21,7 +21,9 @@ fn shade(slot: &SlotInfo) -> &'static str {
 
 fn map(page: &mut Page, info: &RegionInfo) {
     let mut cells = [" ·"; 1024];
-    info.slots.iter().for_each(|slot| cells[usize::from(slot.slot)] = shade(slot));
+    for slot in &info.slots {
+        cells[usize::from(slot.slot)] = shade(slot);
+    }
     let origin =
         RegionPos::of(info.slots.iter().find_map(|slot| slot.chunk).unwrap_or_default()).chunk(0);
     page.gap();
@@ -59,33 +61,21 @@ impl Report for RegionInfo {
                 ),
             ),
         ];
-        if let Some(largest) = self
-            .slots
-            .iter()
-            .rev()
-            .filter(|slot| slot.stored_bytes.is_some())
-            .max_by_key(|slot| slot.stored_bytes)
-        {
-            let place = largest
-                .chunk
-                .map_or(format!("slot {}", largest.slot), |pos| format!("chunk {pos}"));
-            fields.push((
-                "compression",
-                list(
-                    self.compression
-                        .iter()
-                        .map(|kind| format!("{} {}", Grouped(kind.count), kind.name)),
-                ),
-            ));
-            fields.push((
-                "largest",
-                format!("{place}, {}", count(largest.stored_bytes.unwrap_or(0), "byte")),
-            ));
+        let sizes = self.slots.iter().filter_map(|slot| Some((slot.stored_bytes?, slot)));
+        if let Some((bytes, largest)) = sizes.rev().max_by_key(|&(bytes, _)| bytes) {
+            let kinds = self.compression.iter();
+            let kinds = kinds.map(|kind| format!("{} {}", Grouped(kind.count), kind.name));
+            fields.push(("compression", list(kinds)));
+            let place = match largest.chunk {
+                Some(pos) => format!("chunk {pos}"),
+                None => format!("slot {}", largest.slot),
+            };
+            fields.push(("largest", format!("{place}, {}", count(bytes, "byte"))));
         }
         let times = self.slots.iter().map(|slot| slot.timestamp).filter(|&time| time > 0);
-        fields.extend(times.clone().min().zip(times.max()).map(|(first, last)| {
-            ("saved", format!("{} to {}", units::time(first), units::time(last)))
-        }));
+        if let (Some(first), Some(last)) = (times.clone().min(), times.max()) {
+            fields.push(("saved", format!("{} to {}", units::time(first), units::time(last))));
+        }
         page.fields(fields);
         if !self.slots.is_empty() {
             map(page, self);
@@ -93,20 +83,15 @@ impl Report for RegionInfo {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let rows = self.slots.iter().map(|s| {
-            let [x, z] = [s.chunk.map(|pos| pos.x), s.chunk.map(|pos| pos.z)].map(or_blank);
-            row![
-                s.slot,
-                x,
-                z,
-                s.first_sector,
-                s.sectors,
-                or_blank(s.compression),
-                or_blank(s.stored_bytes),
-                or_blank(s.nbt_bytes),
-                s.timestamp
-            ]
-        });
-        csv.table("slot,chunk_x,chunk_z,first_sector,sectors,compression,stored_bytes,nbt_bytes,timestamp", rows);
+        Columns::<SlotInfo>::new()
+            .csv_only("slot", |slot| slot.slot)
+            .chunk(|slot| slot.chunk)
+            .csv_only("first_sector", |slot| slot.first_sector)
+            .csv_only("sectors", |slot| slot.sectors)
+            .csv_only("compression", |slot| or_blank(slot.compression))
+            .csv_only("stored_bytes", |slot| or_blank(slot.stored_bytes))
+            .csv_only("nbt_bytes", |slot| or_blank(slot.nbt_bytes))
+            .csv_only("timestamp", |slot| slot.timestamp)
+            .write_csv(csv, &self.slots);
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::most_rows;
-use crate::cli::render::{Csv, Page, Report, Table, row, units};
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row, units};
 use crate::finding::Finding;
 use crate::jobs::inspect::{DimensionInfo, WorldInfo, WorldsInfo};
 use crate::support::words::{Grouped, count, list};
@@ -33,9 +33,10 @@ impl WorldsReport {
         let shown = world.mods.iter().take(most).map(|entry| {
             if self.fold { entry.id.clone() } else { format!("{} {}", entry.id, entry.version) }
         });
-        let mods = list(
-            shown.chain((hidden > 0).then(|| format!("and {hidden} more (--full lists them)"))),
-        );
+        let mut mods = list(shown);
+        if hidden > 0 {
+            mods += &format!(", and {hidden} more (--full lists them)");
+        }
         let names = world
             .block_names
             .map_or("vanilla only: there is no id map".into(), |names| count(names, "block"));
@@ -62,42 +63,16 @@ impl Report for WorldsReport {
             page.fields(self.world_fields(world));
         }
         let WorldsInfo { dimensions, chunks, size_bytes, .. } = &self.info;
-        let rows = dimensions.iter().map(|d| {
-            row![
-                d.name,
-                Grouped(d.regions),
-                Grouped(d.chunks),
-                units::size(d.size_bytes),
-                Grouped(d.tile_entities),
-                units::percent(d.hardly_visited_chunks, d.chunks),
-                layouts(d),
-                units::sky(d.sky)
-            ]
-        });
-        let mut table = Table::new(
-            &[
-                "dimension",
-                ">regions",
-                ">chunks",
-                ">size",
-                ">tile entities",
-                ">hardly visited",
-                "storage",
-                "sky",
-            ],
-            rows,
-        );
+        let mut table = columns().table(dimensions);
         if dimensions.len() > 1 {
-            let (regions, tiles) = dimensions
-                .iter()
-                .fold((0, 0), |(regions, tiles), d| (regions + d.regions, tiles + d.tile_entities));
+            let sum = |of: fn(&DimensionInfo) -> u64| dimensions.iter().map(of).sum::<u64>();
             table.push(row![
                 "total",
-                Grouped(regions),
+                Grouped(sum(|d| d.regions as u64)),
                 Grouped(chunks),
                 units::size(*size_bytes),
-                Grouped(tiles),
-                units::percent(dimensions.iter().map(|d| d.hardly_visited_chunks).sum(), *chunks)
+                Grouped(sum(|d| d.tile_entities)),
+                units::percent(sum(|d| d.hardly_visited_chunks), *chunks)
             ]);
         }
         page.table(table);
@@ -114,20 +89,22 @@ impl Report for WorldsReport {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        let rows = self.info.dimensions.iter().map(|d| {
-            row![
-                d.name,
-                d.regions,
-                d.chunks,
-                d.size_bytes,
-                d.tile_entities,
-                d.entities,
-                layouts(d),
-                d.sky.has_sky,
-                d.hardly_visited_chunks,
-                d.tickets.iter().map(|tally| tally.count).sum::<u64>()
-            ]
-        });
-        csv.table("dimension,regions,chunks,size_bytes,tile_entities,entities,storage,sky,hardly_visited_chunks,tickets", rows);
+        columns().write_csv(csv, &self.info.dimensions);
     }
+}
+
+fn columns() -> Columns<'static, DimensionInfo> {
+    Columns::<DimensionInfo>::new()
+        .text("dimension", "dimension", |d| d.name.clone())
+        .number("regions", "regions", |d| d.regions)
+        .number("chunks", "chunks", |d| d.chunks)
+        .size("size", "size_bytes", |d| d.size_bytes)
+        .number("tile entities", "tile_entities", |d| d.tile_entities)
+        .csv_only("entities", |d| d.entities)
+        .table_only(">hardly visited", |d| units::percent(d.hardly_visited_chunks, d.chunks))
+        .text("storage", "storage", layouts)
+        .table_only("sky", |d| units::sky(d.sky))
+        .csv_only("sky", |d| d.sky.has_sky)
+        .csv_only("hardly_visited_chunks", |d| d.hardly_visited_chunks)
+        .csv_only("tickets", |d| d.tickets.iter().map(|tally| tally.count).sum::<u64>())
 }
