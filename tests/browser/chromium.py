@@ -10,6 +10,7 @@ import tempfile
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe"]
 TIMEOUT_SECONDS = 120
+KEYS = {"Enter": {"text": "\r", "windowsVirtualKeyCode": 13}, "Tab": {"windowsVirtualKeyCode": 9}}
 
 
 class Chromium:
@@ -56,8 +57,8 @@ class Chromium:
         message, self.buffer = self.buffer.split(b"\0", 1)
         return json.loads(message)
 
-    def open(self, path, scheme="light", size=(1280, 960), fragment=""):
-        self.call("Emulation.setDeviceMetricsOverride", width=size[0], height=size[1], deviceScaleFactor=1, mobile=False)
+    def open(self, path, scheme="light", size=(1280, 960), fragment="", is_phone=False):
+        self.resize(size, is_phone)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.leave()
         self.events = []
@@ -106,10 +107,29 @@ class Chromium:
     def click(self, x, y):
         self.drag((x, y), (x, y))
 
+    def click_again(self, x, y, button="left", count=2):
+        """The second click of a double click, or a click with another button."""
+        for kind in ("mousePressed", "mouseReleased"):
+            self.mouse(kind, x, y, button=button, clickCount=count)
+
+    def touch(self, *steps):
+        """Each step has the position of every finger. They are lifted after the last."""
+        for index, fingers in enumerate(steps):
+            points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
+            kind = "touchMove" if index else "touchStart"
+            self.call("Input.dispatchTouchEvent", type=kind, touchPoints=points)
+            self.settle()
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
+
+    def resize(self, size, is_phone=False):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": is_phone}
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self.call("Emulation.setTouchEmulationEnabled", enabled=is_phone, maxTouchPoints=2)
+
     def press(self, *keys):
         for key in keys:
-            enter = {"text": "\r", "windowsVirtualKeyCode": 13} if key == "Enter" else {}
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **enter)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **KEYS.get(key, {}))
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 

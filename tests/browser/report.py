@@ -23,6 +23,15 @@ SICK = "fixtures/sick"
 # Its handler is over budget in chunk 3,1 of the demo world, and in others after it.
 HEAT = ["--registry", "fixtures/heat.toml"]
 SMALL_WINDOW = (683, 650)
+PHONE = {"size": (375, 667), "is_phone": True}
+CLIPBOARD = ["clipboardReadWrite", "clipboardSanitizedWrite"]
+REGISTRY = """extends = "foundation"
+[[handler]]
+name = "heat"
+tag = "Heat"
+per = "chunk"
+max_bytes = 1000
+"""
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 
 
@@ -131,12 +140,24 @@ class Report(unittest.TestCase):
 
     def click_on(self, selector, label=""):
         """Scrolls to the first such element that has `label` in it, and clicks it with the mouse."""
-        self.browser.click(*self.browser.evaluate(f"""(() => {{
+        point = self.browser.evaluate(f"""(() => {{
             const node = [...document.querySelectorAll("{selector}")].find((node) => node.checkVisibility() && node.innerText.includes("{label}"));
             node.scrollIntoView({{ block: "nearest" }});
             const box = node.getClientRects()[0];
             return [box.left + 5, box.top + 5];
-        }})()"""))
+        }})()""")
+        self.browser.click(*point)
+        return point
+
+    def focused(self):
+        return self.browser.evaluate("document.activeElement.innerText")
+
+    def is_wholly_on_screen(self, selector):
+        box = self.browser.evaluate(f"""(() => {{
+            const box = document.querySelector("{selector}").getBoundingClientRect();
+            return [box.top, innerHeight - box.bottom];
+        }})()""")
+        return min(box) > -1
 
     def is_on_screen(self, x, z):
         return self.browser.evaluate("document.elementFromPoint({}, {})?.id".format(*self.point_of(x, z))) == "map"
@@ -223,7 +244,7 @@ class Report(unittest.TestCase):
         self.assertEqual(offsets, sorted(offsets))
         commands = self.browser.evaluate("[...document.querySelectorAll('#findings .command')].map((node) => node.innerText)")
         self.assertEqual(commands, [finding["command"] for finding in said["findings"] if "command" in finding])
-        self.assertIn("chunkpkt repair fixtures/sick --clear-ticks --chunk 1,1 -o patch", commands)
+        self.assertTrue(any("--remove-block 4,16,20" in command for command in commands), commands)
 
     def test_doctors_map_has_the_lag_measures_with_units_and_the_players(self):
         self.doctor(SICK)
@@ -323,12 +344,115 @@ class Report(unittest.TestCase):
         self.choose("dimension", "DIM-1")
         self.assertIn("fixtures/sick/world/DIM-1/region/r.0.0.mca", self.text("chunk"))
 
-    def test_nobody_is_sent_to_a_chunk_that_does_harm(self):
-        for command in ("audit", "doctor"):
-            self.report(command, SICK, exits=1)
-            for x, z, is_safe in [(5, 1, False), (6, 0, False), (0, 1, False), (1, 1, True), (2, 0, True)]:
-                self.browser.click(*self.point_of(x, z))
-                self.assertEqual("/tp" in self.text("chunk"), is_safe, (command, x, z))
+    def test_nobody_is_sent_within_view_of_a_chunk_that_does_harm(self):
+        def loadable(x, *tiles):
+            heights = tag(11, "HeightMap", struct.pack(">i", 256) + bytes(1024))
+            return record(integers(xPos=x, zPos=0) + heights + compounds("TileEntities", tiles))
+
+        # Only `doctor` reports the crash.
+        crashes, kicks = thing("Furnace", -40, 4, -40), thing("Drive", 0, 2, 3, OVERSIZED)
+        for harmful in (loadable(0, crashes), loadable(0, kicks), DAMAGED):
+            world = self.world({0: harmful, 10: loadable(10), 11: loadable(11)})
+            for arguments in (["audit"], ["doctor"], ["doctor", "--chunk", "1,0..20,0"]):
+                page = self.folder / "report.html"
+                run(*arguments, world, "--html", page)
+                self.browser.open(page, fragment="#chunk=10,0")
+                self.assertIn("within view of chunk 0,0", self.text("chunk"), arguments)
+                self.assertNotIn("/tp", self.text("chunk"))
+                self.browser.press("ArrowRight")
+                self.assertIn("from within overworld:", self.text("chunk"))
+                self.assertIn("/tp 184 16 8", self.text("chunk"))
+
+    def test_a_selection_on_the_fitted_map_outlasts_a_reload_and_back(self):
+        self.audit(self.world(dict.fromkeys(range(1024), STONE), regions=2))
+        self.browser.click(*self.point_of(5, 7))
+        self.browser.mouse("mouseMoved", 1, 1)
+        self.assertIn("chunk=5,7&zoom=fit", self.address())
+        view = self.view()
+        self.browser.load("Page.reload")
+        self.assertEqual(self.view(), view)
+        self.click_on("#budget a")
+        self.assertNotEqual(self.view(), view)
+        self.browser.back()
+        self.assertEqual(self.view(), view)
+
+    def test_a_link_from_a_wide_window_shows_its_chunk_in_a_narrow_one(self):
+        page = self.audit(DEMO)
+        self.click_on("#zoom-in")
+        self.browser.click(*self.point_of(4, 0))
+        address = self.address()
+        self.browser.resize((400, 700))
+        self.browser.settle()
+        self.assertTrue(self.is_on_screen(4, 0))
+        self.browser.open(page, fragment=address, **PHONE)
+        self.assertTrue(self.is_on_screen(4, 0))
+
+    def test_back_gives_the_focus_to_the_link_that_was_followed(self):
+        self.doctor(SICK, size=SMALL_WINDOW)
+        for links, label in [("#findings a", "chunk 6,1"), ("#heaviest a", "1,1")]:
+            self.click_on(links, label)
+            self.browser.back()
+            self.assertIn(label, self.focused())
+            self.assertTrue(self.browser.evaluate(f"document.activeElement.matches('{links}')"))
+            self.assertTrue(self.is_wholly_on_screen(":focus"))
+
+    def test_a_command_is_reached_by_tab_copied_by_its_button_and_broken_only_between_words(self):
+        self.doctor(SICK, "--format", "json", **PHONE)
+        findings = json.loads(self.done.stdout)["findings"]
+        command = next(finding["command"] for finding in findings if "command" in finding)
+        for _ in range(20):
+            self.browser.press("Tab")
+            if self.focused() == command:
+                break
+        self.assertEqual(self.browser.evaluate("getSelection().toString().trim()"), command)
+        self.browser.call("Browser.grantPermissions", permissions=CLIPBOARD)
+        self.browser.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.browser.press("Tab", "Enter")
+        self.assertEqual(self.browser.evaluate("navigator.clipboard.readText()"), command)
+        self.assertEqual(self.focused(), "Copied")
+        lines = """[...document.querySelectorAll("#findings %s")].map((node) => {
+            const range = new Range();
+            range.selectNodeContents(node);
+            return new Set([...range.getClientRects()].map(({ top }) => Math.round(top))).size;
+        })"""
+        self.assertGreater(max(self.browser.evaluate(lines % ".command")), 1)
+        self.assertEqual(max(self.browser.evaluate(lines % "code .word")), 1)
+
+    def test_a_double_click_on_a_link_and_a_right_click_leave_the_selection(self):
+        self.doctor(SICK, size=SMALL_WINDOW)
+        self.click_on("#findings a", "chunk 6,1")
+        # The page has scrolled, so the second click lands on whatever is under the pointer now.
+        self.browser.click_again(*self.point_of(2, 0))
+        self.assertIn("chunk=6,1", self.address())
+        self.browser.click_again(*self.point_of(2, 0), button="right", count=1)
+        self.assertIn("chunk=6,1", self.address())
+        self.browser.click(*self.point_of(2, 0))
+        self.assertIn("chunk=2,0", self.address())
+
+    def test_on_a_phone_a_pinch_zooms_and_a_tap_shows_the_figures_with_the_map(self):
+        for arguments in (["audit", DEMO, *HEAT], ["doctor", SICK]):
+            self.report(*arguments, exits=1, **PHONE)
+            self.browser.evaluate("map.canvas.scrollIntoView({ block: 'end' })")
+            (x, y), scale = self.point_of(3, 1), self.browser.evaluate("map.scale")
+            self.browser.touch(*([(x - gap, y), (x + gap, y)] for gap in (20, 30, 40)))
+            self.assertAlmostEqual(self.browser.evaluate("map.scale"), 2 * scale, places=2)
+            self.assertAlmostEqual(self.point_of(3, 1)[0], x, delta=1)
+            self.assertNotIn("chunk=", self.address())
+            self.browser.touch([(x, y)])
+            self.assertIn("chunk=3,1", self.address())
+            self.assertTrue(self.is_wholly_on_screen("#chunk .figures"), arguments)
+            self.assertTrue(self.is_wholly_on_screen("#map"), arguments)
+
+    def test_audit_leads_with_its_verdict_and_an_overrun_of_the_worst_case_stands_out(self):
+        self.audit(DEMO, "--format", "json")
+        self.assertEqual(self.text("verdict"), json.loads(self.done.stdout)["verdict"])
+        self.assertEqual(self.text("worst-case"), "The worst case is 196,894 of 196,896 bytes.")
+        registry = self.folder / "small.toml"
+        registry.write_text(REGISTRY.replace("1000", "10"))
+        self.audit(self.world({0: STONE}), "--registry", registry)
+        self.assertIn(": 2 over the budget.", self.text("worst-case"))
+        colour = "getComputedStyle(byId('worst-case').firstChild).color"
+        self.assertEqual(self.browser.evaluate(colour), "rgb(194, 31, 48)")
 
     def test_the_page_holds_more_places_than_the_terminal_lists(self):
         drives = [compounds("TileEntities", [thing(f"Drive{x}", 16 * x, 2, 3, OVERSIZED)]) for x in range(30)]
@@ -339,7 +463,7 @@ class Report(unittest.TestCase):
             self.report(*arguments, exits=0)
             self.assertEqual(self.done.stdout, run(*arguments).stdout)
             self.assertEqual(self.browser.evaluate(links), listed)
-            self.assertEqual("among the first 3 only" in self.text("findings"), listed == 3)
+            self.assertEqual("covers the first 3 places only" in self.text("findings"), listed == 3)
             self.browser.click(*self.point_of(29, 0))
             self.assertIn("block 464 2 3: Drive29", self.text("chunk"))
             if listed < 30:
@@ -363,7 +487,7 @@ class Report(unittest.TestCase):
         heading = "(({ left, top }) => document.elementFromPoint(left + 5, top + 5)?.innerText)(byId('chunk').firstChild.getBoundingClientRect())"
         for size in (SMALL_WINDOW, (375, 667), (1280, 620)):
             for arguments, links in [
-                (["doctor", SICK], [("#findings a", 6, 1), ("#heaviest a", 0, 1), ("#players a", 0, 1)]),
+                (["doctor", SICK], [("#findings a[href$='=6,1']", 6, 1), ("#heaviest a", 0, 1), ("#players a", 0, 1)]),
                 (["audit", DEMO, *HEAT], [("#findings a[href*=chunk]", 3, 1), ("#budget tr:has(.error) a", 3, 3)]),
             ]:
                 self.report(*arguments, exits=1, size=size)
@@ -419,7 +543,7 @@ class Report(unittest.TestCase):
 
     def test_the_budget_leads_with_the_peaks_share_and_has_a_key(self):
         registry = self.folder / "heat.toml"
-        registry.write_text('extends = "foundation"\n[[handler]]\nname = "heat"\ntag = "Heat"\nper = "chunk"\nmax_bytes = 1000\n')
+        registry.write_text(REGISTRY)
         world = self.world({slot: record(array("Heat", bytes(size))) for slot, size in enumerate([1500, 200, 100])})
         self.audit(world, "--registry", registry, exits=1)
         rows = [line.split() for line in self.browser.evaluate("[...byId('budget').rows].map((row) => row.innerText)")]
