@@ -1,6 +1,7 @@
 //! Which settings fit a stream, going by its first packets.
 
 use super::Stream;
+use crate::payload::envelope::MAX_FRAME_BYTES;
 use crate::payload::{Profile, Registry};
 use crate::protocol::{Connection, PacketDecoder, PacketKind, RawPacket, Stage, StreamErrorKind};
 
@@ -42,6 +43,28 @@ impl Stream {
     /// The built-in profile that reads its start best. Of several, the one that its mods point to.
     pub(crate) fn detect_profile(&self) -> &'static Profile {
         Sample::of(self).best_profile().1
+    }
+
+    /// The kind of packet that all of its bytes would be the body of, with `registry` or in any
+    /// built-in profile.
+    pub(crate) fn fitting_body(&self, registry: &Registry) -> Option<PacketKind> {
+        if self.capture.is_some()
+            || self.unframed.is_some()
+            || self.bytes() > MAX_FRAME_BYTES as u64
+        {
+            return None;
+        }
+        let built_in = Vec::from_iter(Profile::all().iter().map(|profile| Registry::new(profile)));
+        for kind in PacketKind::BODIES {
+            let body = self.as_one_packet(Stage::Body(kind)).ok()?;
+            for registry in built_in.iter().chain([registry]) {
+                let mut decoder = PacketDecoder::new(registry, None);
+                if Connection::default().read(&mut decoder, &body, None).is_ok() {
+                    return Some(kind);
+                }
+            }
+        }
+        None
     }
 
     pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), WrongSettings> {

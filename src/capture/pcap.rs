@@ -15,6 +15,23 @@ const MAGICS: [u32; 3] = [0x0a0d_0d0a, 0xa1b2_c3d4, 0xa1b2_3c4d];
 const MAX_RECORD_BYTES: usize = 1 << 20;
 const MAX_INTERFACES: usize = 1 << 16;
 
+/// How the files of other capture programs start.
+const OTHER_FORMATS: [(&[u8], &str); 8] = [
+    (b"\x34\xcd\xb2\xa1", "modified pcap"),
+    (b"\xa1\xb2\xcd\x34", "modified pcap"),
+    (b"GMBU", "Microsoft Network Monitor"),
+    (b"RTSS", "Microsoft Network Monitor"),
+    (b"snoop\0\0\0", "snoop"),
+    (b"XCP\0", "NetXRay"),
+    (b"TRSNIFF data", "Sniffer"),
+    (b"\x7fver", "OmniPeek"),
+];
+
+/// The name of the format, if `head` starts a capture that is neither pcap nor pcapng.
+pub(super) fn other_format(head: &[u8]) -> Option<&'static str> {
+    OTHER_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)).map(|&(_, name)| name)
+}
+
 pub(crate) fn is_capture(head: &[u8]) -> bool {
     head.first_chunk::<MAGIC_BYTES>().is_some_and(|&magic| {
         MAGICS.contains(&u32::from_le_bytes(magic)) || MAGICS.contains(&u32::from_be_bytes(magic))

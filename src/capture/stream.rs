@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 use flate2::bufread::GzDecoder;
 use positioned_io::Cursor;
 
-use super::hex::TextFormat;
-use super::pcap::Fault;
+use super::pcap::{self, Fault};
 use super::runs::FrameRun;
 use super::survey::Survey;
+use super::text_format::TextFormat;
 use super::{Conversation, MAGIC_BYTES, is_capture};
 use crate::finding::{Code, Finding, Place};
-use crate::payload::{Header, MAX_PAYLOAD_BYTES};
+use crate::payload::MAX_PAYLOAD_BYTES;
 use crate::protocol::{RawPacket, RawPackets, Stage, StreamError, StreamErrorKind};
+use crate::store::sniff;
 use crate::support::FileError;
 use crate::support::words::count;
 
@@ -32,12 +33,12 @@ pub struct StreamOptions {
     pub connection: Option<String>,
     /// Whether S21 packets have sky light. By default their lengths tell.
     pub has_sky: Option<bool>,
-    /// Set if the bytes are no packets, but one payload with this header.
-    pub(crate) payload: Option<Header>,
+    /// Set if the bytes have no framing: they are one packet's body, or one payload.
+    pub(crate) unframed: Option<Stage>,
 }
 
-/// What a server sent to one client: a file of framed packets, hex text of those, or a connection
-/// in a pcap or pcapng capture. The content tells which.
+/// What a server sent to one client: a file of framed packets, those as hex or decimal text, or a
+/// connection in a pcap or pcapng capture. The content tells which.
 ///
 /// What is not a plain file of packets is put in an unnamed temporary file, and not in memory.
 #[derive(Debug)]
@@ -46,7 +47,7 @@ pub struct Stream {
     pub(crate) has_sky: Option<bool>,
     file: File,
     runs: Vec<FrameRun>,
-    payload: Option<Header>,
+    pub(crate) unframed: Option<Stage>,
     pub(crate) capture: Option<Capture>,
 }
 
@@ -95,9 +96,9 @@ impl Stream {
             file = decoded;
         }
         let head = head(&file).map_err(failed)?;
-        let mut unzipped = [0; MAGIC_BYTES];
-        if GzDecoder::new(&head[..]).read_exact(&mut unzipped).is_ok() && is_capture(&unzipped) {
-            return Err(FileError::new(name, None, "it is a gzipped capture; unpack it first"));
+        // A bare payload starts with block ids, which can be anything.
+        if !matches!(options.unframed, Some(Stage::Payload(_))) || head.starts_with(b"PK\x03\x04") {
+            check_format(&head).map_err(|cause| FileError::new(name, None, cause))?;
         }
         let bytes = file.metadata().map_err(failed)?.len();
         let mut stream = Self {
@@ -105,12 +106,12 @@ impl Stream {
             has_sky: options.has_sky,
             file,
             runs: vec![FrameRun { offset: 0, position: 0, bytes }],
-            payload: options.payload,
+            unframed: options.unframed,
             capture: None,
         };
-        if options.payload.is_some() {
+        if options.unframed.is_some() {
             if bytes > MAX_PAYLOAD_BYTES as u64 {
-                return Err(stream.error("it is past the limit of 16 MiB for a payload"));
+                return Err(stream.error("it is past the limit of 16 MiB for one payload or body"));
             }
         } else if is_capture(&head) {
             stream.reassemble(options.connection.as_deref())?;
@@ -143,21 +144,25 @@ impl Stream {
 
     /// Its frames, from the one at `offset` on. A broken one ends its run.
     pub(crate) fn frames(&self, offset: u64) -> Frames<'_> {
-        if let Some(header) = self.payload {
-            let mut bytes = Vec::new();
-            let frame = match Cursor::new(&self.file).take(self.bytes()).read_to_end(&mut bytes) {
-                Ok(_) => Ok(RawPacket { offset: 0, bytes, stage: Stage::Payload(header) }),
-                Err(error) => {
-                    Err(StreamError { offset: 0, kind: StreamErrorKind::Io(error.to_string()) })
-                }
-            };
-            return Box::new(std::iter::once(frame));
+        if let Some(stage) = self.unframed {
+            return Box::new(std::iter::once(self.as_one_packet(stage)));
         }
         Box::new(self.runs_from(offset).iter().flat_map(move |run| {
             let start = offset.max(run.offset);
             let source = Cursor::new_pos(&self.file, run.position + (start - run.offset));
             RawPackets::new(source.take(run.end() - start), start)
         }))
+    }
+
+    /// All of its bytes, taken as a single packet without a frame.
+    pub(super) fn as_one_packet(&self, stage: Stage) -> Result<RawPacket, StreamError> {
+        let mut bytes = Vec::new();
+        match Cursor::new(&self.file).take(self.bytes()).read_to_end(&mut bytes) {
+            Ok(_) => Ok(RawPacket { offset: 0, bytes, stage }),
+            Err(error) => {
+                Err(StreamError { offset: 0, kind: StreamErrorKind::Io(error.to_string()) })
+            }
+        }
     }
 
     fn runs_from(&self, offset: u64) -> &[FrameRun] {
@@ -224,6 +229,26 @@ impl Stream {
 
     pub(crate) fn place(&self, detail: impl Display) -> Place {
         Place::in_file(&self.name).with_detail(detail)
+    }
+}
+
+/// Refuses a file that starts as some other format does, and names that.
+fn check_format(head: &[u8]) -> Result<(), String> {
+    let mut unzipped = [0; MAGIC_BYTES];
+    if GzDecoder::new(head).read_exact(&mut unzipped).is_ok() && is_capture(&unzipped) {
+        return Err("it is a gzipped capture; unpack it first".into());
+    }
+    if let Some(format) = pcap::other_format(head) {
+        return Err(format!(
+            "it is a capture in the {format} format; open it in Wireshark and save it as pcapng"
+        ));
+    }
+    match sniff::recognise(head) {
+        None | Some("text") => Ok(()),
+        Some(format) if format.contains("zip") || format.ends_with("archive") => {
+            Err(format!("it is {format}; unpack it, and give the capture or the packets inside"))
+        }
+        Some(format) => Err(format!("it is {format}")),
     }
 }
 

@@ -7,8 +7,11 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
+use super::shell::quoted_path;
 use crate::capture::Stream;
+use crate::jobs::Golden;
 use crate::payload::{Profile, Registry};
+use crate::protocol::Stage;
 use crate::support::words::list;
 use crate::world::Input;
 
@@ -21,8 +24,10 @@ fn profile_names() -> impl Iterator<Item = &'static str> {
 
 #[derive(Debug, Args)]
 pub struct WireArgs {
-    /// The wire format; `auto` is the one that saved the world, or fits the stream [default:
-    /// CHUNKPKT_PROFILE, else foundation; auto for a capture]
+    /// The wire format [default: CHUNKPKT_PROFILE, else foundation]
+    ///
+    /// `auto` picks the format of the server that saved the world, or the one that fits the
+    /// packets. For a capture and for --body, `auto` is the default in place of foundation.
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(profile_names()))]
     profile: Option<String>,
     /// A TOML file with a profile and your own handlers
@@ -34,8 +39,7 @@ pub struct WireArgs {
 
 #[derive(Debug, Args)]
 pub struct DeflateArgs {
-    /// Deflate with zlib itself, which is slower, so that packets and their sizes are the game's to
-    /// the byte
+    /// Compress exactly as the game does, which is slower
     #[arg(long)]
     exact: bool,
 }
@@ -56,10 +60,37 @@ impl WireArgs {
         self.resolve(DEFAULT, || Profile::detect(input))
     }
 
-    /// A capture is of someone else's server, and one from a pipe cannot be tried again.
+    /// Captures and bodies come from a real server, whose profile the user may not know.
     pub fn for_stream(&self, stream: &Stream) -> Result<Registry> {
-        let default = if stream.capture.is_some() { AUTO } else { DEFAULT };
+        let is_body = matches!(stream.unframed, Some(Stage::Body(_)));
+        let default = if stream.capture.is_some() || is_body { AUTO } else { DEFAULT };
         self.resolve(default, || stream.detect_profile())
+    }
+
+    /// The registry that a golden file was recorded with, unless these options give another.
+    pub fn for_golden(
+        &self,
+        golden: &Golden,
+        given: impl FnOnce(&Self) -> Result<Registry>,
+    ) -> Result<Registry> {
+        if self.is_given() {
+            return given(self);
+        }
+        if let Some(name) = golden.rust_handler() {
+            bail!(
+                "the golden file's handler {name} is written in Rust, so only its own program can \
+                 run it; use `Golden::check` there, or give --registry"
+            );
+        }
+        Ok(golden.registry.clone())
+    }
+
+    /// The option that gives `registry` again in another command.
+    pub fn option_for(&self, registry: &Registry) -> String {
+        match &self.registry {
+            Some(path) => format!("--registry {}", quoted_path(path)),
+            None => format!("--profile {}", registry.profile().name()),
+        }
     }
 
     /// With nothing to look at, `auto` is the default profile.

@@ -1,12 +1,10 @@
 //! Several registries side by side, in one pass over a world.
 
-use std::convert::Infallible;
-
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
 use super::Usage;
-use super::ledger::{Books, Ledger, Measure};
+use super::ledger::{EncodingScan, Ledger, Measure};
 use crate::finding::Finding;
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
@@ -64,13 +62,12 @@ pub fn compare(
         }
     };
     let mut samples = vec![RatioSample::default(); registries.len()];
-    let Ok(Books { ledgers, findings, coverage }) =
-        Books::scan(input, registries, workers, visitor, |_, measures, deflated, _| {
+    let EncodingScan { ledgers, findings, coverage } =
+        EncodingScan::run(input, registries, workers, visitor, |_, measures, deflated, _| {
             let pairs = measures.iter().zip(deflated.into_iter().flatten());
             for (sample, (measure, deflated)) in samples.iter_mut().zip(pairs) {
                 sample.add(measure.total_bytes as u64, deflated as u64);
             }
-            Ok::<_, Infallible>(())
         });
     let candidate = |(ledger, sample): (Ledger, RatioSample)| {
         let estimate = sample.total(ledger.usage.chunks, ledger.usage.payload_bytes)?;

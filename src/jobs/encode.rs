@@ -1,9 +1,11 @@
 //! Encoding a world into a stream of chunk packets.
 
 use std::io::Write;
+use std::path::Path;
 
-use super::ledger::{Books, Entry, Measure, budget, unsendable};
+use super::ledger::{EncodingScan, Measure, Measured, budget, unsendable};
 use super::{JobError, Usage};
+use crate::capture::SliceFolder;
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::{Code, Finding};
 use crate::payload::{EncodeError, Payload, Registry, Request};
@@ -29,6 +31,8 @@ pub enum Target<'a> {
     /// They are built to be measured.
     Size,
     Stream(&'a mut dyn Write),
+    /// They are not built; each chunk's slices are written into this folder.
+    Slices(&'a Path),
 }
 
 #[derive(Debug)]
@@ -47,10 +51,11 @@ pub fn encode(
     packets: Packets,
     mut target: Target,
 ) -> Result<Encoded, JobError> {
-    if let Target::Stream(_) = target {
+    if let Target::Stream(_) | Target::Slices(_) = target {
         input.check_one_dimension()?;
     }
-    let builds_packets = !matches!(target, Target::None);
+    let builds_packets = matches!(target, Target::Size | Target::Stream(_));
+    let keeps_payloads = matches!(target, Target::Slices(_));
     let (mut wire_bytes, mut packet_count) = (0, 0);
 
     let visitor = || Encoder {
@@ -59,23 +64,32 @@ pub fn encode(
         sender: builds_packets.then(|| Sender::new(registry)),
         payloads: Default::default(),
         waiting: 0,
+        keeps_payloads,
     };
     let registries = std::slice::from_ref(registry);
-    let mut books =
-        Books::scan(input, registries, workers, visitor, |scanned, _, wire, findings| {
+    let mut encoded = EncodingScan::try_run(
+        input,
+        registries,
+        workers,
+        visitor,
+        |scanned, _, wire, findings| {
             let wire: BuiltPackets = wire.unwrap_or_default();
             findings.extend(wire.refusals(scanned.dimension));
             wire_bytes += wire.bytes.len() as u64;
             packet_count += wire.packets;
-            match &mut target {
-                Target::Stream(out) => out.write_all(&wire.bytes),
+            match (&mut target, &wire.payload) {
+                (Target::Stream(out), _) => out.write_all(&wire.bytes),
+                (Target::Slices(folder), Some(payload)) => {
+                    SliceFolder::write(folder, registry, payload)
+                }
                 _ => Ok(()),
             }
-        })?;
+        },
+    )?;
 
-    books.ledgers[0].report_unused(&mut books.findings);
-    let mut usage = books.close();
-    let Books { mut findings, coverage, .. } = books;
+    encoded.ledgers[0].report_unused(&mut encoded.findings);
+    let mut usage = encoded.close();
+    let EncodingScan { mut findings, coverage, .. } = encoded;
     usage.wire_bytes = builds_packets.then_some(wire_bytes);
     budget::report_skylight(registry, &usage, &mut findings);
     Ok(Encoded { usage, packets: packet_count, findings: findings.finish(), coverage })
@@ -88,10 +102,11 @@ struct Encoder<'r> {
     payloads: [Payload; BULK_CHUNKS],
     /// How many of them are still to go into a bulk packet.
     waiting: usize,
+    keeps_payloads: bool,
 }
 
 impl Visitor for Encoder<'_> {
-    type Output = Entry<BuiltPackets>;
+    type Output = Measured<BuiltPackets>;
 
     fn visit(&mut self, visit: &Visit) -> Self::Output {
         let request = match self.packets {
@@ -104,6 +119,9 @@ impl Visitor for Encoder<'_> {
             None => Measure::of_visit(self.registry, visit, request, payload),
         };
         let mut output = (measure.map(|measure| [measure].into()), BuiltPackets::default());
+        if self.keeps_payloads && output.0.is_ok() {
+            output.1.payload = Some(Box::new(payload.clone()));
+        }
         if let Some(sender) = &mut self.sender
             && output.0.is_ok()
         {
@@ -130,12 +148,12 @@ impl Visitor for Encoder<'_> {
 pub(super) struct BuiltPackets {
     pub bytes: Vec<u8>,
     pub packets: u64,
+    /// The payload itself, where that is wanted in place of a packet.
+    payload: Option<Box<Payload>>,
     refused: Vec<(ChunkPos, EncodeError)>,
     /// Chunks that fit a packet each, and not together.
     split: Vec<(Vec<ChunkPos>, EncodeError)>,
 }
-
-pub(super) type Wire = BuiltPackets;
 
 impl BuiltPackets {
     pub fn refusals(&self, dimension: &Dimension) -> impl Iterator<Item = Finding> {

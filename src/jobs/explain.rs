@@ -1,13 +1,17 @@
 //! A label for every byte of a stream.
 
-use serde::Serialize;
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Serialize, Serializer};
 
 use crate::capture::Stream;
-use crate::chunk::{BlockNames, ChunkPos};
-use crate::payload::{BlockChange, Registry, Span};
+use crate::chunk::{BlockNames, BlockPos, ChunkPos};
+use crate::nbt::{Compound, Snbt};
+use crate::payload::{BlockChange, MAX_PAYLOAD_BYTES, Registry, Span};
 use crate::protocol::{
     Connection, PacketDecoder, PacketId, PacketKind, RawPacket, StreamError, Trace,
 };
+use crate::support::compress::{Inflater, Wrapper};
 use crate::support::words::hex;
 use crate::world::ChunkSet;
 
@@ -32,6 +36,43 @@ pub struct Explained {
     pub chunks: Vec<PayloadStart>,
     /// What S22 or S23 sets.
     pub blocks: Vec<NamedChange>,
+    /// What S35, or one of Hodgepodge's batches, describes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tile_entities: Vec<TileNbt>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TileNbt {
+    #[serde(flatten)]
+    pub pos: BlockPos,
+    pub nbt: GzippedNbt,
+}
+
+/// It displays as SNBT, with long arrays cut short unless the format is `{:#}`, which JSON uses.
+/// Only one is inflated at a time, since a batch can have thousands.
+#[derive(Debug)]
+pub struct GzippedNbt(Vec<u8>);
+
+impl Display for GzippedNbt {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str("(no NBT)");
+        }
+        let mut inflater = Inflater::default();
+        match inflater.inflate(Wrapper::Gzip, &self.0, MAX_PAYLOAD_BYTES, || ()) {
+            Ok(document) => match Compound::parse(&document) {
+                Ok(root) => write!(f, "{}", Snbt::new(root, !f.alternate())),
+                Err(error) => write!(f, "(not shown: {error})"),
+            },
+            Err(error) => write!(f, "(not shown: {error})"),
+        }
+    }
+}
+
+impl Serialize for GzippedNbt {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{self:#}"))
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -114,7 +155,11 @@ impl Explainer<'_> {
             begun.last().is_none_or(|start| self.wants(start.pos))
         });
         let chunks = starts.into_iter().filter(|start| self.wants(start.pos)).collect();
+        let tiles = trace.tiles.into_iter().filter(|(pos, _)| self.wants(pos.chunk()));
         Explained {
+            tile_entities: tiles
+                .map(|(pos, bytes)| TileNbt { pos, nbt: GzippedNbt(bytes) })
+                .collect(),
             offset: frame.offset,
             bytes: frame.bytes.len() as u64,
             id: packet.as_ref().ok().map(|packet| packet.id()),

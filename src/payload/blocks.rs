@@ -74,13 +74,19 @@ pub(crate) enum FieldFormat {
     Id12,
     /// A u8, masked to 4 bits.
     Meta4,
-    /// No value: only the handler's name is sent.
-    Nothing,
+    /// No value: only the handler's name is sent. It has this place among the other handlers.
+    Nothing {
+        order: i32,
+    },
 }
 
 impl BlockHandler for BlockField {
     fn name(&self) -> &str {
         self.0
+    }
+
+    fn order(&self) -> i32 {
+        if let FieldFormat::Nothing { order } = self.1 { order } else { 0 }
     }
 
     fn encode(&self, change: &BlockChange, out: &mut Vec<u8>) {
@@ -94,7 +100,7 @@ impl BlockHandler for BlockField {
             FieldFormat::State => out.extend(((id as u16) << 4 | meta as u16 & 15).to_be_bytes()),
             FieldFormat::Id12 => out.extend((id as u16 & 0xfff).to_be_bytes()),
             FieldFormat::Meta4 => out.push(meta as u8 & 15),
-            FieldFormat::Nothing => {}
+            FieldFormat::Nothing { .. } => {}
         }
     }
 
@@ -107,7 +113,7 @@ impl BlockHandler for BlockField {
             FieldFormat::MetaShort => change.meta = input.u16("metadata")?.into(),
             FieldFormat::Id12 => change.id = BlockId((input.u16("id")? & 0xfff).into()),
             FieldFormat::Meta4 => change.meta = (input.u8("metadata")? & 15).into(),
-            FieldFormat::Nothing => {}
+            FieldFormat::Nothing { .. } => {}
             FieldFormat::State => {
                 let state = input.u16("id << 4 | metadata")?;
                 (change.id, change.meta) = (BlockId((state >> 4).into()), (state & 15).into());

@@ -100,6 +100,30 @@ impl Framing {
         Ok(())
     }
 
+    pub fn split<'p>(
+        self,
+        handlers: &[Arc<dyn ChunkHandler>],
+        payload: &'p [u8],
+        expected_lengths: &[usize],
+    ) -> Option<Vec<&'p [u8]>> {
+        let input = &mut Reader::new(payload, false);
+        if self != Self::Bare {
+            self.expect_count(input, handlers.len()).ok()?;
+        }
+        let mut slices = Vec::new();
+        for (index, handler) in handlers.iter().enumerate() {
+            if self == Self::Named && self.read_name(input).ok()? != handler.name() {
+                return None;
+            }
+            slices.push(match self {
+                Self::Bare => input.bytes(*expected_lengths.get(index)?, "").ok()?,
+                Self::Counted | Self::Named => &payload[self.skip_slice(input, "").ok()?],
+            });
+        }
+        input.finish().ok()?;
+        Some(slices)
+    }
+
     /// As ChunkAPI's client does: by name, in any order, and skipping what it does not know.
     fn decode_named<'a>(
         self,

@@ -81,8 +81,9 @@ pub trait ChunkHandler: Send + Sync {
         Scope::Chunk
     }
 
-    /// Where it goes among the others, lowest first. The built-in handlers have 0. Of two with the
-    /// same, ChunkAPI puts first the one whose name sorts first, and Foundation the older.
+    /// Where it goes among the others, lowest first. The built-in handlers have 0, except that
+    /// `gregtech:clientmeta` has 1000. Of two with the same order, ChunkAPI puts first the one
+    /// whose name sorts first, and Foundation the one that was registered first.
     fn order(&self) -> i32 {
         0
     }
@@ -95,13 +96,9 @@ pub trait ChunkHandler: Send + Sync {
     /// The most that it writes for any one section of `chunk`; a safe budget is 16 times that. It
     /// is asked only of [`Scope::Section`], and by default encodes each section alone.
     fn largest_section_bytes(&self, chunk: &Outgoing) -> usize {
-        let mut out = Vec::new();
-        let bytes_of = |(y, section)| {
-            out.clear();
-            self.encode(&chunk.with_only(y, section), &mut out);
-            out.len()
-        };
-        chunk.sections().map(bytes_of).max().unwrap_or(0)
+        let mask_bytes = self.declaration().map_or(0, Declaration::mask_bytes);
+        let lengths = chunk.sections().map(|(y, _)| chunk.bytes_alone(self, SectionMask(1 << y)));
+        lengths.max().unwrap_or(0).saturating_sub(mask_bytes)
     }
 
     /// The most that it can really write for a chunk of this many sections, 0 to 16.
@@ -167,10 +164,39 @@ impl<'c> Outgoing<'c> {
         self.stored
     }
 
-    fn with_only<'s>(&'s self, y: u8, section: &'s Section) -> Outgoing<'s> {
+    /// The section whose data is at `offset` of the `len` bytes that `handler` writes. That is
+    /// known if it writes a header and then each section in turn, so that the lengths add up.
+    pub(crate) fn section_at(
+        &self,
+        handler: &dyn ChunkHandler,
+        offset: usize,
+        len: usize,
+    ) -> Option<u8> {
+        if handler.scope() != Scope::Section {
+            return None;
+        }
+        let header_bytes = self.bytes_alone(handler, SectionMask::NONE);
+        let (mut end, mut found) = (header_bytes, None);
+        for (y, _) in self.sections() {
+            let start = end;
+            end += self.bytes_alone(handler, SectionMask(1 << y)).checked_sub(header_bytes)?;
+            if (start..end).contains(&offset) {
+                found = Some(y);
+            }
+        }
+        if end == len { found } else { None }
+    }
+
+    /// How many bytes `handler` writes if only these of the sent sections are sent.
+    fn bytes_alone(&self, handler: &(impl ChunkHandler + ?Sized), sections: SectionMask) -> usize {
         let mut narrowed = Chunk::new(self.header.pos);
-        narrowed.put_section(y, section.borrowed());
-        let header = Header { sections: SectionMask(1 << y), ..self.header };
-        Outgoing { header, stored: self.stored, narrowed, losses: self.losses }
+        for (y, section) in self.sections().filter(|&(y, _)| sections.contains(y)) {
+            narrowed.put_section(y, section.borrowed());
+        }
+        let header = Header { sections, ..self.header };
+        let alone = Outgoing { header, stored: self.stored, narrowed, losses: self.losses };
+        let mut out = Vec::new();
+        handler.encode(&alone, &mut out);
+        out.len()
     }
 }

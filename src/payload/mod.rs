@@ -15,6 +15,7 @@ mod profile;
 mod reader;
 mod registry;
 mod registry_file;
+mod slice_check;
 mod unmatched;
 
 pub use blocks::{BlockChange, BlockHandler};
@@ -30,4 +31,5 @@ pub use profile::Profile;
 pub use reader::{DecodeError, DecodeErrorKind, Reader};
 pub(crate) use reader::{Span, push_var_int};
 pub use registry::{Registry, RegistryError};
+pub(crate) use slice_check::SliceCheck;
 pub(crate) use unmatched::{MAX_HANDLERS, UnmatchedHandlers};

@@ -44,6 +44,10 @@ impl Profile {
         ALL.into_iter().find(|profile| profile.name == name)
     }
 
+    pub(crate) fn vanilla() -> &'static Self {
+        &VANILLA
+    }
+
     /// Its name.
     pub fn name(&self) -> &'static str {
         self.name
@@ -52,6 +56,11 @@ impl Profile {
     /// The name of the handler that sends block ids. A packet without it is of another profile.
     pub(crate) fn id_handler(&self) -> &'static str {
         self.single_block[0].0
+    }
+
+    /// Whether each slice of a payload has its handler's name before it.
+    pub(crate) fn names_slices(&self) -> bool {
+        self.framing == Framing::Named
     }
 
     /// How many bits of a block id, of metadata and of a biome its chunk packets carry.
@@ -259,9 +268,8 @@ pub(super) static GTNH: Profile = Profile {
             name: CLIENT_META.into(),
             max_bytes: 655_360,
             scope: Scope::Chunk,
-            order: 0,
+            order: CLIENT_META_ORDER,
         }));
-        handlers.sort_by(|a, b| a.name().cmp(b.name()));
         handlers
     },
     single_block: GTNH_BLOCK,
@@ -269,6 +277,11 @@ pub(super) static GTNH: Profile = Profile {
     ..ENDLESSIDS
 };
 
-const CLIENT_META: &str = "gregtech:clientmeta";
-const GTNH_BLOCK: &[BlockField] =
-    &[ENDLESSIDS_ID, ENDLESSIDS_METADATA, BlockField(CLIENT_META, FieldFormat::Nothing)];
+pub(super) const CLIENT_META: &str = "gregtech:clientmeta";
+/// GregTech registers it with this ordering, and a real server sends it last.
+const CLIENT_META_ORDER: i32 = 1000;
+const GTNH_BLOCK: &[BlockField] = &[
+    ENDLESSIDS_ID,
+    ENDLESSIDS_METADATA,
+    BlockField(CLIENT_META, FieldFormat::Nothing { order: CLIENT_META_ORDER }),
+];

@@ -163,6 +163,10 @@ impl<'a> Reader<'a> {
         self.offset
     }
 
+    pub(crate) fn is_labelling(&self) -> bool {
+        self.spans.is_some()
+    }
+
     pub(crate) fn is_empty_slice(&self) -> bool {
         self.is_slice && self.remaining() == 0
     }

@@ -1,14 +1,16 @@
 //! A profile's handlers and the user's own, in order.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use super::blocks::BlockRecord;
 use super::envelope::AfterMask;
 use super::framing::{Framing, Slice};
+use super::handlers::WithBudget;
 use super::{
-    BlockChange, BlockHandler, ChunkHandler, DecodeError, EncodeError, Header, MAX_HANDLERS,
-    Outgoing, Payload, Profile, Reader, Request, Scope, UnmatchedHandlers, profile,
+    BlockChange, BlockHandler, ChunkHandler, Declaration, DecodeError, EncodeError, Header,
+    MAX_HANDLERS, Outgoing, Payload, Profile, Reader, Request, Scope, UnmatchedHandlers, profile,
 };
 use crate::chunk::{Chunk, IDS, METADATA, Plane, SectionMask};
 use crate::support::compress::{Deflater, REUSED_BYTES};
@@ -32,6 +34,8 @@ pub struct Registry {
     added_blocks: Vec<Arc<dyn BlockHandler>>,
     /// The names of the profile's own handlers that were taken away.
     disabled: Vec<String>,
+    /// The budgets that replace those of the profile's own handlers.
+    budgets: BTreeMap<String, usize>,
     deflates_exactly: bool,
 }
 
@@ -74,6 +78,7 @@ impl Registry {
             added: Vec::new(),
             added_blocks: Vec::new(),
             disabled: Vec::new(),
+            budgets: BTreeMap::new(),
             deflates_exactly: false,
         }
     }
@@ -132,6 +137,7 @@ impl Registry {
         if Self::new(self.profile).has_handler(name) && !self.disabled().any(|old| old == name) {
             self.disabled.push(name.into());
         }
+        self.budgets.remove(name);
         for handlers in [&mut self.chunk_handlers, &mut self.added] {
             handlers.retain(|handler| handler.name() != name);
         }
@@ -218,11 +224,16 @@ impl Registry {
         let Payload { bytes, slices, safe_budgets, .. } = payload;
         self.profile.framing.encode(&self.chunk_handlers, chunk, bytes, slices, limit_bytes)?;
         for (index, handler) in self.handlers().enumerate().filter(|&(_, one)| self.is_added(one)) {
-            let if_built_up = match handler.scope() {
-                Scope::Section => handler.largest_section_bytes(chunk).saturating_mul(16),
-                Scope::Chunk => 0,
+            let safe_bytes = match (handler.declaration(), handler.scope()) {
+                // It sends no stored array, so the chunk says nothing about it.
+                (Some(declared), _) if declared.steps().is_empty() => handler.worst_case_bytes(16),
+                (declared, Scope::Section) => {
+                    let mask_bytes = declared.map_or(0, Declaration::mask_bytes);
+                    handler.largest_section_bytes(chunk).saturating_mul(16) + mask_bytes
+                }
+                (_, Scope::Chunk) => 0,
             };
-            safe_budgets.push((index, slices[index].len().max(if_built_up)));
+            safe_budgets.push((index, slices[index].len().max(safe_bytes)));
         }
         Ok(())
     }
@@ -248,6 +259,42 @@ impl Registry {
         self.profile.framing.decode(&self.chunk_handlers, input, header, chunk, each_slice)
     }
 
+    /// Gives one of the profile's own handlers another budget.
+    pub(crate) fn set_budget(&mut self, name: &str, max_bytes: usize) -> Result<(), String> {
+        if self.profile.framing == Framing::Bare {
+            return Err(RegistryError::NotExtensible(self.profile.name()).to_string());
+        }
+        let Some(index) = self.index_of(name) else {
+            let known = list(self.built_in().map(ChunkHandler::name));
+            return Err(format!(
+                "there is no handler {:?}; the profile has {known}",
+                excerpt(name)
+            ));
+        };
+        let handler = Arc::clone(&self.chunk_handlers[index]);
+        if self.is_added(&*handler) {
+            return Err(format!("{name} is your own handler, so its budget is its `max_bytes`"));
+        }
+        if max_bytes > MAX_BUDGET_BYTES - (self.budget_bytes() - handler.max_bytes()) {
+            return Err(RegistryError::TooLarge.to_string());
+        }
+        if max_bytes != handler.max_bytes() {
+            self.chunk_handlers[index] = Arc::new(WithBudget { handler, max_bytes });
+            self.budgets.insert(name.into(), max_bytes);
+        }
+        Ok(())
+    }
+
+    /// The budgets that differ from the profile's, by name.
+    pub(crate) fn changed_budgets(&self) -> &BTreeMap<String, usize> {
+        &self.budgets
+    }
+
+    /// The profile's own chunk handlers, less those that are disabled.
+    pub(crate) fn built_in(&self) -> impl Iterator<Item = &dyn ChunkHandler> {
+        self.handlers().filter(|&handler| !self.is_added(handler))
+    }
+
     pub(crate) fn is_added(&self, handler: &dyn ChunkHandler) -> bool {
         self.added().any(|added| added.name() == handler.name())
     }
@@ -266,7 +313,10 @@ impl Registry {
 
     /// Whether it differs from its profile.
     pub(crate) fn is_customised(&self) -> bool {
-        !(self.added.is_empty() && self.added_blocks.is_empty() && self.disabled.is_empty())
+        !self.added.is_empty()
+            || !self.added_blocks.is_empty()
+            || !self.disabled.is_empty()
+            || !self.budgets.is_empty()
     }
 
     /// Those of S23.
@@ -274,10 +324,18 @@ impl Registry {
         self.single_block.handlers.iter().map(|handler| &**handler)
     }
 
+    /// The index of the chunk handler called `name`.
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        self.handlers().position(|handler| handler.name() == name)
+    }
+
+    pub(crate) fn handler(&self, name: &str) -> Option<&dyn ChunkHandler> {
+        Some(&*self.chunk_handlers[self.index_of(name)?])
+    }
+
     /// Whether a chunk handler or a block handler has this name.
     pub(crate) fn has_handler(&self, name: &str) -> bool {
-        self.handlers().any(|handler| handler.name() == name)
-            || self.block_handlers().any(|handler| handler.name() == name)
+        self.index_of(name).is_some() || self.block_handlers().any(|handler| handler.name() == name)
     }
 
     /// The index of the profile's own handler for sky light, unless that is disabled.
@@ -310,6 +368,16 @@ impl Registry {
             *end = start.saturating_add(len);
             Some(start)
         })
+    }
+
+    /// The slices of a payload, without decoding them. `None` unless its framing has exactly these
+    /// handlers. A profile without framing can only be split by the `expected_lengths`.
+    pub(crate) fn split_payload<'p>(
+        &self,
+        payload: &'p [u8],
+        expected_lengths: &[usize],
+    ) -> Option<Vec<&'p [u8]>> {
+        self.profile.framing.split(&self.chunk_handlers, payload, expected_lengths)
     }
 
     /// What a receiver makes of `change` after S23 (`single`) or S22.

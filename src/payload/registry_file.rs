@@ -1,5 +1,6 @@
 //! Registry files: a profile and the user's handlers, in TOML. See `docs/handlers.md`.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
@@ -20,6 +21,8 @@ struct RegistryFile {
     #[serde(default)]
     disable: Vec<Spanned<String>>,
     #[serde(default)]
+    budgets: BTreeMap<String, Spanned<usize>>,
+    #[serde(default)]
     handler: Vec<Spanned<Declaration>>,
     #[serde(default)]
     block_handler: Vec<Spanned<BlockDeclaration>>,
@@ -27,7 +30,7 @@ struct RegistryFile {
 
 impl Registry {
     /// Reads a registry file: the profile that it `extends`, the handlers to `disable`, and its
-    /// `[[handler]]` and `[[block_handler]]` tables.
+    /// `[[handler]]`, `[[block_handler]]` and `[budgets]` tables.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
         Self::from_reader(path.as_ref(), text::open(path.as_ref())?)
     }
@@ -73,9 +76,13 @@ impl Registry {
         for table in file.block_handler {
             let (offset, mut declaration) = (table.span().start, table.into_inner());
             // In ChunkAPI two handlers of one name are one manager, which has one order.
-            let namesake = registry.handlers().find(|handler| handler.name() == declaration.name);
+            let namesake = registry.handler(&declaration.name);
             declaration.order = declaration.order.or(namesake.map(|handler| handler.order()));
             registry.declare_block(declaration).map_err(|cause| error_at(offset, &cause))?;
+        }
+        for (name, budget) in file.budgets {
+            let changed = registry.set_budget(&name, *budget.get_ref());
+            changed.map_err(|cause| error_at(budget.span().start, &cause))?;
         }
         Ok(registry)
     }

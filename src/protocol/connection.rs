@@ -5,7 +5,7 @@ use super::{
     Event, Opening, Packet, PacketDecoder, RawPacket, StreamError, StreamErrorKind, Trace,
 };
 use crate::chunk::BlockNames;
-use crate::world::Mod;
+use crate::world::{Mod, ServerFeatures};
 
 /// Who plays, where, and with which mods, as far as the server's packets have told.
 #[derive(Clone, Debug, Default)]
@@ -18,8 +18,9 @@ pub struct Connection {
     pub(crate) mods: Vec<Mod>,
     block_names: Option<BlockNames>,
     disconnect: Option<String>,
-    /// Whether a packet had one of Hodgepodge's extensions. A late capture has no mod list.
-    has_seen_hodgepodge: bool,
+    /// Whether a packet had something that Hodgepodge sends only from 2.4.6 on. A capture that
+    /// starts late has no mod list to tell.
+    has_seen_extension: bool,
 }
 
 impl Connection {
@@ -73,13 +74,12 @@ impl Connection {
     ) -> Result<Option<i32>, StreamErrorKind> {
         let new_world = event.and_then(|event| self.record(event));
         if let Some(length) = excess_length
-            && !self.has_seen_hodgepodge
-            && self.hodgepodge().is_none()
+            && !self.lifts_packet_limits()
         {
             return Err(StreamErrorKind::Oversized(length));
         }
         for tile in event.into_iter().flat_map(Event::tiles) {
-            if let Some(cause) = tile.fault(tile.is_escaped || self.has_extended_nbt()) {
+            if let Some(cause) = tile.fault(tile.is_escaped || self.lifts_packet_limits()) {
                 return Err(StreamErrorKind::TileEntity { pos: tile.pos, cause });
             }
         }
@@ -89,7 +89,7 @@ impl Connection {
     fn record(&mut self, event: &Event) -> Option<i32> {
         match event {
             &Event::Join { dimension, wide_dimension } => {
-                self.has_seen_hodgepodge |= wide_dimension.is_some();
+                self.has_seen_extension |= wide_dimension.is_some();
                 // Forge prefers its own number to the game's byte, unless that number is 0.
                 let announced = self.announced_dimension.take().filter(|&number| number != 0);
                 let dimension = wide_dimension.or(announced).unwrap_or(dimension.into());
@@ -106,9 +106,11 @@ impl Connection {
                 self.disconnect = Some(reason.clone());
             }
             Event::Opening(Opening::Handshake { .. } | Opening::Encryption) => {}
-            Event::Tile(tile) => self.has_seen_hodgepodge |= tile.is_escaped,
-            Event::Custom { message, is_hodgepodge, .. } => {
-                self.has_seen_hodgepodge |= is_hodgepodge;
+            Event::Tile(tile) => self.has_seen_extension |= tile.is_escaped,
+            Event::Custom { message, is_escaped, .. } => {
+                // Hodgepodge's channel is older than its larger limits, so only a batch proves
+                // them.
+                self.has_seen_extension |= *is_escaped || matches!(message, Message::Tiles(_));
                 self.record_message(message);
             }
         }
@@ -127,11 +129,10 @@ impl Connection {
         }
     }
 
-    fn hodgepodge(&self) -> Option<&Mod> {
-        self.mods.iter().find(|entry| entry.id.eq_ignore_ascii_case("hodgepodge"))
-    }
-
-    fn has_extended_nbt(&self) -> bool {
-        self.hodgepodge().map_or(self.has_seen_hodgepodge, |entry| entry.is_at_least(&[2, 4, 6]))
+    fn lifts_packet_limits(&self) -> bool {
+        match Mod::find(&self.mods, "hodgepodge") {
+            Some(_) => ServerFeatures::of(&self.mods).lifts_packet_limits,
+            None => self.has_seen_extension,
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::{
     Event, Opening, Packet, PacketId, PacketKind, RawPacket, Stage, StreamError, StreamErrorKind,
     TileDescription, event,
 };
-use crate::chunk::ChunkPos;
+use crate::chunk::{BlockPos, ChunkPos};
 use crate::payload::{DecodeError, Payload, Reader, Registry, Span, UnmatchedHandlers};
 use crate::support::compress::Inflater;
 
@@ -25,6 +25,8 @@ pub(crate) struct Trace {
     pub payloads: Vec<Span>,
     /// Where each chunk's payload starts in the inflated bytes.
     pub starts: Vec<(usize, ChunkPos)>,
+    /// The position and the gzipped NBT of each tile entity that the packet describes.
+    pub tiles: Vec<(BlockPos, Vec<u8>)>,
 }
 
 pub(crate) struct PacketDecoder<'r> {
@@ -54,6 +56,12 @@ impl<'r> PacketDecoder<'r> {
         let body = self.read_body(frame.stage, &mut input);
         if let Some(trace) = &mut trace {
             trace.frame = input.take_spans();
+            if let Ok(Body::Done(decoded)) = &body
+                && let Some(event) = &decoded.event
+            {
+                trace.tiles =
+                    event.tiles().iter().map(|tile| (tile.pos, tile.gzipped.clone())).collect();
+            }
         }
         let decoded = match body {
             Ok(Body::Done(decoded)) => Ok(*decoded),
@@ -85,6 +93,10 @@ impl<'r> PacketDecoder<'r> {
     ) -> Result<Body<'a>, DecodeError> {
         if let Stage::Payload(header) = stage {
             return Ok(Body::Chunks(Chunks::bare(header, input.rest("payload"))));
+        }
+        if let Stage::Body(kind) = stage {
+            let body = self.read_play(kind, input)?;
+            return input.finish().map(|()| body);
         }
         input.var_int("frame length")?;
         let id = input.var_int("packet id")?;

@@ -57,7 +57,7 @@ pub enum StreamErrorKind {
         cause: String,
     },
     /// The frame has this many bytes, and nothing shows that Hodgepodge lifts the limit.
-    #[error("its {0} bytes are past the limit of 2,097,151, which only Hodgepodge lifts")]
+    #[error("its {0} bytes are past the limit of 2,097,151, which Hodgepodge lifts from 2.4.6")]
     Oversized(usize),
     /// The server has asked for encryption, and all that follows is unreadable.
     #[error(

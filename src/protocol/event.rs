@@ -11,7 +11,7 @@ use crate::world::Mod;
 
 const FML_CHANNEL: &str = "FML|HS";
 const HODGEPODGE_CHANNEL: &str = "hodgepodge";
-/// On Hodgepodge's channel, this first byte starts a batch of tile entities.
+/// From 2.7.7, on Hodgepodge's channel, this first byte starts a batch of tile entities.
 const TILE_BATCH: u8 = 1;
 /// Hodgepodge closes a batch at about 32,000 bytes, which is some 2,000 of them at most.
 const MAX_BATCHED_TILES: usize = 1 << 16;
@@ -26,7 +26,7 @@ const MAX_IDS: i32 = (1 << 21) - 1;
 #[derive(Debug)]
 pub(crate) enum Event {
     Opening(Opening),
-    /// S01. Hodgepodge appends a dimension that is wider than the game's byte.
+    /// S01. From 2.4.33, Hodgepodge appends a dimension that is wider than the game's byte.
     Join {
         dimension: i8,
         wide_dimension: Option<i32>,
@@ -39,7 +39,8 @@ pub(crate) enum Event {
     Custom {
         channel: String,
         message: Message,
-        is_hodgepodge: bool,
+        /// Whether its length has Hodgepodge's escape.
+        is_escaped: bool,
     },
     /// S40, for this reason.
     Disconnect(String),
@@ -102,17 +103,17 @@ pub(super) fn read_custom(
         let value = input.var_int("Hodgepodge's length")?;
         len = input.size(value, "the length")?;
     }
-    let is_hodgepodge_channel = channel == HODGEPODGE_CHANNEL;
+
     let message = input.within(len, "the payload", false, |input| {
         let message = match input.ahead().u8("") {
             Ok(_) if channel == FML_CHANNEL => read_fml(input)?,
-            Ok(TILE_BATCH) if is_hodgepodge_channel => read_tile_batch(input, inflater)?,
+            Ok(TILE_BATCH) if channel == HODGEPODGE_CHANNEL => read_tile_batch(input, inflater)?,
             _ => Message::Other,
         };
         input.rest("payload");
         Ok(message)
     })?;
-    Ok(Event::Custom { channel, message, is_hodgepodge: is_escaped || is_hodgepodge_channel })
+    Ok(Event::Custom { channel, message, is_escaped })
 }
 
 /// A u16. If its top bit is set, a third byte has the bits from 15 up.

@@ -26,6 +26,8 @@ pub(crate) enum Stage {
     /// A server-list ping.
     Status,
     Play,
+    /// A packet of play of this kind, without its length and id.
+    Body(PacketKind),
     /// No packet at all, but a payload that has this header.
     Payload(Header),
 }
@@ -33,8 +35,10 @@ pub(crate) enum Stage {
 impl RawPacket {
     /// The id of a packet in play, unless that is broken.
     pub fn play_id(&self) -> Option<PacketId> {
-        if self.stage != Stage::Play {
-            return None;
+        match self.stage {
+            Stage::Play => {}
+            Stage::Body(kind) => return Some(kind.id()),
+            _ => return None,
         }
         let mut input = Reader::new(&self.bytes, false);
         let id = input.var_int("").and_then(|_| input.var_int("")).ok()?;
@@ -48,8 +52,11 @@ impl RawPacket {
 
     /// Whether it is an S21 that is full and has no sections. That is so in every profile.
     pub fn is_unload(&self) -> bool {
-        let Ok(Some(size)) = frame_size(&self.bytes) else { return false };
-        let after_position = self.bytes.get(size.prefix + 9..);
+        let body_start = match (self.stage, frame_size(&self.bytes)) {
+            (Stage::Play, Ok(Some(size))) => size.prefix + 1,
+            _ => 0,
+        };
+        let after_position = self.bytes.get(body_start + 8..);
         self.kind() == Some(PacketKind::S21)
             && matches!(after_position, Some([1..=u8::MAX, 0, 0, ..]))
     }

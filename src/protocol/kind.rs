@@ -32,6 +32,9 @@ pub(crate) enum PacketKind {
 pub(crate) struct PacketId(pub i32);
 
 impl PacketKind {
+    /// Those that can be given as a body alone. The ones that fit by chance least often are first.
+    pub const BODIES: [Self; 5] = [Self::S26, Self::S21, Self::S35, Self::S22, Self::S23];
+
     pub fn id(self) -> PacketId {
         PacketId(self as i32)
     }

@@ -12,7 +12,7 @@ use crate::support::words::{Grouped, count, excerpt};
 
 /// From 2.4.6, Hodgepodge puts an i32 length after this one.
 const LENGTH_ESCAPE: i16 = i16::MAX;
-/// The most that a client inflates, without and with Hodgepodge.
+/// The most NBT that a client reads, without and with Hodgepodge.
 const MAX_NBT_BYTES: usize = 2 << 20;
 const MAX_EXTENDED_NBT_BYTES: usize = 256 << 20;
 
@@ -23,13 +23,16 @@ pub(crate) struct TileDescription {
     pub wire_bytes: usize,
     /// Whether its length has Hodgepodge's escape.
     pub is_escaped: bool,
-    /// Or why no client can read it.
+    /// What is known of its NBT, or why no client can read that.
     nbt: Result<Nbt, String>,
+    /// Its NBT as it was sent. It is kept only when the packet is being explained.
+    pub gzipped: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
 struct Nbt {
-    inflated_bytes: usize,
+    /// Its size as Forge counts it against the limit.
+    counted_bytes: usize,
     id: Option<String>,
 }
 
@@ -47,8 +50,10 @@ impl TileDescription {
         // Without Hodgepodge it is a plain length, and gzip's own mark comes next.
         let is_escaped = short == LENGTH_ESCAPE && input.ahead().u16("")? != 0x1f8b;
         let length = if is_escaped { input.i32("Hodgepodge's length")? } else { short.into() };
-        let nbt = read_nbt(length, input.rest("gzipped NBT"), inflater);
-        Ok(Self { pos, wire_bytes: input.offset() - start, is_escaped, nbt })
+        let sent = input.rest("gzipped NBT");
+        let nbt = read_nbt(length, sent, inflater);
+        let gzipped = if input.is_labelling() { sent.to_vec() } else { Vec::new() };
+        Ok(Self { pos, wire_bytes: input.offset() - start, is_escaped, nbt, gzipped })
     }
 
     /// The `id` in its NBT. Descriptions need not have one.
@@ -60,9 +65,10 @@ impl TileDescription {
     pub(super) fn fault(&self, has_extended_limit: bool) -> Option<String> {
         match &self.nbt {
             Err(cause) => Some(cause.clone()),
-            Ok(nbt) if nbt.inflated_bytes > MAX_NBT_BYTES && !has_extended_limit => Some(format!(
-                "its NBT inflates to {} bytes, past the client's limit of 2 MiB",
-                Grouped(nbt.inflated_bytes)
+            Ok(nbt) if nbt.counted_bytes > MAX_NBT_BYTES && !has_extended_limit => Some(format!(
+                "its NBT counts as {} bytes, with 4 added for each tag, which is past the client's \
+                 limit of 2 MiB",
+                Grouped(nbt.counted_bytes)
             )),
             Ok(_) => None,
         }
@@ -90,12 +96,14 @@ fn read_nbt(length: i32, gzipped: &[u8], inflater: &mut Inflater) -> Result<Nbt,
         Ok(document) => {
             let root = Compound::parse(&document);
             let root = root.map_err(|error| format!("its NBT is damaged: {error}"))?;
-            Ok(Nbt { inflated_bytes: document.len(), id: root.string("id").map(|id| excerpt(&id)) })
+            let id = root.string("id").map(|id| excerpt(&id));
+            Ok(Nbt { counted_bytes: root.bytes_counted_by_forge(), id })
         }
-        // It is too large for every thread to hold, so it is only measured.
+        // It is too large for every thread to hold, so it is only measured. Its bytes alone
+        // are past 2 MiB.
         Err(InflateError::TooLarge { .. }) => {
             let measured = compress::measure(Wrapper::Gzip, gzipped, MAX_EXTENDED_NBT_BYTES);
-            Ok(Nbt { inflated_bytes: measured.map_err(unreadable)?.inflated_bytes, id: None })
+            Ok(Nbt { counted_bytes: measured.map_err(unreadable)?.inflated_bytes, id: None })
         }
         Err(error) => Err(unreadable(error)),
     }

@@ -170,7 +170,7 @@ fn of_several_connections_the_largest_is_decoded_unless_one_is_picked() {
         assert_eq!(loaded(&report(&file, &format!("--connection {pick}"))).len(), count, "{pick}");
     }
     decode(&file, "--connection 3").exits(2).says("there are 1 (Alex from 192.0.2.7:1 to");
-    decode(&login("Alex", 1), "--connection 1").exits(2).says("is no capture");
+    decode(&login("Alex", 1), "--connection 1").exits(2).says("is not a capture");
 
     let sandbox = Sandbox::new();
     sandbox.write("in", &file);

@@ -238,8 +238,33 @@ fn a_packet_that_a_client_would_die_on_is_damage_unless_hodgepodge_lifts_the_lim
     decode(&sandbox, 0, &[hodgepodge("2.10.0"), tile([3, 4, 5], &deep)], "");
     decode(&sandbox, 1, &[hodgepodge("2.4.5"), tile([3, 4, 5], &deep)], "");
     let long = custom("Demo", &vec![0; 3 << 20]);
-    decode(&sandbox, 0, &[hodgepodge("2.4.5"), long.clone()], "");
+    decode(&sandbox, 0, &[hodgepodge("2.4.6"), long.clone()], "");
+    decode(&sandbox, 1, &[hodgepodge("2.4.5"), long.clone()], "");
+    // Without a mod list, a batch proves a late version, and the channel alone does not.
+    decode(&sandbox, 0, &[custom("hodgepodge", &[1]), long.clone()], "");
+    decode(&sandbox, 1, &[custom("hodgepodge", &[0, 1]), long.clone()], "");
     assert_has(&decode(&sandbox, 1, &[long], "")["findings"], "limit of 2,097,151");
+}
+
+#[test]
+fn the_limit_of_2_mib_counts_4_more_bytes_for_each_tag() {
+    // Besides its data, the document has 12 bytes and two tags.
+    for (data_bytes, code) in [((2 << 20) - 20, 0), ((2 << 20) - 19, 1)] {
+        let document = save::nbt(&save::compound([("a", save::bytes(vec![0; data_bytes]))]));
+        assert_eq!(document.len(), data_bytes + 12);
+        decode(&Sandbox::new(), code, &[tile([3, 4, 5], &save::gzip(&document))], "");
+    }
+}
+
+#[test]
+fn explain_shows_a_tile_entitys_nbt() {
+    let sandbox = Sandbox::new();
+    let nbt = save::gzip(&save::nbt(&save::compound([("id", save::text("Drive"))])));
+    let report = decode(&sandbox, 0, &[tile([3, 4, 5], &nbt)], "--explain");
+    let expected = json!([{"x": 3, "y": 4, "z": 5, "nbt": "{\n  id: \"Drive\"\n}"}]);
+    assert_eq!(report["explained"][0]["tile_entities"], expected);
+    sandbox.write("body", description([3, 4, 5], &nbt));
+    sandbox.run("decode body --body s35 --explain").exits(0).says("3 4 5: { id: \"Drive\" }");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `decode` on what people paste: hex text, and payloads from a debugger.
 
+use serde_json::json;
+
 use crate::join::wire;
 use crate::support::*;
 
@@ -73,7 +75,7 @@ fn hex_is_read_however_it_is_spelled() {
 fn bad_hex_is_an_error_with_its_line() {
     let sandbox = Sandbox::new();
     for (text, message) in [
-        ("05 00\n[INFO] 01".into(), "in:2: this is text, but `I` is no hex digit"),
+        ("05 00\n[INFO] 01".into(), "in:2: this is text, but `I` is not a hex digit"),
         ("05 00 0".into(), "in:1: the number of hex digits is odd"),
         (wireshark().replace("0010 ", "0020 "), "in:2: the row's offset should be 0x10"),
         (wireshark().replace("0010 ", "*\n0010 "), "in:2: the dump leaves out repeated rows"),
@@ -118,4 +120,101 @@ fn a_payload_whose_first_blocks_look_like_zlib_is_still_inflated() {
     let sandbox = Sandbox::new();
     sandbox.write("in", [vec![0x78], vec![1; 10_495]].concat());
     assert_eq!(sandbox.json(0, "decode in --payload 1 --profile vanilla")["payload_bytes"], 10_496);
+}
+
+#[test]
+fn javas_lists_of_bytes_are_read_out_of_a_log() {
+    let list = |bytes: &[u8]| format!("{:?}", Vec::from_iter(bytes.iter().map(|&it| it as i8)));
+    let bytes = [wire::join(-1), wire::custom("Demo", &noise(50))];
+    let log = format!(
+        "[12:00:01] [Server thread/INFO] [mod]: at [1, 64, 3] sent {}\nother\n\x1b[32m{} done\n",
+        list(&bytes[0]),
+        list(&bytes[1]).replace(", 4", ",\n 4")
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("in", bytes.concat());
+    let expected = sandbox.json(0, "decode in --explain");
+    for text in as_people_save(&log) {
+        sandbox.write("in", &text);
+        assert_eq!(sandbox.json(0, "decode in --explain"), expected, "{}", text.escape_ascii());
+    }
+    for (text, message) in [
+        ("x\n[5, 0, 0, 0, 0, ...]", "in:2: a list of bytes has `...`"),
+        ("[5, 0, 0, 0, 0", "in: the last list of bytes is cut off"),
+    ] {
+        sandbox.write("in", text);
+        sandbox.run("decode in").exits(2).says(message);
+    }
+}
+
+#[test]
+fn a_body_without_its_frame_is_named_and_then_read_by_decode_and_diff() {
+    let mut column = stone(0, 0);
+    for (cell, light) in column.sections.values_mut().flatten().zip(noise(4096)) {
+        (cell.meta, cell.block_light, cell.sky_light) =
+            (u16::from(light % 16), light / 16, light % 7);
+    }
+    let sandbox = Sandbox::with_world([column]);
+    for (options, body) in [
+        ("", "s21"),
+        ("--packet bulk", "s26"),
+        ("--block 1,1,1 --block 2,1,1", "s22"),
+        ("--block 1,1,1", "s23"),
+    ] {
+        sandbox.run(&format!("encode world --profile neid {options} -o framed")).exits(0);
+        let framed = sandbox.read("framed");
+        let length_bytes = framed.iter().position(|&byte| byte < 0x80).unwrap() + 1;
+        sandbox.write("in", &framed[length_bytes + 1..]);
+        for command in ["decode in", "diff world in"] {
+            sandbox.run(command).exits(2).says(&format!("use `--body {body}`"));
+        }
+        let report = sandbox.json(0, &format!("decode in --body {body} --against world"));
+        assert_eq!(json!([report["profile"], report["against"]["equal"]]), json!(["neid", 1]));
+        sandbox.run(&format!("diff world in --body {body}")).exits(0);
+    }
+}
+
+#[test]
+fn a_payload_takes_its_mask_from_the_save_and_the_suggested_diff_works() {
+    let mut column = stone(2, 3);
+    column.set([0, 40, 0], 300, 5);
+    let sandbox = Sandbox::with_world([column, stone(0, 0)]);
+    sandbox.run("encode world --profile vanilla --slices out").exits(0);
+    let decode = "decode out/2.3.bin --payload auto --profile auto --against world --chunk 2,3";
+    sandbox.run(decode).exits(0).says("with the vanilla profile");
+    sandbox.run("decode out/2.3.bin --payload auto").exits(2).says("give a world and --chunk");
+
+    let mut payload = sandbox.read("out/2.3.bin");
+    payload[0] = 0;
+    sandbox.write("out/2.3.bin", payload);
+    let run = sandbox.run(decode).exits(1);
+    let command = run.stdout.lines().last().unwrap().trim().strip_prefix("chunkpkt ").unwrap();
+    sandbox.run(command).exits(1).says("32 0 48: id 1 -> 0");
+}
+
+#[test]
+fn what_is_not_read_is_named_for_what_it_is() {
+    let sandbox = Sandbox::with_fixtures();
+    let capture = sandbox.read("fixtures/join.pcap");
+    let zipped = |names: &[&str]| {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for name in names {
+            zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+            std::io::Write::write_all(&mut zip, &capture).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    };
+    for (bytes, message) in [
+        (zipped(&["join.pcap"]), "it is a zip; unpack it"),
+        (zipped(&["logs/join.pcap", "logs/notes.txt"]), "it is a zip; unpack it"),
+        ([b"7z\xbc\xaf\x27\x1c", &capture[..]].concat(), "a 7z archive"),
+        ([b"\x34\xcd\xb2\xa1", &capture[4..]].concat(), "in the modified pcap format"),
+        ([b"GMBU\0\x02", &capture[..]].concat(), "in the Microsoft Network Monitor format"),
+        (b"0000000 0005 0000 0100\n0000006\n".to_vec(), "plain `hexdump`"),
+    ] {
+        sandbox.write("in", bytes);
+        for command in ["decode in", "diff fixtures/demo in"] {
+            sandbox.run(command).exits(2).says(message);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Users' handlers: in registry files, and in Rust.
 
+mod keys;
+
 use chunkpkt::{
     Block, BlockChange, BlockHandler, BlockPos, Chunk, ChunkHandler, Code, DecodeError, Header,
 };

@@ -148,9 +148,17 @@ fn gtnh_has_a_real_servers_packet_sizes_and_takes_any_client_metadata() {
     let report = sandbox.json(0, "decode in.bin --profile auto");
     assert_eq!((&report["profile"], codes(&report)), (&"gtnh".into(), vec![]));
     assert_eq!(
-        rows(&report["handlers"], ["name", "budget", "bytes"])[3],
+        rows(&report["handlers"], ["name", "budget", "bytes"])[5],
         json!(["gregtech:clientmeta", 655_360, 777])
     );
+}
+
+/// The order is the one that the same bot saw in that server's chunk packets.
+#[test]
+fn gtnh_sends_gregtechs_slice_last() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    sandbox.run("encode world --profile gtnh --slices out").exits(0);
+    assert!(sandbox.read("out/0.0.bin").ends_with(b"gregtech:clientmeta\0\0\0\0"));
 }
 
 #[test]
@@ -174,7 +182,7 @@ fn auto_goes_by_the_mod_list_and_else_by_what_is_stored() {
         json!([report["profile"], report["budget"], report["payload_bytes"]]),
         json!(["neid1", 229_632, 8192 + 3 * 2048 + 256])
     );
-    sandbox.run("encode world").exits(1).says("use `--profile neid1`");
+    sandbox.run("encode world").exits(1).says("`--profile neid1`");
 }
 
 #[test]
@@ -216,7 +224,8 @@ fn errors_in_the_later_keys_name_their_line() {
         (
             "order = 1000",
             "tag = \"Heat\"",
-            ":5: the handler a:heat needs either a `tag` or a `path`",
+            ":5: the handler a:heat needs exactly one of `tag`, `path`, `bytes` and `opaque = \
+             true`",
         ),
         (r#""mymod", "heat", "Heat""#, "", ":5: the handler a:heat has an empty tag or path"),
         ("bytes = 4", "bytes = -4", ":20: invalid value"),

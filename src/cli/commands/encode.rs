@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::blocks::BlocksReport;
 use crate::chunk::SectionMask;
-use crate::cli::output::Output;
+use crate::cli::output::{Output, OutputFolder};
 use crate::cli::render::{Csv, Page, Report, usage};
 use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
@@ -27,6 +27,7 @@ use crate::world::Input;
 #[command(after_help = "Examples:
   chunkpkt encode world/region/r.0.0.mca              Bytes per handler
   chunkpkt encode world --dim 0 -o overworld.bin      The packets, as framed on a connection
+  chunkpkt encode world --dim 0 --slices expected     A file for each handler and chunk
   chunkpkt encode world --chunk -1,4 --update 0x0030  A partial packet of sections 4 and 5
   chunkpkt encode --block -1,64,300=40000:200         The S23 for one changed block")]
 pub struct EncodeArgs {
@@ -36,16 +37,20 @@ pub struct EncodeArgs {
     /// Write the packets to this file; `-` is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write each handler's bytes for each chunk into this folder, which must be new or empty
+    #[arg(long, value_name = "DIR")]
+    #[arg(conflicts_with_all = ["output", "wire", "update", "packet", "edits"])]
+    slices: Option<PathBuf>,
     /// Deflate the packets to show their size, without writing them
     #[arg(long)]
     wire: bool,
-    /// Send partial packets of these sections, such as 0x80a9
+    /// Encode partial packets of these sections, such as 0x80a9
     #[arg(long, value_name = "MASK", value_parser = parse::mask)]
     update: Option<SectionMask>,
     /// One S21 for each chunk, or S26 packets of five
     #[arg(long, value_enum, default_value_t = Kind::Chunk)]
     packet: Kind,
-    /// Send what the server sends when this block changes; repeatable
+    /// Encode the packet that the server sends when this block changes; repeatable
     #[arg(long = "block", value_name = "X,Y,Z[=ID:META]", value_parser = parse::edit)]
     #[arg(allow_hyphen_values = true, conflicts_with_all = ["update", "packet", "chunks"])]
     edits: Vec<Edit>,
@@ -77,19 +82,29 @@ impl EncodeArgs {
         let input = self.chunks.open(&self.paths)?;
         let registry = self.profile.for_world(&input)?;
         let mut output = self.create_output(console, Some(&input))?;
-        let target = match &mut output {
-            Some(output) => Target::Stream(output),
-            None if self.wire => Target::Size,
-            None => Target::None,
+        let slices = match &self.slices {
+            Some(path) => Some(OutputFolder::create(path, &console.drafts, input.folders())?),
+            None => None,
+        };
+        let target = match (&mut output, &slices) {
+            (Some(output), _) => Target::Stream(output),
+            (None, Some(folder)) => Target::Slices(folder.draft()),
+            (None, None) if self.wire => Target::Size,
+            (None, None) => Target::None,
         };
         let Encoded { usage, packets: packet_count, findings, coverage } =
             encode(&input, &registry, &console.workers, packets, target)?;
-        let report =
-            EncodeReport { packets: usage.wire_bytes.map(|_| packet_count), usage, kind: packets };
+        let report = EncodeReport {
+            packets: usage.wire_bytes.map(|_| packet_count),
+            usage,
+            kind: packets,
+            slices: self.slices.map(|path| path.display().to_string()),
+        };
         if coverage.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
         output.map(Output::commit).transpose()?;
+        slices.map(OutputFolder::commit).transpose()?;
         console.finish(&report, findings)
     }
 
@@ -131,6 +146,9 @@ struct EncodeReport {
     packets: Option<u64>,
     #[serde(skip)]
     kind: Packets,
+    /// The folder that the slices were written to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    slices: Option<String>,
 }
 
 impl Report for EncodeReport {
@@ -145,7 +163,11 @@ impl Report for EncodeReport {
             Packets::Update(_) => "partial S21 packet",
             Packets::Bulk => "S26 packet",
         };
-        let packets = self.packets.map_or(format!("{packet}s"), |packets| count(packets, packet));
+        let packets = match (&self.slices, self.packets) {
+            (Some(folder), _) => format!("slices in {folder}"),
+            (None, Some(packets)) => count(packets, packet),
+            (None, None) => format!("{packet}s"),
+        };
         page.line(format_args!(
             "Encoded {} as {packets} with the {profile} profile.",
             count(chunks, "chunk")
@@ -153,7 +175,7 @@ impl Report for EncodeReport {
         usage::dimensions(page, &self.usage);
         usage::handlers(page, &self.usage);
         usage::wire(page, &self.usage);
-        if empty_chunks > 0 && matches!(self.kind, Packets::Full) {
+        if empty_chunks > 0 && matches!(self.kind, Packets::Full) && self.slices.is_none() {
             page.line(format_args!(
                 "All air, which in S21 reads as an unload: {}.",
                 count(empty_chunks, "chunk")

@@ -39,8 +39,9 @@ pub(super) fn batches<'a>(
         // The dimensions of a world follow each other, and share its names.
         last.take_if(|names| !names.is_for(sources));
         let names = Arc::clone(last.get_or_insert_with(|| Arc::new(SideNames::new(sources))));
-        let name =
-            sources.iter().find_map(|source| source.dimension()).map_or("stream", Dimension::name);
+        let has_slices = sources.iter().any(|source| matches!(source, Source::Slices(_)));
+        let dimension = sources.iter().find_map(|source| source.dimension());
+        let name = dimension.map_or(if has_slices { "slices" } else { "stream" }, Dimension::name);
         let pair = Arc::new(DimensionPair { sources, name, names });
         let listed = if mode == Mode::Verify { &sources[1..] } else { &sources[..] };
         let (positions, unlisted) = list(listed, name, only);

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::HandlerChange;
 use super::contents::ContentsDiff;
 use crate::chunk::{BlockId, BlockNames, BlockPos, ChunkPos};
 use crate::support::words;
@@ -40,14 +41,6 @@ pub struct ChunkDiff {
     /// How many cells went from one id to another.
     #[serde(skip)]
     pub(super) replaced: FxHashMap<[BlockId; 2], u64>,
-}
-
-/// A handler whose bytes differ, perhaps with no change in their number.
-#[derive(Clone, Debug, Serialize)]
-pub struct HandlerChange {
-    pub name: String,
-    /// The new length less the old.
-    pub change: i64,
 }
 
 /// How many cells of a section differ, by field.
@@ -110,15 +103,6 @@ impl Display for Field {
     }
 }
 
-impl Display for HandlerChange {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        match self.change {
-            0 => write!(f, "{} (+0 bytes, other content)", self.name),
-            change => write!(f, "{} ({:+} bytes)", self.name, words::Grouped(change)),
-        }
-    }
-}
-
 impl ChunkDiff {
     pub(super) fn new(pos: ChunkPos, status: Status) -> Self {
         let (dimension, handlers, sections, cells, replaced) = Default::default();
@@ -144,10 +128,20 @@ impl ChunkDiff {
         }
     }
 
+    /// Whether its handlers' bytes are all that is known to differ.
+    pub(crate) fn differs_only_in_bytes(&self) -> bool {
+        self.status == Status::Changed
+            && self.values == 0
+            && self.contents.is_none()
+            && !self.handlers.is_empty()
+    }
+
     /// For a world on side A and a stream on side B.
     pub(crate) fn summary(&self) -> String {
+        if self.status != Status::Changed {
+            return "the world has no such chunk".into();
+        }
         match self.cells.first() {
-            _ if self.status != Status::Changed => "the world has no such chunk".into(),
             Some(CellDiff { field, old, new, .. }) => {
                 format!(
                     "{field} is {old} in the world and {new} in the stream; {} in all",

@@ -6,7 +6,7 @@ use super::{ChunkDiff, Field, HandlerChange, Mode, SectionDiff, Status};
 use crate::chunk::{Block, BlockPos, CELLS, Chunk, ChunkPos, Plane, Section, SectionMask};
 use crate::payload::{
     BlockChange, ChunkHandler, EncodeError, MAX_PAYLOAD_BYTES, Outgoing, Payload, Registry,
-    Request, check_inflated,
+    Request, SliceCheck, check_inflated,
 };
 use crate::protocol::Received;
 use crate::world::Visit;
@@ -16,8 +16,9 @@ use crate::world::Visit;
 pub(super) struct Version<'a> {
     pub chunk: &'a Chunk<'a>,
     /// Otherwise only the sections of partial packets are known.
-    is_loaded: bool,
-    has_sky: Option<bool>,
+    pub is_loaded: bool,
+    pub has_sky: Option<bool>,
+    is_saved: bool,
     /// Blocks that a stream set where no section is known, and whether by S23.
     lone_blocks: &'a BTreeMap<BlockPos, (BlockChange, bool)>,
 }
@@ -28,6 +29,7 @@ impl<'a> Version<'a> {
         Self {
             chunk: visit.chunk,
             is_loaded: true,
+            is_saved: true,
             has_sky,
             lone_blocks: const { &BTreeMap::new() },
         }
@@ -35,7 +37,23 @@ impl<'a> Version<'a> {
 
     pub fn received(received: &'a Received) -> Self {
         let Received { chunk, is_loaded, has_sky, lone_blocks, .. } = received;
-        Self { chunk, is_loaded: *is_loaded, has_sky: *has_sky, lone_blocks }
+        Self { chunk, is_loaded: *is_loaded, has_sky: *has_sky, is_saved: false, lone_blocks }
+    }
+
+    /// The section at `offset` of the `len` bytes that `handler` writes for `sent`, which is this
+    /// version. A stream does not say how a declared handler's bytes divide among its sections.
+    pub fn section_at(
+        &self,
+        sent: &Outgoing,
+        handler: &dyn ChunkHandler,
+        offset: usize,
+        len: usize,
+    ) -> Option<u8> {
+        let sends_arrays = handler.declaration().is_some_and(|it| !it.steps().is_empty());
+        if sends_arrays && !self.is_saved {
+            return None;
+        }
+        sent.section_at(handler, offset, len)
     }
 
     fn is_unloaded(&self) -> bool {
@@ -88,7 +106,7 @@ impl<'r> Comparer<'r> {
         let scope = shared_sections(&versions);
         let sent = self.encode(&versions, scope)?;
         let mut diff = ChunkDiff::new(pos, status);
-        let slices = self.compare_slices(&mut diff);
+        let slices = self.compare_slices(&mut diff, &versions, &sent);
         let lost: u64 = sent.iter().flatten().map(|sent| sent.losses.total()).sum();
 
         let mut differs = true;
@@ -175,17 +193,29 @@ impl<'r> Comparer<'r> {
         Ok(sent)
     }
 
-    fn compare_slices(&self, diff: &mut ChunkDiff) -> Vec<SlicePair> {
+    fn compare_slices(
+        &self,
+        diff: &mut ChunkDiff,
+        versions: &[Option<Version>; 2],
+        sent: &[Option<Outgoing>; 2],
+    ) -> Vec<SlicePair> {
         let [mut old, mut new] = self.payloads.each_ref().map(Payload::slices);
         let mut slices = Vec::new();
         for handler in self.registry.handlers() {
             let [a, b] = [old.next(), new.next()].map(Option::unwrap_or_default);
-            let differs = a != b;
-            if differs {
-                let change = b.len() as i64 - a.len() as i64;
-                diff.handlers.push(HandlerChange { name: handler.name().into(), change });
-            }
-            slices.push(SlicePair { bytes: [a.len(), b.len()], differs });
+            let bytes = [a.len(), b.len()];
+            let section_at = |offset| {
+                if diff.status != Status::Changed {
+                    return None;
+                }
+                (0..2).find_map(|side| {
+                    versions[side]?.section_at(sent[side].as_ref()?, handler, offset, bytes[side])
+                })
+            };
+            let change =
+                HandlerChange::between(handler.name(), [a, b], SliceCheck::Content, section_at);
+            slices.push(SlicePair { bytes, differs: change.is_some() });
+            diff.handlers.extend(change);
         }
         let [a, b] = self.payloads.each_ref().map(Payload::framing_bytes);
         slices.push(SlicePair { bytes: [a, b], differs: a != b });

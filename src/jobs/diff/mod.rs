@@ -1,10 +1,12 @@
-//! Two worlds, regions or streams, compared down to the block, or to the tag.
+//! Two worlds, streams or slice folders, compared down to the byte, the block or the tag.
 
 mod batches;
 mod chunk;
 mod comparer;
 mod contents;
+mod first_byte;
 mod names;
+mod slices;
 mod sources;
 mod totals;
 
@@ -15,6 +17,7 @@ use super::JobError;
 use super::ledger::unsendable;
 use super::renamed::Id;
 use super::replay::Replay;
+use crate::capture::SliceFolder;
 use crate::chunk::{ChunkPos, Counter};
 use crate::finding::{Finding, Place};
 use crate::payload::{EncodeError, Registry};
@@ -23,18 +26,21 @@ use crate::world::{ChunkSet, Input};
 use batches::{Batch, DimensionPair, batches};
 use comparer::{Comparer, Outcome};
 use names::SideNames;
+use slices::SliceComparer;
 use sources::{ChunkOfSide, SourceReader, pair_up};
 use totals::DiffTotals;
 
-pub use chunk::{CellDiff, ChunkDiff, Field, HandlerChange, SectionDiff, Status};
+pub use chunk::{CellDiff, ChunkDiff, Field, SectionDiff, Status};
 pub use contents::{ContentsDiff, CountChange, NameTotals, TileDiff};
+pub use first_byte::{ByteDifference, HandlerChange};
 pub(crate) use sources::dimension_for;
-pub use totals::{Diff, HandlerTotals};
+pub use totals::{Diff, FirstChange, HandlerTotals};
 
 #[derive(Clone, Copy)]
 pub enum Operand<'a> {
     World(&'a Input),
     Stream(&'a Replay<'a>),
+    Slices(&'a SliceFolder),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +63,23 @@ pub(crate) fn run(
     only: Option<&ChunkSet>,
     limit: usize,
 ) -> Result<Diff, JobError> {
-    let mut totals = DiffTotals::new(registry, workers, mode == Mode::All, limit);
+    let mut folders = Vec::new();
     for operand in operands {
-        if let Operand::World(input) = operand {
-            totals.diff.unreadable += input.errors.len() as u64;
-            totals.findings.extend_once(input.findings());
+        if let Operand::Slices(folder) = operand {
+            folders.push(folder);
+        }
+    }
+    let of_slices = SliceComparer::new(registry, &folders)?;
+    let mut totals =
+        DiffTotals::new(registry, of_slices.as_ref(), workers, mode == Mode::All, limit);
+    for operand in operands {
+        match operand {
+            Operand::World(input) => {
+                totals.diff.unreadable += input.errors.len() as u64;
+                totals.findings.extend_once(input.findings());
+            }
+            Operand::Slices(folder) => totals.findings.extend(folder.findings()),
+            Operand::Stream(_) => {}
         }
     }
     let pairs = pair_up(operands[0], operands[1])?;
@@ -69,7 +87,7 @@ pub(crate) fn run(
         (pairs.len(), operands.iter().any(|operand| matches!(operand, Operand::Stream(_))));
     let make_worker = || {
         let comparer = Comparer::new(registry, mode, narrows);
-        let mut worker = Worker { comparer, mode, counter: None };
+        let mut worker = Worker { comparer, of_slices: of_slices.as_ref(), mode, counter: None };
         let mut readers = [SourceReader::Absent, SourceReader::Absent];
         move |batch| (worker.compare_all(&batch, &mut readers), batch)
     };
@@ -117,6 +135,8 @@ struct Compared {
 /// One thread's part.
 struct Worker<'a> {
     comparer: Comparer<'a>,
+    /// It takes the place of `comparer` if a side is a slice folder.
+    of_slices: Option<&'a SliceComparer<'a>>,
     mode: Mode,
     /// Made when the maps turn out to differ.
     counter: Option<Counter>,
@@ -168,7 +188,10 @@ impl Worker<'_> {
         if sides.iter().any(|side| matches!(side, ChunkOfSide::Unreadable)) {
             return Ok(Compared { has_failed: true, ..Compared::default() });
         }
-        let mut outcome = self.comparer.compare(pos, sides.map(ChunkOfSide::version))?;
+        let mut outcome = match self.of_slices {
+            Some(comparer) => comparer.compare(pos, sides)?,
+            None => self.comparer.compare(pos, sides.map(ChunkOfSide::version))?,
+        };
         let saved = sides.map(|side| Some(side.saved()?.chunk));
         if let (Mode::All, Some(outcome), [Some(old), Some(new)]) = (self.mode, &mut outcome, saved)
         {

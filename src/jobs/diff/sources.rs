@@ -2,6 +2,7 @@
 
 use super::Operand;
 use super::comparer::Version;
+use crate::capture::{ChunkFiles, SliceFolder};
 use crate::chunk::{BlockNames, ChunkPos};
 use crate::finding::Finding;
 use crate::jobs::replay::{Replay, ReplayReader};
@@ -15,17 +16,19 @@ use crate::world::{ChunkReader, Dimension, Input, InputError, Visit};
 pub(super) enum Source<'a> {
     World(&'a Dimension),
     Stream(&'a Replay<'a>),
+    Slices(&'a SliceFolder),
     Absent,
 }
 
 pub(super) enum SourceReader<'a> {
     World(ChunkReader<'a>),
     Stream(ReplayReader<'a>),
+    Slices(&'a SliceFolder),
     Absent,
 }
 
-/// Dimensions are paired by name. A stream or a lone file is paired with the other side's main
-/// dimension, or with the one that the stream ends in.
+/// Dimensions are paired by name. A stream, a slice folder or a lone file is paired with the other
+/// side's main dimension, or with the one that the stream ends in.
 pub(super) fn pair_up<'a>(
     a: Operand<'a>,
     b: Operand<'a>,
@@ -36,6 +39,7 @@ pub(super) fn pair_up<'a>(
         }
         (Operand::World(input), _) => input.main_dimension().map(Source::World),
         (Operand::Stream(replay), _) => Ok(Source::Stream(replay)),
+        (Operand::Slices(folder), _) => Ok(Source::Slices(folder)),
     };
     let (Operand::World(first), Operand::World(second)) = (a, b) else {
         return Ok(vec![[main(a, b)?, main(b, a)?]]);
@@ -98,6 +102,7 @@ impl<'a> Source<'a> {
         match self {
             Self::World(dimension) => dimension.chunks().collect(),
             Self::Stream(replay) => replay.positions().map(Ok).collect(),
+            Self::Slices(folder) => folder.positions().map(Ok).collect(),
             Self::Absent => Vec::new(),
         }
     }
@@ -108,6 +113,7 @@ impl<'a> Source<'a> {
 pub(super) enum ChunkOfSide<'a> {
     Saved(&'a Visit<'a>),
     Received(&'a Received),
+    Files(&'a ChunkFiles),
     Nothing,
     Unreadable,
 }
@@ -117,7 +123,7 @@ impl<'a> ChunkOfSide<'a> {
         match self {
             Self::Saved(visit) => Some(Version::saved(visit)),
             Self::Received(received) => Some(Version::received(received)),
-            Self::Nothing | Self::Unreadable => None,
+            Self::Files(_) | Self::Nothing | Self::Unreadable => None,
         }
     }
 
@@ -135,6 +141,7 @@ impl<'a> SourceReader<'a> {
             // A side has only one stream.
             (Self::Stream(_), Source::Stream(_)) => {}
             (_, Source::Stream(replay)) => *self = Self::Stream(replay.reader()),
+            (_, Source::Slices(folder)) => *self = Self::Slices(folder),
             (_, Source::Absent) => *self = Self::Absent,
         }
         if let Self::World(reader) = self {
@@ -162,6 +169,10 @@ impl<'a> SourceReader<'a> {
             }
             Self::Stream(reader) => match reader.read(pos)? {
                 Some(received) => use_chunk(ChunkOfSide::Received(&received)),
+                None => use_chunk(ChunkOfSide::Nothing),
+            },
+            Self::Slices(folder) => match folder.read(pos)? {
+                Some(files) => use_chunk(ChunkOfSide::Files(&files)),
                 None => use_chunk(ChunkOfSide::Nothing),
             },
             Self::Absent => use_chunk(ChunkOfSide::Nothing),

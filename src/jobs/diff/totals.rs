@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::comparer::{Outcome, SlicePair};
 use super::contents::{NameTotals, TotalsByName};
 use super::names::SideNames;
-use super::{ChunkDiff, Status};
-use crate::chunk::BlockId;
+use super::slices::SliceComparer;
+use super::{ChunkDiff, HandlerChange, Status};
+use crate::chunk::{BlockId, ChunkPos};
 use crate::finding::{Code, Finding, Findings, Place};
 use crate::jobs::renamed::{Id, Renamed};
 use crate::payload::Registry;
@@ -35,6 +36,15 @@ pub struct Diff {
     pub beyond_blocks: Option<BeyondBlocks>,
     /// The first chunks that differ: those that changed, and then those on one side only.
     pub differences: Vec<ChunkDiff>,
+    /// How many of the changed chunks differ in nothing but their handlers' bytes.
+    #[serde(skip)]
+    pub only_in_bytes: u64,
+    /// Against a slice folder: the handlers that were compared, each with how far.
+    #[serde(skip)]
+    pub compared_slices: Vec<String>,
+    /// The handlers that only one of two slice folders has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -57,6 +67,23 @@ pub struct HandlerTotals {
     pub change: i64,
     /// In how many chunks its bytes differ.
     pub chunks_changed: u64,
+    #[serde(skip)]
+    pub first: Option<FirstChange>,
+    /// Whether it is the profile's own, and its blocks are compared as well as its bytes.
+    #[serde(skip)]
+    is_built_in: bool,
+}
+
+/// The first chunk that both sides have and in which a handler's bytes differ.
+#[derive(Clone, Debug)]
+pub struct FirstChange {
+    pub dimension: String,
+    pub pos: ChunkPos,
+    pub change: HandlerChange,
+    /// How many such chunks there are.
+    pub chunks: u64,
+    /// Whether a built-in handler sends the same blocks there, in other arrays.
+    pub only_arrays_differ: bool,
 }
 
 impl Diff {
@@ -72,6 +99,23 @@ impl Diff {
     /// Whether something was there to compare, and none of it could be read.
     pub fn is_unreadable(&self) -> bool {
         self.unreadable > 0 && self.chunks == 0
+    }
+
+    fn note_first_changes(&mut self, chunk: &ChunkDiff, dimension: &str) {
+        self.only_in_bytes += u64::from(chunk.differs_only_in_bytes());
+        for totals in &mut self.handlers {
+            let Some(change) = chunk.handlers.iter().find(|it| it.name == totals.name) else {
+                continue;
+            };
+            let first = totals.first.get_or_insert_with(|| FirstChange {
+                dimension: dimension.into(),
+                pos: chunk.pos,
+                change: change.clone(),
+                chunks: 0,
+                only_arrays_differ: totals.is_built_in && chunk.values == 0,
+            });
+            first.chunks += 1;
+        }
     }
 }
 
@@ -90,14 +134,32 @@ pub(super) struct DiffTotals {
 }
 
 impl DiffTotals {
-    pub fn new(registry: &Registry, workers: &Workers, beyond_blocks: bool, limit: usize) -> Self {
+    pub fn new(
+        registry: &Registry,
+        of_slices: Option<&SliceComparer>,
+        workers: &Workers,
+        beyond_blocks: bool,
+        limit: usize,
+    ) -> Self {
         let totals = |name: &str| HandlerTotals { name: name.into(), ..HandlerTotals::default() };
-        let diff = Diff {
-            handlers: registry.handlers().map(|handler| totals(handler.name())).collect(),
+        let mut diff = Diff {
+            handlers: registry
+                .handlers()
+                .map(|it| HandlerTotals {
+                    is_built_in: !registry.is_added(it),
+                    ..totals(it.name())
+                })
+                .collect(),
             framing: totals("framing"),
             beyond_blocks: beyond_blocks.then(BeyondBlocks::default),
             ..Diff::default()
         };
+        if let Some(comparer) = of_slices {
+            let names = comparer.names.iter();
+            diff.handlers = names.clone().map(|name| totals(name)).collect();
+            diff.compared_slices = names.map(|name| comparer.check(name).describe(name)).collect();
+            diff.not_compared = comparer.left_out.iter().map(|&name| name.into()).collect();
+        }
         let (one_sided, blocks, tiles, entities, ticks) = Default::default();
         Self {
             diff,
@@ -127,6 +189,9 @@ impl DiffTotals {
             diff.equal += 1;
             return;
         };
+        if chunk.status == Status::Changed {
+            diff.note_first_changes(&chunk, dimension);
+        }
         for (&[old, new], &cells) in &chunk.replaced {
             if old != BlockId::AIR {
                 self.blocks.of(&names.blocks(0).label(old)).removed += cells;

@@ -1,4 +1,4 @@
-//! Comparing a world with its record.
+//! Comparing fresh records of chunks with those of a golden file.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -13,7 +13,7 @@ use crate::jobs::diff::HandlerChange;
 use crate::payload::Registry;
 use crate::support::Workers;
 use crate::support::words::{count, list};
-use crate::world::{Coverage, Input, InputError};
+use crate::world::{Input, InputError};
 
 /// What [`Golden::check`] found.
 #[derive(Debug)]
@@ -27,7 +27,8 @@ pub struct GoldenCheck {
     pub mismatches: Vec<Mismatch>,
     /// What is wrong with the world, or with its payloads.
     pub findings: Vec<Finding>,
-    pub(crate) coverage: Coverage,
+    /// Whether there were chunks, and none could be read.
+    pub(crate) is_unreadable: bool,
 }
 
 /// How a chunk differs from its record.
@@ -35,7 +36,7 @@ pub struct GoldenCheck {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MismatchKind {
-    /// Its payload is another.
+    /// Its payload differs.
     Changed,
     /// It is in the file, and not in the world.
     Missing,
@@ -80,27 +81,52 @@ impl Golden {
     ) -> Result<GoldenCheck, InputError> {
         self.selection.apply(&mut input)?;
         let Recording { golden: now, findings, coverage } = Self::record(&input, registry, workers);
-        let send_alike = |[old, new]: [usize; 2]| {
-            let mut shared = self.entries(&now).filter_map(|(.., [a, b])| a.zip(b)).peekable();
-            shared.peek().is_some() && shared.all(|(a, b)| a.slices[old] == b.slices[new])
-        };
-        let (handlers, mut handler_changes) = pair_handlers([&self.registry, registry], send_alike);
-        let [from, to] = [self, &now].map(Self::block_handlers);
-        if from != to && self.registry.profile().name() == registry.profile().name() {
-            handler_changes.push(RegistryChange::Blocks { from, to });
-        }
-        let differing = |(name, pos, entries)| Mismatch::between(name, pos, entries, &handlers);
-        let mismatches = self.entries(&now).filter_map(differing).collect();
-        Ok(GoldenCheck {
-            chunks: now.chunk_count(),
-            handler_changes,
-            mismatches,
-            findings,
-            coverage,
-        })
+        let check = self.compare(&now, &self.pair_up(&now));
+        Ok(GoldenCheck { findings, is_unreadable: coverage.is_unreadable(), ..check })
     }
 
-    /// Their names in order, with the widths that a registry file gave.
+    /// Compares the handlers with those of `now`, and the chunks of these dimensions.
+    pub(super) fn compare(&self, now: &Self, dimensions: &[DimensionPair]) -> GoldenCheck {
+        let send_alike = |[old, new]: [usize; 2]| {
+            let mut shared = chunk_pairs(dimensions).filter_map(|(.., [a, b])| a.zip(b)).peekable();
+            shared.peek().is_some() && shared.all(|(a, b)| a.slices[old] == b.slices[new])
+        };
+        let (handlers, mut handler_changes) =
+            pair_handlers([&self.registry, &now.registry], send_alike);
+        // Of another profile, it goes without saying that these differ.
+        if self.registry.profile().name() == now.registry.profile().name() {
+            handler_changes.extend(self.budget_changes(&now.registry));
+            let [from, to] = [self, now].map(Self::block_handlers);
+            if from != to {
+                handler_changes.push(RegistryChange::Blocks { from, to });
+            }
+        }
+        let differing = |(name, pos, chunks)| Mismatch::between(name, pos, chunks, &handlers);
+        GoldenCheck {
+            chunks: now.chunk_count(),
+            handler_changes,
+            mismatches: chunk_pairs(dimensions).filter_map(differing).collect(),
+            findings: Vec::new(),
+            is_unreadable: false,
+        }
+    }
+
+    /// The budget of a handler that is written in Rust is not recorded.
+    fn budget_changes(&self, registry: &Registry) -> Vec<RegistryChange> {
+        let mut changes = Vec::new();
+        for old in self.registry.handlers() {
+            if let Some(new) = registry.handler(old.name())
+                && new.max_bytes() != old.max_bytes()
+                && !self.stand_ins.iter().any(|name| name == old.name())
+            {
+                let (from, to) = (old.max_bytes(), new.max_bytes());
+                changes.push(RegistryChange::Budget { handler: old.name().into(), from, to });
+            }
+        }
+        changes
+    }
+
+    /// The block handlers' names in order, with the widths that a registry file gave.
     fn block_handlers(&self) -> Vec<String> {
         let described =
             self.registry.block_handlers().map(|handler| match self.declaration_of(handler) {
@@ -110,20 +136,8 @@ impl Golden {
         described.collect()
     }
 
-    /// Every chunk of either side, with its dimension's name and what each side has of it.
-    fn entries<'a>(
-        &'a self,
-        now: &'a Self,
-    ) -> impl Iterator<Item = (&'a str, ChunkPos, [Option<&'a RecordedChunk>; 2])> {
-        self.pair_up(now).into_iter().flat_map(|(name, sides)| {
-            let positions: BTreeSet<_> =
-                sides.iter().flatten().flat_map(|side| side.keys()).collect();
-            positions.into_iter().map(move |pos| (name, *pos, sides.map(|side| side?.get(pos))))
-        })
-    }
-
     /// By name, except that a lone file is compared with whichever single dimension the other has.
-    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<(&'a str, [Option<&'a RecordedChunks>; 2])> {
+    fn pair_up<'a>(&'a self, now: &'a Self) -> Vec<DimensionPair<'a>> {
         let names: BTreeSet<_> =
             self.dimensions.keys().chain(now.dimensions.keys()).map(String::as_str).collect();
         let sides = [&self.dimensions, &now.dimensions];
@@ -135,6 +149,20 @@ impl Golden {
     }
 }
 
+/// A dimension's name, with its chunks in the file and its chunks today.
+pub(super) type DimensionPair<'a> = (&'a str, [Option<&'a RecordedChunks>; 2]);
+
+/// Every chunk of either side, with its dimension's name and what each side has of it.
+fn chunk_pairs<'a>(
+    dimensions: &[DimensionPair<'a>],
+) -> impl Iterator<Item = (&'a str, ChunkPos, [Option<&'a RecordedChunk>; 2])> {
+    dimensions.iter().flat_map(|&(name, sides)| {
+        let positions: BTreeSet<_> =
+            sides.into_iter().flatten().flat_map(|side| side.keys()).collect();
+        positions.into_iter().map(move |pos| (name, *pos, sides.map(|side| side?.get(pos))))
+    })
+}
+
 impl Mismatch {
     fn between(
         dimension: &str,
@@ -144,9 +172,8 @@ impl Mismatch {
     ) -> Option<Self> {
         let change = |HandlerPair { name, indices }: &HandlerPair| {
             let [old, new] = [0, 1].map(|side| entries[side]?.slices.get(indices[side]?));
-            let len = |slice: Option<&(usize, u64)>| slice.map_or(0, |&(len, _)| len as i64);
-            (old != new)
-                .then(|| HandlerChange { name: (*name).into(), change: len(new) - len(old) })
+            let lengths = [old, new].map(|slice| slice.map_or(0, |&(len, _)| len));
+            if old == new { None } else { Some(HandlerChange::of_lengths(name, lengths)) }
         };
         let handlers: Vec<_> = handlers.iter().filter_map(change).collect();
         let (status, masks) = match entries {

@@ -3,7 +3,6 @@
 //! This is stored data: every later release must read what each version says. Each version only
 //! adds lines and keys, and a file is written in the earliest version that has all that it needs.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -53,6 +52,7 @@ impl Golden {
         if let Some(has_sky) = self.selection.has_sky {
             writeln!(out, "sky {has_sky}")?;
         }
+        let columns = columns(&self.registry);
         for (name, chunks) in &self.dimensions {
             writeln!(out, "\ndimension {}", serde_json::to_string(name)?)?;
             for (pos, entry) in chunks {
@@ -60,8 +60,9 @@ impl Golden {
                 if !entry.add_sections.is_empty() {
                     write!(out, "+{}", entry.add_sections)?;
                 }
-                for (handler, (len, digest)) in self.registry.handlers().zip(&entry.slices) {
-                    write!(out, " {}={len}:{digest:016x}", label(handler))?;
+                for (index, label) in &columns {
+                    let (len, digest) = entry.slices[*index];
+                    write!(out, " {label}={len}:{digest:016x}")?;
                 }
                 writeln!(out)?;
             }
@@ -70,17 +71,20 @@ impl Golden {
     }
 
     fn version(&self) -> u32 {
-        if !self.selection.areas.is_empty() {
-            return 3;
-        }
         let registry = &self.registry;
-        let is_later = |handler: &dyn ChunkHandler| {
-            handler.declaration().is_none_or(Declaration::has_later_keys)
+        let of_profile = if !self.selection.areas.is_empty()
+            || !registry.changed_budgets().is_empty()
+        {
+            3
+        } else if registry.added_blocks().next().is_some() || registry.disabled().next().is_some() {
+            2
+        } else {
+            1
         };
-        let needs_latest = registry.added().any(is_later)
-            || registry.added_blocks().next().is_some()
-            || registry.disabled().next().is_some();
-        if needs_latest { 2 } else { 1 }
+        let of_handler = |handler: &dyn ChunkHandler| {
+            handler.declaration().map_or(2, Declaration::golden_version)
+        };
+        registry.added().map(of_handler).fold(of_profile, u32::max)
     }
 
     fn write_handlers(&self, out: &mut impl Write) -> io::Result<()> {
@@ -88,6 +92,9 @@ impl Golden {
             |name: &str, order| serde_json::to_string(&RustHandler { name: name.into(), order });
         for name in self.registry.disabled() {
             writeln!(out, "disable {}", serde_json::to_string(name)?)?;
+        }
+        for (name, bytes) in self.registry.changed_budgets() {
+            writeln!(out, "budget {name} {bytes}")?;
         }
         for handler in self.registry.added() {
             match handler.declaration() {
@@ -139,6 +146,10 @@ impl Golden {
                     .disable(&json::<String>(keyword, rest)?)
                     .map_err(|error| error.to_string())?;
             }
+            "budget" => {
+                let (name, bytes) = rest.split_once(' ').ok_or_else(|| malformed(keyword))?;
+                registry.set_budget(name, json(keyword, bytes)?)?;
+            }
             "handler" => registry.declare(json(keyword, rest)?)?,
             "block-handler" => registry.declare_block(json(keyword, rest)?)?,
             "rust-handler" => {
@@ -172,6 +183,8 @@ struct Parser {
     has_ended: bool,
     golden: Option<Golden>,
     dimension: Option<String>,
+    /// Known from the first dimension on.
+    columns: Vec<(usize, String)>,
 }
 
 impl Parser {
@@ -199,12 +212,15 @@ impl Parser {
             (_, None, _) => {
                 return Err("the `profile` line must come first; is the file truncated?".into());
             }
-            ("dimension", ..) => self.dimension = Some(json(keyword, rest)?),
+            ("dimension", Some(golden), _) => {
+                self.dimension = Some(json(keyword, rest)?);
+                self.columns = columns(&golden.registry);
+            }
             ("end", ..) => self.has_ended = true,
             (_, Some(golden), None) => golden.read_setting(keyword, rest)?,
             ("chunk", Some(golden), Some(dimension)) => {
                 let (pos, entry) =
-                    chunk(&golden.registry, rest, number).ok_or_else(|| malformed(keyword))?;
+                    chunk(&self.columns, rest, number).ok_or_else(|| malformed(keyword))?;
                 let chunks = golden.dimensions.entry(dimension.clone()).or_default();
                 if let Some(line) = chunks.insert(pos, entry).and_then(|earlier| earlier.line) {
                     return Err(format!("chunk {pos} is already on line {line}"));
@@ -239,10 +255,21 @@ fn out_of_place(keyword: &str) -> String {
     format!("`{}` is unknown, out of place or truncated", excerpt(keyword))
 }
 
-/// A handler's name as one word. Only one that is written in Rust can have other characters.
-fn label(handler: &dyn ChunkHandler) -> Cow<'_, str> {
-    let (name, splits) = (handler.name(), |c: char| c.is_whitespace() || c.is_control());
-    if name.contains(splits) { name.replace(splits, "_").into() } else { name.into() }
+/// Each handler's index in the registry and its label, in the order of a `chunk` line.
+///
+/// That is the registry's order, but with 0 as the `order` of all the profile's own handlers. Files
+/// were stored that way before `gregtech:clientmeta` was known to come last, and they stay valid.
+fn columns(registry: &Registry) -> Vec<(usize, String)> {
+    let mut handlers = Vec::from_iter(registry.handlers().enumerate());
+    if registry.profile().names_slices() {
+        handlers.sort_by_key(|&(_, handler)| {
+            let order = if registry.is_added(handler) { handler.order() } else { 0 };
+            (order, handler.name())
+        });
+    }
+    // A label is one word. Only a handler that is written in Rust can have spaces in its name.
+    let label = |name: &str| name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
+    handlers.into_iter().map(|(index, handler)| (index, label(handler.name()))).collect()
 }
 
 fn position(text: &str) -> Option<ChunkPos> {
@@ -250,21 +277,24 @@ fn position(text: &str) -> Option<ChunkPos> {
     Some(ChunkPos::new(x.parse().ok()?, z.parse().ok()?))
 }
 
-fn chunk(registry: &Registry, text: &str, line: usize) -> Option<(ChunkPos, RecordedChunk)> {
+fn chunk(
+    columns: &[(usize, String)],
+    text: &str,
+    line: usize,
+) -> Option<(ChunkPos, RecordedChunk)> {
     let mask = |text: &str| u16::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(SectionMask);
     let mut words = text.split_whitespace();
     let (pos, masks) = (position(words.next()?)?, words.next()?);
     let (sections, add_sections) = masks.split_once('+').unwrap_or((masks, "0x0"));
-    let slice = |handler: &dyn ChunkHandler| {
+    let mut slices = vec![(0, 0); columns.len()];
+    for (index, label) in columns {
         let (len, digest) =
-            words.next()?.strip_prefix(&*label(handler))?.strip_prefix('=')?.split_once(':')?;
+            words.next()?.strip_prefix(label)?.strip_prefix('=')?.split_once(':')?;
         if digest.len() != 16 {
             return None;
         }
-        let digest = u64::from_str_radix(digest, 16).ok()?;
-        Some((len.parse::<u32>().ok()? as usize, digest))
-    };
-    let slices = registry.handlers().map(slice).collect::<Option<_>>()?;
+        slices[*index] = (len.parse::<u32>().ok()? as usize, u64::from_str_radix(digest, 16).ok()?);
+    }
     let entry = RecordedChunk {
         sections: mask(sections)?,
         add_sections: mask(add_sections)?,

@@ -3,13 +3,13 @@
 mod check;
 mod format;
 mod registry;
+mod sent;
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use twox_hash::XxHash3_64;
 
-use super::ledger::{Books, Measure};
+use super::ledger::{EncodingScan, Measure};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::Finding;
 use crate::payload::{BlockDeclaration, BlockHandler, Header, Payload, Registry, Request};
@@ -107,20 +107,24 @@ impl Golden {
         };
         let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];
         let registries = std::slice::from_ref(registry);
-        let Ok(mut books) =
-            Books::scan(input, registries, workers, visitor, |scanned, measures, entry, _| {
+        let mut encoded = EncodingScan::run(
+            input,
+            registries,
+            workers,
+            visitor,
+            |scanned, measures, entry, _| {
                 if let (Some(entry), [_]) = (entry, measures) {
                     chunks[scanned.dimension_index].insert(scanned.pos, entry);
                 }
-                Ok::<_, Infallible>(())
-            });
-        books.close();
+            },
+        );
+        encoded.close();
         let named = recorded_names(input.dimensions()).into_iter().zip(chunks);
         let dimensions = named.filter(|(_, chunks)| !chunks.is_empty()).collect();
         Recording {
             golden: Self { dimensions, ..Self::empty(registry.clone()) },
-            findings: books.findings.finish(),
-            coverage: books.coverage,
+            findings: encoded.findings.finish(),
+            coverage: encoded.coverage,
         }
     }
 

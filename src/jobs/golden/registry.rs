@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use crate::payload::Registry;
-use crate::support::words::list;
+use crate::support::words::{Grouped, list};
 
 /// A difference between the registry of a golden file and the one that it is checked with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -37,6 +37,15 @@ pub enum RegistryChange {
         /// Today's.
         to: Vec<String>,
     },
+    /// A handler declares another budget.
+    Budget {
+        /// Its name.
+        handler: String,
+        /// The recorded budget, in bytes.
+        from: usize,
+        /// Today's.
+        to: usize,
+    },
     /// The handlers of a changed block in S22 and S23 differ in name, order or width.
     Blocks {
         /// The recorded ones.
@@ -54,6 +63,9 @@ impl Display for RegistryChange {
             Self::Renamed { from, to } => write!(f, "{from} was renamed to {to}"),
             Self::Reordered { from, to } => {
                 write!(f, "the order was {}, and is {}", list(from), list(to))
+            }
+            Self::Budget { handler, from, to } => {
+                write!(f, "the budget of {handler} was {}, and is {}", Grouped(from), Grouped(to))
             }
             Self::Blocks { from, to } => {
                 write!(f, "the block handlers were {}, and are {}", list(from), list(to))

@@ -8,7 +8,7 @@ mod unused;
 mod usage;
 
 pub(crate) use measure::{Lengths, Measure, Measures, measuring_limit, unsendable};
-pub(crate) use scan::{EncodingScan, EncodingScan as Books, Measured, Measured as Entry};
+pub(crate) use scan::{EncodingScan, Measured};
 pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 
 use crate::chunk::Layout;

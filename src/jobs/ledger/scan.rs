@@ -75,16 +75,6 @@ impl<'a> EncodingScan<'a> {
         Ok(Self { ledgers, findings, coverage })
     }
 
-    pub fn scan<T, V: Visitor<Output = Measured<T>>, E>(
-        input: &'a Input,
-        registries: &'a [Registry],
-        workers: &Workers,
-        visitor: impl Fn() -> V + Sync,
-        sink: impl FnMut(ScannedChunk<'a>, &[Measure], Option<T>, &mut Findings) -> Result<(), E>,
-    ) -> Result<Self, E> {
-        Self::try_run(input, registries, workers, visitor, sink)
-    }
-
     /// Closes the ledger of a job with one registry, and adds what went wrong with its payloads.
     pub fn close(&mut self) -> Usage {
         self.ledgers.remove(0).finish(&mut self.findings)

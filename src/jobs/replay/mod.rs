@@ -16,10 +16,10 @@ use serde::Serialize;
 use super::{ChunkAt, Usage};
 use crate::capture::Stream;
 use crate::chunk::ChunkPos;
-use crate::finding::{Code, Finding, Findings};
+use crate::finding::{Code, Finding, Findings, Place};
 use crate::payload::{Registry, UnmatchedHandlers};
 use crate::protocol::{Connection, PacketDecoder, RawPacket, StreamError, StreamErrorKind};
-use crate::support::words::excerpt;
+use crate::support::words::{Grouped, count, excerpt};
 use crate::support::{FileError, Workers};
 use bandwidth::BandwidthCounter;
 use history::Histories;
@@ -117,6 +117,7 @@ impl<'a> Replay<'a> {
         replay.bandwidth = counter.finish(&replay)?;
         findings.extend(stream.gaps());
         findings.extend(replay.unmatched_findings());
+        findings.extend(replay.opaque_overruns());
         replay.findings = findings.finish();
         Ok(replay)
     }
@@ -214,6 +215,33 @@ impl<'a> Replay<'a> {
         }
         self.histories.add_changes(offset, &summary.changes);
         self.changed_blocks += summary.changes.len() as u64;
+    }
+
+    /// An opaque handler's budget is all that its slices can be checked against.
+    fn opaque_overruns(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (handler, used) in self.registry.handlers().zip(&self.usage.handlers) {
+            let is_opaque = handler.declaration().is_some_and(|declared| declared.opaque);
+            if is_opaque && used.peak_bytes > handler.max_bytes() {
+                let message = format!(
+                    "The handler {} declares a budget of {}, and sent up to {}.",
+                    used.name,
+                    count(handler.max_bytes(), "byte"),
+                    Grouped(used.peak_bytes)
+                );
+                let chunk = used.peak_chunk.as_ref().map(|at| at.pos);
+                findings.push(
+                    Finding::new(Code::HandlerOverBudget, message)
+                        .at(Place { chunk, ..self.stream.place(&used.name) }),
+                );
+            }
+        }
+        findings
+    }
+
+    /// The handlers that only the packets have, or only the registry.
+    pub(super) fn unmatched_handlers(&self) -> &UnmatchedHandlers {
+        &self.unmatched
     }
 
     fn unmatched_findings(&self) -> impl Iterator<Item = Finding> {

@@ -48,8 +48,12 @@ impl Outline {
         match frame {
             Ok(frame) => Self {
                 offset: frame.offset,
-                play: (frame.stage == Stage::Play)
-                    .then(|| (frame.play_id(), frame.bytes.len() as u64)),
+                play: match frame.stage {
+                    Stage::Play | Stage::Body(_) => {
+                        Some((frame.play_id(), frame.bytes.len() as u64))
+                    }
+                    _ => None,
+                },
                 excess_length: frame.excess_length(),
                 summary: decoder
                     .decode(&frame, None)
@@ -65,7 +69,7 @@ impl Outline {
 impl PacketSummary {
     fn new(stage: Stage, Decoded { packet, event, unmatched }: Decoded) -> Self {
         let kind = match &packet {
-            Packet::Other(_) if stage != Stage::Play => Kind::Login,
+            Packet::Other(_) if matches!(stage, Stage::Opening | Stage::Status) => Kind::Login,
             Packet::Chunk(_) if packet.is_unload() => Kind::Unload,
             Packet::Chunk(payload) if payload.header().full => Kind::Chunk,
             Packet::Chunk(_) => Kind::Update,

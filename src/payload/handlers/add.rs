@@ -1,6 +1,6 @@
 //! The `Add` arrays of the sections that have one, even one of zeros.
 
-use super::{plane_arrived, read_plane};
+use super::{check_mask, plane_arrived, read_mask, read_plane};
 use crate::chunk::{Chunk, Plane, SectionMask};
 use crate::payload::{ChunkHandler, DecodeError, Header, Outgoing, Reader, Scope};
 
@@ -61,16 +61,11 @@ impl ChunkHandler for AddHandler {
         chunk: &mut Chunk<'a>,
     ) -> Result<(), DecodeError> {
         let with_add = match self.mask {
-            AddMask::InEnvelope => header.add_sections,
-            AddMask::InSlice => {
-                input.number("add mask", |bytes| SectionMask(u16::from_be_bytes(bytes)))?
+            AddMask::InEnvelope => {
+                check_mask(input, "add mask", header.add_sections, header.sections)?
             }
+            AddMask::InSlice => read_mask(input, "add mask", header.sections)?,
         };
-        if with_add.0 & !header.sections.0 != 0 {
-            return Err(input.invalid(format_args!(
-                "the add mask {with_add} names a section that is not sent"
-            )));
-        }
         for (y, section) in chunk.sections_mut(header.sections) {
             if self.with_blocks {
                 read_plane(input, y, section, Plane::Blocks)?;

@@ -1,13 +1,15 @@
 //! A handler from a registry file: it sends a stored array as it is.
 //!
-//! Nothing on the wire says which sections had the array, so what arrives must not overwrite the
-//! model's own planes. It is kept under a name of this handler's, from which it encodes again.
+//! What arrives must not overwrite the model's own planes, since nothing on the wire says how long
+//! each section's array is. It is shared out equally and kept under a name of this handler's, from
+//! which it encodes to the same bytes again.
 
 use std::hash::Hasher;
 
 use twox_hash::XxHash3_64;
 
-use crate::chunk::{Chunk, Section};
+use super::read_mask;
+use crate::chunk::{Chunk, SectionMask};
 use crate::nbt::{Compound, Tag};
 use crate::payload::{ChunkHandler, Declaration, DecodeError, Header, Outgoing, Reader, Scope};
 
@@ -25,16 +27,23 @@ impl TagHandler {
     fn arrays<'c>(&self, header: &Header, chunk: &'c Chunk<'c>) -> Vec<&'c [u8]> {
         match self.spec.per {
             Scope::Section => {
-                let sections = header.sections.iter().filter_map(|y| chunk.section(y));
-                let array =
-                    |section: &'c Section| self.find(|tag| section.array(tag), section.nbt());
-                sections.filter_map(array).collect()
+                header.sections.iter().filter_map(|y| self.section_array(chunk, y)).collect()
             }
             Scope::Chunk if header.full => {
                 Vec::from_iter(self.find(|tag| chunk.array(tag), chunk.nbt()))
             }
             Scope::Chunk => Vec::new(),
         }
+    }
+
+    fn section_array<'c>(&self, chunk: &'c Chunk<'c>, y: u8) -> Option<&'c [u8]> {
+        let section = chunk.section(y)?;
+        self.find(|tag| section.array(tag), section.nbt())
+    }
+
+    /// The sent sections that have the array.
+    fn mask(&self, header: &Header, chunk: &Chunk) -> SectionMask {
+        header.sections.iter().filter(|&y| self.section_array(chunk, y).is_some()).collect()
     }
 
     /// The model's own arrays come first, since they may have changed since they were saved.
@@ -69,6 +78,9 @@ impl ChunkHandler for TagHandler {
     }
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
+        if self.spec.mask {
+            out.extend(self.mask(chunk.header(), chunk.stored()).0.to_be_bytes());
+        }
         for array in self.arrays(chunk.header(), chunk.stored()) {
             out.extend_from_slice(array);
         }
@@ -82,13 +94,18 @@ impl ChunkHandler for TagHandler {
     ) -> Result<(), DecodeError> {
         match self.spec.per {
             Scope::Section => {
-                let share = input.remaining().div_ceil(header.sections.len().max(1));
-                for (y, section) in chunk.sections_mut(header.sections) {
-                    let bytes = input.bytes(
-                        share.min(input.remaining()),
-                        format_args!("share of section {y}"),
-                    )?;
-                    section.others.set(&self.received_tag, bytes.into());
+                let sent = header.sections;
+                let with_array =
+                    if self.spec.mask { read_mask(input, "mask", sent)? } else { sent };
+                let share = input.remaining().div_ceil(with_array.len().max(1));
+                for (y, section) in chunk.sections_mut(sent) {
+                    if with_array.contains(y) {
+                        let len = share.min(input.remaining());
+                        let bytes = input.bytes(len, format_args!("share of section {y}"))?;
+                        section.others.set(&self.received_tag, bytes.into());
+                    } else {
+                        section.others.retain(|tag| tag != self.received_tag);
+                    }
                 }
             }
             Scope::Chunk if header.full => {
@@ -118,11 +135,24 @@ impl ChunkHandler for TagHandler {
         self.arrays(chunk.header(), chunk.stored()).into_iter().map(<[u8]>::len).max().unwrap_or(0)
     }
 
+    fn worst_case_bytes(&self, sections: usize) -> usize {
+        let (max_bytes, mask_bytes) = (self.spec.max_bytes, self.spec.mask_bytes());
+        match self.spec.per {
+            Scope::Chunk => max_bytes,
+            Scope::Section => {
+                mask_bytes + max_bytes.saturating_sub(mask_bytes).saturating_mul(sections) / 16
+            }
+        }
+    }
+
     /// The arrays may be huge, and split differently on the two sides, so they are compared by
     /// digest.
     fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
         let digest = |chunk: &Chunk| {
             let mut hasher = XxHash3_64::new();
+            if self.spec.mask {
+                hasher.write_u16(self.mask(sent.header(), chunk).0);
+            }
             for array in self.arrays(sent.header(), chunk) {
                 hasher.write(array);
             }

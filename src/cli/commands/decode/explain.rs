@@ -1,7 +1,7 @@
 //! `decode --explain`.
 
 use crate::cli::render::{Csv, Page, row};
-use crate::jobs::explain::{Explained, LabelledBytes, NamedChange, SHOWN_BYTES};
+use crate::jobs::explain::{Explained, LabelledBytes, NamedChange, SHOWN_BYTES, TileNbt};
 use crate::support::words::{Grouped, count};
 
 pub fn hex_view(page: &mut Page, packet: &Explained) {
@@ -24,6 +24,9 @@ pub fn hex_view(page: &mut Page, packet: &Explained) {
     }
     for NamedChange { change, name } in &packet.blocks {
         page.line(format_args!("  sets {} to {name}, metadata {}", change.pos, change.meta));
+    }
+    for TileNbt { pos, nbt } in &packet.tile_entities {
+        page.lines(format_args!("  tile entity at {pos}: {nbt}"));
     }
     if let Some(error) = &packet.error {
         page.item("  ", error);

@@ -5,94 +5,102 @@ mod connection;
 mod explain;
 mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use crate::capture::StreamOptions;
-use crate::chunk::SectionMask;
+use crate::cli::shell::{quoted, quoted_path};
 use crate::cli::source::SelectionArgs;
+use crate::cli::stream::UnframedArgs;
 use crate::cli::wire::WireArgs;
-use crate::cli::{Console, parse, stream};
+use crate::cli::{Console, stream};
+use crate::finding::Level;
+use crate::jobs::diff::Diff;
 use crate::jobs::replay::Keep;
 use crate::jobs::verify::{NOTHING_VERIFIED, verify};
-use crate::payload::Header;
+use crate::payload::Registry;
 use crate::world::Input;
 use report::DecodeReport;
 
-/// Read a capture or a packet stream, as a client would
+/// Read a capture, a packet stream or bytes from a bug report, as a client would
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
-  chunkpkt decode join.pcapng                          Who joined, and where did the bytes go?
-  chunkpkt decode overworld.bin --against world        Does the client end up with the save's chunks?
-  chunkpkt decode join.pcapng --explain --chunk 3,-1   Every byte about one chunk
+  chunkpkt decode join.pcapng                         Who joined, and where did the bytes go?
+  chunkpkt decode overworld.bin --against world       Does the client get the save's chunks?
+  chunkpkt decode join.pcapng --explain --chunk 3,-1  Every byte about one chunk
+  chunkpkt decode latest.log --body s21               A packet that a mod logged
   tcpdump -i lo -w - port 25565 | chunkpkt decode -")]
 pub struct DecodeArgs {
-    /// A pcap or pcapng capture, packets as framed on a connection, or hex text; `-` is standard
-    /// input
+    /// A pcap or pcapng capture, framed packets, or those as text; `-` is standard input
     file: PathBuf,
-    /// Verify the result against this world, in the dimension that the stream ends in
+    /// Compare what the client is left with to this world
+    ///
+    /// The dimension is the one that the stream ends in, unless --dim names another.
     #[arg(long, value_name = "PATH")]
     against: Option<PathBuf>,
-    /// Label every byte; with --chunk, those of the packets about that chunk
+    /// Label every byte; with --chunk, only in the packets about that chunk
     #[arg(long)]
     explain: bool,
-    /// Which connection of a capture: its number, its player or ADDRESS:PORT [default: the largest]
-    #[arg(long, value_name = "N|NAME")]
+    /// Which connection of a capture: its number, player or ADDRESS:PORT [default: the largest]
+    #[arg(long, value_name = "N|NAME", conflicts_with_all = ["body", "payload"])]
     connection: Option<String>,
-    /// FILE is one full chunk's payload, inflated or zlib, with these sections; in vanilla, +ADD is
-    /// its add mask
-    #[arg(long, value_name = "MASK[+ADD]", value_parser = masks, conflicts_with = "connection")]
-    payload: Option<[SectionMask; 2]>,
+    #[command(flatten)]
+    unframed: UnframedArgs,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
     chunks: SelectionArgs,
 }
 
-fn masks(text: &str) -> Result<[SectionMask; 2], String> {
-    let (sections, add) = text.split_once('+').unwrap_or((text, "0"));
-    Ok([parse::mask(sections)?, parse::mask(add)?])
-}
-
 impl DecodeArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let world = self.open_world()?;
-        let stream = stream::open(&self.file, &self.options()?)?;
+        let named = self.chunks.selection().chunks;
+        let options = StreamOptions {
+            connection: self.connection.clone(),
+            has_sky: self.chunks.dimension.has_sky(),
+            unframed: self.unframed.stage(&named, world.as_ref(), &self.profile)?,
+        };
+        let stream = stream::open(&self.file, &options)?;
         ensure!(
             self.connection.is_none() || stream.capture.is_some(),
-            "{} is no capture, so --connection has nothing to choose from",
+            "{} is not a capture, so --connection has nothing to choose from",
             self.file.display()
         );
         let registry = self.profile.for_stream(&stream)?;
         let keep = if world.is_some() { Keep::Contents } else { Keep::Positions };
         let replay = stream::replay(&stream, &registry, &console.workers, keep)?;
         let mut findings = replay.findings.clone();
-        let only = self.chunks.chunk_set();
-        let mut report =
-            DecodeReport { replay: &replay, explain: self.explain, only, against: None };
+        let mut report = DecodeReport {
+            replay: &replay,
+            explain: self.explain,
+            only: self.chunks.chunk_set(),
+            against: None,
+            diff_command: None,
+            errors: 0,
+        };
         if replay.is_unreadable() {
-            let cause = if stream::is_stream(&self.file) {
-                "no packet could be decoded"
-            } else {
-                "this is part of a world, not a packet stream; `encode -o` makes one"
-            };
+            let cause = stream::why_unreadable(&replay);
             if self.explain {
                 console.finish(&report, findings)?;
                 bail!(cause);
             }
-            return console.give_up(&report, findings, cause);
+            return console.give_up(&report, findings, &cause);
         }
-        if let Some(world) = &world {
+        if let (Some(world), Some(path)) = (&world, &self.against) {
             let diff = &mut report.against.insert(verify(world, &replay, &console.workers)?).diff;
             findings.append(&mut diff.findings);
             if diff.chunks == 0 {
                 return console.give_up(&report, findings, NOTHING_VERIFIED);
             }
+            report.diff_command = self.diff_command(path, diff, &registry);
         }
-        console.finish(&report, findings)
+        let findings = console.present(findings);
+        report.errors = findings.iter().filter(|it| it.level == Level::Error).count();
+        console.conclude(&report, findings)
     }
 
     /// `--chunk` does not stand for the overworld here: the stream may end in another dimension.
@@ -103,17 +111,17 @@ impl DecodeArgs {
         Ok(Some(world))
     }
 
-    fn options(&self) -> Result<StreamOptions> {
-        let chunks = self.chunks.selection().chunks;
-        ensure!(self.payload.is_none() || chunks.len() < 2, "a payload is of one --chunk");
-        let payload = self.payload.map(|[sections, add_sections]| Header {
-            pos: chunks.first().copied().unwrap_or_default(),
-            full: true,
-            sections,
-            add_sections,
-            has_sky: true,
-        });
-        let (connection, has_sky) = (self.connection.clone(), self.chunks.dimension.has_sky());
-        Ok(StreamOptions { connection, has_sky, payload })
+    /// The command that shows the blocks of the first chunk that differs, if any blocks do.
+    fn diff_command(&self, world: &Path, diff: &Diff, registry: &Registry) -> Option<String> {
+        let pos = diff.differences.iter().find(|chunk| chunk.values > 0)?.pos;
+        let (world, file) = (quoted_path(world), quoted_path(&self.file));
+        let mut words = vec![format!("chunkpkt diff {world} {file} --chunk {pos}")];
+        let dimension = &self.chunks.dimension;
+        words.extend(dimension.dim.as_deref().map(|name| format!("--dim {}", quoted(name))));
+        words.extend(dimension.has_sky().map(|sky| if sky { "--sky" } else { "--no-sky" }.into()));
+        words.extend(self.connection.as_deref().map(|it| format!("--connection {}", quoted(it))));
+        words.extend(self.unframed.option());
+        words.push(self.profile.option_for(registry));
+        Some(words.join(" "))
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::connection::{self, About};
 use super::{bandwidth, explain};
+use crate::cli::commands::diff::first_bytes;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Csv, Page, Report, usage};
 use crate::finding::Finding;
@@ -21,6 +22,10 @@ pub struct DecodeReport<'a> {
     /// The chunks to explain, if not all.
     pub only: Option<ChunkSet>,
     pub against: Option<Verified<'a>>,
+    /// It shows the blocks that differ from the world's.
+    pub diff_command: Option<String>,
+    /// How many findings count as errors.
+    pub errors: usize,
 }
 
 #[derive(Serialize)]
@@ -44,6 +49,32 @@ struct Json<'a, L, E> {
 impl DecodeReport<'_> {
     fn explained(&self) -> impl Iterator<Item = Explained> {
         explain(self.replay.stream, self.replay.registry, self.only.as_ref())
+    }
+
+    fn verdict(&self) -> String {
+        let damaged = match self.replay.counts.damaged {
+            0 => "Every packet decodes".into(),
+            1 => "1 packet is damaged".into(),
+            many => format!("{} packets are damaged", Grouped(many)),
+        };
+        let mut is_clean = self.replay.counts.damaged == 0;
+        let mut verdict =
+            if self.replay.stream.bytes() == 0 { "There are no packets".into() } else { damaged };
+        if let Some(Verified { dimension, diff }) = &self.against {
+            let chunks = count(diff.chunks, "chunk");
+            verdict += &match diff.differing() {
+                0 => format!(", and {dimension} matches in the {chunks} compared"),
+                differing => format!(
+                    "; {dimension} differs in {} of the {chunks} compared",
+                    Grouped(differing)
+                ),
+            };
+            is_clean &= diff.differing() == 0;
+        }
+        if is_clean && self.errors > 0 {
+            verdict += &format!(", but see {} below", count(self.errors, "error"));
+        }
+        verdict + "."
     }
 
     fn sky(&self) -> String {
@@ -116,6 +147,7 @@ impl Report for DecodeReport<'_> {
     }
 
     fn table(&self, page: &mut Page) {
+        page.paragraph(self.verdict());
         if self.explain {
             let shown = self.explained().map(|packet| explain::hex_view(page, &packet)).count();
             if shown == 0
@@ -136,6 +168,17 @@ impl Report for DecodeReport<'_> {
         }
         page.gap();
         page.fields(self.outcome());
+        if let Some(Verified { diff, .. }) = &self.against {
+            first_bytes::table(page, diff, ["the world", "the stream"]);
+        }
+    }
+
+    fn closing(&self, page: &mut Page, _: &[Finding]) {
+        if let Some(command) = &self.diff_command {
+            page.gap();
+            page.line("To see the blocks that differ:");
+            page.line(format_args!("  {command}"));
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {

@@ -1,5 +1,6 @@
 //! `diff`.
 
+pub(super) mod first_bytes;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -8,25 +9,29 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::capture::{Stream, StreamOptions};
-use crate::cli::source::SelectionArgs;
+use crate::capture::{SliceFolder, Stream, StreamOptions};
+use crate::cli::source::{self, SelectionArgs};
+use crate::cli::stream::{InputKind, UnframedArgs};
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse, stream};
+use crate::jobs::Golden;
 use crate::jobs::diff::{Mode, Operand, run};
-use crate::jobs::replay::{Keep, Replay};
-
-use crate::world::Input;
+use crate::jobs::replay::Replay;
+use crate::payload::Registry;
+use crate::support::Workers;
+use crate::world::{Input, Selection};
 use report::DiffReport;
 
-/// Compare two worlds, regions, captures or packet streams, down to the block
+/// Compare two worlds, captures, streams or slice folders, down to the block and the byte
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
-  chunkpkt diff backup.zip world --all               What changed since the backup?
-  chunkpkt diff world from-my-mod.bin --dim nether   Does my mod send what the save holds?
+  chunkpkt diff backup.zip world --all                 What changed since the backup?
+  chunkpkt diff world from-my-mod.bin --dim nether     Does my mod send what the save holds?
+  chunkpkt diff world build/slices --registry my.toml  Which byte does my handler get wrong?
 
-Exits 0 when they are equal, and 1 when not. How a file is compressed or ordered is no difference.")]
+Exits with 0 if they are equal, and 1 if not. Compression and the order of chunks do not count.")]
 pub struct DiffArgs {
-    /// The old side: a world, a dimension, a region file, a capture or a packet stream
+    /// The old side: a world or a part of one, a slice folder, or anything that `decode` reads
     a: PathBuf,
     /// The new side
     b: PathBuf,
@@ -36,81 +41,98 @@ pub struct DiffArgs {
     /// Show the sections and blocks of this many chunks
     #[arg(long, value_name = "N|all", value_parser = parse::limit, default_value_t = 10)]
     limit: usize,
-    /// Which connection of a capture: its number, its player or ADDRESS:PORT; given twice, of A and
-    /// of B
+    /// Use the handlers and the chunks of this golden file, unless other options give them
+    #[arg(long, value_name = "FILE")]
+    like: Option<PathBuf>,
+    /// Which connection of a capture: its number, player or ADDRESS:PORT; twice for A and for B
     #[arg(long = "connection", value_name = "N|NAME")]
     connections: Vec<String>,
+    #[command(flatten)]
+    unframed: UnframedArgs,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
     chunks: SelectionArgs,
 }
 
-enum Opened {
-    World(Input),
-    Stream(Stream),
+/// A side of the comparison. A stream is first opened, and then replayed.
+enum Side<W, S, F> {
+    World(W),
+    Stream(S),
+    Slices(F),
 }
+
+type Opened<'a> = Side<&'a Input, Stream, SliceFolder>;
 
 impl DiffArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         ensure!(self.connections.len() <= 2, "give --connection once, or once for each side");
+        let like = self.like.as_deref().map(Golden::from_file).transpose()?;
+        let selection = self.selection(like.as_ref());
+        let paths = [&self.a, &self.b];
+        let kinds = paths.map(|path| InputKind::of(path, self.unframed.is_given()));
+        let (is_of_two_saves, has_stream) =
+            (kinds == [InputKind::World; 2], kinds.contains(&InputKind::Stream));
+        ensure!(
+            !self.all || is_of_two_saves,
+            "--all compares two saves; chunk packets hold only blocks"
+        );
+        ensure!(
+            has_stream || !self.unframed.is_given(),
+            "--body and --payload describe a file of bytes, and neither side is one"
+        );
+
+        let mut worlds = [None, None];
+        for side in (0..2).filter(|&side| kinds[side] == InputKind::World) {
+            let mut selection = selection.clone();
+            if has_stream {
+                // The chunks are those of the dimension that the stream ends in.
+                (selection.chunks, selection.areas) = Default::default();
+            }
+            worlds[side] = Some(source::open(std::slice::from_ref(paths[side]), &selection)?);
+        }
+        let world = worlds.iter().flatten().next();
+        let options = |connection: Option<&String>| -> Result<_> {
+            let unframed = self.unframed.stage(&selection.chunks, world, &self.profile)?;
+            Ok(StreamOptions {
+                connection: connection.cloned(),
+                has_sky: selection.has_sky,
+                unframed,
+            })
+        };
         let opened = [
-            self.open(&self.a, self.connections.first())?,
-            self.open(&self.b, self.connections.last())?,
+            open(&self.a, kinds[0], worlds[0].as_ref(), &options(self.connections.first())?)?,
+            open(&self.b, kinds[1], worlds[1].as_ref(), &options(self.connections.last())?)?,
         ];
-        let is_capture =
-            |side: &Opened| matches!(side, Opened::Stream(stream) if stream.capture.is_some());
+        let is_capture = |side: &Opened| matches!(side, Side::Stream(it) if it.capture.is_some());
         ensure!(
             self.connections.is_empty() || opened.iter().any(is_capture),
             "neither side is a capture, so --connection has nothing to choose from"
         );
-        let registry = match &opened {
-            [Opened::Stream(stream), _] | [_, Opened::Stream(stream)] => {
-                self.profile.for_stream(stream)
-            }
-            [Opened::World(input), _] => self.profile.for_world(input),
-        }?;
-        let (mut replays, mut findings) = ([None, None], Vec::new());
-        for (side, replay) in opened.iter().zip(&mut replays) {
-            if let Opened::Stream(stream) = side {
-                let replay = replay.insert(stream::replay(
-                    stream,
-                    &registry,
-                    &console.workers,
-                    Keep::Contents,
-                )?);
-                let cause = replay
-                    .findings
-                    .iter()
-                    .flat_map(|finding| &finding.places)
-                    .next()
-                    .cloned()
-                    .unwrap_or_default();
-                ensure!(!replay.is_unreadable(), "neither a region nor a packet stream: {cause}");
-                findings.append(&mut replay.findings);
-            }
-        }
-        let worlds = opened.each_ref().map(|side| {
-            if let Opened::World(input) = side { Some(Operand::World(input)) } else { None }
-        });
-        let side = |index: usize| replays[index].as_ref().map(Operand::Stream).or(worlds[index]);
-        let Some(sides) = side(0).zip(side(1)) else {
-            anyhow::bail!("there is nothing to compare")
+        let registry = match &like {
+            Some(golden) => self.profile.for_golden(golden, |wire| registry_for(wire, &opened))?,
+            None => registry_for(&self.profile, &opened)?,
         };
 
-        let has_stream = replays.iter().any(Option::is_some);
-        ensure!(
-            !(self.all && has_stream),
-            "--all compares two saves; chunk packets hold only blocks"
-        );
-        let mode = if self.all { Mode::All } else { Mode::Diff };
-        let narrow = |registry, replay: &Replay| replay.without_unsent_handlers(registry);
-        let compared = replays.iter().flatten().fold(registry.clone(), narrow);
-        let only = self.chunks.chunk_set();
-        let mut diff =
-            run(sides.into(), &compared, &console.workers, mode, only.as_ref(), self.limit)?;
+        let workers = &console.workers;
+        let sides =
+            [replay(&opened[0], &registry, workers)?, replay(&opened[1], &registry, workers)?];
+        let (mut compared, mut findings) = (registry.clone(), Vec::new());
+        for side in &sides {
+            if let Side::Stream(replay) = side {
+                compared = replay.without_unsent_handlers(compared);
+                findings.extend_from_slice(&replay.findings);
+            }
+        }
+        let operands = sides.each_ref().map(|side| match side {
+            Side::World(input) => Operand::World(input),
+            Side::Stream(replay) => Operand::Stream(replay),
+            Side::Slices(folder) => Operand::Slices(folder),
+        });
+        let (mode, only) = (if self.all { Mode::All } else { Mode::Diff }, selection.chunk_set());
+        let mut diff = run(operands, &compared, workers, mode, only.as_ref(), self.limit)?;
         findings.append(&mut diff.findings);
-        let report = DiffReport { profile: registry.profile().name(), diff, has_stream };
+        let report = DiffReport { profile: registry.profile().name(), diff, is_of_two_saves };
         if report.diff.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
@@ -120,16 +142,50 @@ impl DiffArgs {
         console.finish(&report, findings)
     }
 
-    fn open(&self, path: &Path, connection: Option<&String>) -> Result<Opened> {
-        let (paths, dimension) = ([path.to_owned()], &self.chunks.dimension);
-        if stream::is_stream(path) {
-            let (connection, has_sky) = (connection.cloned(), dimension.has_sky());
-            let options = StreamOptions { connection, has_sky, payload: None };
-            return stream::open(path, &options).map(Opened::Stream);
+    /// What the options say, and what the golden file says where they say nothing.
+    fn selection(&self, like: Option<&Golden>) -> Selection {
+        let mut selection = self.chunks.selection();
+        if let Some(Golden { selection: recorded, .. }) = like {
+            selection.dimension = selection.dimension.or(recorded.dimension.clone());
+            selection.has_sky = selection.has_sky.or(recorded.has_sky);
+            if selection.chunk_set().is_none() {
+                selection.chunks.clone_from(&recorded.chunks);
+                selection.areas.clone_from(&recorded.areas);
+            }
         }
-        // Against a stream, --chunk is of the dimension that the stream ends in.
-        let has_stream = stream::is_stream(&self.a) || stream::is_stream(&self.b);
-        if has_stream { dimension.open(&paths) } else { self.chunks.open(&paths) }
-            .map(Opened::World)
+        selection
     }
+}
+
+fn open<'a>(
+    path: &Path,
+    kind: InputKind,
+    world: Option<&'a Input>,
+    options: &StreamOptions,
+) -> Result<Opened<'a>> {
+    Ok(match (world, kind) {
+        (Some(world), _) => Side::World(world),
+        (None, InputKind::Slices) => Side::Slices(SliceFolder::open(path)?),
+        (None, _) => Side::Stream(stream::open(path, options)?),
+    })
+}
+
+fn registry_for(wire: &WireArgs, opened: &[Opened; 2]) -> Result<Registry> {
+    match opened {
+        [Side::Stream(stream), _] | [_, Side::Stream(stream)] => wire.for_stream(stream),
+        [Side::World(input), _] | [_, Side::World(input)] => wire.for_world(input),
+        [Side::Slices(_), Side::Slices(_)] => wire.without_input(),
+    }
+}
+
+fn replay<'a>(
+    side: &'a Opened,
+    registry: &'a Registry,
+    workers: &Workers,
+) -> Result<Side<&'a Input, Replay<'a>, &'a SliceFolder>> {
+    Ok(match side {
+        Side::World(input) => Side::World(*input),
+        Side::Stream(stream) => Side::Stream(stream::replay_to_compare(stream, registry, workers)?),
+        Side::Slices(folder) => Side::Slices(folder),
+    })
 }

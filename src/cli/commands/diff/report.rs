@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::first_bytes;
 use crate::chunk::BlockPos;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::units::or_blank;
@@ -23,7 +24,7 @@ pub struct DiffReport {
     #[serde(flatten)]
     pub diff: Diff,
     #[serde(skip)]
-    pub has_stream: bool,
+    pub is_of_two_saves: bool,
 }
 
 impl Report for DiffReport {
@@ -38,27 +39,39 @@ impl Report for DiffReport {
     fn table(&self, page: &mut Page) {
         let diff = &self.diff;
         let compared = format!("{} with the {} profile", count(diff.chunks, "chunk"), self.profile);
-        if diff.narrowed_values > 0 {
-            page.line(format_args!(
-                "{} that the profile cannot carry count as 0.",
-                count(diff.narrowed_values, "value")
+        if self.differs() {
+            let mut kinds = Vec::new();
+            for (chunks, kind) in [
+                (diff.changed, "changed"),
+                (diff.only_in_a, "only in A"),
+                (diff.only_in_b, "only in B"),
+                (diff.equal, "equal"),
+            ] {
+                if chunks > 0 {
+                    kinds.push(format!("{} {kind}", Grouped(chunks)));
+                }
+            }
+            page.line(format_args!("Compared {compared}: {}.", list(kinds)));
+        } else {
+            let but = if diff.unreadable > 0 { " that could be read" } else { "" };
+            page.line(format_args!("No difference in the {compared}{but}."));
+        }
+        if !diff.compared_slices.is_empty() {
+            page.paragraph(format_args!("Handlers compared: {}.", list(&diff.compared_slices)));
+        }
+        if !diff.not_compared.is_empty() {
+            page.paragraph(format_args!(
+                "In one folder only, and so not compared: {}.",
+                list(&diff.not_compared)
             ));
         }
-        if !self.differs() {
-            let but = if diff.unreadable > 0 { " that could be read" } else { "" };
-            return page.line(format_args!("No difference in the {compared}{but}."));
+        if diff.narrowed_values > 0 {
+            let values = count(diff.narrowed_values, "value");
+            page.line(format_args!("{values} that the profile cannot carry count as 0."));
         }
-        let kinds = [
-            (diff.changed, "changed"),
-            (diff.only_in_a, "only in A"),
-            (diff.only_in_b, "only in B"),
-            (diff.equal, "equal"),
-        ];
-        let kinds = kinds
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, kind)| format!("{} {kind}", Grouped(count)));
-        page.line(format_args!("Compared {compared}: {}.", list(kinds)));
+        if !self.differs() {
+            return;
+        }
         totals_table(page, "block", &diff.block_totals);
         if let Some(beyond) = &diff.beyond_blocks {
             totals_table(page, "tile entity", &beyond.tile_entity_totals);
@@ -84,8 +97,13 @@ impl Report for DiffReport {
                 rows,
             )),
         }
-        diff.differences.iter().for_each(|chunk| chunk_lines(page, chunk));
-        let hidden = diff.differing() - diff.differences.len() as u64;
+        first_bytes::table(page, diff, ["A", "B"]);
+        // Those that differ only in bytes are folded into the lines above.
+        let mut hidden = diff.differing() - diff.only_in_bytes;
+        for chunk in diff.differences.iter().filter(|chunk| !chunk.differs_only_in_bytes()) {
+            chunk_lines(page, chunk);
+            hidden -= 1;
+        }
         if hidden > 0 {
             page.gap();
             page.line(format_args!("And {} more; --limit or --chunk shows them.", Grouped(hidden)));
@@ -93,9 +111,12 @@ impl Report for DiffReport {
     }
 
     fn closing(&self, page: &mut Page, _: &[Finding]) {
-        if self.diff.beyond_blocks.is_none() && !self.has_stream {
+        if self.diff.beyond_blocks.is_none() && self.is_of_two_saves {
             page.gap();
-            page.line("Tile entities, entities, pending ticks and the id maps were not compared; `--all` does that.");
+            page.line(
+                "Tile entities, entities, pending ticks and the id maps were not compared; `--all` \
+                 does that.",
+            );
         }
     }
 
@@ -142,8 +163,19 @@ impl Report for DiffReport {
 
     fn annotations(&self) -> Vec<Annotation> {
         let annotate = |chunk: &ChunkDiff| {
-            let lines: Vec<_> =
-                [headline(chunk)].into_iter().chain(chunk.cells.iter().map(cell_line)).collect();
+            let mut lines = vec![headline(chunk)];
+            for change in &chunk.handlers {
+                if let (Status::Changed, Some(difference)) =
+                    (chunk.status, &change.first_difference)
+                {
+                    lines.push(format!(
+                        "{}: {}",
+                        change.name,
+                        first_bytes::describe(difference, ["A", "B"])
+                    ));
+                }
+            }
+            lines.extend(chunk.cells.iter().map(cell_line));
             Annotation {
                 level: Level::Error,
                 title: "chunk differs".into(),
@@ -196,16 +228,15 @@ fn chunk_lines(page: &mut Page, chunk: &ChunkDiff) {
             if side == Status::Changed { String::new() } else { format!(" ({})", status(side)) };
         page.line(format_args!("  section {y}{side}: {counts}"));
     }
-    chunk.cells.iter().for_each(|cell| page.line(format_args!("    {}", cell_line(cell))));
-    match chunk.values - chunk.cells.len() as u64 {
-        0 if chunk.handlers.is_empty() => {}
-        _ if chunk.values == 0 => {
-            page.line("  Every block is the same: only which arrays are sent differs.")
-        }
-        0 => {}
-        more => page.line(format_args!("    and {} more", Grouped(more))),
+    for cell in &chunk.cells {
+        page.line(format_args!("    {}", cell_line(cell)));
     }
-    chunk.contents.iter().for_each(|contents| content_lines(page, contents));
+    if let more @ 1.. = chunk.values - chunk.cells.len() as u64 {
+        page.line(format_args!("    and {} more", Grouped(more)));
+    }
+    if let Some(contents) = &chunk.contents {
+        content_lines(page, contents);
+    }
     page.gap();
 }
 

@@ -1,10 +1,12 @@
-//! Hex text into bytes: plain digits with any separators, or a dump whose rows start with offsets.
+//! Text into bytes: hex digits with any separators, a dump whose rows start with offsets, or lists
+//! of decimal numbers.
 
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::decimal::DecimalLists;
 use crate::protocol::{FrameSearch, find_frames};
 use crate::support::text::{self, FileError};
 
@@ -16,6 +18,9 @@ const MIN_OFFSET_DIGITS: usize = 4;
 pub(super) enum TextFormat {
     Plain,
     Dump,
+    /// What `hexdump` and `od` print without options: 16-bit words in the machine's byte order.
+    WordDump,
+    Decimal,
 }
 
 impl TextFormat {
@@ -26,6 +31,10 @@ impl TextFormat {
         let text = String::from_utf8_lossy(&decoded);
         // The head may end inside a character.
         let text = text.strip_suffix(char::REPLACEMENT_CHARACTER).unwrap_or(&text);
+        // A log may have colours, and text in any code page. Packets always have zeros.
+        if !text.contains('\0') && DecimalLists::are_in(text) {
+            return Some(Self::Decimal);
+        }
         let is_binary =
             |c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace();
         // A kick with nothing before it is a stream, and all text.
@@ -36,7 +45,13 @@ impl TextFormat {
             return None;
         }
         let first = text.lines().find(|line| !is_decoration(line)).unwrap_or_default();
-        Some(if starts_dump(first) { Self::Dump } else { Self::Plain })
+        if starts_dump(first) {
+            Some(Self::Dump)
+        } else if starts_word_dump(first) {
+            Some(Self::WordDump)
+        } else {
+            Some(Self::Plain)
+        }
     }
 
     /// `path` is only for messages.
@@ -44,6 +59,12 @@ impl TextFormat {
         match self {
             Self::Plain => decode_plain(path, source, out),
             Self::Dump => decode_dump(path, source, out),
+            Self::Decimal => decode_decimal(path, source, out),
+            Self::WordDump => {
+                let cause = "it is the output of plain `hexdump` or `od`, which swaps each pair of \
+                             bytes; make it with `hexdump -Cv` or `xxd`";
+                Err(FileError::new(path, None, cause))
+            }
         }
     }
 }
@@ -96,7 +117,7 @@ impl Digits {
         if !is_space && next != b'\\' && !SEPARATORS.contains(&next) {
             let shown = next.escape_ascii();
             return Err(format!(
-                "this is text, but `{shown}` is no hex digit; keep only the bytes"
+                "this is text, but `{shown}` is not a hex digit; keep only the bytes"
             ));
         }
         match (self.high, std::mem::take(&mut self.has_prefix)) {
@@ -130,6 +151,17 @@ fn decode_dump(path: &Path, source: impl Read, mut out: impl Write) -> Result<()
     out.flush().map_err(|error| FileError::new(path, None, error))
 }
 
+fn decode_decimal(path: &Path, source: impl Read, mut out: impl Write) -> Result<(), FileError> {
+    let mut lists = DecimalLists::default();
+    text::for_each_line(path, source, |_, line| {
+        out.write_all(&lists.read_line(line)?).map_err(|error| error.to_string())
+    })?;
+    if lists.is_cut_off() {
+        return Err(FileError::new(path, None, "the last list of bytes is cut off before its `]`"));
+    }
+    out.flush().map_err(|error| FileError::new(path, None, error))
+}
+
 /// A blank line, or the frame and the column numbers that Netty's logger draws.
 fn is_decoration(line: &str) -> bool {
     let line = line.trim();
@@ -146,6 +178,12 @@ fn starts_dump(line: &str) -> bool {
     })
 }
 
+/// Those tools print offsets of seven digits, which no whole number of bytes has.
+fn starts_word_dump(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    words.next() == Some("0000000") && words.next().is_some_and(|word| matches!(word.len(), 4 | 6))
+}
+
 fn split_offset(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start().trim_start_matches('|');
     let line = line.strip_prefix("0x").unwrap_or(line);
@@ -153,8 +191,8 @@ fn split_offset(line: &str) -> Option<(&str, &str)> {
     (digits >= MIN_OFFSET_DIGITS).then(|| line.split_at(digits))
 }
 
-/// The column of characters may look like hex. A tab comes before it, or two spaces, as they do in
-/// the middle of a row of single bytes.
+/// Stops before the column of characters, which may look like hex. A tab or two spaces come before
+/// that column, but two spaces also split a row of sixteen single bytes in the middle.
 fn row_bytes(row: &str) -> Vec<u8> {
     let (mut bytes, mut groups, mut spaces) = (Vec::new(), 0, 0);
     let row = row.trim_start_matches([':', '|']).trim_start();

@@ -1,0 +1,198 @@
+//! Checking what a mod really wrote, as a stream or a slice folder, against a golden file.
+//!
+//! Either holds one dimension, so it is compared with one of those that the file records.
+
+use std::collections::BTreeSet;
+
+use twox_hash::XxHash3_64;
+
+use super::{
+    Golden, GoldenCheck, LOOSE, Mismatch, MismatchKind, RecordedChunk, RecordedChunks,
+    RegistryChange,
+};
+use crate::capture::{ChunkFiles, SliceFolder, WHOLE_PAYLOAD};
+
+use crate::finding::Findings;
+use crate::jobs::JobError;
+use crate::jobs::diff::HandlerChange;
+use crate::jobs::replay::Replay;
+use crate::payload::{MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck};
+use crate::support::Workers;
+use crate::world::{DimensionKind, InputError};
+
+impl Golden {
+    /// The name of the recorded dimension that is `wanted`; by default the only one, or else the
+    /// overworld.
+    pub(crate) fn dimension_called(&self, wanted: Option<&str>) -> Result<&str, InputError> {
+        let names = Vec::from_iter(self.dimensions.keys().map(String::as_str));
+        if let ([only], None) = (&names[..], wanted) {
+            return Ok(only);
+        }
+        let wanted = wanted.unwrap_or("overworld");
+        let kind = DimensionKind::of_request(wanted);
+        let is_wanted = |name: &&str| {
+            let folder = name.rsplit('/').next().unwrap_or_default();
+            name.eq_ignore_ascii_case(wanted)
+                || kind != DimensionKind::Named && DimensionKind::of_request(folder) == kind
+        };
+        let available = names.iter().map(|&name| name.into()).collect();
+        match Vec::from_iter(names.iter().copied().filter(is_wanted))[..] {
+            [only] => Ok(only),
+            [] if names == [LOOSE] => Ok(LOOSE),
+            [] => Err(InputError::NoSuchDimension { wanted: wanted.into(), available }),
+            _ => Err(InputError::SeveralDimensions(available)),
+        }
+    }
+
+    /// Compares the chunks that `replay` leaves the client with, as full packets.
+    pub(crate) fn check_stream(
+        &self,
+        replay: &Replay,
+        dimension: &str,
+    ) -> Result<GoldenCheck, JobError> {
+        let recorded = self.dimensions.get(dimension);
+        let registry = replay.without_unsent_handlers(replay.registry.clone());
+        let (mut reader, mut payload) = (replay.reader(), Payload::default());
+        let (mut chunks, only) = (RecordedChunks::new(), self.selection.chunk_set());
+        for pos in replay.positions().filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)))
+        {
+            let Some(received) = reader.read(pos)? else { continue };
+            let in_file = recorded.and_then(|chunks| chunks.get(&pos));
+            if received.is_loaded {
+                let request = Request::full(received.has_sky.unwrap_or(true));
+                let outgoing = registry.prepare(&received.chunk, request);
+                registry.encode_into(&outgoing, &mut payload, MAX_PAYLOAD_BYTES)?;
+                chunks.insert(pos, RecordedChunk::of(&payload));
+            } else if let Some(air) = in_file.filter(|chunk| chunk.sections.is_empty()) {
+                // In S21, a chunk that is all air reads as an unload.
+                let slice = |handler: &str| Some(air.slices[self.registry.index_of(handler)?]);
+                let slices = registry.handlers().map(|it| slice(it.name()).unwrap_or_default());
+                chunks.insert(pos, RecordedChunk { slices: slices.collect(), ..air.clone() });
+            }
+        }
+        let mut check =
+            self.compare(&Self::empty(registry), &[(dimension, [recorded, Some(&chunks)])]);
+        for name in &replay.unmatched_handlers().unknown {
+            check.handler_changes.push(RegistryChange::Added { handler: name.clone() });
+        }
+        Ok(GoldenCheck { chunks: chunks.len(), findings: replay.findings.clone(), ..check })
+    }
+
+    /// Compares the handlers that occur in `folder`. `registry` is only held against the recorded
+    /// one, since nothing is encoded.
+    pub(crate) fn check_slices(
+        &self,
+        folder: &SliceFolder,
+        registry: &Registry,
+        dimension: &str,
+        workers: &Workers,
+    ) -> Result<GoldenCheck, JobError> {
+        let stand_ins = self.block_stand_ins.clone();
+        let now = Self { block_stand_ins: stand_ins, ..Self::empty(registry.clone()) };
+        let mut check = self.compare(&now, &[]);
+        let names = folder.handlers(&self.registry);
+        for &name in &names {
+            let added = RegistryChange::Added { handler: name.into() };
+            if name != WHOLE_PAYLOAD
+                && self.registry.index_of(name).is_none()
+                && !check.handler_changes.contains(&added)
+            {
+                check.handler_changes.push(added);
+            }
+        }
+        let (recorded, only) = (&self.dimensions[dimension], self.selection.chunk_set());
+        let written =
+            folder.positions().filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)));
+        for pos in BTreeSet::from_iter(written.chain(recorded.keys().copied())) {
+            let (chunk, files) = (recorded.get(&pos), folder.read(pos)?);
+            check.chunks += usize::from(files.is_some());
+            let (status, handlers) = match (chunk, files) {
+                (Some(chunk), Some(files)) if files.lacking.is_empty() => {
+                    (MismatchKind::Changed, self.changed_slices(chunk, &files))
+                }
+                (Some(chunk), Some(files)) => {
+                    (MismatchKind::Missing, self.lacking_slices(chunk, &files.lacking))
+                }
+                (Some(chunk), None) => (MismatchKind::Missing, self.lacking_slices(chunk, &names)),
+                (None, files) => (MismatchKind::New, self.new_slices(&files.unwrap_or_default())),
+            };
+            if !handlers.is_empty() {
+                let line = chunk.and_then(|chunk| chunk.line);
+                let dimension = dimension.into();
+                check.mismatches.push(Mismatch {
+                    dimension,
+                    pos,
+                    status,
+                    line,
+                    handlers,
+                    masks: None,
+                });
+            }
+        }
+        let mut findings = Findings::new(workers);
+        findings.extend(folder.findings());
+        Ok(GoldenCheck { findings: findings.finish(), ..check })
+    }
+
+    /// The recorded handlers that occur in `folder`, each with how far it is compared.
+    pub(crate) fn checked_handlers(&self, folder: &SliceFolder) -> Vec<(String, SliceCheck)> {
+        let names = folder.handlers(&self.registry);
+        let occurring = self.registry.handlers().filter(|handler| names.contains(handler.name()));
+        occurring.map(|handler| (handler.name().into(), SliceCheck::of(handler))).collect()
+    }
+
+    fn changed_slices(&self, chunk: &RecordedChunk, files: &ChunkFiles) -> Vec<HandlerChange> {
+        let lengths = Vec::from_iter(chunk.slices.iter().map(|&(len, _)| len));
+        let slices = files.slices(&self.registry, &lengths);
+        let mut changes = Vec::new();
+        for (handler, &(len, digest)) in self.registry.handlers().zip(&chunk.slices) {
+            let differs = |bytes: &[u8]| {
+                let is_equal = bytes.len() == len && XxHash3_64::oneshot(bytes) == digest;
+                SliceCheck::of(handler).finds_difference([len, bytes.len()], is_equal)
+            };
+            let wrong =
+                slices.iter().find(|&&(name, bytes)| name == handler.name() && differs(bytes));
+            if let Some((name, bytes)) = wrong {
+                changes.push(HandlerChange::of_lengths(name, [len, bytes.len()]));
+            }
+        }
+        // The recorded payload can be split, so one that cannot is wrong.
+        if let Some((name, bytes)) = slices.iter().find(|&&(name, _)| name == WHOLE_PAYLOAD) {
+            changes.push(HandlerChange::of_lengths(
+                name,
+                [self.recorded_bytes(chunk, name), bytes.len()],
+            ));
+        }
+        changes
+    }
+
+    fn lacking_slices(
+        &self,
+        chunk: &RecordedChunk,
+        names: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Vec<HandlerChange> {
+        let lacking = |name: &str| HandlerChange {
+            has_no_file: true,
+            ..HandlerChange::of_lengths(name, [self.recorded_bytes(chunk, name), 0])
+        };
+        names.into_iter().map(|name| lacking(name.as_ref())).collect()
+    }
+
+    fn new_slices(&self, files: &ChunkFiles) -> Vec<HandlerChange> {
+        let mut slices = files.slices(&self.registry, &[]);
+        slices.sort();
+        slices.dedup_by_key(|slice| slice.0);
+        slices
+            .iter()
+            .map(|(name, bytes)| HandlerChange::of_lengths(name, [0, bytes.len()]))
+            .collect()
+    }
+
+    fn recorded_bytes(&self, chunk: &RecordedChunk, name: &str) -> usize {
+        if name == WHOLE_PAYLOAD {
+            return self.registry.framing_bytes()
+                + chunk.slices.iter().map(|(len, _)| len).sum::<usize>();
+        }
+        self.registry.index_of(name).map_or(0, |index| chunk.slices[index].0)
+    }
+}

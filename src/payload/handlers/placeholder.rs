@@ -1,0 +1,82 @@
+//! A handler from a registry file whose content no save holds: one with `bytes`, or `opaque`.
+
+use super::read_mask;
+use crate::chunk::Chunk;
+use crate::payload::{ChunkHandler, Declaration, DecodeError, Header, Outgoing, Reader, Scope};
+
+/// It sends zeros if it has a size, and otherwise nothing. What arrives is skipped.
+pub(in crate::payload) struct PlaceholderHandler(pub Declaration);
+
+impl ChunkHandler for PlaceholderHandler {
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    fn max_bytes(&self) -> usize {
+        self.0.max_bytes
+    }
+
+    fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
+        let header = chunk.header();
+        if self.0.mask {
+            out.extend(header.sections.0.to_be_bytes());
+        }
+        let times = match self.0.per {
+            Scope::Section => header.sections.len(),
+            Scope::Chunk => usize::from(header.full),
+        };
+        out.resize(out.len() + times * self.0.bytes.unwrap_or(0), 0);
+    }
+
+    fn decode<'a>(
+        &self,
+        input: &mut Reader<'a>,
+        header: &Header,
+        _: &mut Chunk<'a>,
+    ) -> Result<(), DecodeError> {
+        match (self.0.bytes, self.0.per) {
+            (None, _) => {
+                input.rest("opaque bytes");
+            }
+            (Some(bytes), Scope::Section) => {
+                let sections = if self.0.mask {
+                    read_mask(input, "mask", header.sections)?
+                } else {
+                    header.sections
+                };
+                for y in sections.iter() {
+                    input.bytes(bytes, format_args!("section {y}"))?;
+                }
+            }
+            (Some(bytes), Scope::Chunk) => {
+                input.bytes(if header.full { bytes } else { 0 }, "the chunk's data")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn scope(&self) -> Scope {
+        self.0.per
+    }
+
+    fn order(&self) -> i32 {
+        self.0.order
+    }
+
+    fn declaration(&self) -> Option<&Declaration> {
+        Some(&self.0)
+    }
+
+    fn worst_case_bytes(&self, sections: usize) -> usize {
+        match (self.0.bytes, self.0.per) {
+            (Some(bytes), Scope::Section) => self.0.mask_bytes() + sections * bytes,
+            (Some(bytes), Scope::Chunk) => bytes,
+            (None, Scope::Section) => self.0.max_bytes.saturating_mul(sections) / 16,
+            (None, Scope::Chunk) => self.0.max_bytes,
+        }
+    }
+
+    fn round_trips(&self, _: &Outgoing, _: &Chunk) -> bool {
+        true
+    }
+}
