@@ -1,5 +1,8 @@
 //! Golden files.
 
+mod extract;
+mod slices;
+
 use crate::support::*;
 
 fn in_project(sandbox: &Sandbox, file: &str) -> Run {
@@ -133,7 +136,7 @@ fn handlers_that_are_reordered_added_removed_or_renamed_fail_the_check() {
         ),
         (&["aA", "bB", "cC"], "c was added"),
         (&["aA"], "b was removed"),
-        (&["aA", "cB"], "0 changed, 0 missing, 0 new. handlers b was renamed to c"),
+        (&["aA", "cB"], "differ from the recorded ones. handlers b was renamed to c"),
         (&["aA", "cA"], "b was removed handlers c was added"),
     ] {
         write_registry(handlers);
