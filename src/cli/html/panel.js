@@ -1,6 +1,6 @@
 // The panel beside the map: one chunk, or else the dimension.
 /* global data, blockLabel, count, element, fileLabel, findingsByCode, folded, levelOf, measures, number, prose, row */
-/* global commandBox, mapLink */
+/* global codeWords, commandBox, mapLink */
 /* exported aboutChunk, aboutDimension */
 
 const PANEL_ITEMS = 3;
@@ -73,7 +73,8 @@ function directions({ x, z, surface, state }, dimension) {
   if (distance(nearest) === 0) text.append("this chunk");
   else if (byPosition.has(`${nearest.x},${nearest.z}`)) text.append(mapLink(label, name, nearest));
   else text.append(label);
-  text.append(" can crash the server, kick you or lose that chunk.");
+  text.append(" can crash the server, kick you or lose the chunk.");
+  if (data.command === "audit") text.append(" ", codeWords("chunkpkt doctor"), " says why.");
   return text;
 }
 
