@@ -1,5 +1,6 @@
 //! The model: chunks, sections, planes, positions and block facts. No I/O.
 
+mod amounts;
 mod biome;
 mod block;
 mod census;
@@ -15,6 +16,7 @@ mod section;
 mod stacks;
 mod vanilla;
 
+pub(crate) use amounts::{Amount, StoredItem};
 pub(crate) use biome::Biomes;
 pub use block::{Block, BlockId};
 pub(crate) use census::IdSet;

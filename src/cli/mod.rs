@@ -10,9 +10,6 @@ mod html;
 mod mends;
 mod output;
 mod parse;
-mod picks {
-    pub use super::selection_file::SelectionFile as Picks;
-}
 mod render;
 mod selection_file;
 mod shell;

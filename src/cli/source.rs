@@ -105,26 +105,6 @@ impl SelectionArgs {
     }
 }
 
-#[derive(Debug, Args)]
-pub struct ChunkArgs {
-    #[command(flatten)]
-    pub dimension: DimensionArgs,
-    /// Only this chunk, of the overworld unless --dim says otherwise; repeatable
-    #[arg(long = "chunk", value_name = "X,Z", value_parser = parse::chunk)]
-    #[arg(allow_hyphen_values = true)]
-    pub chunks: Vec<ChunkPos>,
-}
-
-impl ChunkArgs {
-    pub fn selection(&self) -> Selection {
-        self.dimension.selection(&self.chunks)
-    }
-
-    pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
-        open(paths, &self.selection())
-    }
-}
-
 /// Opens `paths`, or the default world if there are none.
 pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Input> {
     let mut input = if paths.is_empty() {

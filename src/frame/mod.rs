@@ -29,7 +29,7 @@ pub(crate) use blocks::block_at;
 pub use blocks::{Blocks, Tile};
 pub use config::LatchConfig;
 pub(crate) use edits::{Edit, NewBlock, apply_edits};
-pub(crate) use find::{FoundMotor, FoundMotors, find_motors};
+pub(crate) use find::{FoundMotor, find_motors};
 pub(crate) use interaction::parse_side;
 pub use interaction::{Faces, FrameRule, FrameRuleError, Interaction};
 pub use light::{Evidence, LightSurvey};

@@ -1,28 +1,107 @@
-//! Chunk-loader tickets. `forcedchunks.dat` lists them by mod; which chunks they force is not saved.
+//! Chunk-loader tickets. `forcedchunks.dat` lists them by mod, but not the chunks that they load.
 
 use super::{Dimension, read_document};
-use crate::nbt::Compound;
+use crate::chunk::{BlockPos, ChunkPos};
+use crate::finding::{Code, Finding, Findings};
+use crate::nbt::{Compound, Tag, decode_string};
 use crate::region::ChunkError;
 
-/// The mod of each ticket in a dimension.
-pub(crate) fn tickets(dimension: &Dimension) -> Result<Vec<String>, ChunkError> {
+pub(crate) struct Ticket {
+    pub mod_id: String,
+    pub player: Option<String>,
+    /// The chunk loader, if the mod saved its position in a form that we recognise.
+    pub block: Option<BlockPos>,
+    /// That block's chunk, or the chunk of the entity that holds the ticket.
+    pub chunk: Option<ChunkPos>,
+}
+
+fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
     let file = dimension.folder.parent().join("forcedchunks.dat");
     if dimension.is_loose() || file.is_missing() {
         return Ok(Vec::new());
     }
-    let holders = |root: Compound| {
-        let mut tickets = Vec::new();
-        for holder in root.compounds("TicketList") {
-            // Forge holds the players' tickets, and each names its mod.
-            let owner = holder.string("Owner").unwrap_or("(no owner)".into());
-            tickets.extend(
-                holder
-                    .compounds("Tickets")
-                    .map(|ticket| ticket.string("ModId").unwrap_or(owner.clone())),
-            );
-        }
-        tickets.into_iter().map(String::from).collect()
-    };
-    read_document(&file, |nbt| Compound::parse(nbt).map(holders))
+    read_document(&file, |nbt| Compound::parse(nbt).map(tickets_in))
         .map_err(|damage| ChunkError::of_file(file.path(), damage))
+}
+
+/// The mod of each ticket in a dimension.
+pub(crate) fn tickets(dimension: &Dimension) -> Result<Vec<String>, ChunkError> {
+    Ok(read_tickets(dimension)?.into_iter().map(|ticket| ticket.mod_id).collect())
+}
+
+/// A dimension's tickets. A file that cannot be read has none, and is added to `findings`.
+pub(crate) fn tickets_or_finding(dimension: &Dimension, findings: &mut Findings) -> Vec<Ticket> {
+    read_tickets(dimension).unwrap_or_else(|error| {
+        let message = "The chunk loaders' tickets cannot be read, so their places are not known.";
+        let finding = if error.damage.is_unchecked() {
+            Finding::not_checked()
+        } else {
+            Finding::new(Code::FileDamaged, message)
+        };
+        findings.push(finding.at(error.place(Some(dimension.name()))));
+        Vec::new()
+    })
+}
+
+fn tickets_in(root: Compound) -> Vec<Ticket> {
+    let mut tickets = Vec::new();
+    for holder in root.compounds("TicketList") {
+        let owner = holder.string("Owner").unwrap_or("(no owner)".into());
+        for ticket in holder.compounds("Tickets") {
+            let block = ticket.compound("ModData").and_then(position_in);
+            let entity_chunk = ticket.int("chunkX").zip(ticket.int("chunkZ"));
+            tickets.push(Ticket {
+                // Forge itself is the owner of players' tickets, so each of those names its mod.
+                mod_id: ticket.string("ModId").unwrap_or(owner.clone()).into(),
+                player: ticket.string("Player").map(String::from),
+                block,
+                chunk: entity_chunk
+                    .map(|(x, z)| ChunkPos::new(x, z))
+                    .or(block.map(BlockPos::chunk)),
+            });
+        }
+    }
+    tickets
+}
+
+/// Each mod names the coordinates in its own way: Railcraft `xCoord`, BuildCraft `quarryX`,
+/// MineFactory Reloaded `X`. So this takes three ints whose names differ only in x, y and z.
+fn position_in(data: Compound) -> Option<BlockPos> {
+    // No mod's ticket has more tags or longer names, and the search is quadratic in both.
+    for (name, tag) in data.entries().take(64).filter(|(name, _)| name.len() <= 64) {
+        let Tag::Int(x) = tag else { continue };
+        let name = decode_string(name);
+        for (at, letter) in name.match_indices(['x', 'X']) {
+            let (y, z) = if letter == "x" { ('y', 'z') } else { ('Y', 'Z') };
+            let axis = |letter| data.int(&format!("{}{letter}{}", &name[..at], &name[at + 1..]));
+            if let (Some(y @ 0..=255), Some(z)) = (axis(y), axis(z)) {
+                return Some(BlockPos::new(x, y, z));
+            }
+        }
+    }
+    data.entries().find_map(|(_, tag)| position_in(tag.compound()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use fastnbt::nbt;
+
+    use super::*;
+
+    #[test]
+    fn a_position_is_found_under_any_mods_names() {
+        let position = |data| {
+            let document = fastnbt::to_bytes(&data).unwrap();
+            position_in(Compound::parse(&document).unwrap())
+        };
+        for data in [
+            nbt!({"xCoord": -1, "yCoord": 2, "zCoord": 3, "type": "anchor"}),
+            nbt!({"boxX": -1, "boxY": 2, "boxZ": 3}),
+            nbt!({"loader": {"x": -1, "y": 2, "z": 3}}),
+        ] {
+            assert_eq!(position(data), Some(BlockPos::new(-1, 2, 3)));
+        }
+        // Without a height, these may be a block's or a chunk's.
+        assert_eq!(position(nbt!({"x": -1, "z": 3})), None);
+    }
 }

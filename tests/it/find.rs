@@ -1,5 +1,9 @@
 //! `find`.
 
+mod items;
+mod pruning;
+mod stress;
+
 use std::collections::BTreeMap;
 
 use fastnbt::Value;
@@ -174,4 +178,21 @@ fn each_of_many_worlds_names_its_own_blocks() {
         let report = sandbox.json(0, &format!("find block 'mod:*' backups --threads {threads}"));
         assert_eq!(rows(&report["summary"], ["name", "count"]), expected, "{threads}");
     }
+}
+
+#[test]
+fn no_teleport_leads_within_view_of_a_chunk_that_kicks() {
+    let chest_at = |x: i32| {
+        let mut column = stone(x, 0);
+        column.add_tile("Loader", [16 * x, 2, 0], []);
+        column
+    };
+    let mut kicks = stone(0, 0);
+    kicks.add_tile("Drive", [1, 2, 3], [("Disk", save::bytes(noise(40_000)))]);
+    let sandbox = modded_world([kicks, chest_at(10), chest_at(11)]);
+    save_player(&sandbox, &save::player(0, [20.0, 20.0, 1.0], vec![]));
+    let run = sandbox.run("find tile loader world --chunk 10,0..11,0");
+    let run = run.says("overworld 160 2 0 is not safe: chunk 0,0").says("overworld /tp 176 2 0");
+    assert_eq!(run.stdout.matches("/tp").count(), 1);
+    assert!(!sandbox.run("find player digger world").says("not safe").stdout.contains("/tp"));
 }

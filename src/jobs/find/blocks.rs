@@ -4,25 +4,27 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::{Finder, Match, Query};
+use super::finder::Finder;
+use super::matches::{Match, Query};
+use super::totals::Sum;
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;
-use crate::world::{Coverage, Dimension, LevelDat, PerWorld, Visit, scan};
+use crate::world::{Coverage, Dimension, LevelDat, PerWorld, Visit, try_scan};
 
 /// Up to this many ids are each looked for on their own, which beats sorting out every cell.
 const FEW_IDS: usize = 3;
 
 /// The ids that a pattern stands for in one world.
-struct Wanted {
+struct WantedIds {
     /// Sorted.
     ids: Vec<BlockId>,
-    /// Whether ids that have no name fit too, as they do `*`.
-    nameless: Option<IdSet>,
+    /// The ids that have a name, if the pattern also fits all others, as `*` does.
+    named: Option<IdSet>,
     /// Why the world has no names.
     finding: Option<Finding>,
 }
 
-impl Wanted {
+impl WantedIds {
     fn new(query: &Query, level: &LevelDat) -> Self {
         let pattern = &query.pattern;
         let is_air =
@@ -40,22 +42,21 @@ impl Wanted {
         ids.sort_unstable();
         let fits_nameless =
             pattern.number().is_none() && pattern.matches("#1") && pattern.matches("#23456");
-        Self {
-            ids,
-            nameless: fits_nameless.then(|| IdSet::new(level.ids.block_ids())),
-            finding: level.finding.clone(),
-        }
+        let named = if fits_nameless { Some(IdSet::new(level.ids.block_ids())) } else { None };
+        Self { ids, named, finding: level.finding.clone() }
     }
 
     fn contains(&self, id: BlockId) -> bool {
         self.ids.binary_search(&id).is_ok()
-            || self.nameless.as_ref().is_some_and(|known| !known.contains(id))
+            || self.named.as_ref().is_some_and(|known| !known.contains(id))
     }
 
-    /// Shows `each` at least the cells that are wanted.
+    /// Calls `each` with the cells that are wanted, and perhaps with others.
     fn candidates(&self, section: &Section, mut each: impl FnMut(Cells)) {
-        if self.nameless.is_none() && self.ids.len() <= FEW_IDS {
-            self.ids.iter().for_each(|&id| section.cells_with(id, &mut each));
+        if self.named.is_none() && self.ids.len() <= FEW_IDS {
+            for &id in &self.ids {
+                section.cells_with(id, &mut each);
+            }
         } else {
             section.all_cells(each);
         }
@@ -64,16 +65,16 @@ impl Wanted {
 
 /// What one chunk has.
 #[derive(Default)]
-struct InChunk {
+struct ChunkBlocks {
     counts: Vec<(BlockId, u64)>,
     /// With their section. Empty once enough places have been listed.
     places: Vec<(u8, Cells)>,
 }
 
-impl InChunk {
+impl ChunkBlocks {
     fn search(
         chunk: &Chunk,
-        wanted: &Wanted,
+        wanted: &WantedIds,
         meta: Option<u16>,
         with_places: bool,
         counter: &mut Counter,
@@ -85,14 +86,18 @@ impl InChunk {
                 continue;
             }
             wanted.candidates(section, |cells| {
+                if !wanted.contains(cells.id) {
+                    return;
+                }
                 let cells = match meta {
-                    _ if !wanted.contains(cells.id) => None,
                     Some(meta) => cells.filter(|index| section.block(index).meta == meta),
                     None => Some(cells),
                 };
                 if let Some(cells) = cells {
                     counter.add(cells);
-                    places.extend(with_places.then_some((y, cells)));
+                    if with_places {
+                        places.push((y, cells));
+                    }
                 }
             });
         }
@@ -106,14 +111,14 @@ impl Finder<'_, '_> {
         let wanted_by_world = &PerWorld::new(input);
         let wanted_in = &|dimension: &Dimension| {
             wanted_by_world
-                .get_or_init(dimension.world(), || Wanted::new(query, &dimension.level()))
+                .get_or_init(dimension.world(), || WantedIds::new(query, &dimension.level()))
         };
         // Threads may see this late, which only costs them places that nobody lists.
-        let with_places = &AtomicBool::new(listener.wanted > 0);
+        let with_places = &AtomicBool::new(listener.list.wanted > 0);
         let visitor = || {
             let mut counter = Counter::default();
             move |visit: &Visit| {
-                InChunk::search(
+                ChunkBlocks::search(
                     visit.chunk,
                     wanted_in(visit.dimension),
                     query.meta,
@@ -124,7 +129,7 @@ impl Finder<'_, '_> {
         };
         let mut counts = vec![FxHashMap::<BlockId, u64>::default(); input.dimensions().len()];
         let coverage =
-            scan(input, self.workers, &mut self.findings, visitor, |scanned, found, _| {
+            try_scan(input, self.workers, &mut self.findings, visitor, |scanned, found, _| {
                 let (found, dimension) = (found.unwrap_or_default(), scanned.dimension);
                 if !found.counts.is_empty() {
                     (listener.on_chunk)(scanned.dimension_index, scanned.pos);
@@ -136,28 +141,30 @@ impl Finder<'_, '_> {
                     .places
                     .iter()
                     .flat_map(|&(y, cells)| cells.indices().map(move |index| (cells.id, y, index)));
-                for (id, y, index) in cells.take(listener.wanted) {
-                    listener.offer(|| Match {
-                        dimension: dimension.name().into(),
-                        pos: scanned.pos.block_at_cell(y, index),
+                for (id, y, index) in cells {
+                    if listener.list.wanted == 0 {
+                        break;
+                    }
+                    listener.list.offer(|| Match {
                         name: dimension.level().block_names().label(id).into(),
-                        ..Match::default()
+                        ..Match::at(dimension.name(), Some(scanned.pos.block_at_cell(y, index)))
                     });
                 }
-                with_places.store(listener.wanted > 0, Ordering::Relaxed);
+                with_places.store(listener.list.wanted > 0, Ordering::Relaxed);
+                listener.go_on()
             });
 
         let has_matches = counts.iter().any(|counts| !counts.is_empty());
         for (dimension, counts) in input.dimensions().iter().zip(counts) {
             self.findings.extend_once(wanted_in(dimension).finding.clone());
             for (id, count) in counts {
-                self.count(&dimension.level().block_names().label(id), count, None);
+                self.tally.add(&dimension.level().block_names().label(id), Sum::of(count));
             }
             if !has_matches {
-                self.known
+                self.known_names
                     .extend(dimension.level().block_names().iter().map(|(_, name)| name.into()));
             }
         }
-        coverage
+        coverage.unwrap_or_default()
     }
 }

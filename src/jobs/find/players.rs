@@ -1,64 +1,163 @@
-//! Finding players, and the item stacks that they carry.
+//! Finding players, and the item stacks in their saves and in the files that mods keep for them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use super::things::Matcher;
-use super::{Finder, Kind, Match};
-use crate::chunk::{ChunkObject, ChunkPos};
-use crate::world::{Player, World};
+use super::finder::Finder;
+use super::matcher::{Matcher, OpenHolder, position_of};
+use super::matches::{Kind, Match};
+use super::totals::Sum;
+use crate::chunk::{BlockPos, ChunkObject};
+use crate::finding::{Code, Finding, Place};
+use crate::nbt::Compound;
+use crate::store::StorePath;
+use crate::world::{LevelDat, Player, World, read_document};
+
+/// Files with these endings are earlier copies, such as Baubles' `NAME.baubback`.
+const COPY_ENDINGS: [&str; 5] = ["back", "backup", "bak", "old", "tmp"];
+
+/// The files that mods keep in the players' folder, by the name or UUID that they start with.
+type ModFiles = BTreeMap<String, Vec<StorePath>>;
 
 impl Finder<'_, '_> {
-    /// Returns how many players' files were read.
-    pub(super) fn players(&mut self) -> u64 {
-        let (input, query, met) = (self.input, self.query, Mutex::default());
-        let (mut matcher, mut read) = (Matcher::new(query, &met), 0);
-        for world in input.worlds() {
+    pub(super) fn players(&mut self) {
+        let seen_names = Mutex::default();
+        let mut matcher = Matcher::new(self.query, &seen_names);
+        for world in self.input.worlds() {
+            if self.listener.go_on().is_err() {
+                return;
+            }
             let level = &world.level();
-            for player in world.players(level, &mut self.findings) {
-                let mut matches = Vec::new();
-                let saved_at = player.read(|root| {
-                    let pos = ChunkObject::entity(root).pos();
-                    if query.kind == Kind::Item {
-                        let holder = format!("player {}", player.label());
-                        matcher.stacks(root, &holder, pos, level, &mut matches);
-                    } else if self.fits(&player) {
-                        let (name, uuid) = (player.label().into(), player.uuid.clone());
-                        matches.push(Match { pos, name, uuid, ..Match::default() });
-                    }
-                    (root.int("Dimension").unwrap_or(0), pos.chunk())
+            let players = world.players(level, &mut self.findings);
+            let mut mod_files = ModFiles::new();
+            if self.query.kind == Kind::Item {
+                mod_files = list_mod_files(world, &players);
+            }
+            for player in players {
+                let read = player.read(|root| {
+                    let files = take_files_of(&player, &mut mod_files);
+                    self.search_player(world, &player, root, &files, &mut matcher);
                 });
-                match saved_at {
-                    Ok((id, chunk)) => {
-                        read += 1;
-                        self.add_of_player(world, id, chunk, matches);
-                    }
+                match read {
+                    Ok(()) => self.players_read += 1,
                     Err(damage) => self.findings.push(player.finding(&damage)),
                 }
-                if query.kind == Kind::Player {
-                    self.known.insert(player.label().into());
+                if self.query.kind == Kind::Player {
+                    self.known_names.insert(player.label().into());
+                }
+            }
+            // The rest are of players whose name is not cached, or whose save cannot be read.
+            if self.input.is_whole {
+                for files in mod_files.values() {
+                    let name = &format!("player {}", owner_name(&files[0]));
+                    let (dimension, sum) = (Match::UNKNOWN_DIMENSION, Sum::default());
+                    let holder = OpenHolder { name, dimension, pos: None, sum };
+                    self.search_mod_files(files, holder, level, &mut matcher);
                 }
             }
         }
-        read
     }
 
-    fn fits(&self, player: &Player) -> bool {
+    fn search_player(
+        &mut self,
+        world: &World,
+        player: &Player,
+        root: Compound,
+        mod_files: &[StorePath],
+        matcher: &mut Matcher,
+    ) {
+        let (id, pos) =
+            (root.int("Dimension").unwrap_or(0), position_of(&ChunkObject::entity(root)));
+        let chunk = pos.map(BlockPos::chunk);
+        let Some(dimension) = &self.input.covering(world, id, chunk.unwrap_or_default()) else {
+            return;
+        };
+        if self.query.kind == Kind::Item {
+            let (name, level) = (&format!("player {}", player.label()), &world.level());
+            let mut holder = OpenHolder { name, dimension, pos, sum: Sum::default() };
+            let (tally, list) = (&mut self.tally, &mut self.listener.list);
+            matcher.search_stacks(root, "", &mut holder, || level.item_names(), tally, list);
+            self.search_mod_files(mod_files, holder, level, matcher);
+        } else if self.is_wanted(player) {
+            // Items go wherever their player goes, so only this search selects a player's chunk.
+            if let (Some(index), Some(chunk)) = (self.input.dimension_of(world, id), chunk) {
+                (self.listener.on_chunk)(index, chunk);
+            }
+            let (name, uuid) = (player.label().into(), player.uuid.clone());
+            self.add(Match { name, uuid, ..Match::at(dimension, pos) });
+        }
+    }
+
+    fn is_wanted(&self, player: &Player) -> bool {
         let pattern = &self.query.pattern;
-        let names = [Some(player.label()), player.uuid.as_deref()];
         player.is_called(pattern.text())
-            || names.into_iter().flatten().any(|name| pattern.matches(name))
+            || pattern.matches(player.label())
+            || player.uuid.as_ref().is_some_and(|uuid| pattern.matches(uuid))
     }
 
-    fn add_of_player(&mut self, world: &World, id: i32, chunk: ChunkPos, matches: Vec<Match>) {
-        let Some(dimension) = self.input.covering(world, id, chunk) else { return };
-        // An item goes where its player goes, so only a search for players picks their chunks.
-        if let (Kind::Player, Some(index), [_]) =
-            (self.query.kind, self.input.dimension_of(world, id), &matches[..])
-        {
-            (self.listener.on_chunk)(index, chunk);
+    /// Adds the stacks in `files` to `holder`, and closes it.
+    fn search_mod_files(
+        &mut self,
+        files: &[StorePath],
+        mut holder: OpenHolder,
+        level: &LevelDat,
+        matcher: &mut Matcher,
+    ) {
+        for file in files {
+            let (tally, list) = (&mut self.tally, &mut self.listener.list);
+            let read = read_document(file, |document| {
+                let (root, prefix) = (Compound::parse(document)?, format!("{}:", file.name()));
+                matcher.search_stacks(
+                    root,
+                    &prefix,
+                    &mut holder,
+                    || level.item_names(),
+                    tally,
+                    list,
+                );
+                Ok(())
+            });
+            if let Err(damage) = read {
+                let message = "A file that a mod keeps for a player cannot be read as NBT, so it \
+                               was not searched for items.";
+                let finding = if damage.is_unchecked() {
+                    Finding::not_checked()
+                } else {
+                    Finding::new(Code::FilesSkipped, message)
+                };
+                self.findings.push(finding.at(Place::in_file(file.path()).with_detail(damage)));
+            }
         }
-        for found in matches {
-            self.add(Match { dimension: dimension.clone(), ..found });
+        holder.close(&mut self.tally);
+    }
+}
+
+fn list_mod_files(world: &World, players: &[Player]) -> ModFiles {
+    let names = players.iter().flat_map(|player| player.name.iter().chain(&player.uuid));
+    let saves: BTreeSet<_> = names.map(|name| format!("{}.dat", name.to_lowercase())).collect();
+    let mut files = ModFiles::new();
+    // A folder that cannot be listed is already among the input's findings.
+    for child in world.players_folder().children().unwrap_or_default() {
+        let (name, file) = (child.location.name().to_lowercase(), child.location);
+        let is_copy = COPY_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        if !is_copy && !saves.contains(&name) && file.is_file() {
+            files.entry(owner_name(&file).to_lowercase()).or_default().push(file);
         }
     }
+    files
+}
+
+fn owner_name(file: &StorePath) -> String {
+    file.name().split('.').next().unwrap_or_default().into()
+}
+
+fn take_files_of(player: &Player, mod_files: &mut ModFiles) -> Vec<StorePath> {
+    let mut owners: Vec<_> = player.name.iter().chain(&player.uuid).cloned().collect();
+    // On a server in offline mode, a version 3 UUID follows from the name.
+    let is_offline = player.uuid.as_ref().is_some_and(|uuid| uuid.get(14..15) == Some("3"));
+    if player.name.is_none() && is_offline {
+        let mut names = mod_files.values().map(|files| owner_name(&files[0]));
+        owners.extend(names.find(|name| player.is_called(name)));
+    }
+    owners.iter().filter_map(|owner| mod_files.remove(&owner.to_lowercase())).flatten().collect()
 }

@@ -1,0 +1,215 @@
+//! The report of `find unvisited`: how much pruning would free, what is kept, and how to go on.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::report::{DEFAULT_LIMIT, ROWS_PER_TABLE, SHOWN_MATCHES};
+use crate::chunk::{BlockPos, ChunkPos};
+use crate::cli::output::is_stdout;
+use crate::cli::render::json::Lazy;
+use crate::cli::render::{Columns, Csv, Page, Report, units};
+use crate::cli::shell::{quoted, quoted_path};
+use crate::finding::Finding;
+use crate::jobs::find::{Kept, Unvisited, UnvisitedChunk};
+use crate::support::words::{Grouped, count};
+use crate::world::Input;
+
+pub struct UnvisitedReport<'a> {
+    pub input: &'a Input,
+    pub found: &'a Unvisited,
+    pub minutes: f64,
+    pub margin: u8,
+    pub limit: Option<usize>,
+    /// The selection file that has been written.
+    pub selection: Option<&'a Path>,
+}
+
+#[derive(Serialize)]
+struct Json<'a, M> {
+    count: usize,
+    bytes: u64,
+    minutes: f64,
+    margin: u8,
+    chunks: u64,
+    summary: Vec<DimensionRow<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
+    matches: M,
+}
+
+#[derive(Serialize)]
+struct DimensionRow<'a> {
+    name: &'a str,
+    count: usize,
+    bytes: u64,
+    kept: Kept,
+    #[serde(skip)]
+    is_visited: bool,
+}
+
+#[derive(Serialize)]
+struct ChunkRow<'a> {
+    dimension: &'a str,
+    /// On the ground in its middle.
+    #[serde(flatten)]
+    pos: BlockPos,
+    name: String,
+    chunk: ChunkPos,
+    inhabited_ticks: u64,
+    bytes: u64,
+}
+
+impl<'a> ChunkRow<'a> {
+    fn new(dimension: &'a str, chunk: &UnvisitedChunk) -> Self {
+        let &UnvisitedChunk { pos, surface, inhabited_ticks, bytes } = chunk;
+        let middle = BlockPos { y: surface.into(), ..pos.block(8, 0, 8) };
+        let name = format!("chunk {pos}");
+        Self { dimension, pos: middle, name, chunk: pos, inhabited_ticks, bytes }
+    }
+
+    fn columns() -> Columns<'a, Self> {
+        Columns::<Self>::new()
+            .text("dimension", "dimension", |row| row.dimension)
+            .chunk(|row| Some(row.chunk))
+            .formatted(">inhabited", "inhabited_ticks", |row| row.inhabited_ticks, units::game_time)
+            .size("size", "bytes", |row| row.bytes)
+    }
+}
+
+impl<'a> UnvisitedReport<'a> {
+    /// Those with the most unvisited chunks first.
+    fn dimensions(&self) -> Vec<DimensionRow<'a>> {
+        let mut rows = Vec::new();
+        for (dimension, chunks) in self.input.dimensions().iter().zip(&self.found.dimensions) {
+            rows.push(DimensionRow {
+                name: dimension.name(),
+                count: chunks.unvisited.len(),
+                bytes: chunks.unvisited.iter().map(|chunk| chunk.bytes).sum(),
+                kept: chunks.kept,
+                is_visited: chunks.is_visited,
+            });
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.count));
+        rows
+    }
+
+    fn chunks(&self, default_limit: usize) -> impl Iterator<Item = ChunkRow<'a>> {
+        let dimensions = self.input.dimensions().iter().zip(&self.found.dimensions);
+        let rows = dimensions.flat_map(|(dimension, chunks)| {
+            chunks.unvisited.iter().map(|chunk| ChunkRow::new(dimension.name(), chunk))
+        });
+        rows.take(self.limit.unwrap_or(default_limit))
+    }
+
+    fn count_and_bytes(&self) -> (usize, u64) {
+        let rows = self.dimensions();
+        (rows.iter().map(|row| row.count).sum(), rows.iter().map(|row| row.bytes).sum())
+    }
+
+    fn opening(&self, page: &mut Page) {
+        let read = count(self.found.coverage.read, "chunk");
+        match self.count_and_bytes() {
+            (0, _) => page.paragraph(format_args!("Found no unvisited chunk in {read}.")),
+            (chunks, bytes) => page.paragraph(format_args!(
+                "Found {} in {read}. Deleting them would free {}.",
+                count(chunks, "unvisited chunk"),
+                units::size(bytes)
+            )),
+        }
+        page.paragraph(format_args!(
+            "A chunk counts as visited once players have been near it for {} min. A margin of {} \
+             is kept around those, around players and chunk loaders, and around chunks that are \
+             damaged or have no inhabited time.",
+            self.minutes,
+            count(self.margin, "chunk")
+        ));
+        for row in self.dimensions().iter().filter(|row| row.count > 0 && !row.is_visited) {
+            page.paragraph(format_args!(
+                "No chunk of {} counts as visited. If something is built there, its time was not \
+                 recorded, and you should not prune it.",
+                row.name
+            ));
+        }
+    }
+
+    /// A selection file names no dimension, so the command must.
+    fn delete_command(&self) -> Option<String> {
+        let file = self.selection.filter(|file| !is_stdout(file))?;
+        let dimension = self.dimensions().into_iter().find(|row| row.count > 0)?.name;
+        let paths: Vec<_> = self.input.paths().iter().map(|path| quoted_path(path)).collect();
+        Some(format!(
+            "chunkpkt repair {} --dim {} --chunks {} --delete",
+            paths.join(" "),
+            quoted(dimension),
+            quoted_path(file)
+        ))
+    }
+
+    fn next_step(&self, page: &mut Page) {
+        page.gap();
+        if let Some(command) = self.delete_command() {
+            page.line("To see the plan for deleting them, which changes nothing yet:");
+            page.line(format_args!("  {command}"));
+        } else if self.selection.is_none() && self.count_and_bytes().0 > 0 {
+            page.paragraph(
+                "To prune a dimension, stop the server, and run this again with `--dim NAME \
+                 --selection FILE`.",
+            );
+        }
+    }
+}
+
+impl Report for UnvisitedReport<'_> {
+    fn json(&self) -> impl Serialize {
+        let (count, bytes) = self.count_and_bytes();
+        Json {
+            count,
+            bytes,
+            minutes: self.minutes,
+            margin: self.margin,
+            chunks: self.found.coverage.read,
+            summary: self.dimensions(),
+            command: self.delete_command(),
+            matches: Lazy(|| self.chunks(DEFAULT_LIMIT)),
+        }
+    }
+
+    fn table(&self, page: &mut Page) {
+        self.opening(page);
+        let by_dimension = Columns::<DimensionRow>::new()
+            .table_only("dimension", |row| row.name)
+            .table_only(">unvisited", |row| Grouped(row.count))
+            .table_only(">size", |row| units::size(row.bytes))
+            .table_only(">kept: visited", |row| Grouped(row.kept.visited))
+            .table_only(">margin", |row| Grouped(row.kept.margin))
+            .table_only(">spawn", |row| Grouped(row.kept.spawn))
+            .table_only(">unknown", |row| Grouped(row.kept.unknown));
+        page.table(by_dimension.table(self.dimensions()));
+
+        let mut chunks = self.chunks(SHOWN_MATCHES).peekable();
+        while chunks.peek().is_some() && !page.is_closed() {
+            page.table(ChunkRow::columns().table(chunks.by_ref().take(ROWS_PER_TABLE)));
+        }
+        let hidden = self.count_and_bytes().0.saturating_sub(self.limit.unwrap_or(SHOWN_MATCHES));
+        if hidden > 0 {
+            page.line(format_args!("And {} more; `--limit all` lists them.", Grouped(hidden)));
+        }
+    }
+
+    fn closing(&self, page: &mut Page, _: &[Finding]) {
+        self.next_step(page);
+    }
+
+    fn csv(&self, csv: &mut Csv, _: &[Finding]) {
+        ChunkRow::columns().write_csv(csv, self.chunks(DEFAULT_LIMIT));
+    }
+
+    fn csv_aside(&self, page: &mut Page) {
+        self.opening(page);
+        if self.limit.is_none() && self.count_and_bytes().0 > DEFAULT_LIMIT {
+            page.line("These are the first 100; `--limit all` lists them all.");
+        }
+        self.next_step(page);
+    }
+}

@@ -1,0 +1,69 @@
+//! The state of one search. The modules beside this one each add a way to search.
+
+use std::collections::BTreeSet;
+
+use super::matches::{Kind, Listener, Match, Query};
+use super::totals::{Sum, Tally, Totals};
+use crate::finding::Findings;
+use crate::support::Workers;
+use crate::world::{Coverage, Input};
+
+pub(super) struct Finder<'a, 'l> {
+    pub input: &'a Input,
+    pub workers: &'a Workers,
+    pub query: &'a Query,
+    pub listener: Listener<'l>,
+    pub findings: Findings,
+    pub tally: Tally,
+    pub players_read: u64,
+    /// The names that a misspelt pattern could have meant.
+    pub known_names: BTreeSet<String>,
+}
+
+impl<'a, 'l> Finder<'a, 'l> {
+    pub fn new(
+        input: &'a Input,
+        workers: &'a Workers,
+        query: &'a Query,
+        listener: Listener<'l>,
+    ) -> Self {
+        Self {
+            input,
+            workers,
+            query,
+            listener,
+            findings: Findings::new(workers),
+            tally: Tally::default(),
+            players_read: 0,
+            known_names: BTreeSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, found: Match) {
+        self.tally.add(&found.name, Sum::of(1));
+        self.listener.list.offer(|| found);
+    }
+
+    pub fn finish(self, coverage: Coverage) -> Totals {
+        let mut totals = Totals {
+            count: self.tally.count(),
+            summary: self.tally.by_name(),
+            chunks: coverage.read,
+            players: self.players_read,
+            findings: self.findings.finish(),
+            coverage,
+            ..Totals::default()
+        };
+        if totals.count == 0 {
+            let names = self.known_names.iter().map(String::as_str);
+            totals.suggestion = self.query.pattern.suggestion(names).map(String::from);
+        }
+        if matches!(self.query.kind, Kind::Block | Kind::Item) {
+            totals.mods = self.tally.by_mod();
+        }
+        if self.query.kind == Kind::Item {
+            totals.of_items = Some(self.tally.of_items);
+        }
+        totals
+    }
+}

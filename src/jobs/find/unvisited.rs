@@ -1,0 +1,198 @@
+//! Finding the chunks that can be deleted because players have hardly been near them.
+//!
+//! Deleting cannot be taken back by the game, so a chunk is kept whenever there is any doubt.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::chunk::{BlockPos, ChunkObject, ChunkPos, RegionPos};
+use crate::finding::{Finding, Findings};
+use crate::store::Node;
+use crate::support::Workers;
+use crate::world::tickets::tickets_or_finding;
+use crate::world::{ChunkSet, Coverage, Dimension, Input, Visit, scan};
+
+const SECTOR_BYTES: u64 = 4096;
+/// A server never unloads the chunks whose middle is this near to the spawn point on both axes.
+const SPAWN_RADIUS_BLOCKS: u64 = 128;
+
+#[derive(Clone, Debug)]
+pub struct PruneRules {
+    /// A chunk that has been inhabited for this long is visited.
+    pub ticks: u64,
+    /// How many chunks to keep around each that is in use, or may be; at most a region's 32.
+    pub margin: u8,
+    /// Only these are listed. The whole input is read all the same, to find the chunks in use.
+    pub only: Option<ChunkSet>,
+}
+
+pub struct Unvisited {
+    /// In the order of [`Input::dimensions`].
+    pub dimensions: Vec<DimensionChunks>,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
+#[derive(Default)]
+pub struct DimensionChunks {
+    pub unvisited: Vec<UnvisitedChunk>,
+    pub kept: Kept,
+    /// Whether any chunk has been inhabited for long enough, selected or not.
+    pub is_visited: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct UnvisitedChunk {
+    pub pos: ChunkPos,
+    /// The height above the top block in its middle.
+    pub surface: u16,
+    pub inhabited_ticks: u64,
+    /// The sectors that it takes in its region file.
+    pub bytes: u64,
+}
+
+/// How many chunks are kept, each for the first of these reasons that applies.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Kept {
+    pub visited: u64,
+    /// Damaged, unreadable, or with no inhabited time.
+    pub unknown: u64,
+    /// Within the margin of those, of a player or a chunk loader, or of a region that was not read.
+    pub margin: u64,
+    pub spawn: u64,
+}
+
+/// What the scan has seen of one dimension.
+#[derive(Default)]
+struct Survey {
+    candidates: Vec<UnvisitedChunk>,
+    /// The chunks to keep a margin around.
+    in_use: BTreeSet<ChunkPos>,
+    regions_read: BTreeSet<RegionPos>,
+    result: DimensionChunks,
+}
+
+pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> Unvisited {
+    let is_selected = |pos| rules.only.as_ref().is_none_or(|only| only.contains(&pos));
+    let mut findings = Findings::new(workers);
+    let mut surveys: Vec<_> = input.dimensions().iter().map(|_| Survey::default()).collect();
+    let coverage = scan(
+        input,
+        workers,
+        &mut findings,
+        || measure,
+        |scanned, chunk, _| {
+            let survey = &mut surveys[scanned.dimension_index];
+            survey.regions_read.insert(RegionPos::of(scanned.pos));
+            let is_sound = scanned.flags.iter().next().is_none();
+            match chunk.flatten() {
+                Some(chunk) if chunk.inhabited_ticks >= rules.ticks => {
+                    survey.result.is_visited = true;
+                    survey.result.kept.visited += u64::from(is_selected(scanned.pos));
+                }
+                Some(chunk) if is_sound => return survey.candidates.push(chunk),
+                _ => survey.result.kept.unknown += u64::from(is_selected(scanned.pos)),
+            }
+            survey.in_use.insert(scanned.pos);
+        },
+    );
+    add_players(input, &mut surveys, &mut findings);
+
+    let mut dimensions = Vec::new();
+    for (dimension, mut survey) in input.dimensions().iter().zip(surveys) {
+        let tickets = tickets_or_finding(dimension, &mut findings);
+        survey.in_use.extend(tickets.iter().filter_map(|ticket| ticket.chunk));
+        for region in unread_neighbours(dimension, &survey.regions_read) {
+            survey.in_use.extend((0..1024).map(|slot| region.chunk(slot)));
+        }
+        let spawn = if dimension.id() == Some(0) { dimension.level().spawn } else { None };
+        let mut result = survey.result;
+        for chunk in survey.candidates.into_iter().filter(|chunk| is_selected(chunk.pos)) {
+            if is_within(&survey.in_use, chunk.pos, rules.margin.into()) {
+                result.kept.margin += 1;
+            } else if spawn.is_some_and(|spawn| is_spawn_chunk(chunk.pos, spawn)) {
+                result.kept.spawn += 1;
+            } else {
+                result.unvisited.push(chunk);
+            }
+        }
+        dimensions.push(result);
+    }
+    for world in input.worlds() {
+        findings.extend(world.level_finding());
+    }
+    Unvisited { dimensions, findings: findings.finish(), coverage }
+}
+
+/// `None` if its inhabited time is not known.
+fn measure(visit: &Visit) -> Option<UnvisitedChunk> {
+    Some(UnvisitedChunk {
+        inhabited_ticks: visit.chunk.nbt()?.integer("InhabitedTime")?.try_into().ok()?,
+        pos: visit.pos(),
+        surface: visit.chunk.surface().unwrap_or(0) as u16,
+        bytes: u64::from(visit.record.entry.sector_count) * SECTOR_BYTES,
+    })
+}
+
+/// A player who logged out at once after a teleport has added almost no time to those chunks.
+fn add_players(input: &Input, surveys: &mut [Survey], findings: &mut Findings) {
+    for world in input.worlds() {
+        for player in world.players(&world.level(), findings) {
+            let saved_at = player
+                .read(|root| (root.int("Dimension").unwrap_or(0), ChunkObject::entity(root).pos()));
+            let (id, pos) = match saved_at {
+                Ok(saved_at) => saved_at,
+                Err(damage) => {
+                    findings.push(player.finding(&damage));
+                    continue;
+                }
+            };
+            let theirs = input.dimension_of(world, id);
+            for (index, dimension) in input.dimensions().iter().enumerate() {
+                // A folder such as `MiddleEarth` does not tell its number, so it may be theirs.
+                let may_be_theirs =
+                    theirs.is_none() && dimension.id().is_none() && !(-1..=1).contains(&id);
+                if theirs == Some(index) || may_be_theirs {
+                    surveys[index].in_use.insert(pos.chunk());
+                }
+            }
+        }
+    }
+}
+
+/// The region files beside those that were read, which hold more than a header and yet gave no
+/// chunk: they are damaged, or were not part of the input. There may be a base at their edge.
+fn unread_neighbours(dimension: &Dimension, read: &BTreeSet<RegionPos>) -> BTreeSet<RegionPos> {
+    let mut neighbours = BTreeSet::new();
+    for region in read {
+        for x in region.x - 1..=region.x + 1 {
+            neighbours.extend((region.z - 1..=region.z + 1).map(|z| RegionPos { x, z }));
+        }
+    }
+    neighbours.retain(|region| {
+        if read.contains(region) {
+            return false;
+        }
+        let file = dimension.folder.join(format!("r.{}.{}.mca", region.x, region.z));
+        match file.node() {
+            Ok(Node::File { size_bytes }) => size_bytes != 2 * SECTOR_BYTES,
+            _ => !file.is_missing(),
+        }
+    });
+    neighbours
+}
+
+fn is_within(chunks: &BTreeSet<ChunkPos>, centre: ChunkPos, radius: i32) -> bool {
+    let (north, south) = (centre.z.saturating_sub(radius), centre.z.saturating_add(radius));
+    let mut columns = centre.x.saturating_sub(radius)..=centre.x.saturating_add(radius);
+    columns
+        .any(|x| chunks.range(ChunkPos::new(x, north)..=ChunkPos::new(x, south)).next().is_some())
+}
+
+fn is_spawn_chunk(chunk: ChunkPos, spawn: BlockPos) -> bool {
+    let is_near = |chunk: i32, spawn: i32| {
+        (i64::from(chunk) * 16 + 8).abs_diff(spawn.into()) <= SPAWN_RADIUS_BLOCKS
+    };
+    is_near(chunk.x, spawn.x) && is_near(chunk.z, spawn.z)
+}
