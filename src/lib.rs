@@ -6,8 +6,8 @@
 //! # Encode and decode
 //!
 //! An [`Input`] finds a world's [`Dimension`]s, and a [`ChunkReader`] reads [`Chunk`]s from one. A
-//! [`Registry`] runs a [`Profile`]'s handlers, and your own [`ChunkHandler`]s, to make a [`Payload`].
-//! [`PacketWriter`] and [`PacketReader`] frame payloads as packets.
+//! [`Registry`] runs a [`Profile`]'s handlers, and your own [`ChunkHandler`]s, to make a
+//! [`Payload`]. [`PacketWriter`] and [`PacketReader`] frame payloads as packets.
 //!
 //! ```
 //! use chunkpkt::{BlockPos, ChunkPos, ClientWorld, Input, PacketReader, PacketWriter};
@@ -84,9 +84,9 @@
 //!
 //! # Test your own handlers
 //!
-//! [`Golden`] records what a registry writes for a world, and checks that later. A [`Stream`] is what
-//! a server really sent, from a file of packets or a capture; [`Stream::verify`] compares that with
-//! the save.
+//! [`Golden`] records what a registry writes for a world, and checks that later. A [`Stream`] is
+//! what a server really sent, from a file of packets or a capture; [`Stream::verify`] compares that
+//! with the save.
 //!
 //! # Resolve a frame structure
 //!

@@ -42,7 +42,8 @@ impl Bench {
     }
 }
 
-/// Puts a login before the stream in `folder`, and writes it as captures in segments of 1,400 bytes.
+/// Puts a login before the stream in `folder`, and writes it as captures in segments of 1,400
+/// bytes.
 pub fn write(folder: &Path) {
     let chunks = fs::read(folder.join(STREAM)).unwrap();
     let sent = |times| [wire::welcome("Alex"), wire::join(0), chunks.repeat(times)].concat();

@@ -16,7 +16,7 @@ pub fn seconds(kind: &str, path: &Path) -> f64 {
     let files = input.dimensions().iter().flat_map(|dimension| dimension.files());
     let spent: Duration = match kind {
         "fastanvil" => files.map(|file| timed(|| read_with_fastanvil(file))).sum(),
-        "inflate" => inflate(files),
+        "inflate" => inflate(files) + inflate_levels(&input),
         _ => inflate(files) + deflate(&input),
     };
     spent.as_secs_f64()
@@ -42,12 +42,28 @@ fn inflate<'a>(files: impl Iterator<Item = &'a Path>) -> Duration {
     let (mut decompressor, mut buffer) = (Decompressor::new(), vec![0; 16 << 20]);
     let mut inflate_all = |chunks: Vec<Vec<u8>>| {
         timed(|| {
-            chunks.iter().for_each(|data| {
-                assert!(black_box(decompressor.zlib_decompress(data, &mut buffer)).is_ok())
-            })
+            for data in &chunks {
+                assert!(black_box(decompressor.zlib_decompress(data, &mut buffer)).is_ok());
+            }
         })
     };
     files.map(|file| inflate_all(deflated_chunks(file))).sum()
+}
+
+/// Each world's `level.dat` once, since a scan needs its id map.
+fn inflate_levels(input: &Input) -> Duration {
+    let (mut decompressor, mut buffer) = (Decompressor::new(), vec![0; 16 << 20]);
+    let mut spent = Duration::ZERO;
+    for overworld in input.dimensions().iter().filter(|it| it.name().ends_with("overworld")) {
+        let Some(world) = overworld.files().next().and_then(|file| file.ancestors().nth(2)) else {
+            continue;
+        };
+        let Ok(level) = std::fs::read(world.join("level.dat")) else { continue };
+        spent += timed(|| {
+            assert!(black_box(decompressor.gzip_decompress(&level, &mut buffer)).is_ok());
+        });
+    }
+    spent
 }
 
 fn deflate(input: &Input) -> Duration {

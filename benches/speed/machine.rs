@@ -27,7 +27,8 @@ impl Bench {
         show("structure --steps 1000", all);
         self.target("peak MiB over one search", all.mib - one.mib, 8.0);
 
-        // A process spends most of one search on starting and reading, so the target is held without those.
+        // A process spends most of one search on starting and reading, so the target is held
+        // without those.
         let input = Input::open(&world).unwrap();
         let dimension = input.main_dimension().unwrap();
         let rules = StickRules::new(dimension.block_names(), &LatchConfig::default());

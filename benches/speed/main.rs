@@ -119,7 +119,9 @@ impl Bench {
     fn server(&self, world: &Path, count: usize) -> PathBuf {
         let server = self.scratch.path().join(format!("x{count}"));
         std::fs::create_dir_all(&server).unwrap();
-        (0..count).for_each(|copy| link(world, &server.join(format!("world{copy}"))));
+        for copy in 0..count {
+            link(world, &server.join(format!("world{copy}")));
+        }
         server
     }
 

@@ -1,6 +1,7 @@
 //! Finding the ids in a section that a world's id map does not have.
 //!
-//! The audit does this for every section, so it looks up as few cells as it can.
+//! The audit does this for every section, so it looks up as few cells as it can: it tests 16 cells
+//! at a time for an id above 127 or 255, and looks up only those cells, the *suspects*.
 
 use rustc_hash::FxHashSet;
 use wide::{i16x16, u8x16};
@@ -33,7 +34,9 @@ impl IdSet {
         for id in BlockFacts::all().iter().map(|facts| facts.id).chain(modded) {
             match set.known.get_mut(id.0 as usize) {
                 Some(known) => *known = true,
-                None => set.wider.extend([id]),
+                None => {
+                    set.wider.insert(id);
+                }
             }
         }
         for id in (0..1 << 12).filter(|&id| !set.known[id]) {
@@ -57,10 +60,12 @@ impl IdSet {
         if let Some(wide) = section.plane(Plane::Blocks16) {
             self.suspects_in_wide(wide, check);
         } else if section.has_ids_above_add() {
-            section.ids().enumerate().for_each(|(index, id)| check(index, id));
+            for (index, id) in section.ids().enumerate() {
+                check(index, id);
+            }
         } else if self.suspect_bits != 0 || section.has(Plane::Add) {
-            let [blocks, add] = [Plane::Blocks, Plane::Add].map(|p| section.plane_or_zeros(p));
-            self.suspects_in_split(blocks, add, check);
+            let blocks = section.plane_or_zeros(Plane::Blocks);
+            self.suspects_in_split(blocks, section.plane_or_zeros(Plane::Add), check);
         }
     }
 
@@ -86,7 +91,8 @@ impl IdSet {
         mut suspect: impl FnMut(usize, BlockId),
     ) {
         let (blocks, add) = (blocks.as_chunks().0, add.as_chunks().0);
-        // Half of the groups have no suspect, at random, so they are sorted out with no branch.
+        // About half of the groups have no suspect, in no pattern that the processor could predict.
+        // So a first pass without branches notes which do, as a bit each in `groups`.
         let (mut suspects, mut groups) = ([0; 32], 0);
         for (group, (pairs, (blocks, add))) in
             suspects.iter_mut().zip(blocks.iter().zip(add)).enumerate()
@@ -99,11 +105,12 @@ impl IdSet {
         }
         for group in set_bits(groups) {
             let (pairs, blocks, add) = (suspects[group], &blocks[group], &add[group]);
-            let unknown = set_bits(pairs).fold(0, |unknown, pair| {
-                let [even, odd] = [0, 1]
-                    .map(|cell| self.unknown_nibbles[cell][usize::from(blocks[2 * pair + cell])]);
-                unknown | (even | odd) & NIBBLE_BITS[usize::from(add[pair])]
-            });
+            let mut unknown = 0;
+            for pair in set_bits(pairs) {
+                let even = self.unknown_nibbles[0][usize::from(blocks[2 * pair])];
+                let odd = self.unknown_nibbles[1][usize::from(blocks[2 * pair + 1])];
+                unknown |= (even | odd) & NIBBLE_BITS[usize::from(add[pair])];
+            }
             if unknown == 0 {
                 continue;
             }
@@ -143,4 +150,34 @@ fn marked_pairs(bytes: &[u8; 128], mask: [u8; 2]) -> u64 {
     };
     let pairs = bytes.as_chunks().0;
     !pairs.as_chunks().0.iter().rfold(0, |bits, lanes| bits << 16 | u64::from(unmarked(lanes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chunk::{CELLS, IDS};
+
+    #[test]
+    fn the_fast_search_finds_what_a_look_at_every_cell_finds() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (id_bits, is_wide) in [(8, false), (12, false), (17, false), (8, true), (16, true)] {
+            let mut section = Section::default();
+            if is_wide {
+                section.set_plane(Plane::Blocks16, vec![0; 2 * CELLS]).unwrap();
+            }
+            for _ in 0..300 {
+                section.set_value(&IDS, rng.usize(..CELLS), rng.u32(..1 << id_bits));
+            }
+            // With the second, every id below 256 is known, which takes another path.
+            for known_below in [0, 256] {
+                let known = section.ids().filter(|id| id.0 % 2 == 0);
+                let set = IdSet::new(known.chain((0..known_below).map(BlockId)));
+                let mut found = Vec::new();
+                set.find_unknown(&section, |index, id| found.push((index, id)));
+                let unknown = section.ids().enumerate().filter(|&(_, id)| !set.contains(id));
+                assert_eq!(found, Vec::from_iter(unknown), "{id_bits} bits");
+                assert!(!found.is_empty() || (id_bits, known_below) == (8, 256));
+            }
+        }
+    }
 }

@@ -9,8 +9,8 @@ use crate::nbt::{Compound, List, kind};
 /// A column of 16 x 256 x 16 blocks.
 ///
 /// It borrows its arrays from the buffer that it was read or decoded from, and copies one only when
-/// it is changed. [`Chunk::into_owned`] cuts that tie. Methods that take a [`BlockPos`] use only the
-/// low four bits of `x` and `z`, so world and local coordinates both work.
+/// it is changed. [`Chunk::into_owned`] cuts that tie. Methods that take a [`BlockPos`] use only
+/// the low four bits of `x` and `z`, so world and local coordinates both work.
 #[derive(Clone, Debug, Default)]
 pub struct Chunk<'a> {
     pub(crate) pos: ChunkPos,

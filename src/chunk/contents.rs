@@ -58,7 +58,8 @@ impl<'a> ChunkObject<'a> {
         object
     }
 
-    /// An entity, then what it rides, and so on: only the top of such a stack is in the chunk's list.
+    /// An entity, then what it rides, and so on: only the top of such a stack is in the chunk's
+    /// list.
     pub fn with_mounts(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |rider| rider.mount.map(Self::entity))
     }
@@ -110,7 +111,8 @@ impl Chunk<'_> {
     /// not mask the offsets from the chunk's corner, `x` and `z`, and ORs them into a cell index.
     pub(crate) fn lookup_throws(&self, [x, y, z]: [i32; 3]) -> bool {
         let has_section = (0..256).contains(&y) && self.section((y >> 4) as u8).is_some();
-        y < 0 || has_section && !(0..4096).contains(&((y & 15) << 8 | z << 4 | x))
+        let cell = ((y & 15) << 8) | (z << 4) | x;
+        y < 0 || (has_section && !(0..4096).contains(&cell))
     }
 
     /// One above the top block in the middle of the chunk; `None` over the void.

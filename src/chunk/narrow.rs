@@ -1,7 +1,7 @@
 //! Converting a chunk to the storage that a wire format expects.
 //!
-//! A value that does not fit becomes 0 and is counted. The loops work on whole planes of `u16`, which
-//! the compiler vectorises.
+//! A value that does not fit becomes 0 and is counted. The loops work on whole planes of `u16`,
+//! which the compiler vectorises.
 
 use std::borrow::Cow;
 
@@ -122,7 +122,9 @@ impl Section<'_> {
         let bits = storage.bits();
         let was_wide = self.has(field.wide);
         if was_wide {
-            field.parts.iter().for_each(|&(shadowed, _)| self.remove_plane(shadowed));
+            for &(shadowed, _) in field.parts {
+                self.remove_plane(shadowed);
+            }
         }
         let fits = match storage {
             Storage::Split { .. } => {
@@ -143,12 +145,12 @@ impl Section<'_> {
         let loss = self.unpack(field, bits, &mut values);
         self.remove_plane(field.wide);
         for &(plane, shift) in field.parts {
-            let wanted = match storage {
-                Storage::Wide { .. } => false,
-                _ if shift >= bits.min(16) => false,
-                _ if shift == 0 => true,
-                _ if was_wide => bits >= 16 || used_bits(&values) >> shift != 0,
-                _ => self.has(plane),
+            let wanted = if matches!(storage, Storage::Wide { .. }) || shift >= bits.min(16) {
+                false
+            } else if was_wide {
+                shift == 0 || bits >= 16 || used_bits(&values) >> shift != 0
+            } else {
+                shift == 0 || self.has(plane)
             };
             self.planes[plane as usize] = wanted.then(|| pack(&values, plane, shift));
         }
@@ -212,16 +214,15 @@ fn merge(values: &mut Values, bytes: &[u8], plane: Plane, shift: u32) {
                 *odd |= u16::from(byte >> 4) << shift;
             }
         }
-        8 => values
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(value, &byte)| *value |= u16::from(byte) << shift),
+        8 => {
+            for (value, &byte) in values.iter_mut().zip(bytes) {
+                *value |= u16::from(byte) << shift;
+            }
+        }
         _ => {
-            let pairs = bytes.as_chunks().0;
-            values
-                .iter_mut()
-                .zip(pairs)
-                .for_each(|(value, &pair)| *value = u16::from_be_bytes(pair));
+            for (value, &pair) in values.iter_mut().zip(bytes.as_chunks().0) {
+                *value = u16::from_be_bytes(pair);
+            }
         }
     }
 }

@@ -32,7 +32,7 @@ impl Cells {
             .indices()
             .filter(|&index| keep(index))
             .fold(0, |mask, index| mask | 1 << (index % GROUP_CELLS));
-        (mask != 0).then_some(Self { mask, ..self })
+        if mask == 0 { None } else { Some(Self { mask, ..self }) }
     }
 }
 
@@ -101,7 +101,7 @@ impl Section<'_> {
             }
         } else if self.has_ids_above_add() {
             self.all_cells(|cells| found(cells.group, if cells.id == id { cells.mask } else { 0 }));
-        } else if id.0 < 1 << 8 || id.0 < 1 << 12 && self.has(Plane::Add) {
+        } else if id.0 < 256 || (id.0 < 4096 && self.has(Plane::Add)) {
             let low = self.plane_or_zeros(Plane::Blocks).as_chunks().0;
             let add = self.plane_or_zeros(Plane::Add).as_chunks().0;
             let mut group = 0;
@@ -119,7 +119,8 @@ impl Section<'_> {
     }
 }
 
-/// Takes the first cell that is left, and with it all that are the `same`, until none is left.
+/// Splits a group by id: takes the first cell that is left, and with it all the cells that `same`
+/// gives for it, until none is left.
 #[inline(always)]
 fn split(
     group: u8,
@@ -157,8 +158,8 @@ pub(super) fn unpack_nibbles(nibbles: &[u8; 32]) -> [u8; GROUP_CELLS] {
     let mut cells = [0; GROUP_CELLS];
     for (pair, &lanes) in cells.as_chunks_mut::<32>().0.iter_mut().zip(nibbles.as_chunks::<16>().0)
     {
-        let [even, odd] =
-            [lanes.map(|byte| byte & 15), lanes.map(|byte| byte >> 4)].map(u8x16::from_array);
+        let even = u8x16::from_array(lanes.map(|byte| byte & 15));
+        let odd = u8x16::from_array(lanes.map(|byte| byte >> 4));
         pair[..16].copy_from_slice(&u8x16::interleave_low(even, odd).to_array());
         pair[16..].copy_from_slice(&u8x16::interleave_high(even, odd).to_array());
     }
@@ -183,7 +184,8 @@ impl Counter {
     #[inline]
     pub fn add(&mut self, cells: Cells) {
         let Ok(id) = u16::try_from(cells.id.0) else {
-            return *self.wider.entry(cells.id).or_default() += cells.len();
+            *self.wider.entry(cells.id).or_default() += cells.len();
+            return;
         };
         let count = &mut self.narrow[usize::from(id)];
         if *count == 0 {
@@ -202,7 +204,30 @@ impl Counter {
 
     /// Every id of a chunk, air too, with its count.
     pub fn census(&mut self, chunk: &Chunk) -> impl Iterator<Item = (BlockId, u64)> + use<'_> {
-        chunk.sections().for_each(|(_, section)| section.all_cells(|cells| self.add(cells)));
+        for (_, section) in chunk.sections() {
+            section.all_cells(|cells| self.add(cells));
+        }
         self.drain()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chunk::{Block, ChunkPos};
+
+    #[test]
+    fn a_census_counts_ids_of_every_width_and_leaves_the_counter_empty() {
+        let mut chunk = Chunk::new(ChunkPos::new(0, 0));
+        let blocks = [(0, 1), (1, 1), (2, 257), (16, 300), (32, 70_000)];
+        for (y, id) in blocks {
+            chunk.set_block(BlockPos::new(3, y, 5), Block::new(id, 0)).unwrap();
+        }
+        let mut counter = Counter::default();
+        let mut census: Vec<_> = counter.census(&chunk).map(|(id, count)| (id.0, count)).collect();
+        census.sort_unstable();
+        assert_eq!(census, [(0, 3 * 4096 - 5), (1, 2), (257, 1), (300, 1), (70_000, 1)]);
+        assert_eq!(counter.drain().count(), 0);
+        assert_eq!(Vec::from_iter(chunk.places_of(BlockId(257))), [BlockPos::new(3, 2, 5)]);
     }
 }

@@ -111,7 +111,8 @@ impl<'a> Section<'a> {
         self.ids().filter(|&id| id != BlockId::AIR).count()
     }
 
-    /// How many blocks tick at random. A save does not tell this of modded blocks: they are left out.
+    /// How many blocks tick at random. A save does not tell this of modded blocks: they are left
+    /// out.
     pub fn random_tick_count(&self) -> usize {
         self.ids().filter_map(BlockFacts::of).filter(|facts| facts.random_ticks).count()
     }
@@ -161,7 +162,9 @@ impl<'a> Section<'a> {
     pub(super) fn set_value(&mut self, field: &Field, index: usize, value: u32) {
         if self.has(field.wide) {
             if value <= u16::MAX.into() {
-                field.parts.iter().for_each(|&(stale, _)| self.remove_plane(stale));
+                for &(stale, _) in field.parts {
+                    self.remove_plane(stale);
+                }
                 return self.set_cell(field.wide, index, value);
             }
             self.convert(field, Storage::Split { bits: 24 });

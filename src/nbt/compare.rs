@@ -66,9 +66,9 @@ impl TagChanges {
         }
         let mut entries = BTreeMap::<_, [Option<Tag>; 2]>::new();
         for (side, compound) in sides.iter().enumerate() {
-            compound
-                .entries()
-                .for_each(|(name, tag)| entries.entry(name).or_default()[side] = Some(tag));
+            for (name, tag) in compound.entries() {
+                entries.entry(name).or_default()[side] = Some(tag);
+            }
         }
         for (name, tags) in entries {
             self.descend(path, &format!(".{}", excerpt(&decode_string(name))), tags);

@@ -1,8 +1,8 @@
 //! Java Edition NBT, read in place.
 //!
-//! [`Cursor`] makes one structural pass that allocates nothing. What it accepts is then safe to look
-//! at through the borrowed views, or to hand to fastnbt, which on its own overflows the stack on deep
-//! nesting, panics on a list of End tags and rejects the lone surrogates that Java writes.
+//! [`Cursor`] makes one structural pass that allocates nothing. What it accepts is then safe to
+//! look at through the borrowed views, or to hand to fastnbt, which on its own overflows the stack
+//! on deep nesting, panics on a list of End tags and rejects the lone surrogates that Java writes.
 
 mod compare;
 mod cursor;

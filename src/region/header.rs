@@ -1,7 +1,7 @@
 //! A region file's header.
 //!
-//! Sector 0 has a big-endian u32 for each of 1,024 slots, `first sector << 8 | sector count`, with 0
-//! for an absent chunk. Sector 1 has their timestamps.
+//! Sector 0 has a big-endian u32 for each of 1,024 slots, `first sector << 8 | sector count`, with
+//! 0 for an absent chunk. Sector 1 has their timestamps.
 
 use std::io;
 
@@ -121,11 +121,16 @@ impl Region {
         let none_inside = !self.entries.iter().any(|&entry| self.starts_inside(entry));
         let plausible = self.entries.iter().filter(|entry| entry.first_sector < PLAUSIBLE_SECTORS);
         let mostly_nonsense = 2 * plausible.count() < self.entries.len();
-        match sniff::recognise(header) {
-            Some(format) if mostly_nonsense || none_inside => Err(Damage::NotARegion(format)),
-            None if mostly_nonsense && none_inside => Err(Damage::NotARegion("other binary data")),
-            _ if header.len() < HEADER_BYTES => Err(Damage::HeaderCutOff(header.len())),
-            _ => Ok(()),
+        if let Some(format) = sniff::recognise(header)
+            && (mostly_nonsense || none_inside)
+        {
+            Err(Damage::NotARegion(format))
+        } else if mostly_nonsense && none_inside {
+            Err(Damage::NotARegion("other binary data"))
+        } else if header.len() < HEADER_BYTES {
+            Err(Damage::HeaderCutOff(header.len()))
+        } else {
+            Ok(())
         }
     }
 

@@ -39,8 +39,11 @@ pub(super) fn inflate(
         let is_whole = if block.is_packed {
             lz4_flex::block::decompress_into(block.data, raw)
                 .is_ok_and(|len| len == block.raw_bytes)
+        } else if block.data.len() == raw.len() {
+            raw.copy_from_slice(block.data);
+            true
         } else {
-            (block.data.len() == raw.len()).then(|| raw.copy_from_slice(block.data)).is_some()
+            false
         };
         let is_sound =
             is_whole && XxHash32::oneshot(CHECKSUM_SEED, raw) & 0x0fff_ffff == block.checksum;

@@ -74,8 +74,8 @@ pub(crate) struct RecordReader {
     inflater: Inflater,
     sectors: Vec<u8>,
     ahead: ReadAhead,
-    /// Held while a chunk is too large for the reused buffers. Readers that share the lock read such
-    /// chunks one at a time, so that memory does not grow with the number of threads.
+    /// Held while a chunk is too large for the reused buffers. Readers that share the lock read
+    /// such chunks one at a time, so that memory does not grow with the number of threads.
     large_chunk_lock: Arc<Mutex<()>>,
 }
 

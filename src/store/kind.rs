@@ -119,7 +119,8 @@ fn file_kind(name: &str, head: &[u8]) -> PathKind {
     } else if inflated.starts_with(b"\x0a\0") || head.starts_with(b"\x0a\0\0") {
         PathKind::Nbt
     } else if head.first() == Some(&0) && head.len() == HEAD_BYTES {
-        // A frame's length is never 0, and the top byte of a region's first offset nearly always is.
+        // A frame's length is never 0, and the top byte of a region's first offset nearly always
+        // is.
         PathKind::Region
     } else if matches!(extension, "dat_old" | "nbt" | "schematic")
         || extension == "dat" && head.starts_with(sniff::GZIP_SIGNATURE)

@@ -87,8 +87,8 @@ impl Iterator for Batches<'_> {
     fn next(&mut self) -> Option<Batch> {
         let mut batch = Batch::default();
         while batch.tasks.len() < BATCH_CHUNKS {
-            // Each task keeps its file open. To keep at most five open, a batch ends after the first
-            // whole group of five that is not followed by more of the batch's first file.
+            // Each task keeps its file open. To keep at most five open, a batch ends after the
+            // first whole group of five that is not followed by more of the batch's first file.
             let is_whole =
                 !batch.tasks.is_empty() && batch.tasks.len().is_multiple_of(GROUP_CHUNKS);
             let next = self.waiting.front();

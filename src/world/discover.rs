@@ -1,8 +1,8 @@
 //! From a path to dimensions and their region files.
 //!
 //! Paths are followed as they were written, without resolving links: a link is how admins put one
-//! dimension on another disk, and its name is the one that counts. What cannot be read, or is passed
-//! over, is left for the sweep to report.
+//! dimension on another disk, and its name is the one that counts. What cannot be read, or is
+//! passed over, is left for the sweep to report.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -136,8 +136,8 @@ impl Discovery {
             }
             false
         });
-        // A `region` that is a dangling link still counts as the overworld. Otherwise a command that
-        // defaults to the only dimension would silently read another one.
+        // A `region` that is a dangling link still counts as the overworld. Otherwise a command
+        // that defaults to the only dimension would silently read another one.
         let regions = world.join("region");
         if self.groups.len() > before && regions.node().is_err() && !regions.is_missing() {
             self.groups.push(group("overworld".into(), DimensionKind::Overworld, regions));

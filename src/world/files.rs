@@ -18,8 +18,10 @@ pub(super) fn region_files(folder: &StorePath) -> io::Result<Vec<RegionFile>> {
     for child in folder.children()? {
         let name = child.location.name().to_lowercase();
         let pos = region_pos(&name);
+        if name.starts_with('.') {
+            continue;
+        }
         let rank = match (name.rsplit_once('.').map(|(_, extension)| extension), pos) {
-            _ if name.starts_with('.') => continue,
             (Some("mca"), Some(_)) => 0,
             (Some("mca"), None) => 1,
             (Some("mcr" | "linear"), _) => 2,
@@ -67,7 +69,7 @@ pub(super) fn set_aside(name: &str) -> Option<&'static str> {
         Some("in a backup")
     } else if name.starts_with("##") || name.ends_with(".tmp") {
         Some("in an editor's scratch folder")
-    } else if name.starts_with('.') && name != ".minecraft" || name == "__macosx" {
+    } else if (name.starts_with('.') && name != ".minecraft") || name == "__macosx" {
         Some("in a hidden folder")
     } else if name == "lost+found" {
         Some("recovered by a disk check")

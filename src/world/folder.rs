@@ -56,8 +56,8 @@ impl World {
         [above.clone(), above.parent()]
     }
 
-    /// A zip that holds only worlds stands for them, so the folder that it lies in counts as theirs.
-    /// One that has the game's own files is complete.
+    /// A zip that holds only worlds stands for them, so the folder that it lies in counts as
+    /// theirs. One that has the game's own files is complete.
     fn folder_above(&self) -> StorePath {
         let has_game_files = |folder: &StorePath| {
             let names = ["server.properties", "config", "usercache.json", "usernamecache.json"];

@@ -204,7 +204,8 @@ impl Input {
         with_chunks.or_else(|| self.dimensions.iter().position(is_it))
     }
 
-    /// The name of the dimension `id` of `world`, if a player at `chunk` there is part of this input.
+    /// The name of the dimension `id` of `world`, if a player at `chunk` there is part of this
+    /// input.
     pub(crate) fn covering(&self, world: &World, id: i32, chunk: ChunkPos) -> Option<String> {
         let dimension = self.dimension_of(world, id).map(|index| &self.dimensions[index]);
         if self.is_whole {

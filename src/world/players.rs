@@ -30,7 +30,8 @@ pub(crate) enum PlayerDamage {
 }
 
 impl Player {
-    /// The player whose save this file of [`World::players_folder`] is. Mods keep other files there.
+    /// The player whose save this file of [`World::players_folder`] is. Mods keep other files
+    /// there.
     pub(super) fn of_file(file: StorePath) -> Option<Self> {
         let file_name = file.name();
         let stem = file_name.strip_suffix(".dat")?;

@@ -136,7 +136,8 @@ fn misplaced(Parsed { chunk, own_pos, .. }: &Parsed, dimension: &Dimension) -> F
     let message = "A chunk's own position disagrees with its slot. The game keeps the stored \
                    position, and saves the chunk over the one that is there; this report goes by \
                    the slot. Keep players away from both places until it is mended.";
-    // Forge shifts each tile entity to the slot, and the chunk then measures it from its own corner.
+    // Forge shifts each tile entity to the slot, and the chunk then measures it from its own
+    // corner.
     let own = own_pos.unwrap_or_default().block(0, 0, 0);
     let slot = chunk.pos().block(0, 0, 0);
     let offset =

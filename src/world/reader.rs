@@ -81,7 +81,8 @@ impl<'d> ChunkReader<'d> {
     }
 
     /// Lends the chunk at `pos` to `use_chunk`, and adds to `findings` whatever is wrong with it or
-    /// its file, the error too. `Findings::extend_once` keeps a file from being counted for each chunk.
+    /// its file, the error too. `Findings::extend_once` keeps a file from being counted for each
+    /// chunk.
     pub(crate) fn visit<T>(
         &mut self,
         pos: ChunkPos,

@@ -192,7 +192,8 @@ pub fn stone(x: i32, z: i32) -> Column {
     column
 }
 
-/// A world with a sound `level.dat` whose id map has the block `Mod:machine` and the item `Mod:bag`.
+/// A world with a sound `level.dat` whose id map has the block `Mod:machine` and the item
+/// `Mod:bag`.
 pub fn modded_world(columns: impl IntoIterator<Item = Column>) -> Sandbox {
     let sandbox = Sandbox::with_world(columns);
     save::write_level(&sandbox.path("world"), &modded_level(&[]));

@@ -5,6 +5,10 @@ use fastnbt::{IntArray, Value};
 
 use crate::support::*;
 
+/// A registry whose handler sends the tag `a`, however large it is.
+const SENDS_A: &str =
+    "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000";
+
 fn with_level_tag(name: &'static str, value: Value) -> Vec<u8> {
     Column { level_tags: vec![(name, value)], ..stone(0, 0) }.record()
 }
@@ -91,7 +95,7 @@ fn one_damaged_chunk_names_its_cause_and_costs_no_other() {
         (with_section_tag("Blocks", save::bytes([1; 100])), "Blocks holds 100 values, not 4096"),
         (with_section_tag("Y", Value::Byte(16)), "Y is 16"),
         (with_level_tag("Biomes", save::bytes([1; 3])), "Biomes holds 3 values"),
-        (with_raw_tag(b"\x09\0\x01a\0\0\0\0\x03"), "End tags"),
+        (with_raw_tag(b"\x09\0\x01a\0\x7f\0\0\0"), "impossible length"),
         (with_raw_tag(b"\x0b\0\x01a\x7f\xff\xff\xff"), "impossible length"),
         (with_raw_tag(&b"\x0a\0\x01a".repeat(200_000)), "limit of 512"),
     ];
@@ -123,7 +127,7 @@ fn huge_chunks_cost_the_memory_of_one_however_many_threads_there_are() {
     let records = (0..720)
         .map(|slot| ([slot % 32, slot / 32], if slot % 60 == 0 { &huge } else { &small }.clone()));
     sandbox.write("r.0.0.mca", save::region(records));
-    sandbox.write("r.toml", "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000");
+    sandbox.write("r.toml", SENDS_A);
     for line in ["audit r.0.0.mca --registry r.toml", "diff r.0.0.mca r.0.0.mca"] {
         sandbox
             .run_under("ulimit -d 400000", &format!("{line} --threads 12"))
@@ -137,7 +141,7 @@ fn a_chunk_whose_handlers_send_more_than_a_packet_takes_costs_no_other() {
     let huge = with_zeros(17 << 20);
     let sandbox = Sandbox::new();
     sandbox.write("r.0.0.mca", save::region([([0, 0], huge), ([1, 0], stone(1, 0).record())]));
-    sandbox.write("r.toml", "extends = 'chunkapi'\n[[handler]]\nname = 'a'\ntag = 'a'\nper = 'chunk'\nmax_bytes = 50000000");
+    sandbox.write("r.toml", SENDS_A);
     let run = |line: &str| sandbox.run(&format!("{line} --registry r.toml"));
     run("diff r.0.0.mca r.0.0.mca").exits(1).says("past the limit of 16 MiB");
     for job in ["traffic", "encode", "encode --packet bulk"] {

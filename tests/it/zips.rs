@@ -187,18 +187,18 @@ fn a_member_that_is_damaged_or_too_large_costs_no_other() {
     // In the list at the end of a zip, a member's size stands 22 bytes before its name.
     let size = zip.windows(name.len()).rposition(is_name).unwrap() - 22;
     let cases = [
-        (data + 5000, 1, "checksum"),
-        (size, 256 << 20, "its size is not the one that the zip lists"),
-        (size, (256 << 20) + 1, "the limit of 256 MiB for a member of a zip"),
+        (data + 5000, 1, 1, "chunk-damaged", "checksum"),
+        (size, 256 << 20, 1, "chunk-damaged", "its size is not the one that the zip lists"),
+        (size, (256 << 20) + 1, 2, "not-checked", "the limit of 256 MiB for a member of a zip"),
     ];
-    for (at, value, cause) in cases {
+    for (at, value, exit_code, code, cause) in cases {
         let mut zip = zip.clone();
         zip[at..][..4].copy_from_slice(&u32::to_le_bytes(value));
         sandbox.write("a.zip", zip);
-        let report = sandbox.json(1, "audit a.zip");
+        let report = sandbox.json(exit_code, "audit a.zip");
         assert_eq!(report["chunks"], 2);
-        assert_has(finding(&report, "chunk-damaged"), "r.1.0.mca");
-        assert_has(finding(&report, "chunk-damaged"), cause);
+        assert_has(finding(&report, code), "r.1.0.mca");
+        assert_has(finding(&report, code), cause);
     }
 }
 

@@ -145,7 +145,8 @@ fn broken_ids(world: &World, old: &LevelFile) -> Finding {
     Finding::new(Code::IdMapBroken, message)
 }
 
-/// The name of a file of the world that has one. Some servers keep a `level.dat` for each dimension.
+/// The name of a file of the world that has one. Some servers keep a `level.dat` for each
+/// dimension.
 fn sound_map(world: &World, old: &LevelFile) -> Option<String> {
     let is_sound =
         |file: &LevelFile| matches!(file.state, LevelState::Sound) && file.level.has_id_map;

@@ -36,7 +36,8 @@ pub struct Diagnosis {
     pub players: u64,
     /// How many of the world's other files, the game's and those of mods, were checked.
     pub other_files: u64,
-    /// Everything worth saying: what stops the server first, then crashes, lost work, kicks and lag.
+    /// Everything worth saying: what stops the server first, then crashes, lost work, kicks and
+    /// lag.
     pub findings: Vec<Finding>,
     /// What the input left out, each in a few words, such as a missing `level.dat`. The wording is
     /// not stable. What could not be opened is a finding instead, [`Code::NotChecked`].
@@ -56,7 +57,8 @@ impl Diagnosis {
         verdict(self, &self.findings)
     }
 
-    /// Whether chunks were read, everything could be opened, and no finding is an error or a warning.
+    /// Whether chunks were read, everything could be opened, and no finding is an error or a
+    /// warning.
     pub fn is_all_clear(&self) -> bool {
         self.chunks > 0 && self.findings.iter().all(|finding| finding.level == Level::Note)
     }

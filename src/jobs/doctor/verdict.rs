@@ -10,12 +10,12 @@ use crate::support::words::{count, list};
 /// happen, and notes last.
 pub(crate) fn order(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| {
-        let group = match finding.code {
-            Code::NotChecked => 0,
-            Code::CrashCause => 1,
-            _ if finding.level == Level::Note => 4,
-            _ if finding.effect.is_none() => 3,
-            _ => 2,
+        let group = match (finding.code, finding.level, finding.effect) {
+            (Code::NotChecked, ..) => 0,
+            (Code::CrashCause, ..) => 1,
+            (_, Level::Error | Level::Warning, Some(_)) => 2,
+            (_, Level::Error | Level::Warning, None) => 3,
+            (_, Level::Note, _) => 4,
         };
         (group, finding.effect, Reverse(finding.level), finding.code as usize)
     });
