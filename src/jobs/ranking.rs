@@ -44,23 +44,6 @@ pub struct Load {
     pub surface: Option<i32>,
 }
 
-impl Load {
-    pub fn of(chunk: &Chunk) -> Self {
-        Self {
-            tile_entities: chunk.tile_entities.len,
-            entities: chunk.entities.len,
-            ticks: chunk.ticks.len,
-            inhabited_ticks: chunk.inhabited_ticks.try_into().unwrap_or(0),
-            surface: chunk.surface(),
-            ..Self::default()
-        }
-    }
-
-    pub fn with_items(chunk: &Chunk) -> Self {
-        Self { items: chunk.listed_entities().filter(is_dropped_item).count(), ..Self::of(chunk) }
-    }
-}
-
 /// Counts what chunks hold. A job that nobody ranks or maps has none, and saves the work.
 #[derive(Clone, Copy, Debug)]
 pub struct LoadCounter<'a> {
@@ -175,10 +158,6 @@ pub enum Weight {
 }
 
 impl Weight {
-    pub fn commonest(self, chunk: &Chunk, _: &LevelDat) -> Option<(String, u64)> {
-        LoadCounter { ignored: &[] }.commonest_of(tile_ids(chunk))
-    }
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Payload => "payload",

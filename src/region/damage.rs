@@ -135,6 +135,7 @@ impl Damage {
             Self::Io(cause) | Self::Entry(BadEntry::External { cause, .. }) => {
                 is_access_error(cause)
             }
+            Self::Inflate(InflateError::OutOfMemory { .. }) => true,
             _ => false,
         }
     }

@@ -31,7 +31,8 @@ pub(super) fn inflate(
     if total_bytes > REUSED_BYTES {
         before_large();
     }
-    let mut inflated = vec![0; total_bytes];
+    let mut inflated = bytemuck::try_zeroed_vec(total_bytes)
+        .map_err(|()| InflateError::OutOfMemory { bytes: total_bytes })?;
     let mut filled = 0;
     for_each_block(stream, |block| {
         let raw = &mut inflated[filled..][..block.raw_bytes];

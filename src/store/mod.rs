@@ -95,9 +95,7 @@ impl OpenFile {
 
     /// `len` bytes, or as many of them as the file has. A lack of memory is an error.
     pub fn read_up_to(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(len)?;
-        bytes.resize(len, 0);
+        let mut bytes = bytemuck::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
         let filled = self.fill(offset, &mut bytes)?;
         bytes.truncate(filled);
         Ok(bytes)

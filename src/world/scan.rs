@@ -179,7 +179,8 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
     for pos in missing {
         coverage.failed += 1;
         let message = "A chunk that was asked for is not stored: it has not been generated, or is \
-                       in another dimension. Chunk coordinates are block coordinates divided by 16.";
+                       in another dimension. Chunk coordinates are block coordinates divided by \
+                       16.";
         findings.push(
             Finding::new(Code::ChunkAbsent, message)
                 .at(Place { chunk: Some(pos), ..Place::default() }),

@@ -30,8 +30,9 @@ impl Skipped {
     }
 
     pub fn finding(&self) -> Finding {
-        let message = "Region files were left alone, because the game does not read them as part of a \
-                       world here. To read some, give their folder or the file itself as the path.";
+        let message = "Region files were left alone, because the game does not read them as part \
+                       of a world here. To read some, give their folder or the file itself as the \
+                       path.";
         Finding::new(Code::FilesSkipped, message).at(self.place())
     }
 }

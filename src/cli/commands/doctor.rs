@@ -74,8 +74,7 @@ impl DoctorArgs {
         }
         let crash_file = crash.as_ref().map(|crash| crash.path.as_path());
         let mut outputs = self.outputs.start(self.by, WEIGHTS, &input, crash_file, console)?;
-        let focus =
-            Focus { player: self.player.as_deref(), counts_items: outputs.counter.is_some() };
+        let focus = Focus { player: self.player.as_deref(), counter: outputs.counter };
         let mut diagnosis = doctor_each(&input, &outputs.workers(), focus, |record| {
             // Denying a warning must not put its chunks on a list that is meant for deletion.
             outputs.add(&record, |code| is_error_in(&record.scanned, code));

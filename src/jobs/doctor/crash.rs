@@ -15,7 +15,7 @@ use crate::world::{Dimension, Input, Visit, World};
 const PLAYER_RADIUS: f64 = 16.0;
 
 const REMOVAL: &str = "The report names this as what the game was updating when it crashed. \
-                       Removing it gets the server running; the fault itself is its mod's.";
+                       Removing it should end this crash; the fault itself is in a mod.";
 
 /// Looks in every dimension of `input` for what `report` names, and adds the answer to its
 /// diagnosis: [`Code::CrashCause`] or [`Code::CrashUnexplained`].

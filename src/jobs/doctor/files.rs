@@ -76,7 +76,8 @@ fn finding(world: &World, file: &StorePath, damage: FileDamage) -> Finding {
         .with_effect(Effect::NoStart),
         FileDamage::Tickets(ReadFailure::Uncaught) => finding(
             "A dimension's list of chunk loaders is damaged, and Forge fails on it as that \
-             dimension loads. Take it from a backup, or delete it and place the chunk loaders again.",
+             dimension loads. Take it from a backup, or delete it and place the chunk loaders \
+             again.",
         )
         .with_effect(Effect::Crash),
         FileDamage::Tickets(ReadFailure::Caught) => finding(

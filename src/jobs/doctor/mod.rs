@@ -9,7 +9,7 @@ mod regions;
 mod verdict;
 
 use super::checks::{self, CheckTotals, ChunkFindings};
-use super::ranking::{ChunkRecord, Load, Weight};
+use super::ranking::{ChunkRecord, Load, LoadCounter};
 use crate::chunk::BlockPos;
 use crate::finding::{Code, Finding, Findings, Level, Place};
 use crate::region::Region;
@@ -80,8 +80,8 @@ impl Diagnosis {
 pub(crate) struct Focus<'a> {
     /// Only this player, once [`focus_on`] has narrowed the input to their view.
     pub player: Option<&'a str>,
-    /// Whether each chunk's record counts its dropped items.
-    pub counts_items: bool,
+    /// Counts each chunk's load, for a ranking or a map.
+    pub counter: Option<LoadCounter<'a>>,
 }
 
 /// What was found in a world's `level.dat` and its players' files.
@@ -118,11 +118,7 @@ impl Visitor for ChunkChecker<'_> {
         if let Some(world) = visit.dimension.world() {
             self.world_files.get_or_init(Some(world), || WorldFiles::check(world));
         }
-        let load = if self.focus.counts_items {
-            Load::with_items(visit.chunk)
-        } else {
-            Load::of(visit.chunk)
-        };
+        let load = self.focus.counter.map(|counter| counter.count(visit)).unwrap_or_default();
         (ChunkFindings::of(visit, &visit.dimension.level(), checks::ALL), load)
     }
 
@@ -220,10 +216,6 @@ pub(crate) fn is_error_in(scanned: &ScannedChunk, code: Code) -> bool {
     code.level() == Level::Error
 }
 
-pub(crate) fn level_here(code: Code, usual: Level) -> Level {
-    if code == Code::ChunkMisplaced { Level::Error } else { usual }
-}
-
 /// What a reader of the verdict would otherwise take to have been checked.
 fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCounts) -> Vec<String> {
     let mut parts = Vec::new();
@@ -255,16 +247,4 @@ fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCount
         parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
     }
     parts
-}
-
-/// For each row of a ranking, the commonest of what it counts. Only these chunks are read for it.
-pub(crate) fn commonest_in(records: &[ChunkRecord], weight: Weight) -> Vec<Option<(String, u64)>> {
-    let mut commonest = Vec::new();
-    for ChunkRecord { scanned, .. } in records {
-        let count = |visit: &Visit| weight.commonest(visit.chunk, &scanned.dimension.level());
-        // The scan has reported what is wrong with a chunk that cannot be read.
-        let counted = scanned.dimension.reader().visit(scanned.pos, &mut Vec::new(), count);
-        commonest.push(if let Ok(Some(counted)) = counted { counted } else { None });
-    }
-    commonest
 }
