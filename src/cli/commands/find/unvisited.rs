@@ -12,7 +12,7 @@ use crate::cli::render::{Columns, Csv, Page, Report, units};
 use crate::cli::shell::{quoted, quoted_path};
 use crate::finding::Finding;
 use crate::jobs::find::{Kept, Unvisited, UnvisitedChunk};
-use crate::support::words::{Grouped, count};
+use crate::support::words::{Grouped, count, list};
 use crate::world::Input;
 
 pub struct UnvisitedReport<'a> {
@@ -124,11 +124,13 @@ impl<'a> UnvisitedReport<'a> {
             self.minutes,
             count(self.margin, "chunk")
         ));
-        for row in self.dimensions().iter().filter(|row| row.count > 0 && !row.is_visited) {
+        let mut unvisited = self.dimensions();
+        unvisited.retain(|row| row.count > 0 && !row.is_visited);
+        if !unvisited.is_empty() {
             page.paragraph(format_args!(
                 "No chunk of {} counts as visited. If something is built there, its time was not \
                  recorded, and you should not prune it.",
-                row.name
+                list(unvisited.iter().map(|row| row.name))
             ));
         }
     }
@@ -137,13 +139,10 @@ impl<'a> UnvisitedReport<'a> {
     fn delete_command(&self) -> Option<String> {
         let file = self.selection.filter(|file| !is_stdout(file))?;
         let dimension = self.dimensions().into_iter().find(|row| row.count > 0)?.name;
-        let paths: Vec<_> = self.input.paths().iter().map(|path| quoted_path(path)).collect();
-        Some(format!(
-            "chunkpkt repair {} --dim {} --chunks {} --delete",
-            paths.join(" "),
-            quoted(dimension),
-            quoted_path(file)
-        ))
+        // `repair` takes one path, and names the dimensions of that one alone.
+        let [path] = self.input.paths() else { return None };
+        let (path, dimension, file) = (quoted_path(path), quoted(dimension), quoted_path(file));
+        Some(format!("chunkpkt repair {path} --dim {dimension} --chunks {file} --delete"))
     }
 
     fn next_step(&self, page: &mut Page) {
