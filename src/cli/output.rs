@@ -22,7 +22,7 @@ const SERVER_FILES: [&str; 5] = [
 /// The names of files that the shell has opened, as in `-o /dev/fd/3 3>> log`.
 const OPEN_FILES: [&str; 3] = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
-/// Writes to a pipe, and carries on quietly once its reader has gone, so the exit code is unchanged.
+/// Writes to a pipe, and goes on quietly once its reader has gone, so the exit code is unchanged.
 pub struct Quiet<W> {
     inner: W,
     is_closed: bool,

@@ -62,7 +62,7 @@ pub fn audit_each<'a>(
             registry,
             counter,
             payload: Payload::default(),
-            sender: with_wire_size.then(|| Sender::new(registry)),
+            sender: if with_wire_size { Some(Sender::new(registry)) } else { None },
         };
         move |visit: &Visit| auditor.check(visit)
     };

@@ -75,9 +75,9 @@ impl Inflater {
         // Measuring first costs no memory, so a bomb is refused before anything is allocated.
         let measured = measure(wrapper, data, limit_bytes)?;
         before_large();
-        let (mut large, bytes) = (Vec::new(), measured.inflated_bytes);
-        large.try_reserve_exact(bytes).map_err(|_| InflateError::OutOfMemory { bytes })?;
-        large.resize(bytes, 0);
+        let bytes = measured.inflated_bytes;
+        let mut large =
+            bytemuck::try_zeroed_vec(bytes).map_err(|()| InflateError::OutOfMemory { bytes })?;
         inflate_into(&mut large)
             .map_err(|_| InflateError::Invalid { offset: measured.used_bytes })?;
         Ok(Cow::Owned(large))

@@ -38,7 +38,7 @@ impl RatioSample {
         self.count
     }
 
-    /// The sum of `y` over all `items`, whose `x` add up to `total_x`; `None` for too small a sample.
+    /// The sum of `y` over all `items`, whose `x` add up to `total_x`; `None` if too few were seen.
     pub fn total(self, items: u64, total_x: u64) -> Option<Estimate> {
         if self.count == items {
             return Some(Estimate { value: self.y, error: 0 });

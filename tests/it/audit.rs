@@ -162,10 +162,9 @@ fn unregistered_ids_are_counted_exactly_in_every_layout() {
                 3..40 => rng.choice(&known).unwrap().1,
                 _ => 1,
             };
-            missing
-                .iter()
-                .zip(&mut expected)
-                .for_each(|(&id, count)| *count += usize::from(id == cell.id));
+            if let Some(kind) = missing.iter().position(|&id| id == cell.id) {
+                expected[kind] += 1;
+            }
         }
         let sandbox = Sandbox::with_world([column]);
         let known: Vec<_> = known.iter().map(|(name, id)| (&**name, *id)).collect();

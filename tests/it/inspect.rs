@@ -106,7 +106,8 @@ fn snbt_shows_any_version_and_folds_long_arrays_unless_asked() {
     let sandbox = Sandbox::new();
     sandbox.write("later.mca", save::region([([7, -7], save::record(3, &save::nbt(&root)))]));
     let expected = format!(
-        "{{\n  DataVersion: 3465,\n  \"a b\": [1.0f, -0.5f],\n  long: [B; {}],\n  say: \"\\\"hi\\\"\\n\",\n  xPos: 7,\n  zPos: -7\n}}\n",
+        "{{\n  DataVersion: 3465,\n  \"a b\": [1.0f, -0.5f],\n  long: [B; {}],\n  \
+         say: \"\\\"hi\\\"\\n\",\n  xPos: 7,\n  zPos: -7\n}}\n",
         ["-1b"; 40].join(", ")
     );
     assert_eq!(

@@ -120,8 +120,12 @@ fn signalled(launcher: &str, regions: i32, signal: &str) -> (Sandbox, Option<i32
         [0, 0],
         random_column(&mut fastrand::Rng::with_seed(3), Layout::Vanilla).record(),
     )]);
-    (1..1024).for_each(|slot| file.copy_within(0..4, 4 * slot));
-    (0..regions).for_each(|x| sandbox.write(&format!("region/r.{x}.0.mca"), &file));
+    for slot in 1..1024 {
+        file.copy_within(0..4, 4 * slot);
+    }
+    for x in 0..regions {
+        sandbox.write(&format!("region/r.{x}.0.mca"), &file);
+    }
 
     let mut child = std::process::Command::new(launcher)
         .args([env!("CARGO_BIN_EXE_chunkpkt"), "encode", "region", "-o", "out.bin"])

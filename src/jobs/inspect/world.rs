@@ -122,7 +122,11 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
             name: level.name.clone(),
             game_version: level.game_version.clone(),
             spawn: level.spawn,
-            block_names: level.has_id_map.then(|| level.block_names().iter().count()),
+            block_names: if level.has_id_map {
+                Some(level.block_names().iter().count())
+            } else {
+                None
+            },
             mods: level.mods.clone(),
         }
     });

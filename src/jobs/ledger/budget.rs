@@ -49,11 +49,28 @@ fn client_excess(total_bytes: usize, sections: usize, full: bool) -> Option<usiz
     if sections > 0 && total_bytes > room { Some(total_bytes - room) } else { None }
 }
 
-fn sender_message(subject: &str, excess: usize) -> String {
+/// Each handler's largest slice for a chunk with this many sections.
+fn worst_case_lengths(registry: &Registry, sections: usize) -> Vec<usize> {
+    registry.handlers().map(|handler| handler.worst_case_bytes(sections)).collect()
+}
+
+fn sender_message(registry: &Registry, subject: &str, excess: usize) -> String {
+    // Unless the advice covers the worst case too, following it only leaves a warning instead.
+    let worst_case = sender_excess(registry, &worst_case_lengths(registry, 16));
+    let needed = worst_case.map_or(excess, |(bytes, _)| bytes.max(excess));
+    let advice = match registry.built_in().next() {
+        Some(first) => format!(
+            "To make room, set `{} = {}` under `[budgets]` in the registry file.",
+            first.name(),
+            first.max_bytes().saturating_add(needed)
+        ),
+        None => format!("Raise the budget of an earlier handler by {}.", count(needed, "byte")),
+    };
     format!(
-        "{subject} the sender's buffer by up to {}, and the server throws. The buffer is the sum of the budgets, \
-         with nothing for the count and the lengths, and each handler claims its whole budget before it writes. \
-         Raising the last handler's budget does not help: raise an earlier one's by that much.",
+        "{subject} the sender's buffer by up to {}, so the server would throw. That buffer is the \
+         sum of the budgets, with no room for the count and the lengths, and each handler claims \
+         its whole budget before it writes. A larger budget for the last handler therefore does \
+         not help. {advice}",
         count(excess, "byte")
     )
 }
@@ -109,7 +126,7 @@ impl Overruns {
         }
     }
 
-    pub fn report(self, usage: &Usage, findings: &mut Findings) {
+    pub fn report(self, registry: &Registry, usage: &Usage, findings: &mut Findings) {
         for (handler, places) in
             usage.handlers.iter().zip(self.over_budget).filter(|(_, places)| !places.is_empty())
         {
@@ -125,7 +142,7 @@ impl Overruns {
             findings.push(Finding::new(Code::HandlerOverBudget, message).at_all(places));
         }
         if !self.sender.places.is_empty() {
-            let message = sender_message("Chunks overrun", self.sender.most_bytes);
+            let message = sender_message(registry, "Chunks overrun", self.sender.most_bytes);
             findings.push(Finding::new(Code::BufferOverflow, message).at_all(self.sender.places));
         }
         if !self.client.places.is_empty() {
@@ -140,18 +157,16 @@ impl Overruns {
         if !registry.profile().tight_buffers {
             return;
         }
-        let lengths = |sections| {
-            registry
-                .handlers()
-                .map(|handler| handler.worst_case_bytes(sections))
-                .collect::<Vec<_>>()
-        };
+        let lengths = |sections| worst_case_lengths(registry, sections);
         let mut warn =
             |code, message| findings.push(Finding::new(code, message).with_level(Level::Warning));
         if self.sender.places.is_empty()
             && let Some((excess, _)) = sender_excess(registry, &lengths(16))
         {
-            warn(Code::BufferOverflow, sender_message("The worst case would overrun", excess));
+            warn(
+                Code::BufferOverflow,
+                sender_message(registry, "The worst case would overrun", excess),
+            );
         }
         let total = |sections| {
             lengths(sections).into_iter().fold(registry.framing_bytes(), usize::saturating_add)

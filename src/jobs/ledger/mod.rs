@@ -73,7 +73,7 @@ impl<'a> Ledger<'a> {
 
     /// Reports what went wrong with the scanned chunks.
     pub fn finish(self, findings: &mut Findings) -> Usage {
-        self.overruns.report(&self.usage, findings);
+        self.overruns.report(self.registry, &self.usage, findings);
         self.losses.report(self.registry.profile(), self.dimensions, findings);
         with_skies(self.usage, self.dimensions)
     }

@@ -24,10 +24,14 @@ impl Ledger<'_> {
     pub fn report_unused(&self, findings: &mut Findings) {
         let mut arrays = None;
         for (handler, used) in self.registry.handlers().zip(&self.usage.handlers) {
-            if used.bytes > 0 || self.usage.chunks == 0 || !self.registry.is_added(handler) {
+            let declared = handler.declaration();
+            let has_no_array = declared.is_some_and(|declared| declared.steps().is_empty());
+            let has_written = used.peak_bytes > declared.map_or(0, Declaration::mask_bytes);
+            let is_added = self.registry.is_added(handler);
+            if !is_added || has_no_array || has_written || self.usage.chunks == 0 {
                 continue;
             }
-            let advice = handler.declaration().map_or(String::new(), |declared| {
+            let advice = declared.map_or(String::new(), |declared| {
                 advice(declared, arrays.get_or_insert_with(|| stored_arrays(self.dimensions)))
             });
             let message = format!(

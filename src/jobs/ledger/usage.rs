@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use crate::chunk::{ChunkPos, Layout};
-use crate::payload::{MAX_HANDLERS, Registry};
+use crate::payload::{ChunkHandler, MAX_HANDLERS, Registry};
 use crate::world::Sky;
 
 /// What a registry's handlers wrote for some chunks.
@@ -108,6 +108,11 @@ impl Display for ChunkAt {
 impl Usage {
     /// The registry's own figures, before any chunk.
     pub(crate) fn new(registry: &Registry) -> Self {
+        // A handler with a fixed size sends no array, so no chunk can tell more about it.
+        let is_measured = |handler: &dyn ChunkHandler| {
+            let has_array = handler.declaration().is_none_or(|it| !it.steps().is_empty());
+            registry.is_added(handler) && has_array
+        };
         let handlers: Vec<_> = registry
             .handlers()
             .map(|handler| HandlerUsage {
@@ -117,7 +122,7 @@ impl Usage {
                 peak_bytes: 0,
                 peak_chunk: None,
                 worst_case_bytes: handler.worst_case_bytes(16),
-                safe_budget_bytes: if registry.is_added(handler) {
+                safe_budget_bytes: if is_measured(handler) {
                     0
                 } else {
                     handler.worst_case_bytes(16)
