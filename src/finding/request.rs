@@ -1,8 +1,9 @@
 //! What `repair` can do about a finding, and what it can be asked to do.
 
+use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
-use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
+use crate::chunk::{BlockPos, ChunkObject};
 use crate::support::Pattern;
 
 /// How `repair` mends the findings of one code.
@@ -52,11 +53,6 @@ pub(crate) enum Request {
     DeleteChunks,
     /// For the player with this name or UUID.
     Player(String, PlayerRequest),
-    RemoveEntities {
-        id: String,
-        chunk: ChunkPos,
-    },
-    ClearTicks(ChunkPos),
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +87,37 @@ impl Request {
         }
     }
 
+    pub fn is_for_selected_chunks(&self) -> bool {
+        matches!(
+            self,
+            Self::RemoveMatchingEntities(_)
+                | Self::ClearPendingTicks
+                | Self::RestoreChunks
+                | Self::DeleteChunks
+        )
+    }
+
+    /// Whether it names something within one dimension.
+    pub fn is_for_one_dimension(&self) -> bool {
+        self.is_for_selected_chunks()
+            || matches!(
+                self,
+                Self::RemoveBlock(_)
+                    | Self::RemoveBlockItem(..)
+                    | Self::RemoveEntity(_)
+                    | Self::RemoveEntityItem(..)
+            )
+    }
+
+    pub fn has_tag_path(&self) -> bool {
+        matches!(
+            self,
+            Self::RemoveBlockItem(..)
+                | Self::RemoveEntityItem(..)
+                | Self::Player(_, PlayerRequest::RemoveItem(_))
+        )
+    }
+
     /// All the entities with exactly this id.
     pub fn remove_entities_called(id: &str) -> Option<Self> {
         Pattern::new(&glob::Pattern::escape(id)).ok().map(Self::RemoveMatchingEntities)
@@ -100,24 +127,37 @@ impl Request {
 impl EntityKey {
     /// Its UUID, which stays the same if the server runs meanwhile; or else its exact position.
     pub fn of(entity: &ChunkObject) -> Self {
-        Self::uuid_of(entity).map_or(Self::Near(entity.exact), Self::Uuid)
+        match (entity.nbt.integer("UUIDMost"), entity.nbt.integer("UUIDLeast")) {
+            (Some(most), Some(least)) => {
+                Self::Uuid(u128::from(most as u64) << 64 | u128::from(least as u64))
+            }
+            _ => Self::Near(entity.exact),
+        }
     }
 
     /// How far `entity` is from what was asked for; `None` if it cannot be the one.
     pub fn distance_to(self, entity: &ChunkObject) -> Option<f64> {
-        let distance = match self {
-            Self::Uuid(uuid) if Self::uuid_of(entity) == Some(uuid) => 0.0,
-            Self::Uuid(_) => return None,
-            Self::Near([x, y, z]) => {
-                let [own_x, own_y, own_z] = entity.exact;
-                (own_x - x).hypot(own_y - y).hypot(own_z - z)
+        let [x, y, z] = entity.exact;
+        match self {
+            Self::Uuid(_) => (self == Self::of(entity)).then_some(0.0),
+            Self::Near([wanted_x, wanted_y, wanted_z]) => {
+                let distance = (x - wanted_x).hypot(y - wanted_y).hypot(z - wanted_z);
+                (distance <= 1.0).then_some(distance)
             }
-        };
-        (distance <= 1.0).then_some(distance)
+        }
     }
+}
 
-    fn uuid_of(entity: &ChunkObject) -> Option<u128> {
-        let (most, least) = (entity.nbt.integer("UUIDMost")?, entity.nbt.integer("UUIDLeast")?);
-        Some(u128::from(most as u64) << 64 | u128::from(least as u64))
+/// With every digit of a position, so that it picks out the same entity when it is read back.
+impl Display for EntityKey {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Uuid(uuid) => {
+                let hex = format!("{uuid:032x}");
+                let parts = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]];
+                f.write_str(&parts.join("-"))
+            }
+            Self::Near([x, y, z]) => write!(f, "{x},{y},{z}"),
+        }
     }
 }

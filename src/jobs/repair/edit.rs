@@ -1,196 +1,339 @@
 //! Changes within one chunk, made by splicing its NBT: every other tag keeps its bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Requests;
-use super::action::{Action, Mend};
-use crate::chunk::{BlockNames, BlockPos, Chunk, ChunkObject, ChunkPos, Plane, Stack};
-use crate::nbt::{Compound, Splice};
+use super::Log;
+use super::action::{Action, ActionKind};
+use super::requests::{Requests, digest, stack_at};
+use crate::chunk::{BlockPos, Chunk, ChunkObject, ChunkPos, Plane, Stack};
+use crate::finding::{EntityKey, Request};
+use crate::nbt::{Compound, Splice, kind};
+use crate::support::commonest;
 use crate::support::words::{Grouped, count, excerpt, list};
-use crate::support::{Pattern, commonest};
-use crate::world::Parsed;
+use crate::world::{LevelDat, parse_chunk};
 
-/// A chunk with its tile entities, entities and ticks, moved to the slot that it was read from.
-pub(super) fn relocated(parsed: &Parsed, nbt: &[u8]) -> Vec<u8> {
-    let (chunk, mut splice) = (&parsed.chunk, Splice::new(nbt));
-    let Some(level) = chunk.nbt() else { return nbt.to_vec() };
-    // One that has no position of its own is taken to have its contents in the right place.
-    let [from, to] = [parsed.own_pos.unwrap_or(chunk.pos()), chunk.pos()];
-    let [dx, dz] = [to.x.wrapping_sub(from.x), to.z.wrapping_sub(from.z)]
-        .map(|chunks| chunks.wrapping_mul(16));
-    splice.set_int(level, "xPos", to.x);
-    splice.set_int(level, "zPos", to.z);
-    for thing in chunk.tiles().chain(chunk.pending_ticks()) {
-        splice.shift_int(thing.nbt, "x", dx);
-        splice.shift_int(thing.nbt, "z", dz);
-    }
-    for entity in chunk.entities_with_mounts() {
-        splice.shift_doubles(entity.nbt, "Pos", &[dx.into(), 0.0, dz.into()]);
-        // A painting or an item frame hangs on this block, and a lead is tied to that one.
-        splice.shift_int(entity.nbt, "TileX", dx);
-        splice.shift_int(entity.nbt, "TileZ", dz);
-        if let Some(leash) = entity.nbt.compound("Leash") {
-            splice.shift_int(leash, "X", dx);
-            splice.shift_int(leash, "Z", dz);
+/// A chunk with its tile entities, entities and ticks, moved from one position to another.
+pub(super) fn relocated(nbt: &[u8], from: ChunkPos, to: ChunkPos) -> Vec<u8> {
+    let mut splice = Splice::new(nbt);
+    if let Ok(parsed) = parse_chunk(nbt, Some(to))
+        && let Some(level) = parsed.chunk.nbt()
+    {
+        let dx = to.x.wrapping_sub(from.x).wrapping_mul(16);
+        let dz = to.z.wrapping_sub(from.z).wrapping_mul(16);
+        splice.set_int(level, "xPos", to.x);
+        splice.set_int(level, "zPos", to.z);
+        for object in parsed.chunk.tiles().chain(parsed.chunk.pending_ticks()) {
+            splice.shift_int(object.nbt, "x", dx);
+            splice.shift_int(object.nbt, "z", dz);
+        }
+        for entity in parsed.chunk.entities_with_mounts() {
+            splice.shift_doubles(entity.nbt, "Pos", &[dx.into(), 0.0, dz.into()]);
+            // A painting or an item frame hangs on this block, and a lead is tied to that one.
+            splice.shift_int(entity.nbt, "TileX", dx);
+            splice.shift_int(entity.nbt, "TileZ", dz);
+            if let Some(leash) = entity.nbt.compound("Leash") {
+                splice.shift_int(leash, "X", dx);
+                splice.shift_int(leash, "Z", dz);
+            }
         }
     }
     splice.finish()
 }
 
+/// Takes item stacks out of the tags below `root`. Each comes with its tag path.
+pub(super) fn remove_stacks<'a>(
+    splice: &mut Splice<'a>,
+    root: Compound<'a>,
+    stacks: &[(Stack, &str)],
+) {
+    let mut removed = Vec::new();
+    for (stack, path) in stacks {
+        // A mob's hand and armour go by their place in the list, so that must stay.
+        let last_step = path.rsplit('.').next().unwrap_or(path);
+        if last_step.starts_with("Equipment[") {
+            splice.replace_compound(stack.nbt, [kind::END]);
+        } else {
+            removed.push(stack.nbt);
+        }
+    }
+    splice.remove_compounds(root, &removed);
+}
+
+/// `holder` is who or what has the stack, in words.
+pub(super) fn stack_removal(stack: &Stack, path: &str, holder: &str, level: &LevelDat) -> Action {
+    let item = excerpt(&level.item_names().label(stack.id));
+    let what = format!("Remove {} {item} from {holder}, at {}.", stack.count, excerpt(path));
+    let cost = format!("That stack is lost, with all that it holds ({}).", holdings(stack.nbt));
+    Action::new(ActionKind::RemoveItem, what, cost)
+}
+
 /// Removes from one chunk what crashes the game, and what was asked for.
-pub(super) struct Remover<'a> {
-    chunk: &'a Chunk<'a>,
-    level: Compound<'a>,
-    /// Where the game takes the chunk to be.
-    own_pos: ChunkPos,
-    splice: Splice<'a>,
+pub(super) struct ChunkEditor<'a> {
+    /// The slot that it is in.
+    pos: ChunkPos,
+    requests: &'a Requests<'a>,
+    level: &'a LevelDat,
+    log: &'a mut Log,
     actions: Vec<Action>,
 }
 
-impl<'a> Remover<'a> {
+impl<'a> ChunkEditor<'a> {
+    pub fn new(
+        pos: ChunkPos,
+        requests: &'a Requests,
+        level: &'a LevelDat,
+        log: &'a mut Log,
+    ) -> Self {
+        Self { pos, requests, level, log, actions: Vec::new() }
+    }
+
     /// The new NBT and what was done to it; `None` if there was nothing to remove.
-    pub fn run(
-        parsed: &'a Parsed,
-        nbt: &'a [u8],
-        requests: &Requests,
-        names: &BlockNames,
-    ) -> Option<(Vec<u8>, Vec<Action>)> {
-        let chunk = &parsed.chunk;
-        let (level, own_pos) = (chunk.nbt()?, parsed.own_pos.unwrap_or_default());
-        let mut remover =
-            Self { chunk, level, own_pos, splice: Splice::new(nbt), actions: Vec::new() };
-        let blocks: Vec<_> =
-            requests.blocks.iter().copied().filter(|pos| pos.chunk() == chunk.pos()).collect();
-        let is_named = requests.chunks.contains(&chunk.pos());
-        remover.blocks(&blocks, names);
-        remover.tiles(&blocks);
-        remover.entities(if is_named { &requests.entities } else { &[] });
-        if is_named && requests.clears_ticks {
-            remover.ticks();
+    pub fn run(mut self, nbt: Vec<u8>) -> Option<(Vec<u8>, Vec<Action>)> {
+        let mut parsed = parse_chunk(&nbt, Some(self.pos)).ok()?;
+        // A stack may be in an entity that is spliced too, so the stacks go in a pass of their own.
+        let named = self.named_entities(&parsed.chunk);
+        let without_stacks = self.stacks(&parsed.chunk, &named, &nbt);
+        let nbt = without_stacks.as_deref().unwrap_or(&nbt);
+        if without_stacks.is_some() {
+            parsed = parse_chunk(nbt, Some(self.pos)).ok()?;
         }
-        (!remover.splice.is_empty()).then(|| (remover.splice.finish(), remover.actions))
+        let (chunk, level, mut splice) = (&parsed.chunk, parsed.chunk.nbt()?, Splice::new(nbt));
+        let blocks = self.blocks(chunk, &mut splice);
+        self.tiles(level, parsed.own_pos.unwrap_or_default(), &blocks, &mut splice);
+        self.entities(chunk, level, &named, &mut splice);
+        self.ticks(chunk, level, &mut splice);
+        if self.actions.is_empty() { None } else { Some((splice.finish(), self.actions)) }
     }
 
-    fn note(
+    fn act(&mut self, action: Action) {
+        self.actions.push(action.in_chunk(self.pos));
+    }
+
+    /// For each request that names an entity of this chunk, the index of that entity.
+    fn named_entities(&self, chunk: &Chunk) -> BTreeMap<usize, usize> {
+        let (mut named, mut removed) = (BTreeMap::new(), BTreeSet::new());
+        for (index, request) in self.requests.iter() {
+            let found = self.requests.entities.iter().find(|found| found.request == index);
+            let Some(found) = found.filter(|found| found.chunk == self.pos) else { continue };
+            let mut entities = chunk.entities_with_mounts().enumerate();
+            let is_it = |(at, entity): &(usize, ChunkObject)| {
+                digest(entity) == found.digest && !removed.contains(at)
+            };
+            if let Some((at, _)) = entities.find(is_it) {
+                named.insert(index, at);
+                if let Request::RemoveEntity(_) = request {
+                    removed.insert(at);
+                }
+            }
+        }
+        named
+    }
+
+    /// The NBT without the stacks that were asked for; `None` if it has none of them.
+    fn stacks(
         &mut self,
-        action: Mend,
-        block: Option<BlockPos>,
-        what: String,
-        cost: impl Into<String>,
-    ) {
-        self.actions
-            .push(Action { block, ..Action::new(action, Some(self.chunk.pos()), what, cost) });
+        chunk: &Chunk,
+        named: &BTreeMap<usize, usize>,
+        nbt: &[u8],
+    ) -> Option<Vec<u8>> {
+        let mut stacks = Vec::new();
+        for (index, request) in self.requests.iter() {
+            let (holder, path) = match request {
+                Request::RemoveBlockItem(pos, path) if pos.chunk() == self.pos => {
+                    (chunk.tiles().filter(|tile| tile.pos() == *pos).last(), path)
+                }
+                Request::RemoveEntityItem(_, path) => {
+                    (named.get(&index).and_then(|&at| chunk.entities_with_mounts().nth(at)), path)
+                }
+                _ => continue,
+            };
+            let Some(holder) = holder else { continue };
+            let Some(stack) = stack_at(holder.nbt, path) else { continue };
+            let name = format!("the {} at {}", excerpt(&holder.id()), holder.pos());
+            self.act(stack_removal(&stack, path, &name, self.level).at_block(holder.pos()));
+            self.log.matched.insert(index);
+            stacks.push((stack, path.as_str()));
+        }
+        if stacks.is_empty() {
+            return None;
+        }
+        let mut splice = Splice::new(nbt);
+        remove_stacks(&mut splice, chunk.nbt()?, &stacks);
+        Some(splice.finish())
     }
 
-    /// Clears every array of ids and metadata, the ones that a wider array hides too.
-    fn blocks(&mut self, blocks: &[BlockPos], names: &BlockNames) {
-        let mut cells = BTreeMap::<u8, Vec<usize>>::new();
-        for &pos in blocks {
-            let (block, tile) = (self.chunk.block(pos), self.chunk.tile_entity(pos));
-            let Some((y, index)) = pos.cell() else { continue };
+    /// Clears every array of ids and metadata, also one that a wider array hides. Returns the
+    /// blocks.
+    fn blocks(&mut self, chunk: &Chunk, splice: &mut Splice) -> BTreeSet<BlockPos> {
+        let (mut removed, mut cells) = (BTreeSet::new(), BTreeMap::<u8, Vec<usize>>::new());
+        for (index, request) in self.requests.iter() {
+            let &Request::RemoveBlock(pos) = request else { continue };
+            let Some((y, cell)) = pos.cell().filter(|_| pos.chunk() == self.pos) else { continue };
+            let (block, tile) = (chunk.block(pos), chunk.tile_entity(pos));
             if block.is_air() && tile.is_none() {
                 continue;
             }
-            cells.entry(y).or_default().push(index);
-            let cost = match tile {
-                Some(tile) => format!(
-                    "Its tile entity goes with it, and all that it holds ({}).",
-                    holdings(tile)
-                ),
+            self.log.matched.insert(index);
+            if !removed.insert(pos) {
+                continue;
+            }
+            cells.entry(y).or_default().push(cell);
+            let name = excerpt(&self.level.block_names().label(block.id));
+            let cost = match tile.map(holdings) {
+                Some(held) => {
+                    format!("Its tile entity goes with it, and all that it holds ({held}).")
+                }
                 None => "It has no tile entity.".into(),
             };
-            self.note(
-                Mend::RemoveBlock,
-                Some(pos),
-                format!("Turn {} at {pos} to air.", excerpt(&names.label(block.id))),
-                cost,
-            );
+            let what = format!("Turn {name} at {pos} to air.");
+            self.act(Action::new(ActionKind::RemoveBlock, what, cost).at_block(pos));
         }
-        for (y, indices) in cells {
-            let Some(section) = self.chunk.section(y) else { continue };
-            for plane in section
-                .planes()
-                .filter(|plane| !matches!(plane, Plane::BlockLight | Plane::SkyLight))
-            {
+        for (y, cells) in cells {
+            let Some(section) = chunk.section(y) else { continue };
+            let is_light = |plane: &Plane| matches!(plane, Plane::BlockLight | Plane::SkyLight);
+            for plane in section.planes().filter(|plane| !is_light(plane)) {
                 let old = section.plane_or_zeros(plane);
                 let mut new = old.to_vec();
-                indices.iter().for_each(|&index| plane.set(&mut new, index, 0));
-                self.splice.replace(old, new);
+                for &cell in &cells {
+                    plane.set(&mut new, cell, 0);
+                }
+                splice.replace(old, new);
             }
         }
+        removed
     }
 
-    fn tiles(&mut self, blocks: &[BlockPos]) {
-        // A chunk that has lost its position is not judged by the one that the game assumes.
-        let judges = self.own_pos == self.chunk.pos() || self.level.int("xPos").is_some();
-        let (own_pos, mut outside) = (self.own_pos, Vec::new());
-        self.splice.retain(self.level, "TileEntities", |nbt| {
+    /// `own_pos` is where the game takes the chunk to be.
+    fn tiles<'n>(
+        &mut self,
+        level: Compound<'n>,
+        own_pos: ChunkPos,
+        removed_blocks: &BTreeSet<BlockPos>,
+        splice: &mut Splice<'n>,
+    ) {
+        splice.retain(level, "TileEntities", |nbt| {
             let tile = ChunkObject::at_block(nbt);
-            if judges && !tile.is_inside(own_pos) {
-                outside.push(tile);
-                return false;
+            // In a misplaced chunk, one that fits the slot may be the part that is right.
+            if tile.is_inside(own_pos) || tile.is_inside(self.pos) {
+                return !removed_blocks.contains(&tile.pos());
             }
-            !blocks.contains(&tile.pos())
-        });
-        for tile in outside {
             let what = format!(
                 "Remove the tile entity {} at {}, which is outside the chunk.",
                 excerpt(&tile.id()),
                 tile.pos()
             );
-            self.note(
-                Mend::RemoveTileEntity,
-                Some(tile.pos()),
-                what,
-                format!("What it holds is lost ({}).", holdings(tile.nbt)),
-            );
-        }
-    }
-
-    fn entities(&mut self, patterns: &[Pattern]) {
-        let (mut nowhere, mut asked) = (Vec::new(), Vec::new());
-        self.splice.retain(self.level, "Entities", |nbt| {
-            let entity = ChunkObject::entity(nbt);
-            let removed = match entity.id() {
-                _ if !entity.is_finite() => &mut nowhere,
-                id if patterns.iter().any(|pattern| pattern.matches(&id)) => &mut asked,
-                _ => return true,
-            };
-            removed.extend(entity.with_mounts().map(|entity| entity.id()));
+            let cost = format!("What it holds is lost ({}).", holdings(nbt));
+            self.act(Action::new(ActionKind::RemoveTileEntity, what, cost).at_block(tile.pos()));
             false
         });
-        for (removed, why) in [(nowhere, " whose position is not finite"), (asked, "")] {
+    }
+
+    /// A rider stays when its mount is removed, and a mount when its rider is.
+    fn entities<'n>(
+        &mut self,
+        chunk: &'n Chunk,
+        level: Compound<'n>,
+        named: &BTreeMap<usize, usize>,
+        splice: &mut Splice<'n>,
+    ) {
+        let (mut nowhere, mut matching, mut is_kept, mut at) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
+        for listed in chunk.listed_entities() {
+            let (first, mut kept) = (at, Vec::new());
+            for entity in listed.with_mounts() {
+                if self.remove_if_named(&entity, at, named) {
+                    // It has an action of its own.
+                } else if !entity.is_finite() {
+                    nowhere.push(entity.id());
+                } else if self.fits_a_pattern(&entity) {
+                    matching.push(entity.id());
+                } else {
+                    kept.push(entity.nbt);
+                }
+                at += 1;
+            }
+            is_kept.push(!kept.is_empty());
+            if !kept.is_empty() && kept.len() < at - first {
+                splice.replace_compound(listed.nbt, riding_each_other(&kept));
+            }
+        }
+        let mut is_kept = is_kept.into_iter();
+        splice.retain(level, "Entities", |_| is_kept.next().unwrap_or(true));
+        for (removed, why) in [(nowhere, " whose position is not finite"), (matching, "")] {
             if !removed.is_empty() {
                 let kinds = commonest(removed.iter())
                     .map(|(id, number)| format!("{} {}", Grouped(number), excerpt(id)));
+                let what = format!("Remove {}{why}.", count(removed.len(), "entity"));
                 let cost = format!("Lost, with what they carry: {}.", list(kinds));
-                self.note(
-                    Mend::RemoveEntities,
-                    None,
-                    format!("Remove {}{why}.", count(removed.len(), "entity")),
-                    cost,
-                );
+                self.act(Action::new(ActionKind::RemoveEntities, what, cost));
             }
         }
     }
 
-    fn ticks(&mut self) {
-        if self.chunk.ticks.len > 0 {
-            self.splice.retain(self.level, "TileTicks", |_| false);
-            let what = format!("Clear {}.", count(self.chunk.ticks.len, "pending tick"));
-            self.note(
-                Mend::ClearTicks,
-                None,
-                what,
-                "Fluids and redstone there stand still until something updates them.",
-            );
+    /// `at` is its index among the entities of the chunk.
+    fn remove_if_named(
+        &mut self,
+        entity: &ChunkObject,
+        at: usize,
+        named: &BTreeMap<usize, usize>,
+    ) -> bool {
+        for (&index, _) in named.iter().filter(|&(_, &named_at)| named_at == at) {
+            if let Request::RemoveEntity(_) = self.requests.options.requests[index] {
+                self.log.matched.insert(index);
+                let position = EntityKey::Near(entity.exact);
+                let what = format!("Remove the {} at {position}.", excerpt(&entity.id()));
+                let cost = format!("It is lost, with what it carries ({}).", holdings(entity.nbt));
+                self.act(Action::new(ActionKind::RemoveEntities, what, cost));
+                return true;
+            }
+        }
+        false
+    }
+
+    fn fits_a_pattern(&mut self, entity: &ChunkObject) -> bool {
+        let mut fits = false;
+        for (index, request) in self.requests.iter() {
+            if let Request::RemoveMatchingEntities(pattern) = request
+                && self.requests.selects(self.pos)
+                && pattern.matches(&entity.id())
+            {
+                self.log.matched.insert(index);
+                fits = true;
+            }
+        }
+        fits
+    }
+
+    fn ticks<'n>(&mut self, chunk: &Chunk, level: Compound<'n>, splice: &mut Splice<'n>) {
+        let is_asked =
+            self.requests.has(&Request::ClearPendingTicks) && self.requests.selects(self.pos);
+        if is_asked && chunk.ticks.len > 0 {
+            splice.retain(level, "TileTicks", |_| false);
+            let what = format!("Clear {}.", count(chunk.ticks.len, "pending tick"));
+            let cost = "Fluids and redstone there stand still until something updates them.";
+            self.act(Action::new(ActionKind::ClearTicks, what, cost));
         }
     }
 }
 
+/// The tags of the first of `entities`, riding the second, and so on.
+fn riding_each_other(entities: &[Compound]) -> Vec<u8> {
+    let mut mount = Vec::new();
+    for &entity in entities.iter().rev() {
+        let mut splice = Splice::new(entity.document_parts()[1]);
+        if mount.is_empty() {
+            splice.remove_entry(entity, "Riding");
+        } else {
+            splice.set(entity, "Riding", kind::COMPOUND, &mount);
+        }
+        mount = splice.finish();
+    }
+    mount
+}
+
 /// `1 item stack, 200 bytes`.
-fn holdings(tile: Compound) -> String {
+fn holdings(holder: Compound) -> String {
     let mut stacks = 0;
-    Stack::find_all(tile, &mut |_, _| stacks += 1);
-    format!("{}, {}", count(stacks, "item stack"), count(tile.document_bytes(), "byte"))
+    Stack::find_all(holder, &mut |_, _| stacks += 1);
+    format!("{}, {}", count(stacks, "item stack"), count(holder.document_bytes(), "byte"))
 }

@@ -1,29 +1,48 @@
-//! Mending a world with the least loss. The world is only read: the files that change are written to
-//! another folder, read back, and checked again as part of the world.
+//! Mending a world with the least loss.
+//!
+//! [`repair`] only reads the world: the files that change are written to another folder, read back,
+//! and checked again as part of the world. [`apply`] then puts them in place.
 
 mod action;
+mod advice;
+pub mod apply;
 mod backup;
 mod edit;
+mod error;
+mod files;
+mod ids;
+mod level;
 mod patch;
+mod players;
+mod recover;
 mod region;
-mod saves;
+mod requests;
+mod undo_file;
 
-use std::collections::BTreeSet;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use super::doctor::{Diagnosis, Focus, doctor, doctor_each, order};
-use crate::chunk::{BlockPos, ChunkPos, EditError, RegionPos};
-use crate::finding::{Code, Finding, Findings, Level};
-use crate::region::{ChunkError, RegionFile};
-use crate::support::{Pattern, Workers};
-use crate::world::{Dimension, Input, InputError, Selection, World};
-use backup::Backup;
-use patch::Patch;
-use region::Surgeon;
+use crate::chunk::{EditError, RegionPos};
+use crate::finding::{Code, CodeSet, Finding, Findings, Level, Request};
+use crate::region::{Region, RegionFile, SECTOR_BYTES};
+use crate::support::Workers;
+use crate::support::words::count;
+use crate::world::{ChunkSet, Dimension, Input, Selection, World};
+use action::ActionKind;
+use backup::{Backups, find_sources};
+use ids::IdMend;
+use patch::{FileStamps, Patch};
+use players::PlayerRepair;
+use region::{RegionRepair, RegionSources};
+use requests::{FoundEntity, Requests, find_entities};
 
 pub use action::Action;
+pub use advice::{Adviser, Need};
+pub use error::RepairError;
 pub use patch::PatchedFile;
+pub use undo_file::{UndoFile, UndoRecord};
 
 /// The findings on a chunk that its file is opened for.
 const MENDABLE: [Code; 6] = [
@@ -37,31 +56,19 @@ const MENDABLE: [Code; 6] = [
 
 #[derive(Debug, Default)]
 pub struct Options {
-    pub backups: Vec<Input>,
-    /// Keep a misplaced chunk in its slot, where the slot's own has no copy.
-    pub relocates: bool,
-    /// Empty the slots that have no sound copy.
-    pub drops_lost: bool,
+    /// Each is a world, a zip, or a folder of any number of either.
+    pub backups: Vec<PathBuf>,
+    pub(crate) requests: Vec<Request>,
+    /// The selected chunks, of the main dimension.
+    pub chunks: Option<ChunkSet>,
     /// The dimension that was selected, to be selected again for the check.
     pub selection: Selection,
-    /// For the main dimension.
-    pub requests: Requests,
 }
 
-/// Changes that no damage calls for.
-#[derive(Debug, Default)]
-pub struct Requests {
-    pub blocks: BTreeSet<BlockPos>,
-    /// The chunks that the rest is for.
-    pub chunks: BTreeSet<ChunkPos>,
-    pub entities: Vec<Pattern>,
-    pub clears_ticks: bool,
-    pub restores: bool,
-}
-
-impl Requests {
-    fn touched(&self) -> impl Iterator<Item = ChunkPos> {
-        self.blocks.iter().map(|pos| pos.chunk()).chain(self.chunks.iter().copied())
+impl Options {
+    /// Whether a request of the same kind as `wanted` was made.
+    fn has(&self, wanted: &Request) -> bool {
+        self.requests.iter().any(|request| discriminant(request) == discriminant(wanted))
     }
 }
 
@@ -69,42 +76,42 @@ impl Requests {
 pub struct Repair {
     pub actions: Vec<Action>,
     pub files: Vec<PatchedFile>,
-    /// The folder that the files are to be copied over.
-    pub target: PathBuf,
+    /// What else the user should know, in sentences.
+    pub notes: Vec<String>,
+    /// The requests that name something which is not there, or is already as they want it.
+    pub(crate) unmatched: Vec<Request>,
+    /// The world as it would be, unless that is as it is.
+    pub mended: Option<Input>,
     /// Of the world as it would be.
     pub after: Diagnosis,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum RepairError {
-    #[error(transparent)]
-    Input(#[from] InputError),
-    #[error(transparent)]
-    Read(#[from] ChunkError),
-    #[error("cannot write the patch: {0}")]
-    Write(io::Error),
-    #[error("the mended {} does not read back as it was written, so nothing was kept", .0.display())]
-    ReadBack(PathBuf),
-    #[error("{} lies outside its world's folder; give the world as the path", .0.display())]
-    OutsideWorld(PathBuf),
-    #[error("no backup has a sound copy of chunk {0} whose ids fit this world")]
-    NoCopy(ChunkPos),
-    #[error("chunk {0} is not stored in {1}")]
-    Absent(ChunkPos, String),
-    #[error("chunk {0} belongs in another region file than was given; give the world as the path")]
-    FileNotGiven(ChunkPos),
-    #[error(transparent)]
-    Edit(#[from] EditError),
+/// What a repair notices besides its actions.
+struct Log {
+    notes: Vec<String>,
+    /// Why copies in the backups were not taken.
+    refusals: Findings,
+    /// The indexes of the requests that found something to do.
+    matched: BTreeSet<usize>,
+    /// Of the chunks that are to be restored on request.
+    chunks_in_backups: usize,
+    chunks_not_in_backups: usize,
 }
 
-impl From<io::Error> for RepairError {
-    fn from(error: io::Error) -> Self {
-        Self::Write(error)
+impl Default for Log {
+    fn default() -> Self {
+        Self {
+            notes: Vec::new(),
+            refusals: Findings::new(&Workers::new(1)),
+            matched: BTreeSet::new(),
+            chunks_in_backups: 0,
+            chunks_not_in_backups: 0,
+        }
     }
 }
 
 /// What the first scan tells of one dimension's files.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Triage {
     /// Those with a chunk to mend.
     troubled: BTreeSet<RegionPos>,
@@ -119,156 +126,300 @@ pub fn repair(
     options: &Options,
     folder: &Path,
 ) -> Result<Repair, RepairError> {
-    let requested = check_requests(input, &options.requests)?;
-    let mut triage = vec![Triage::default(); input.dimensions().len()];
+    let mut stamps = FileStamps::default();
+    for file in input.sources() {
+        stamps.add(file);
+    }
+    for world in input.worlds() {
+        stamps.add(world.level_file().path());
+    }
+    let main_dimension = check_requests(input, options)?;
+    let mut log = Log { refusals: Findings::new(workers), ..Log::default() };
+    let sources = find_sources(&options.backups, input, &mut log.notes)?;
+    for source in &sources {
+        stamps.add(&source.path);
+    }
+
+    let mut triage = BTreeMap::<&str, Triage>::new();
     let before = doctor_each(input, workers, Focus::default(), |record| {
-        let (triage, region) =
-            (&mut triage[record.scanned.dimension_index], RegionPos::of(record.scanned.pos));
+        let (chunk, region) = (record.scanned, RegionPos::of(record.scanned.pos));
+        let triage = triage.entry(chunk.dimension.name()).or_default();
         triage.listed.insert(region);
-        if record.scanned.flags.iter().any(|code| MENDABLE.contains(&code)) {
+        if MENDABLE.iter().any(|&code| chunk.flags.contains(code)) {
             triage.troubled.insert(region);
         }
     });
+    if let Some(finding) = before.findings.iter().find(|finding| finding.code == Code::NotChecked) {
+        let place = finding.places.first().map(ToString::to_string).unwrap_or_default();
+        return Err(RepairError::NotChecked(place));
+    }
+
     let target = target_of(input);
+    let entities = match main_dimension {
+        Some(dimension) => find_entities(input, dimension, workers, options)?,
+        None => Vec::new(),
+    };
+    let (patch, mut found) = (Patch::new(folder, &target), CodeSet::default());
+    for finding in &before.findings {
+        found.insert(finding.code);
+    }
+    let mut job = Job { options, main_dimension, entities, found, triage, stamps, patch, log };
     let is_mendable =
         |finding: &Finding| finding.level == Level::Error || MENDABLE.contains(&finding.code);
-    if requested.is_none() && !before.findings.iter().any(is_mendable) {
-        return Ok(Repair { actions: Vec::new(), files: Vec::new(), target, after: before });
-    }
-
-    let mut job = Job {
-        input,
-        options,
-        requested,
-        triage,
-        patch: Patch::new(folder, &target),
-        refusals: Findings::new(workers),
-    };
-    for world in input.worlds().map(Some).chain([None]) {
-        job.mend_world(world)?;
-    }
-    let Job { patch: Patch { actions, files, replacements, .. }, refusals, .. } = job;
-    let mut after = before;
-    if !files.is_empty() {
-        let mut mended = input.reopen_with(replacements)?;
-        options.selection.apply(&mut mended)?;
-        after = doctor(&mended, workers);
-    }
-    after.findings.extend(refusals.finish());
-    order(&mut after.findings);
-    Ok(Repair { actions, files, target, after })
-}
-
-/// The dimension that the requests are for, if there are any.
-fn check_requests<'a>(
-    input: &'a Input,
-    requests: &Requests,
-) -> Result<Option<&'a Dimension>, RepairError> {
-    if requests.touched().next().is_none() {
-        return Ok(None);
-    }
-    if let Some(outside) = requests.blocks.iter().find(|pos| !pos.is_in_world()) {
-        return Err(EditError::OutsideWorld(outside.y).into());
-    }
-    let dimension = input.main_dimension()?;
-    let mut reader = dimension.reader();
-    let is_restored = |pos: &ChunkPos| requests.restores && requests.chunks.contains(pos);
-    for pos in requests.touched().filter(|&pos| matches!(reader.find(pos), Ok(None))) {
-        if !is_restored(&pos) {
-            return Err(RepairError::Absent(pos, dimension.name().into()));
+    if before.findings.iter().any(is_mendable)
+        || !options.requests.is_empty()
+        || !sources.is_empty()
+    {
+        let mut rejections = BTreeMap::new();
+        for world in input.worlds().map(Some).chain([None]) {
+            let dimensions = dimensions_of(input, world);
+            if world.is_some() || !dimensions.is_empty() {
+                let backups = Backups::of(world, &dimensions, &sources, &mut rejections)?;
+                job.mend_world(world, &dimensions, &backups)?;
+            }
         }
-        // A patch with only this chunk must not take the place of a file that has others.
-        let home = RegionPos::of(pos);
-        let is_given = dimension.files.iter().any(|file| file.pos == Some(home));
-        let are_named = dimension.files.iter().all(|file| file.pos.is_some());
-        if !(is_given || are_named && new_file(dimension, home).location.is_missing()) {
-            return Err(RepairError::FileNotGiven(pos));
+        for (index, reason) in rejections {
+            let name = sources[index].name();
+            job.log
+                .notes
+                .extend(reason.map(|reason| format!("The backup {name} was not used: {reason}.")));
         }
     }
-    Ok(Some(dimension))
+    job.finish(input, workers, before)
 }
 
 /// The only world's folder; or, for several worlds or none, the folder that holds what was given.
-fn target_of(input: &Input) -> PathBuf {
+pub fn target_of(input: &Input) -> PathBuf {
     let worlds = input.worlds().map(|world| world.folder.path());
-    let loose = input.dimensions().iter().filter(|d| d.world().is_none()).map(|d| d.folder.path());
+    let loose = dimensions_of(input, None).into_iter().map(|dimension| dimension.folder.path());
     let shared = worlds
         .chain(loose)
         .reduce(|a, b| a.ancestors().find(|above| b.starts_with(above)).unwrap_or(a));
     shared.filter(|path| *path != Path::new("")).unwrap_or(Path::new(".")).to_owned()
 }
 
-struct Job<'a> {
+/// `None` stands for the files that are in no world.
+fn dimensions_of<'a>(input: &'a Input, world: Option<&World>) -> Vec<&'a Dimension> {
+    let wanted = world.map(|world| world.folder.path());
+    let is_there =
+        |dimension: &&Dimension| dimension.world().map(|own| own.folder.path()) == wanted;
+    input.dimensions().iter().filter(is_there).collect()
+}
+
+/// Refuses what cannot be meant, before the world is read. Returns the dimension that positions and
+/// selected chunks refer to, if any request has those.
+fn check_requests<'a>(
     input: &'a Input,
+    options: &Options,
+) -> Result<Option<&'a Dimension>, RepairError> {
+    let mut named = BTreeSet::new();
+    for request in &options.requests {
+        match request {
+            Request::Player(name, _) => drop(players::world_of(input, name)?),
+            Request::IdsFrom(_) if input.worlds().count() != 1 => {
+                return Err(RepairError::NoLevelForIds);
+            }
+            Request::RemoveBlock(pos) | Request::RemoveBlockItem(pos, _) => {
+                if !pos.is_in_world() {
+                    return Err(EditError::OutsideWorld(pos.y).into());
+                }
+                named.insert(pos.chunk());
+            }
+            _ => {}
+        }
+    }
+    if !options.requests.iter().any(Request::is_for_one_dimension) {
+        return Ok(None);
+    }
+    let dimension = input.main_dimension()?;
+    let selected = options.chunks.as_ref().map(|set| set.named.clone()).unwrap_or_default();
+    let mut reader = dimension.reader();
+    for &pos in named.union(&selected).filter(|&&pos| matches!(reader.find(pos), Ok(None))) {
+        // It is as it should be, as after an earlier run that was interrupted.
+        if options.has(&Request::DeleteChunks) && !named.contains(&pos) {
+            continue;
+        }
+        if !(options.has(&Request::RestoreChunks) && selected.contains(&pos)) {
+            return Err(RepairError::Absent(pos, dimension.name().into()));
+        }
+        let region = RegionPos::of(pos);
+        if dimension.files.iter().all(|file| file.pos != Some(region))
+            && new_file(dimension, region).is_none()
+        {
+            return Err(RepairError::FileNotGiven(pos));
+        }
+    }
+    Ok(Some(dimension))
+}
+
+/// The file that a restored chunk would bring into being. `None` if there may be one that was not
+/// given: a patch with only that chunk must not take its place.
+fn new_file(dimension: &Dimension, pos: RegionPos) -> Option<RegionFile> {
+    let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
+    let is_new = location.is_missing()
+        && dimension.files.iter().all(|file| file.pos.is_some_and(|other| other != pos));
+    is_new.then_some(RegionFile { location, pos: Some(pos), size_bytes: 0 })
+}
+
+struct Job<'a> {
     options: &'a Options,
-    requested: Option<&'a Dimension>,
-    triage: Vec<Triage>,
+    main_dimension: Option<&'a Dimension>,
+    entities: Vec<FoundEntity>,
+    /// The codes of what the first scan found.
+    found: CodeSet,
+    /// By the name of the dimension.
+    triage: BTreeMap<&'a str, Triage>,
+    stamps: FileStamps,
     patch: Patch<'a>,
-    /// Why copies in the backups were not taken.
-    refusals: Findings,
+    log: Log,
 }
 
 impl Job<'_> {
     /// `None` stands for the files that are in no world.
-    fn mend_world(&mut self, world: Option<&World>) -> Result<(), RepairError> {
-        let options = self.options;
-        let level = world
-            .map(|world| saves::mend_level(world, &options.backups, &mut self.patch))
-            .transpose()?
-            .unwrap_or_default();
-        let backups: Vec<_> =
-            options.backups.iter().map(|backup| Backup::new(backup, world, &level)).collect();
+    fn mend_world(
+        &mut self,
+        world: Option<&World>,
+        dimensions: &[&Dimension],
+        backups: &Backups,
+    ) -> Result<(), RepairError> {
+        let mut level = Default::default();
         if let Some(world) = world {
-            saves::mend_players(world, &backups, &mut self.patch, &mut self.refusals)?;
-        }
-        let (dimensions, unasked) = (self.input.dimensions(), Requests::default());
-        for (dimension, triage) in dimensions.iter().zip(&self.triage) {
-            if dimension.world().map(|own| own.folder.path())
-                != world.map(|world| world.folder.path())
-            {
-                continue;
+            for child in world.players_folder().children().unwrap_or_default() {
+                self.stamps.add(child.location.path());
             }
-            let is_requested =
-                self.requested.is_some_and(|requested| std::ptr::eq(requested, dimension));
-            let requests = if is_requested { &options.requests } else { &unasked };
-            let pair = |backup| {
-                Some((backup, Backup::dimension(backup, dimension, dimensions.len() == 1)?))
-            };
-            let mut surgeon = Surgeon {
-                dimension,
-                requests,
-                relocates: options.relocates,
-                drops_lost: options.drops_lost,
-                names: level.block_names(),
-                now: level.time,
-                backups: backups.iter().filter_map(pair).collect(),
-                findings: &mut self.refusals,
-            };
-            for file in files_to_open(dimension, triage, requests) {
-                self.patch.region(&file, |draft| surgeon.mend(&file, draft))?;
+            self.mend_level(world, dimensions, backups)?;
+            level = level::read_level(&self.patch.current(&world.level_file())).unwrap_or_default();
+            let (options, patch, log) = (self.options, &mut self.patch, &mut self.log);
+            if !options.backups.is_empty() {
+                files::restore_damaged(world, &level, backups, patch, log)?;
+            }
+            PlayerRepair { world, level: &level, backups, options, patch, log }.run()?;
+        }
+        for &dimension in dimensions {
+            let is_main_dimension =
+                self.main_dimension.is_some_and(|main| std::ptr::eq(main, dimension));
+            let requests =
+                Requests { options: self.options, is_main_dimension, entities: &self.entities };
+            let sources = RegionSources { dimension, level: &level, backups, requests };
+            for file in self.files_to_open(&sources) {
+                match RegionRepair::plan(&sources, &file, &mut self.log)? {
+                    Some(plan) => plan.write_to(&mut self.patch)?,
+                    None => self.log.notes.push(format!(
+                        "{} is left as it is: it is not a region file of Minecraft 1.2 to 1.12.",
+                        file.location
+                    )),
+                }
             }
         }
         Ok(())
     }
-}
 
-/// The files that may need a change, and those that a restored chunk would bring into being.
-fn files_to_open(dimension: &Dimension, triage: &Triage, requests: &Requests) -> Vec<RegionFile> {
-    let mut asked: BTreeSet<_> = requests.touched().map(RegionPos::of).collect();
-    let mut files = Vec::new();
-    for file in &dimension.files {
-        let needs_a_look = file.pos.is_none_or(|pos| {
-            asked.remove(&pos) || triage.troubled.contains(&pos) || !triage.listed.contains(&pos)
-        });
-        files.extend(needs_a_look.then(|| file.clone()));
+    fn mend_level(
+        &mut self,
+        world: &World,
+        dimensions: &[&Dimension],
+        backups: &Backups,
+    ) -> Result<(), RepairError> {
+        let file = world.level_file();
+        if let Some(mend) =
+            level::plan(world, dimensions, backups, self.found.contains(Code::LevelDamaged))?
+        {
+            mend.write_to(&mut self.patch, &file)?;
+        }
+        for (index, request) in self.options.requests.iter().enumerate() {
+            if let Request::IdsFrom(source) = request
+                && ids::replace_map(world, source, &mut self.patch)?
+            {
+                self.log.matched.insert(index);
+            }
+        }
+        let Some(level) = level::read_level(&self.patch.current(&file)) else { return Ok(()) };
+        let drops_lost = self.options.has(&Request::DropLost);
+        IdMend::plan(&level.ids, world, backups)?.write_to(
+            &mut self.patch,
+            &file,
+            &level.ids,
+            drops_lost,
+        )
     }
-    if dimension.files.iter().all(|file| file.pos.is_some()) {
-        files.extend(asked.into_iter().map(|pos| new_file(dimension, pos)));
-    }
-    files
-}
 
-fn new_file(dimension: &Dimension, pos: RegionPos) -> RegionFile {
-    let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
-    RegionFile { location, pos: Some(pos), size_bytes: 0 }
+    /// The files that may need a change, and those that a restored chunk would bring into being.
+    fn files_to_open(&self, sources: &RegionSources) -> Vec<RegionFile> {
+        let RegionSources { dimension, requests, backups, .. } = sources;
+        let unscanned = Triage::default();
+        let triage = self.triage.get(dimension.name()).unwrap_or(&unscanned);
+        let needs_a_look = |file: &&RegionFile| {
+            let Some(pos) = file.pos else { return true };
+            let has_emptied_slots =
+                || Region::open(file).is_ok_and(|region| !region.vacated_slots.is_empty());
+            // Later versions of the game leave files empty or unaligned, and read them well.
+            if requests.touch(pos) || triage.troubled.contains(&pos) {
+                true
+            } else if file.size_bytes == 0 {
+                self.found.contains(Code::RegionEmpty)
+            } else {
+                !triage.listed.contains(&pos)
+                    || !file.size_bytes.is_multiple_of(SECTOR_BYTES as u64)
+                        && self.found.contains(Code::RegionUnaligned)
+                    || requests.has(&Request::RecoverUnlisted) && has_emptied_slots()
+            }
+        };
+        let mut files = Vec::from_iter(dimension.files.iter().filter(needs_a_look).cloned());
+        if requests.has(&Request::RestoreChunks) {
+            let selected =
+                backups.regions(dimension).into_iter().filter(|&pos| requests.touch(pos));
+            files.extend(selected.filter_map(|pos| new_file(dimension, pos)));
+        }
+        files
+    }
+
+    /// Checks the world as it would be with the patch.
+    fn finish(
+        mut self,
+        input: &Input,
+        workers: &Workers,
+        before: Diagnosis,
+    ) -> Result<Repair, RepairError> {
+        if let Some(chunks) =
+            self.options.chunks.as_ref().filter(|_| self.options.has(&Request::RestoreChunks))
+        {
+            if self.log.chunks_in_backups == 0 {
+                return Err(RepairError::NoCopy(chunks.to_string()));
+            }
+            if self.log.chunks_not_in_backups > 0 {
+                self.log.notes.push(format!(
+                    "No backup has a copy to use for {}, so the world keeps its own.",
+                    count(self.log.chunks_not_in_backups, "selected chunk")
+                ));
+            }
+        }
+        let unmatched = self.unmatched();
+        let Patch { actions, files, replacements, .. } = self.patch;
+        let (mut mended, mut after) = (None, before);
+        if !files.is_empty() {
+            let mut reopened = input.reopen_with(replacements)?;
+            self.options.selection.apply(&mut reopened)?;
+            after = doctor(&reopened, workers);
+            mended = Some(reopened);
+        }
+        self.stamps.check_unchanged()?;
+        after.findings.extend(self.log.refusals.finish());
+        order(&mut after.findings);
+        Ok(Repair { actions, files, notes: self.log.notes, unmatched, mended, after })
+    }
+
+    fn unmatched(&self) -> Vec<Request> {
+        let did = |kind| self.patch.actions.iter().any(|action| action.kind == kind);
+        let is_unmatched = |&(index, request): &(usize, &Request)| match request {
+            // These only allow a mend, and name nothing.
+            Request::Salvage | Request::DropLost | Request::Relocate => false,
+            Request::RecoverUnlisted => !did(ActionKind::RelistChunks),
+            Request::ClearPendingTicks => !did(ActionKind::ClearTicks),
+            Request::RestoreChunks => !did(ActionKind::RestoreChunk),
+            Request::DeleteChunks => !did(ActionKind::DeleteChunks),
+            _ => !self.log.matched.contains(&index),
+        };
+        let requests = self.options.requests.iter().enumerate();
+        requests.filter(is_unmatched).map(|(_, request)| request.clone()).collect()
+    }
 }

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::time::SystemTime;
 
+use flate2::write::GzEncoder;
 use serde::Serialize;
-use twox_hash::XxHash3_64;
 
-use super::RepairError;
-use super::action::Action;
-use crate::region::{
-    ChunkError, Compression, MAX_INFLATED_BYTES, RecordReader, Region, RegionFile, RegionWriter,
-};
+use super::undo_file::{Digest, FileChange};
+use super::{Action, RepairError};
+use crate::region::MAX_INFLATED_BYTES;
 use crate::store::{Replacements, StorePath};
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +20,8 @@ pub struct PatchedFile {
     pub file: String,
     /// Whether the world has no such file yet.
     pub is_new: bool,
+    #[serde(skip)]
+    pub change: FileChange,
 }
 
 pub(super) struct Patch<'a> {
@@ -36,13 +36,13 @@ pub(super) struct Patch<'a> {
 
 impl<'a> Patch<'a> {
     pub fn new(folder: &'a Path, target: &'a Path) -> Self {
-        Self {
-            folder,
-            target,
-            actions: Vec::new(),
-            files: Vec::new(),
-            replacements: Replacements::new(),
-        }
+        let (actions, files, replacements) = Default::default();
+        Self { folder, target, actions, files, replacements }
+    }
+
+    /// Where to read a file of the world as the patch has left it so far.
+    pub fn current(&self, original: &StorePath) -> StorePath {
+        self.replacements.get(original.path()).map_or_else(|| original.clone(), StorePath::on_disk)
     }
 
     /// Puts a copy of `source` in the place of `original`.
@@ -52,116 +52,124 @@ impl<'a> Patch<'a> {
         source: &StorePath,
         action: Action,
     ) -> Result<(), RepairError> {
-        let bytes = source
-            .read(MAX_INFLATED_BYTES)
-            .map_err(|error| ChunkError::of_file(source.path(), error))?;
-        let mut file = File::create(self.scratch())?;
-        file.write_all(&bytes)?;
-        file.sync_all()?;
-        if fs::read(self.scratch())? != bytes {
-            return Err(RepairError::ReadBack(original.path().to_owned()));
-        }
-        self.keep(original, vec![action])
+        let read = source.read(MAX_INFLATED_BYTES);
+        let bytes = read.map_err(|error| RepairError::reading(source.path(), error))?;
+        self.put(original, &bytes, vec![action])
     }
 
-    /// Lets `mend` write a region for `original`, and keeps that if it did anything.
-    pub fn region(
+    /// Puts `nbt`, gzipped, in the place of `original`.
+    pub fn put_nbt(
         &mut self,
-        original: &RegionFile,
-        mend: impl FnOnce(&mut RegionDraft) -> Result<Vec<Action>, RepairError>,
+        original: &StorePath,
+        nbt: &[u8],
+        actions: Vec<Action>,
     ) -> Result<(), RepairError> {
-        let writer = RegionWriter::new(BufWriter::new(File::create(self.scratch())?))?;
-        let mut draft = RegionDraft { writer, digests: BTreeMap::new() };
-        let actions = mend(&mut draft)?;
-        let file = draft.writer.finish()?.into_inner().map_err(io::Error::from)?;
-        if actions.is_empty() {
-            drop(file);
-            return Ok(fs::remove_file(self.scratch())?);
-        }
-        file.sync_all()?;
-        drop(file);
-        let written =
-            RegionFile { location: StorePath::on_disk(self.scratch()), ..original.clone() };
-        if !reads_back(&written, &draft.digests) {
-            return Err(RepairError::ReadBack(original.location.path().to_owned()));
-        }
-        self.keep(&original.location, actions)
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(nbt)?;
+        self.put(original, &encoder.finish()?, actions)
     }
 
-    fn scratch(&self) -> PathBuf {
-        self.folder.join(".next")
+    fn put(
+        &mut self,
+        original: &StorePath,
+        bytes: &[u8],
+        actions: Vec<Action>,
+    ) -> Result<(), RepairError> {
+        let reads_back = |written: &Path| fs::read(written).is_ok_and(|read| read == bytes);
+        self.write(original, |out| out.write_all(bytes), reads_back, actions)
     }
 
-    fn keep(&mut self, original: &StorePath, actions: Vec<Action>) -> Result<(), RepairError> {
+    /// Has `write` make the file that takes the place of `original`.
+    pub fn write(
+        &mut self,
+        original: &StorePath,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+        reads_back: impl FnOnce(&Path) -> bool,
+        actions: Vec<Action>,
+    ) -> Result<(), RepairError> {
         let inner = below(self.target, original.path())
             .ok_or_else(|| RepairError::OutsideWorld(original.path().to_owned()))?;
         let path = self.folder.join(&inner);
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
-        fs::rename(self.scratch(), &path)?;
-        let file = inner.iter().map(|step| step.to_string_lossy()).collect::<Vec<_>>().join("/");
-        self.actions
-            .extend(actions.into_iter().map(|action| Action { file: file.clone(), ..action }));
-        self.files.push(PatchedFile { file, is_new: original.is_missing() });
+        let mut out = BufWriter::new(File::create(&path)?);
+        write(&mut out)?;
+        out.into_inner().map_err(io::Error::from)?.sync_all()?;
+        if !reads_back(&path) {
+            return Err(RepairError::ReadBack(original.path().to_owned()));
+        }
+
+        let file = Vec::from_iter(inner.iter().map(|step| step.to_string_lossy())).join("/");
+        let before =
+            digest(original).map_err(|error| RepairError::reading(original.path(), error))?;
+        let change = FileChange { path: file.clone(), before, after: Digest::of_file(&path)? };
+        // One file's actions stay together, also where it is changed a second time.
+        let last_of_file = self.actions.iter().rposition(|action| action.file == file);
+        let at = last_of_file.map_or(self.actions.len(), |last| last + 1);
+        let actions = actions.into_iter().map(|action| Action { file: file.clone(), ..action });
+        self.actions.splice(at..at, actions);
+        self.files.retain(|earlier| earlier.file != file);
+        self.files.push(PatchedFile { file, is_new: change.before.is_none(), change });
         self.replacements.insert(original.path().to_owned(), path);
         Ok(())
     }
 }
 
-/// A region on its way into the patch.
-pub(super) struct RegionDraft {
-    writer: RegionWriter<BufWriter<File>>,
-    /// Each slot's NBT as it is meant to be; `None` for sectors that were kept unread.
-    digests: BTreeMap<u16, Option<u64>>,
-}
-
-impl RegionDraft {
-    /// `data` is `nbt`, compressed.
-    pub fn add(
-        &mut self,
-        slot: u16,
-        timestamp: u32,
-        compression: Compression,
-        data: &[u8],
-        nbt: &[u8],
-    ) -> io::Result<()> {
-        self.digests.insert(slot, Some(XxHash3_64::oneshot(nbt)));
-        self.writer.add(slot, timestamp, compression, data)
+fn digest(file: &StorePath) -> io::Result<Option<Digest>> {
+    if file.is_missing() {
+        return Ok(None);
     }
-
-    pub fn add_raw(&mut self, slot: u16, timestamp: u32, sectors: &[u8]) -> io::Result<()> {
-        self.digests.insert(slot, None);
-        self.writer.add_raw(slot, timestamp, sectors)
-    }
+    Digest::of_copy(&mut file.open()?.into_reader(), &mut io::sink()).map(Some)
 }
 
-fn reads_back(file: &RegionFile, digests: &BTreeMap<u16, Option<u64>>) -> bool {
-    let Ok(region) = Region::open(file) else { return false };
-    let mut records = RecordReader::new(Arc::default());
-    let has_the_slots = region.entries.iter().map(|entry| entry.slot).eq(digests.keys().copied());
-    has_the_slots
-        && region.entries.iter().zip(digests.values()).all(|(&entry, &digest)| {
-            digest.is_none()
-                || records
-                    .read_once(&region, entry, |record| Ok(XxHash3_64::oneshot(record.nbt)))
-                    .ok()
-                    == digest
-        })
-}
-
-/// The steps from `folder` down to `file`. Both may be relative, and climb, as `..` and `./r.0.0.mca`.
+/// The steps from `folder` down to `file`. Both may be relative, and may start with `.` or `..`.
 fn below(folder: &Path, file: &Path) -> Option<PathBuf> {
     let inner = match file.strip_prefix(folder) {
         Ok(inner) if !inner.starts_with("..") => inner.to_owned(),
         _ => {
-            let parent =
-                file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-            parent
-                .canonicalize()
-                .ok()?
-                .strip_prefix(folder.canonicalize().ok()?)
-                .ok()?
-                .join(file.file_name()?)
+            let parent = Path::new(".").join(file.parent()?).canonicalize().ok()?;
+            parent.strip_prefix(folder.canonicalize().ok()?).ok()?.join(file.file_name()?)
         }
     };
     inner.components().all(|step| matches!(step, Component::Normal(_))).then_some(inner)
+}
+
+/// The size and the time of the last change of each file, from before it was read.
+#[derive(Default)]
+pub(super) struct FileStamps(BTreeMap<PathBuf, Option<(u64, SystemTime)>>);
+
+impl FileStamps {
+    pub fn add(&mut self, file: &Path) {
+        self.0.entry(file.to_owned()).or_insert_with(|| stamp(file));
+    }
+
+    pub fn check_unchanged(&self) -> Result<(), RepairError> {
+        match self.0.iter().find(|&(file, &before)| stamp(file) != before) {
+            Some((file, _)) => Err(RepairError::Changed(file.clone())),
+            None => Ok(()),
+        }
+    }
+}
+
+/// `None` for a folder, a missing file or a member of a zip. The zip has a stamp of its own.
+fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_grows_or_appears_has_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("r.0.0.mca");
+        for contents in ["new", "longer"] {
+            let mut stamps = FileStamps::default();
+            stamps.add(&file);
+            assert!(stamps.check_unchanged().is_ok());
+            fs::write(&file, contents).unwrap();
+            assert!(matches!(stamps.check_unchanged(), Err(RepairError::Changed(_))));
+        }
+    }
 }

@@ -1,0 +1,110 @@
+//! Inflating as much of a record as can be, whatever its length and its compression byte say.
+
+use flate2::{Decompress, FlushDecompress, Status};
+
+use crate::nbt::kind;
+use crate::region::MAX_INFLATED_BYTES;
+
+/// A disk loses whole sectors of this size, and deflate hardly ever writes so many zeros in a row.
+const DISK_SECTOR_BYTES: usize = 512;
+
+/// How far the inflated bytes can be believed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// The stream ends as it should, and whatever is left of its checksum is right.
+    Whole,
+    /// The data ends early, or turns to zeros. What comes before that is as it was saved.
+    CutShort,
+    /// The data is invalid or fails its checksum, so any of the bytes may be wrong.
+    Unchecked,
+}
+
+/// `data` starts with a zlib or gzip stream or with plain NBT, and may go on after its end.
+pub(super) fn inflate(data: &[u8]) -> (Vec<u8>, Trust) {
+    if data.first() == Some(&kind::COMPOUND) {
+        return (data.to_vec(), Trust::Whole);
+    }
+    let (bytes, trust) = inflate_stream(data, false);
+    if trust == Trust::Whole {
+        return (bytes, trust);
+    }
+    // Zeros often inflate without an error, into bytes that were never saved.
+    inflate_stream(before_zeros(data), true)
+}
+
+fn before_zeros(data: &[u8]) -> &[u8] {
+    let run = memchr::memmem::find(data, &[0; DISK_SECTOR_BYTES]).unwrap_or(data.len());
+    let end = data[..run].iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    &data[..end]
+}
+
+/// The header is skipped unread, since the checksum shows whether it was the right one.
+fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
+    let is_gzip = data.starts_with(b"\x1f\x8b");
+    let stream = data.get(if is_gzip { 10 } else { 2 }..).unwrap_or_default();
+    let (mut inflater, mut bytes) = (Decompress::new(false), Vec::new());
+    loop {
+        if bytes.len() >= MAX_INFLATED_BYTES {
+            return (Vec::new(), Trust::Unchecked);
+        }
+        bytes.reserve(1 << 16);
+        let rest = &stream[inflater.total_in() as usize..];
+        match inflater.decompress_vec(rest, &mut bytes, FlushDecompress::None) {
+            Ok(Status::StreamEnd) => break,
+            Ok(_) if bytes.len() == bytes.capacity() => {}
+            Ok(_) => return (bytes, Trust::CutShort),
+            Err(_) => return (bytes, Trust::Unchecked),
+        }
+    }
+    let checksum = if is_gzip {
+        libdeflater::crc32(&bytes).to_le_bytes()
+    } else {
+        libdeflater::adler32(&bytes).to_be_bytes()
+    };
+    let trailer = &stream[inflater.total_in() as usize..];
+    let is_right = trailer.starts_with(&checksum) || may_be_cut && checksum.starts_with(trailer);
+    (bytes, if is_right { Trust::Whole } else { Trust::Unchecked })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::compress::Deflater;
+
+    fn sample() -> (Vec<u8>, Vec<u8>) {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let plain = Vec::from_iter((0..200_000).map(|_| rng.u8(..7)));
+        let stored = Deflater::default().zlib(&plain).to_vec();
+        (plain, stored)
+    }
+
+    #[test]
+    fn a_wrong_header_a_missing_checksum_and_bytes_after_the_end_do_no_harm() {
+        let (plain, stored) = sample();
+        let variants = [
+            [&[0, 0], &stored[2..]].concat(),
+            stored[..stored.len() - 3].to_vec(),
+            [&stored[..], b"more"].concat(),
+        ];
+        for data in variants {
+            assert!(inflate(&data) == (plain.clone(), Trust::Whole));
+        }
+    }
+
+    #[test]
+    fn a_tail_of_zeros_adds_no_byte_that_was_not_saved() {
+        let (plain, mut stored) = sample();
+        stored[30_000..].fill(0);
+        let (bytes, trust) = inflate(&stored);
+        assert_eq!(trust, Trust::CutShort);
+        assert!(bytes.len() > 60_000 && plain.starts_with(&bytes));
+    }
+
+    #[test]
+    fn a_wrong_checksum_is_not_trusted() {
+        let (plain, mut stored) = sample();
+        let checksum = stored.len() - 4;
+        stored[checksum] ^= 1;
+        assert!(inflate(&stored) == (plain, Trust::Unchecked));
+    }
+}

@@ -1,0 +1,346 @@
+//! Deciding what each slot of one region file will hold.
+//!
+//! A chunk that the game cannot load gets the first of these that is to be had: its own data,
+//! mended; the newest sound copy; what can be read of it; nothing. The last two have to be asked
+//! for.
+
+mod header;
+mod survey;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::action::{Action, ActionKind, age, some_of};
+use super::backup::{BackupChunk, Backups};
+use super::edit::{ChunkEditor, relocated};
+use super::recover::{Condition, Reading, SavedChunk};
+use super::requests::Requests;
+use super::{Log, Need, RepairError};
+use crate::chunk::ChunkPos;
+use crate::finding::Request;
+use crate::region::{HeaderEntry, RegionFile};
+use crate::support::words::{count, list};
+use crate::world::{Dimension, LevelDat};
+use survey::{SLOTS, Survey};
+
+/// What a slot will hold.
+enum SlotContent {
+    Chunk(SavedChunk),
+    /// Sectors that the game cannot load, kept in case a backup or another tool can do more.
+    Unmended(HeaderEntry),
+}
+
+/// What the files of one dimension are mended with.
+pub(super) struct RegionSources<'a> {
+    pub dimension: &'a Dimension,
+    /// The world's, as it will be after the repair.
+    pub level: &'a LevelDat,
+    pub backups: &'a Backups<'a>,
+    pub requests: Requests<'a>,
+}
+
+/// The plan for one file.
+pub(super) struct RegionRepair<'a> {
+    sources: &'a RegionSources<'a>,
+    file: &'a RegionFile,
+    survey: Survey,
+    slots: BTreeMap<u16, SlotContent>,
+    actions: Vec<Action>,
+    /// Whether the new file has only the listed chunks, and not every byte of the old one.
+    is_laid_out_anew: bool,
+    /// The tick count at the last save that can be read.
+    now: i64,
+    /// What each chunk that stays unmended would need; with `None`, what the whole file would.
+    pub needs: BTreeMap<Option<ChunkPos>, Need>,
+}
+
+impl<'a> RegionRepair<'a> {
+    /// `None` for a file that is not a region of 1.2 to 1.12, and so is never rewritten.
+    pub fn plan(
+        sources: &'a RegionSources<'a>,
+        file: &'a RegionFile,
+        log: &mut Log,
+    ) -> Result<Option<Self>, RepairError> {
+        let Some(survey) = Survey::of(file, sources.dimension)? else { return Ok(None) };
+        let listed = survey.listed.values().filter_map(|(_, reading)| reading.chunk.as_ref());
+        let whole = listed.chain(survey.copies.values()).filter(|chunk| chunk.is_whole());
+        let now = whole.map(|chunk| chunk.last_update).fold(sources.level.time, i64::max);
+        let (slots, actions, needs) = Default::default();
+        let is_laid_out_anew = false;
+        let mut repair =
+            Self { sources, file, survey, slots, actions, is_laid_out_anew, now, needs };
+        repair.decide(log)?;
+        Ok(Some(repair))
+    }
+
+    fn decide(&mut self, log: &mut Log) -> Result<(), RepairError> {
+        let requests = &self.sources.requests;
+        let is_selected = |&slot: &u16| requests.selects(self.survey.pos(slot));
+        let selected = BTreeSet::from_iter((0..SLOTS).filter(is_selected));
+        let to_delete = requests.has(&Request::DeleteChunks);
+        let to_restore = requests.has(&Request::RestoreChunks);
+        let is_misnamed = self.check_name(log);
+        if is_misnamed && self.survey.has_lost_header {
+            return Ok(());
+        }
+
+        let mut troubled = BTreeSet::new();
+        for (&slot, (_, reading)) in &self.survey.listed {
+            let is_usable =
+                |chunk: &SavedChunk| chunk.is_whole() && self.survey.belongs_in(slot, chunk);
+            if !(reading.is_foreign || is_misnamed || reading.chunk.as_ref().is_some_and(is_usable))
+            {
+                troubled.insert(slot);
+            }
+        }
+        let lost = self.slots_lost_from_header();
+        let wants_unlisted = requests.has(&Request::RecoverUnlisted);
+        let deletes_any =
+            to_delete && selected.iter().any(|slot| self.survey.listed.contains_key(slot));
+        if !troubled.is_empty() || !lost.is_empty() || wants_unlisted || deletes_any {
+            self.survey.search_free_sectors(self.sources.dimension)?;
+        }
+        let mut wanted = &troubled | &lost;
+        if to_restore {
+            wanted.extend(&selected);
+        }
+        let mut from_backups = BTreeMap::new();
+        if let Some(home) = self.survey.home {
+            from_backups = self.sources.backups.newest_chunks(self.sources, home, &wanted, log)?;
+        }
+
+        let (mut relisted, mut deleted) = (Vec::new(), Vec::new());
+        for slot in 0..SLOTS {
+            let (pos, mut backup) = (self.survey.pos(slot), from_backups.remove(&slot));
+            let listed = self.survey.listed.get(&slot).cloned();
+            if to_delete && selected.contains(&slot) {
+                let is_there = listed.is_some()
+                    || lost.contains(&slot) && self.survey.copies.contains_key(&slot);
+                deleted.extend(is_there.then_some(pos));
+                continue;
+            }
+            if to_restore && selected.contains(&slot) {
+                if let Some(backup) = backup.take() {
+                    log.chunks_in_backups += 1;
+                    self.restore_on_request(slot, backup, listed);
+                    continue;
+                }
+                log.chunks_not_in_backups += usize::from(listed.is_some());
+            }
+            match listed {
+                Some((entry, reading)) if troubled.contains(&slot) => {
+                    self.replace(entry, reading, backup);
+                }
+                Some((entry, reading)) => self.keep(entry, reading),
+                None if lost.contains(&slot) => self.refill(slot, backup, &mut relisted),
+                None => {}
+            }
+        }
+        if wants_unlisted {
+            self.recover_unlisted(&deleted);
+        }
+        self.describe_header(&lost, &relisted, &deleted);
+        self.delete(&deleted);
+        self.edit_chunks(log);
+        self.keep_a_header();
+        Ok(())
+    }
+
+    /// Whether the chunks must be left alone, because they are sound and the file's name is wrong.
+    fn check_name(&mut self, log: &mut Log) -> bool {
+        let Some(home) = self.survey.rightful_home else { return false };
+        let rightful = self.file.location.parent().join(format!("r.{}.{}.mca", home.x, home.z));
+        let (name, is_free) = (rightful.name(), rightful.is_missing());
+        let advice = if is_free {
+            format!("rename it to {name}")
+        } else {
+            format!("{name} is there too, so decide which of the two to keep")
+        };
+        let note = format!(
+            "{} has the wrong name: its chunks are those of another region. To mend that, {advice}.",
+            self.file.location
+        );
+        log.notes.push(note.clone());
+        self.needs.insert(None, Need::Rename(note));
+        let relocates = self.sources.requests.has(&Request::Relocate);
+        self.survey.has_lost_header || is_free && !relocates
+    }
+
+    fn act(&mut self, kind: ActionKind, pos: ChunkPos, what: String, cost: impl Into<String>) {
+        self.actions.push(Action::new(kind, what, cost).in_chunk(pos));
+    }
+
+    /// Keeps a slot's own chunk, mended if it has to be.
+    fn keep(&mut self, entry: HeaderEntry, reading: Reading) {
+        let is_usable = |chunk: &SavedChunk| {
+            reading.fault.is_none() || chunk.is_whole() && self.survey.belongs_in(entry.slot, chunk)
+        };
+        match reading.chunk.filter(is_usable) {
+            Some(chunk) => self.put(entry.slot, chunk),
+            None => drop(self.slots.insert(entry.slot, SlotContent::Unmended(entry))),
+        }
+    }
+
+    /// Puts a chunk in a slot, and says what was done to its data.
+    fn put(&mut self, slot: u16, chunk: SavedChunk) {
+        let pos = self.survey.pos(slot);
+        match &chunk.condition {
+            Condition::Sound => {}
+            Condition::Recompressed(storage) => {
+                let what = format!("Store chunk {pos} as zlib; its compression was {storage}.");
+                self.act(ActionKind::Recompress, pos, what, Action::FREE);
+            }
+            Condition::Mended(fixes) => {
+                let what = format!("Mend chunk {pos} from its own data: {}.", list(&fixes.done));
+                self.act(ActionKind::MendChunk, pos, what, fixes.cost());
+            }
+            Condition::Salvaged { kept, not_kept } => {
+                let what = format!("Salvage what can be read of chunk {pos}. {kept}");
+                self.act(ActionKind::SalvageChunk, pos, what, not_kept);
+            }
+        }
+        self.slots.insert(slot, SlotContent::Chunk(chunk));
+    }
+
+    /// Decides for a slot whose record is damaged, or is another chunk's.
+    fn replace(&mut self, entry: HeaderEntry, reading: Reading, backup: Option<BackupChunk>) {
+        let (slot, pos) = (entry.slot, self.survey.pos(entry.slot));
+        let stranger = reading.chunk.as_ref().filter(|chunk| !self.survey.belongs_in(slot, chunk));
+        let why = match (stranger, &reading.fault) {
+            (Some(chunk), _) => format!("its slot holds chunk {}", chunk.pos),
+            (None, fault) => format!("it is damaged ({})", fault.as_deref().unwrap_or_default()),
+        };
+        let copy = self.survey.copies.get(&slot).filter(|copy| copy.is_whole()).cloned();
+        match (copy, backup) {
+            (Some(copy), backup) if !is_newer(backup.as_ref(), &copy) => {
+                let what = format!(
+                    "Restore chunk {pos} from a copy elsewhere in the file, because {why}."
+                );
+                self.act(ActionKind::RestoreChunk, pos, what, age(copy.last_update, self.now));
+                self.put(slot, copy);
+            }
+            (_, Some(backup)) => self.restore(slot, backup, &format!(", because {why}")),
+            (_, None) => self.replace_without_copy(entry, reading, &why),
+        }
+    }
+
+    fn replace_without_copy(&mut self, entry: HeaderEntry, reading: Reading, why: &str) {
+        let (slot, pos, requests) =
+            (entry.slot, self.survey.pos(entry.slot), &self.sources.requests);
+        let own = reading.chunk.clone().filter(|chunk| self.survey.belongs_in(slot, chunk));
+        let part = own.or_else(|| self.survey.copies.get(&slot).cloned());
+        let stranger = reading.chunk.clone().filter(|chunk| chunk.is_whole());
+        let need = match (&part, &stranger) {
+            (Some(_), _) => Need::Request(Request::Salvage),
+            // Moving a chunk that its own slot lists too would only make a second one.
+            (None, Some(chunk)) if !self.is_listed_in_own_slot(chunk) => {
+                Need::Request(Request::Relocate)
+            }
+            _ => Need::Backup,
+        };
+        if let Some(part) = part.clone().filter(|_| requests.has(&Request::Salvage)) {
+            self.put(slot, part);
+        } else if let Some(chunk) = stranger.filter(|_| requests.has(&Request::Relocate)) {
+            self.relocate(slot, chunk);
+        } else if requests.has(&Request::DropLost) && self.survey.rightful_home.is_none() {
+            let what = format!("Drop chunk {pos}, because {why} and there is no sound copy.");
+            let mut cost = String::from("All of it is lost: the game generates it anew.");
+            if let Some(Condition::Salvaged { kept, .. }) = part.map(|part| part.condition) {
+                cost += &format!(
+                    " Salvaging it would lose less. {}",
+                    kept.replace("Kept", "It would keep")
+                );
+            }
+            self.act(ActionKind::DropChunk, pos, what, cost);
+            self.survey.timestamps[usize::from(slot)] = 0;
+        } else {
+            self.needs.insert(Some(pos), need);
+            self.keep(entry, reading);
+        }
+    }
+
+    fn is_listed_in_own_slot(&self, chunk: &SavedChunk) -> bool {
+        let first_sector = |entry: HeaderEntry| entry.first_sector;
+        let in_own_slot = self.survey.listed.get(&chunk.pos.slot()).map(|&(entry, _)| entry);
+        self.survey.pos(chunk.pos.slot()) == chunk.pos
+            && in_own_slot.map(first_sector) == chunk.stored_at.map(first_sector)
+    }
+
+    fn relocate(&mut self, slot: u16, mut chunk: SavedChunk) {
+        let (from, to) = (chunk.pos, self.survey.pos(slot));
+        let what = format!(
+            "Move what the slot of chunk {to} holds from {from} to there, with its tile entities, \
+             entities and ticks."
+        );
+        let cost = "Its terrain may not fit its neighbours', and positions that mods saved in \
+                    their own tags stay as they are.";
+        self.act(ActionKind::RelocateChunk, to, what, cost);
+        chunk.set_nbt(&relocated(&chunk.nbt(), from, to));
+        self.put(slot, SavedChunk { pos: to, ..chunk });
+    }
+
+    /// `because` ends the sentence.
+    fn restore(&mut self, slot: u16, backup: BackupChunk, because: &str) {
+        let pos = self.survey.pos(slot);
+        let what = format!("Restore chunk {pos} from {}{because}.", backup.origin);
+        let cost = age(backup.chunk.last_update, self.now) + &backup.caveats;
+        self.act(ActionKind::RestoreChunk, pos, what, cost);
+        self.survey.timestamps[usize::from(slot)] = backup.timestamp;
+        self.put(slot, backup.chunk);
+    }
+
+    fn restore_on_request(
+        &mut self,
+        slot: u16,
+        backup: BackupChunk,
+        listed: Option<(HeaderEntry, Reading)>,
+    ) {
+        let is_same = |own: &SavedChunk| own.is_whole() && own.nbt() == backup.chunk.nbt();
+        match listed {
+            Some((entry, reading)) if reading.chunk.as_ref().is_some_and(is_same) => {
+                self.keep(entry, reading);
+            }
+            _ => self.restore(slot, backup, ""),
+        }
+    }
+
+    fn delete(&mut self, deleted: &[ChunkPos]) {
+        if deleted.is_empty() {
+            return;
+        }
+        self.is_laid_out_anew = true;
+        let what = format!(
+            "Delete {} ({}), and lay the file out anew to give the space back.",
+            count(deleted.len(), "chunk"),
+            some_of(deleted)
+        );
+        let mut cost =
+            String::from("All that was built there is lost: the game generates it anew.");
+        let is_discarded = |(slot, copy): &(&u16, &SavedChunk)| {
+            copy.is_whole() && !self.slots.contains_key(slot) && !deleted.contains(&copy.pos)
+        };
+        let discarded = self.survey.copies.iter().filter(is_discarded).count();
+        if discarded > 0 {
+            cost += &format!(" It also discards {}.", count(discarded, "unlisted chunk"));
+        }
+        self.actions.push(Action::new(ActionKind::DeleteChunks, what, cost));
+    }
+
+    /// Removes from each chunk what crashes the game, and what was asked for.
+    fn edit_chunks(&mut self, log: &mut Log) {
+        for (&slot, content) in &mut self.slots {
+            let SlotContent::Chunk(chunk) = content else { continue };
+            let pos = self.file.pos.map_or(chunk.pos, |home| home.chunk(slot));
+            let editor = ChunkEditor::new(pos, &self.sources.requests, self.sources.level, log);
+            if let Some((nbt, actions)) = editor.run(chunk.nbt()) {
+                chunk.set_nbt(&nbt);
+                self.actions.extend(actions);
+            }
+        }
+    }
+}
+
+/// Of two that were saved at the same tick, the file's own wins.
+fn is_newer(backup: Option<&BackupChunk>, own: &SavedChunk) -> bool {
+    backup.is_some_and(|backup| backup.chunk.last_update > own.last_update)
+}

@@ -1,0 +1,176 @@
+//! What one region file holds: the chunks that its header lists, and those in its free sectors.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use crate::chunk::{ChunkPos, RegionPos};
+use crate::jobs::repair::RepairError;
+use crate::jobs::repair::recover::{ChunkRecovery, Reading, SavedChunk};
+use crate::region::{Damage, HeaderEntry, Region, RegionFile, SECTOR_BYTES};
+use crate::support::commonest;
+use crate::world::Dimension;
+
+pub(super) const SLOTS: u16 = 1024;
+const HEADER_BYTES: u64 = 2 * SECTOR_BYTES as u64;
+
+pub(super) struct Survey {
+    /// `None` for a file that is not there yet.
+    pub region: Option<Region>,
+    pub has_lost_header: bool,
+    /// From the file's name, or else from its chunks.
+    pub home: Option<RegionPos>,
+    /// The region that most of its chunks say that they are in, if that is another.
+    pub rightful_home: Option<RegionPos>,
+    pub listed: BTreeMap<u16, (HeaderEntry, Reading)>,
+    /// By slot. One may outlast the entry of its slot.
+    pub timestamps: Vec<u32>,
+    /// For each slot, the best copy that is not listed there. Empty until it is searched for.
+    pub copies: BTreeMap<u16, SavedChunk>,
+    has_searched: bool,
+    /// How many records are of a later or foreign format.
+    foreign: usize,
+}
+
+impl Survey {
+    /// `None` unless it is a region file of 1.2 to 1.12.
+    pub fn of(file: &RegionFile, dimension: &Dimension) -> Result<Option<Self>, RepairError> {
+        let name = file.location.name().to_lowercase();
+        if name.ends_with(".mcr") || name.ends_with(".linear") {
+            return Ok(None);
+        }
+        let mut survey = Self {
+            region: None,
+            has_lost_header: false,
+            home: file.pos,
+            rightful_home: None,
+            listed: BTreeMap::new(),
+            timestamps: vec![0; SLOTS.into()],
+            copies: BTreeMap::new(),
+            has_searched: false,
+            foreign: 0,
+        };
+        if file.location.is_missing() {
+            return Ok(Some(survey));
+        }
+        let failed = |error| RepairError::reading(file.location.path(), error);
+        let mut looks_like_a_region = true;
+        match Region::open(file) {
+            Ok(region) => survey.read_listed(region, dimension).map_err(failed)?,
+            Err(error) if matches!(error.damage, Damage::Io(_)) => return Err(error.into()),
+            Err(error) => {
+                looks_like_a_region = matches!(error.damage, Damage::HeaderCutOff(_));
+                survey.region = Some(Region::open_unlisted(file).map_err(failed)?);
+                survey.has_lost_header = true;
+            }
+        }
+        if survey.has_lost_header {
+            survey.search_free_sectors(dimension)?;
+        }
+        let readable = survey.listed.values().filter(|(_, reading)| reading.chunk.is_some());
+        let chunks = readable.count() + survey.copies.len();
+        let has_known_place = survey.home.is_some() || !survey.listed.is_empty();
+        let is_ours = (looks_like_a_region || file.pos.is_some() && chunks > 0)
+            && (survey.foreign == 0 || survey.foreign < chunks)
+            && has_known_place;
+        Ok(is_ours.then_some(survey))
+    }
+
+    fn read_listed(&mut self, region: Region, dimension: &Dimension) -> io::Result<()> {
+        self.has_lost_header = region.entries.is_empty() && region.size_bytes != HEADER_BYTES;
+        self.timestamps = Vec::from_iter((0..SLOTS).map(|slot| region.timestamp(slot)));
+        let (mut recovery, mut homes) = (ChunkRecovery::new(dimension), Vec::new());
+        for &entry in &region.entries {
+            let reading = recovery.read(&region, entry, region.chunk_pos(entry))?;
+            self.foreign += usize::from(reading.is_foreign);
+            let in_slot = reading.chunk.iter().filter(|chunk| chunk.pos.slot() == entry.slot);
+            homes.extend(in_slot.map(|chunk| RegionPos::of(chunk.pos)));
+            self.listed.insert(entry.slot, (entry, reading));
+        }
+        self.settle_home(homes, region.entries.len());
+        self.region = Some(region);
+        Ok(())
+    }
+
+    /// `homes` has the region of each chunk that says where it is, out of `total` chunks.
+    fn settle_home(&mut self, homes: Vec<RegionPos>, total: usize) {
+        let Some((commonest, count)) = commonest(homes.into_iter()).next() else { return };
+        if *self.home.get_or_insert(commonest) != commonest && 2 * count as usize > total {
+            self.rightful_home = Some(commonest);
+        }
+    }
+
+    /// Fills `copies`. Of two for one slot, a whole one wins, then the newer, then the later in
+    /// the file.
+    pub fn search_free_sectors(&mut self, dimension: &Dimension) -> Result<(), RepairError> {
+        let Some(region) = self.region.as_ref().filter(|_| !self.has_searched) else {
+            return Ok(());
+        };
+        let mut in_use = BTreeSet::new();
+        for (&slot, (entry, reading)) in &self.listed {
+            if reading.chunk.as_ref().is_some_and(|chunk| self.belongs_in(slot, chunk)) {
+                in_use.insert(entry.first_sector);
+            }
+        }
+        let mut recovery = ChunkRecovery::new(dimension);
+        let (mut best, mut foreign) = (BTreeMap::<ChunkPos, SavedChunk>::new(), 0);
+        for entry in region.candidates().filter(|entry| !in_use.contains(&entry.first_sector)) {
+            let read = recovery.read(region, entry, None);
+            let reading =
+                read.map_err(|error| RepairError::reading(region.location.path(), error))?;
+            foreign += usize::from(reading.is_foreign);
+            let Some(copy) = reading.chunk else { continue };
+            let rank = |copy: &SavedChunk| (copy.is_whole(), copy.last_update);
+            if best.get(&copy.pos).is_none_or(|known| rank(known) <= rank(&copy)) {
+                best.insert(copy.pos, copy);
+            }
+        }
+        if self.has_lost_header {
+            self.foreign = foreign;
+            self.settle_home(best.keys().copied().map(RegionPos::of).collect(), best.len());
+        }
+        best.retain(|&pos, _| Some(RegionPos::of(pos)) == self.home);
+        self.copies = best.into_iter().map(|(pos, copy)| (pos.slot(), copy)).collect();
+        self.has_searched = true;
+        Ok(())
+    }
+
+    /// Where a file's name gives no position, its chunks are taken at their word.
+    pub fn belongs_in(&self, slot: u16, chunk: &SavedChunk) -> bool {
+        let named = self.region.as_ref().and_then(|region| region.pos);
+        named.is_none_or(|home| home.chunk(slot) == chunk.pos)
+    }
+
+    /// The chunk that a slot is for.
+    pub fn pos(&self, slot: u16) -> ChunkPos {
+        self.home.unwrap_or_default().chunk(slot)
+    }
+
+    /// The bytes that the file has past its last whole sector.
+    pub fn odd_bytes(&self) -> usize {
+        self.region.as_ref().map_or(0, |region| (region.size_bytes % SECTOR_BYTES as u64) as usize)
+    }
+
+    /// The slots that have a timestamp and no entry, and so once had a chunk.
+    pub fn emptied_slots(&self) -> impl Iterator<Item = u16> {
+        (0..SLOTS).filter(|slot| self.timestamp(*slot) != 0 && !self.listed.contains_key(slot))
+    }
+
+    /// The emptied slots that the game has zeroed: as it opens an unaligned file, it writes as many
+    /// zeros over the start of the header as the file has odd bytes.
+    ///
+    /// Any slot there that is listed now was saved after that, so a slot that is no older than one
+    /// of those was emptied by something else.
+    pub fn zeroed_slots(&self) -> Vec<u16> {
+        let end = (self.odd_bytes() / 4) as u16;
+        let listed_since = self.listed.range(..end).map(|(_, (entry, _))| entry.timestamp).min();
+        let is_zeroed = |&slot: &u16| {
+            4 * usize::from(slot) < self.odd_bytes()
+                && listed_since.is_none_or(|since| self.timestamp(slot) < since)
+        };
+        self.emptied_slots().filter(is_zeroed).collect()
+    }
+
+    pub fn timestamp(&self, slot: u16) -> u32 {
+        self.timestamps[usize::from(slot)]
+    }
+}

@@ -1,0 +1,174 @@
+//! The requests as they apply to one dimension, and the search for the entities that they name.
+
+use twox_hash::XxHash3_64;
+
+use super::{Options, RepairError};
+use crate::chunk::{ChunkObject, ChunkPos, PathStep, RegionPos, Stack};
+use crate::finding::{EntityKey, Findings, Request};
+use crate::nbt::Compound;
+use crate::support::Workers;
+use crate::support::words::{excerpt, list};
+use crate::world::{Dimension, Input, Visit, scan};
+
+#[derive(Clone, Copy)]
+pub(super) struct Requests<'a> {
+    pub options: &'a Options,
+    /// Whether this is the dimension that positions and selected chunks refer to.
+    pub is_main_dimension: bool,
+    pub entities: &'a [FoundEntity],
+}
+
+/// The entity that a request names.
+#[derive(Clone)]
+pub(super) struct FoundEntity {
+    /// The index of that request.
+    pub request: usize,
+    pub chunk: ChunkPos,
+    /// Of its tags, by which it is known again when its chunk is edited.
+    pub digest: u64,
+}
+
+impl<'a> Requests<'a> {
+    /// Whether one of the same kind as `wanted` was made.
+    pub fn has(&self, wanted: &Request) -> bool {
+        self.options.has(wanted)
+    }
+
+    pub fn selects(&self, pos: ChunkPos) -> bool {
+        self.is_main_dimension && self.options.chunks.as_ref().is_some_and(|set| set.contains(&pos))
+    }
+
+    /// Each request that can apply here, with its index.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &'a Request)> + use<'a> {
+        let requests = if self.is_main_dimension { &self.options.requests[..] } else { &[] };
+        requests.iter().enumerate()
+    }
+
+    /// Whether one of them may change a chunk of this region.
+    pub fn touch(&self, region: RegionPos) -> bool {
+        let is_selected = self.options.chunks.as_ref().is_some_and(|set| set.touches(region));
+        self.iter().any(|(index, request)| match request {
+            Request::RemoveBlock(pos) | Request::RemoveBlockItem(pos, _) => {
+                RegionPos::of(pos.chunk()) == region
+            }
+            Request::RemoveEntity(_) | Request::RemoveEntityItem(..) => {
+                let is_here = |found: &FoundEntity| RegionPos::of(found.chunk) == region;
+                self.entities.iter().any(|found| found.request == index && is_here(found))
+            }
+            _ => request.is_for_selected_chunks() && is_selected,
+        })
+    }
+}
+
+pub(super) fn digest(entity: &ChunkObject) -> u64 {
+    XxHash3_64::oneshot(entity.nbt.document_parts()[1])
+}
+
+/// The stack at this tag path of `holder`.
+pub(super) fn stack_at<'a>(holder: Compound<'a>, path: &str) -> Option<Stack<'a>> {
+    let mut found = None;
+    Stack::find_all(holder, &mut |stack, steps| {
+        if PathStep::tag_path(steps) == path {
+            found = Some(stack);
+        }
+    });
+    found
+}
+
+/// An entity that a request may mean.
+struct Candidate {
+    found: FoundEntity,
+    /// Its place among the entities of its chunk.
+    index: usize,
+    distance: f64,
+    description: String,
+}
+
+/// Finds the one entity that each such request names. An entity may be stored far from where it
+/// is, so every chunk is searched.
+pub(super) fn find_entities(
+    input: &Input,
+    dimension: &Dimension,
+    workers: &Workers,
+    options: &Options,
+) -> Result<Vec<FoundEntity>, RepairError> {
+    let key_of = |request: &Request| match request {
+        Request::RemoveEntity(key) | Request::RemoveEntityItem(key, _) => Some(*key),
+        _ => None,
+    };
+    let keys = options.requests.iter().enumerate();
+    let keys = Vec::from_iter(keys.filter_map(|(index, request)| Some((index, key_of(request)?))));
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let visitor = || {
+        |visit: &Visit| {
+            let is_selected = options.chunks.as_ref().is_none_or(|set| set.contains(&visit.pos()));
+            if is_selected && std::ptr::eq(visit.dimension, dimension) {
+                candidates_in(visit, &keys, &options.requests)
+            } else {
+                Vec::new()
+            }
+        }
+    };
+    // The first scan has reported what is wrong with the world.
+    let (mut candidates, mut findings) = (Vec::new(), Findings::new(workers));
+    scan(input, workers, &mut findings, visitor, |_, found, _| {
+        candidates.extend(found.into_iter().flatten())
+    });
+
+    let (mut chosen, mut removed) = (Vec::new(), Vec::new());
+    for &(request, key) in &keys {
+        let is_open = |candidate: &&Candidate| {
+            candidate.found.request == request
+                && !removed.contains(&(candidate.found.chunk, candidate.index))
+        };
+        let mut nearest = Vec::from_iter(candidates.iter().filter(is_open));
+        let least = nearest.iter().map(|candidate| candidate.distance).fold(f64::MAX, f64::min);
+        nearest.retain(|candidate| candidate.distance == least);
+        let Some(first) = nearest.first() else { continue };
+        // It does not matter which comes first if they are all alike, or all to be removed.
+        let is_repeat =
+            |other: &&Request| matches!(other, Request::RemoveEntity(own) if *own == key);
+        let repeats = options.requests[request..].iter().filter(is_repeat).count();
+        let are_alike = nearest.iter().all(|other| {
+            (other.found.chunk, other.found.digest) == (first.found.chunk, first.found.digest)
+        });
+        if !are_alike && nearest.len() > repeats {
+            let named = nearest.iter().take(5).map(|candidate| &candidate.description);
+            return Err(RepairError::SeveralEntities(list(named)));
+        }
+        if let Request::RemoveEntity(_) = options.requests[request] {
+            removed.push((first.found.chunk, first.index));
+        }
+        chosen.push(first.found.clone());
+    }
+    Ok(chosen)
+}
+
+fn candidates_in(
+    visit: &Visit,
+    keys: &[(usize, EntityKey)],
+    requests: &[Request],
+) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    for (index, entity) in visit.chunk.entities_with_mounts().enumerate() {
+        for &(request, key) in keys {
+            let Some(distance) = key.distance_to(&entity) else { continue };
+            if let Request::RemoveEntityItem(_, path) = &requests[request]
+                && stack_at(entity.nbt, path).is_none()
+            {
+                continue;
+            }
+            let (chunk, position) = (visit.pos(), EntityKey::Near(entity.exact));
+            let mut description =
+                format!("{} at {position} in chunk {chunk}", excerpt(&entity.id()));
+            if let uuid @ EntityKey::Uuid(_) = EntityKey::of(&entity) {
+                description += &format!(" (UUID {uuid})");
+            }
+            let found = FoundEntity { request, chunk, digest: digest(&entity) };
+            candidates.push(Candidate { found, index, distance, description });
+        }
+    }
+    candidates
+}
