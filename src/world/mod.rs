@@ -25,6 +25,7 @@ mod scan;
 mod selection;
 mod sweep;
 pub(crate) mod tickets;
+mod unlisted;
 
 pub(crate) use dimension::DimensionKind;
 pub use dimension::{Dimension, Sky, SkyReason};
@@ -41,7 +42,8 @@ pub(crate) use parse::{Parsed, own_position, parse_chunk};
 pub(crate) use players::Player;
 pub(crate) use read::{Visit, open_region};
 pub use reader::ChunkReader;
-pub(crate) use salvage::{SavedCopy, newest_copies, unlisted_chunks};
+pub(crate) use salvage::{SavedCopy, newest_copies};
 pub(crate) use scan::{Coverage, ScannedChunk, Visitor, scan, try_scan};
 pub(crate) use selection::{ChunkArea, ChunkSet, Selection, selection_entry};
 pub(crate) use tickets::tickets;
+pub(crate) use unlisted::intact_in_free_sectors;

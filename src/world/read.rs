@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Dimension, Parsed, loader, parse_chunk, salvage};
+use super::{Dimension, Parsed, intact_in_free_sectors, loader, parse_chunk};
 use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Place};
 use crate::region::{ChunkError, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile};
@@ -42,9 +42,7 @@ impl Visit<'_> {
 pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
     let region = Region::open(file)?;
     if region.has_lost_its_header() {
-        let damage = Damage::HeaderLost {
-            intact_chunks: salvage::newest_copies(&region, |_, _| true).len(),
-        };
+        let damage = Damage::HeaderLost { intact_chunks: intact_in_free_sectors(&region).count() };
         return Err(ChunkError::of_file(file.location.path(), damage));
     }
     Ok(region)

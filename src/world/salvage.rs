@@ -1,6 +1,6 @@
 //! The sound chunks that a region file holds, whether or not its header lists them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Parsed, parse_chunk};
@@ -25,18 +25,6 @@ pub(crate) fn newest_copies(
     is_sound: impl Fn(&Parsed, &Record) -> bool,
 ) -> BTreeMap<ChunkPos, SavedCopy> {
     newest_among(region, region.candidates(), is_sound)
-}
-
-/// The chunks that lie intact in free sectors, and whose slots have a timestamp and no location.
-pub(crate) fn unlisted_chunks(region: &Region) -> BTreeMap<ChunkPos, SavedCopy> {
-    if region.vacated_slots.is_empty() {
-        return BTreeMap::new();
-    }
-    let listed: BTreeSet<u32> = region.entries.iter().map(|entry| entry.first_sector).collect();
-    let free = region.candidates().filter(|entry| !listed.contains(&entry.first_sector));
-    let mut copies = newest_among(region, free, |_, _| true);
-    copies.retain(|pos, _| region.vacated_slots.binary_search(&pos.slot()).is_ok());
-    copies
 }
 
 fn newest_among(

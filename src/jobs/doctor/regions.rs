@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding, Place, Request};
 use crate::region::{HeaderEntry, RecordReader, Region, SECTOR_BYTES};
 use crate::support::words::count;
-use crate::world::{Dimension, parse_chunk, unlisted_chunks};
+use crate::world::{Dimension, intact_in_free_sectors, parse_chunk};
 
 pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
     let place = || Place { file: Some(region.location.to_string()), ..dimension.place(None) };
@@ -14,30 +15,35 @@ pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<F
         return;
     }
     let excess_bytes = (region.size_bytes % SECTOR_BYTES as u64) as usize;
-    let mut erased = 0;
-    let mut unlisted = Vec::new();
-    for pos in unlisted_chunks(region).into_keys() {
-        if 4 * usize::from(pos.slot()) < excess_bytes {
-            erased += 1;
-        } else {
-            unlisted.push(pos);
-        }
-    }
+    // The slots at the start of an unaligned file were emptied by the game, and belong to that
+    // finding.
+    let erased_slots =
+        region.vacated_slots.partition_point(|&slot| 4 * usize::from(slot) < excess_bytes);
+    let (erased_slots, other_slots) = region.vacated_slots.split_at(erased_slots);
     if excess_bytes > 0 && !is_of_another_format(region) {
         let message = "A region file's length is not a multiple of 4,096. Each time the game opens \
                        such a file, it writes zeros over the start of its header, and generates \
                        the chunks that were listed there anew. Mend it before the server starts.";
+        let erased = intact_chunks_of(region, erased_slots).count();
         let detail = unaligned_detail(region, excess_bytes, erased);
         findings.push(Finding::new(Code::RegionUnaligned, message).at(place().with_detail(detail)));
     }
-    if let Some(first) = unlisted.first() {
+    // Healthy worlds hold thousands of these, so only the first of a file is looked for.
+    if let Some(first) = intact_chunks_of(region, other_slots).next() {
         let message = "A region file holds intact chunks that its header no longer lists, so the \
                        game generates them anew. Editors delete chunks in this way; if nobody \
                        meant to delete these, they can be listed again.";
-        let detail = format!("{}, from {first} on", count(unlisted.len(), "chunk"));
+        let detail =
+            format!("chunk {first} is intact, of {} emptied", count(other_slots.len(), "slot"));
         let place = place().with_detail(detail).mended_by(Request::RecoverUnlisted);
         findings.push(Finding::new(Code::ChunksUnlisted, message).at(place));
     }
+}
+
+/// The chunks of these empty slots, which must be in order, that are still in the file.
+fn intact_chunks_of(region: &Region, slots: &[u16]) -> impl Iterator<Item = ChunkPos> {
+    let search = if slots.is_empty() { None } else { Some(intact_in_free_sectors(region)) };
+    search.into_iter().flatten().filter(|pos| slots.binary_search(&pos.slot()).is_ok())
 }
 
 /// Later versions of the game leave empty files, so this depends on what saved the world.

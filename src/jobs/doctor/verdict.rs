@@ -36,7 +36,7 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     }
     if let Some(place) = &diagnosis.fatal_spawn_chunk
         && worst.effect == Some(Effect::Crash)
-        && worst.code != Code::CrashCause
+        && !matches!(worst.code, Code::CrashCause | Code::ChunkUnsupported)
     {
         return format!(
             "The server will crash as it starts, on one of its spawn chunks ({place})."
@@ -47,6 +47,10 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
 }
 
 fn consequence(finding: &Finding) -> &'static str {
+    // It may be a healthy world of a later version, which nobody means to load in 1.7.10.
+    if finding.code == Code::ChunkUnsupported {
+        return "This is no world that 1.7.10 can load";
+    }
     // For a whole file or folder that cannot be read, what the game does is not known.
     if finding.code == Code::ChunkDamaged && finding.places.iter().all(|at| at.chunk.is_none()) {
         return "Part of the world may be missing";
@@ -67,7 +71,7 @@ fn consequence(finding: &Finding) -> &'static str {
 /// The all-clear, unless no chunk was read. Either way it says what was left out.
 fn without_harm(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     let mut sentence = if diagnosis.chunks == 0 {
-        format!("No chunk was found, so there is no verdict; it read {}", checked(diagnosis))
+        "No chunk was found, so there is no verdict".to_owned()
     } else {
         format!(
             "Nothing was found that stops the server, crashes it, kicks or loses work, in {}",
@@ -75,7 +79,7 @@ fn without_harm(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
         )
     };
     if findings.iter().any(|finding| finding.code == Code::CrashUnexplained) {
-        sentence += ", and the crash report points at nothing there";
+        sentence += ", and the crash report points at nothing in this world";
     }
     let mut silenced = Vec::new();
     for finding in diagnosis.findings.iter().filter(|finding| finding.level > Level::Note) {

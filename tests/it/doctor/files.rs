@@ -62,7 +62,7 @@ fn a_chunk_is_unlisted_if_its_timestamp_and_its_record_are_left() {
     file[3 * 4096..4 * 4096].fill(0);
     sandbox.write(REGION, file);
     let report = sandbox.json(0, "doctor world");
-    assert_has(finding(&report, "chunks-unlisted"), "1 chunk, from 2,0 on");
+    assert_has(finding(&report, "chunks-unlisted"), "chunk 2,0 is intact, of 2 slots emptied");
 }
 
 #[test]
