@@ -187,7 +187,7 @@ impl Console {
     }
 
     /// Keeps what is wrong with the world, in case the job ends in an error and so has no report.
-    pub fn keep_clues(&self, findings: impl IntoIterator<Item = Finding>) {
+    pub fn keep_findings_for_error(&self, findings: impl IntoIterator<Item = Finding>) {
         let errors = findings.into_iter().filter(|finding| finding.level == Level::Error);
         self.early_findings.borrow_mut().extend(errors);
     }

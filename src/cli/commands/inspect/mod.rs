@@ -73,7 +73,7 @@ impl InspectArgs {
             Some(_) => true,
         };
         let input = self.chunks.dimension.open(self.path.as_slice())?;
-        console.keep_clues(input.findings());
+        console.keep_findings_for_error(input.findings());
         if let Some(pos) = self.block {
             let (info, findings) = inspect_block(input.main_dimension()?, pos, fold)?;
             return console.finish(&info, findings.into_iter().chain(input.findings()).collect());

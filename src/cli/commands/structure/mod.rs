@@ -126,7 +126,7 @@ impl StructureArgs {
         let selection = Selection { dimension: self.dim.clone(), ..Selection::default() };
         let input = source::open(world.as_slice(), &selection)?;
         refuse_other_files(&input)?;
-        console.keep_clues(input.findings());
+        console.keep_findings_for_error(input.findings());
         let dimension = input.main_dimension()?;
         let findings = dimension.level().missing_names().into_iter().chain(input.findings());
         self.report(console, start, &plan, Some(dimension), findings.collect())
@@ -165,7 +165,7 @@ impl StructureArgs {
         }
         let chunk_findings = || saved.as_ref().map(WorldBlocks::findings).unwrap_or_default();
         let (found, why) = self.resolve(search, start).map_err(|error| {
-            console.keep_clues(chunk_findings());
+            console.keep_findings_for_error(chunk_findings());
             explain_error(error, &chunk_findings(), dimension)
         })?;
         let report = StructureReport {
