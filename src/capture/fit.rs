@@ -48,14 +48,15 @@ impl Stream {
     /// The kind of packet that all of its bytes would be the body of, with `registry` or in any
     /// built-in profile.
     pub(crate) fn fitting_body(&self, registry: &Registry) -> Option<PacketKind> {
-        if self.capture.is_some()
-            || self.unframed.is_some()
-            || self.bytes() > MAX_FRAME_BYTES as u64
-        {
+        let is_payload = matches!(self.unframed, Some(Stage::Payload(_)));
+        if self.capture.is_some() || is_payload || self.bytes() > MAX_FRAME_BYTES as u64 {
             return None;
         }
         let built_in = Vec::from_iter(Profile::all().iter().map(|profile| Registry::new(profile)));
         for kind in PacketKind::BODIES {
+            if self.unframed == Some(Stage::Body(kind)) {
+                continue;
+            }
             let body = self.as_one_packet(Stage::Body(kind)).ok()?;
             for registry in built_in.iter().chain([registry]) {
                 let mut decoder = PacketDecoder::new(registry, None);
@@ -115,8 +116,11 @@ impl Sample {
                 break;
             }
         }
-        let has_mods = !connection.mods.is_empty();
-        Self { frames, announced: has_mods.then(|| Profile::of_mods(&connection.mods)) }
+        let mods = &connection.mods;
+        Self {
+            frames,
+            announced: if mods.is_empty() { None } else { Some(Profile::of_mods(mods)) },
+        }
     }
 
     fn best_profile(&self) -> (Score, &'static Profile) {

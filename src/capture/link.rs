@@ -1,4 +1,4 @@
-//! A captured frame into the TCP segment that it carries.
+//! Finding the TCP segment in a captured frame.
 
 use std::net::{IpAddr, SocketAddr};
 

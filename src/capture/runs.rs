@@ -1,4 +1,4 @@
-//! A server's bytes, with holes, into runs of whole frames.
+//! Dividing a server's bytes, which may have holes, into runs of whole frames.
 //!
 //! If a hole ends inside the frame that it began in, that frame's length says where to go on.
 //! Otherwise the next frame has to be searched for.

@@ -55,7 +55,7 @@ pub struct Stream {
 #[derive(Debug)]
 pub(crate) struct Capture {
     pub conversations: Vec<Conversation>,
-    /// The index of the stream's.
+    /// The index of the connection that the stream is from.
     pub chosen: usize,
     unread: Option<(u64, Fault)>,
 }

@@ -38,7 +38,7 @@ pub(super) struct Survey {
     /// In the order in which they begin.
     pub conversations: Vec<Conversation>,
     pub unread: Unread,
-    /// That of a login from another version of the game.
+    /// The protocol number of a login from another version of the game, if there was one.
     pub other_protocol: Option<i32>,
     pub has_tcp: bool,
     /// By their two ends, the lower first.

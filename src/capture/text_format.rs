@@ -1,5 +1,5 @@
-//! Text into bytes: hex digits with any separators, a dump whose rows start with offsets, or lists
-//! of decimal numbers.
+//! Reading bytes from text: hex digits with any separators, a dump whose rows start with offsets,
+//! or lists of decimal numbers.
 
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;

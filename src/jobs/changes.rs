@@ -154,7 +154,7 @@ fn report_changed(
         values.into_iter().filter(|value| value.2 != value.3)
     {
         let message = format!(
-            "A {noun} does not fit its field in the {} profile, and arrives as another.",
+            "A {noun} does not fit its field in the {} profile, so a different value arrives.",
             registry.profile().name()
         );
         let place = Place::default()

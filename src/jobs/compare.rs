@@ -30,7 +30,7 @@ pub struct Candidate {
 pub struct Comparison {
     /// In the order of the registries.
     pub candidates: Vec<Candidate>,
-    /// About reading only: what a profile loses is the answer here, not an error.
+    /// Only those about reading. Values that a profile loses are counted, and are no error here.
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
 }

@@ -76,7 +76,7 @@ impl Stream {
 }
 
 pub(crate) const NOTHING_VERIFIED: &str =
-    "nothing was verified: the stream leaves the client no chunk or block to compare";
+    "nothing was verified: at the end of the stream, the client has no chunk or block to compare";
 
 pub(crate) struct Verified<'a> {
     /// The name of the one that the stream was compared with.

@@ -1,4 +1,4 @@
-//! What is asked of a chunk, and the bytes that answer it.
+//! Which part of a chunk to encode, and the payload that results.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Model to payload and back: handlers, the registry and the profiles.
+//! Encoding chunks as payloads, and decoding them: handlers, the registry and the profiles.
 //!
 //! A *payload* is what the handlers write for one chunk.
 

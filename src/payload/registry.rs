@@ -319,7 +319,7 @@ impl Registry {
             || !self.budgets.is_empty()
     }
 
-    /// Those of S23.
+    /// The block handlers of S23.
     pub(crate) fn block_handlers(&self) -> impl Iterator<Item = &dyn BlockHandler> {
         self.single_block.handlers.iter().map(|handler| &**handler)
     }

@@ -11,7 +11,7 @@ use crate::world::{Mod, ServerFeatures};
 #[derive(Clone, Debug, Default)]
 pub struct Connection {
     player: Option<String>,
-    /// That of the client's world.
+    /// The dimension of the client's world.
     dimension: Option<i32>,
     /// What FML's ServerHello said, which comes before there is a world.
     announced_dimension: Option<i32>,

@@ -1,4 +1,4 @@
-//! One frame into a packet. It keeps no state, so frames can be decoded on any thread.
+//! Decoding one frame into a packet. This keeps no state, so frames can be decoded on any thread.
 
 use super::envelope::{Chunks, read_bulk, read_changes, read_chunk};
 use super::unpack::unpack;

@@ -178,7 +178,7 @@ fn read_tile_batch(input: &mut Reader, inflater: &mut Inflater) -> Result<Messag
     Ok(Message::Tiles(tiles))
 }
 
-/// The words of a chat component. What is no such JSON is its own text.
+/// The words of a chat component. Text that is not JSON is returned as it is.
 pub(super) fn plain_text(json: &str) -> String {
     serde_json::from_str(json).map_or_else(|_| json.into(), |component| words_of(&component))
 }

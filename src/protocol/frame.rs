@@ -1,4 +1,4 @@
-//! Bytes into frames, and which stage of the connection each belongs to.
+//! Cutting bytes into frames, and telling which stage of the connection each belongs to.
 
 use super::{Opening, PacketId, PacketKind, StreamError, StreamErrorKind};
 use crate::payload::envelope::MAX_FRAME_BYTES;

@@ -39,7 +39,7 @@ impl Opening {
             0 => Self::Start(player(input)?),
             1 => encryption(input)?,
             2 => success(input)?,
-            _ => return Err(input.invalid("it is no packet of a login")),
+            _ => return Err(input.invalid("it is not a login packet")),
         };
         input.finish().map(|()| opening)
     }
@@ -81,7 +81,7 @@ fn encryption(input: &mut Reader) -> Result<Opening, DecodeError> {
 fn success(input: &mut Reader) -> Result<Opening, DecodeError> {
     let uuid = input.string("UUID")?;
     if uuid.len() < 32 || !uuid.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit()) {
-        return Err(input.invalid("the UUID is none"));
+        return Err(input.invalid("the UUID is not valid"));
     }
     player(input).map(Opening::Success)
 }

@@ -237,10 +237,10 @@ mod tests {
 
     #[test]
     fn four_packets_of_a_fixed_size_are_a_run_and_three_are_only_at_the_end() {
-        let after_junk = |count| [vec![0xff; 7], KEEP_ALIVE.repeat(count)].concat();
+        let after_junk = |count| [vec![0; 7], KEEP_ALIVE.repeat(count)].concat();
         assert_eq!(find_frames(&after_junk(4), false), FrameSearch::Found(7));
         assert_eq!(find_frames(&after_junk(3), true), FrameSearch::Found(7));
-        assert!(matches!(find_frames(&after_junk(3), false), FrameSearch::NotBefore(..=7)));
+        assert_eq!(find_frames(&after_junk(3), false), FrameSearch::NotBefore(7));
         assert_eq!(find_frames(&after_junk(2), true), FrameSearch::NotBefore(19));
     }
 

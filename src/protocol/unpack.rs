@@ -1,4 +1,4 @@
-//! The zlib data of an S21 or S26 into payloads, each of which is checked against the registry.
+//! Inflating the zlib data of an S21 or S26, and checking each payload against the registry.
 
 use std::borrow::Cow;
 

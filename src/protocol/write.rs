@@ -1,4 +1,4 @@
-//! Payloads and block changes into framed packets.
+//! Building framed packets from payloads and block changes.
 
 use super::PacketKind;
 use crate::chunk::BlockPos;

@@ -168,6 +168,11 @@ fn a_body_without_its_frame_is_named_and_then_read_by_decode_and_diff() {
         for command in ["decode in", "diff world in"] {
             sandbox.run(command).exits(2).says(&format!("use `--body {body}`"));
         }
+        let other = if body == "s21" { "s26" } else { "s21" };
+        sandbox
+            .run(&format!("decode in --body {other}"))
+            .exits(2)
+            .says(&format!("`--body {body}`"));
         let report = sandbox.json(0, &format!("decode in --body {body} --against world"));
         assert_eq!(json!([report["profile"], report["against"]["equal"]]), json!(["neid", 1]));
         sandbox.run(&format!("diff world in --body {body}")).exits(0);

@@ -30,7 +30,7 @@ pub struct CompareArgs {
     /// Add a row for this registry file; repeatable
     #[arg(long = "registry", value_name = "FILE")]
     registries: Vec<PathBuf>,
-    /// Deflate only about this many chunks, and estimate the deflated size from them
+    /// Estimate the deflated sizes from about this many chunks, which is faster
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(30..))]
     sample: Option<u64>,
     #[command(flatten)]

@@ -37,11 +37,10 @@ pub struct TrafficArgs {
     /// Blocks a second: walking is 4.3, sprinting 5.6 and flying 10.9
     #[arg(long, value_name = "N", value_parser = parse::speed, default_value_t = 4.317)]
     speed: f64,
-    /// The server's view distance, 3 to 20 [default: that of server.properties beside the world,
-    /// else 10]
+    /// The server's view distance, 3 to 20 [default: from server.properties, else 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=20))]
     view_distance: Option<u8>,
-    /// Also send the chunks that the server would first decorate or light, as they are stored
+    /// Also send chunks that the server would first have to decorate or light
     #[arg(long)]
     include_unfinished: bool,
     /// Write the packets to this file; `-` is standard output

@@ -121,7 +121,7 @@ pub(crate) fn run(
     Ok(totals.finish())
 }
 
-/// What came of one position.
+/// The result of comparing one chunk.
 #[derive(Default)]
 struct Compared {
     /// `None` where there was nothing to compare, or it could not be.
@@ -132,7 +132,7 @@ struct Compared {
     renamed: [BTreeSet<Id>; 2],
 }
 
-/// One thread's part.
+/// What one thread needs to compare chunks.
 struct Worker<'a> {
     comparer: Comparer<'a>,
     /// It takes the place of `comparer` if a side is a slice folder.

@@ -60,7 +60,15 @@ impl<'a> SliceComparer<'a> {
         Ok(Some(Self { registry, names, left_out }))
     }
 
-    pub fn check(&self, name: &str) -> SliceCheck {
+    /// What is compared of `name`, for a report.
+    pub fn describe(&self, name: &str) -> String {
+        match name {
+            WHOLE_PAYLOAD => "whole payloads".into(),
+            _ => self.check(name).describe(name),
+        }
+    }
+
+    fn check(&self, name: &str) -> SliceCheck {
         self.registry.handler(name).map_or(SliceCheck::Content, SliceCheck::of)
     }
 

@@ -71,7 +71,7 @@ pub struct HandlerTotals {
     pub first: Option<FirstChange>,
     /// Whether it is the profile's own, and its blocks are compared as well as its bytes.
     #[serde(skip)]
-    is_built_in: bool,
+    pub is_built_in: bool,
 }
 
 /// The first chunk that both sides have and in which a handler's bytes differ.
@@ -82,8 +82,8 @@ pub struct FirstChange {
     pub change: HandlerChange,
     /// How many such chunks there are.
     pub chunks: u64,
-    /// Whether a built-in handler sends the same blocks there, in other arrays.
-    pub only_arrays_differ: bool,
+    /// Whether no block, light or biome was found to differ there.
+    pub has_same_blocks: bool,
 }
 
 impl Diff {
@@ -112,7 +112,7 @@ impl Diff {
                 pos: chunk.pos,
                 change: change.clone(),
                 chunks: 0,
-                only_arrays_differ: totals.is_built_in && chunk.values == 0,
+                has_same_blocks: chunk.values == 0,
             });
             first.chunks += 1;
         }
@@ -157,7 +157,7 @@ impl DiffTotals {
         if let Some(comparer) = of_slices {
             let names = comparer.names.iter();
             diff.handlers = names.clone().map(|name| totals(name)).collect();
-            diff.compared_slices = names.map(|name| comparer.check(name).describe(name)).collect();
+            diff.compared_slices = names.map(|name| comparer.describe(name)).collect();
             diff.not_compared = comparer.left_out.iter().map(|&name| name.into()).collect();
         }
         let (one_sided, blocks, tiles, entities, ticks) = Default::default();

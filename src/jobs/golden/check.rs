@@ -185,8 +185,10 @@ impl Mismatch {
             [None, _] => (MismatchKind::New, None),
         };
         let line = entries[0].and_then(|entry| entry.line);
-        let differs = !handlers.is_empty() || masks.is_some() || status != MismatchKind::Changed;
-        differs.then(|| Self { dimension: dimension.into(), pos, status, line, handlers, masks })
+        if status == MismatchKind::Changed && handlers.is_empty() && masks.is_none() {
+            return None;
+        }
+        Some(Self { dimension: dimension.into(), pos, status, line, handlers, masks })
     }
 }
 

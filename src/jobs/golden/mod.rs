@@ -42,13 +42,13 @@ pub struct Golden {
     pub(crate) registry: Registry,
     /// The names of the chunk handlers that are stand-ins.
     stand_ins: Vec<String>,
-    /// The same of the block handlers.
+    /// The names of the block handlers that are stand-ins.
     block_stand_ins: Vec<String>,
     pub(crate) selection: Selection,
     dimensions: BTreeMap<String, RecordedChunks>,
 }
 
-/// One dimension.
+/// The chunks of one dimension.
 type RecordedChunks = BTreeMap<ChunkPos, RecordedChunk>;
 
 #[derive(Clone, Debug)]

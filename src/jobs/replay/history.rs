@@ -1,4 +1,4 @@
-//! Which packets bear on each chunk of the client's world.
+//! Which packets are needed to rebuild each chunk of the client's world.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -13,7 +13,7 @@ const RECENT_CHANGES: usize = 256;
 pub enum Keep {
     /// Which chunks are loaded. That takes no more memory for a longer stream.
     Positions,
-    /// Enough to rebuild each chunk: an offset for every packet that bears on it.
+    /// Enough to rebuild each chunk: an offset for every packet that affects it.
     Contents,
 }
 

@@ -1,6 +1,6 @@
 //! A packet stream, applied in order to a client's world without holding that world.
 //!
-//! One pass checks every packet, and notes for each chunk which packets still bear on it. A chunk
+//! One pass checks every packet, and notes for each chunk which packets still affect it. A chunk
 //! is rebuilt from those when it is asked for, so memory does not grow with the chunks' contents.
 
 mod bandwidth;
@@ -71,7 +71,8 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    /// Reads the whole stream. A packet that cannot be decoded is a finding, and costs no other.
+    /// Reads the whole stream. A packet that cannot be decoded is a finding, and the others are
+    /// still read.
     pub fn new(
         stream: &'a Stream,
         registry: &'a Registry,

@@ -1,4 +1,4 @@
-//! Rebuilding a chunk from the packets that bear on it.
+//! Rebuilding a chunk from the packets that affect it.
 
 use super::Replay;
 use crate::chunk::ChunkPos;

@@ -70,7 +70,7 @@ pub fn table(page: &mut Page, about: &About) {
     let fields = [
         ("connection", ends),
         ("player", about.player.map(String::from)),
-        ("mods", (!about.mods.is_empty()).then(|| mods(about.mods))),
+        ("mods", if about.mods.is_empty() { None } else { Some(mods(about.mods)) }),
         ("dimension", about.dimension.map(|number| number.to_string())),
         ("disconnected", about.disconnect.map(String::from)),
     ];

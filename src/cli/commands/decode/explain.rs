@@ -26,7 +26,10 @@ pub fn hex_view(page: &mut Page, packet: &Explained) {
         page.line(format_args!("  sets {} to {name}, metadata {}", change.pos, change.meta));
     }
     for TileNbt { pos, nbt } in &packet.tile_entities {
-        page.lines(format_args!("  tile entity at {pos}: {nbt}"));
+        page.line(format_args!("  tile entity at {pos}:"));
+        for line in nbt.to_string().lines() {
+            page.line(format_args!("    {line}"));
+        }
     }
     if let Some(error) = &packet.error {
         page.item("  ", error);

@@ -83,12 +83,11 @@ impl DecodeArgs {
             errors: 0,
         };
         if replay.is_unreadable() {
-            let cause = stream::why_unreadable(&replay);
             if self.explain {
                 console.finish(&report, findings)?;
-                bail!(cause);
+                bail!(stream::NOTHING_DECODED);
             }
-            return console.give_up(&report, findings, &cause);
+            return console.give_up(&report, findings, stream::NOTHING_DECODED);
         }
         if let (Some(world), Some(path)) = (&world, &self.against) {
             let diff = &mut report.against.insert(verify(world, &replay, &console.workers)?).diff;

@@ -30,6 +30,7 @@ pub struct DecodeReport<'a> {
 
 #[derive(Serialize)]
 struct Json<'a, L, E> {
+    verdict: String,
     #[serde(flatten)]
     usage: &'a Usage,
     #[serde(flatten)]
@@ -87,8 +88,10 @@ impl DecodeReport<'_> {
                 format!("in {} and not in {}", count(with, "chunk"), Grouped(without))
             }
         };
+        if counts.chunk + counts.update == 0 {
+            return format!("{answer}: S26 says so");
+        }
         match stream.has_sky {
-            _ if counts.chunk + counts.update == 0 => format!("{answer}: S26 says so"),
             Some(_) => format!("{answer}: as given"),
             None => format!("{answer}: inferred from the lengths"),
         }
@@ -134,6 +137,7 @@ impl Report for DecodeReport<'_> {
     fn json(&self) -> impl Serialize {
         let Replay { usage, counts, bandwidth, by_sky: [without, with], .. } = self.replay;
         Json {
+            verdict: self.verdict(),
             usage,
             about: About::of(self.replay),
             packets: counts,

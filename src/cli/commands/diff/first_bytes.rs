@@ -6,8 +6,15 @@ use crate::support::words::{Grouped, count, hex};
 
 /// `sides` are the names of A and of B.
 pub fn table(page: &mut Page, diff: &Diff, sides: [&str; 2]) {
-    for first in diff.handlers.iter().filter_map(|totals| totals.first.as_ref()) {
-        let FirstChange { dimension, pos, change, chunks, only_arrays_differ } = first;
+    for totals in &diff.handlers {
+        let Some(FirstChange { dimension, pos, change, chunks, has_same_blocks }) = &totals.first
+        else {
+            continue;
+        };
+        // Whoever compares all of two saves asks about blocks, which are listed anyway.
+        if diff.beyond_blocks.is_some() && totals.is_built_in && !has_same_blocks {
+            continue;
+        }
         let place = match chunks {
             1 => format!("{dimension} chunk {pos}"),
             _ => format!("{}, first in {dimension} chunk {pos}", count(chunks, "chunk")),
@@ -24,7 +31,7 @@ pub fn table(page: &mut Page, diff: &Diff, sides: [&str; 2]) {
                 page.line(format_args!("  {:width$}  {}", sides[side], bytes.trim()));
             }
         }
-        if *only_arrays_differ {
+        if totals.is_built_in && *has_same_blocks {
             page.line("  Every block is the same: only which arrays are sent differs.");
         }
         page.gap();

@@ -198,7 +198,10 @@ fn status(status: Status) -> &'static str {
 
 fn headline(chunk: &ChunkDiff) -> String {
     let what = if chunk.status == Status::Changed && !chunk.handlers.is_empty() {
-        list(&chunk.handlers)
+        list(chunk.handlers.iter().map(|handler| match handler.change {
+            0 if !handler.has_no_file => handler.name.clone(),
+            _ => handler.to_string(),
+        }))
     } else {
         status(chunk.status).into()
     };
@@ -218,12 +221,8 @@ fn chunk_lines(page: &mut Page, chunk: &ChunkDiff) {
             (block_light, "block light value"),
             (sky_light, "sky light value"),
         ];
-        let counts = list(
-            fields
-                .into_iter()
-                .filter(|(cells, _)| *cells > 0)
-                .map(|(cells, noun)| count(cells, noun)),
-        );
+        let differing = fields.into_iter().filter(|(cells, _)| *cells > 0);
+        let counts = list(differing.map(|(cells, noun)| count(cells, noun)));
         let side =
             if side == Status::Changed { String::new() } else { format!(" ({})", status(side)) };
         page.line(format_args!("  section {y}{side}: {counts}"));
