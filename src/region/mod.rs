@@ -7,7 +7,7 @@ mod game_stream;
 mod header;
 mod lz4;
 mod record;
-pub(crate) mod write;
+mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign, Outcome};
 pub use error::ChunkError;

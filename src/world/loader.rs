@@ -11,7 +11,8 @@
 //! | Each section's `Y`, and each array is there, of its type and long enough | A crash |
 //! | No array that is sent is too long | It loads, and its packets are garbled |
 //!
-//! A sound chunk costs only [`unloadable`], which looks at what parsing has already found.
+//! A sound chunk costs only [`storage_fault`] and [`tag_fault`], which look at what reading it has
+//! already found.
 
 use super::parse::parse_despite_faults;
 use super::{Dimension, Parsed};
@@ -36,15 +37,6 @@ pub(crate) enum Unloadable {
     Compression(&'static str),
     #[error("its entry claims sectors past the end of the file")]
     MissingSectors,
-}
-
-/// The first thing that is wrong with its tags, or else with how it is stored.
-pub(crate) fn unloadable(
-    parsed: &Parsed,
-    record: &Record,
-    dimension: &Dimension,
-) -> Option<Unloadable> {
-    tag_fault(parsed, dimension).or_else(|| storage_fault(record))
 }
 
 /// Why the game takes a record for a missing one, whatever it holds.

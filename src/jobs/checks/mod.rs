@@ -12,7 +12,6 @@ mod tile_size;
 mod unknown_ids;
 mod wire_limits;
 
-pub(crate) use crate::world::loader::{Unloadable, unloadable};
 pub(crate) use entities::is_dropped_item;
 pub(crate) use item_size::check_player as check_player_items;
 
