@@ -30,23 +30,57 @@ use super::output::Quiet;
 
 const NOTHING_READABLE: &str = "no chunk could be read";
 
-/// Chunk packets and frame structures of modded Minecraft 1.7.10, from the save alone.
+/// clap lists all commands under one heading, so the groups are written out here.
+const HELP_TEMPLATE: &str = "\
+{about-with-newline}
+{usage-heading} {usage}
+
+For mod developers:
+  audit        Measure each handler against its budget, and check that every chunk survives
+  encode       Write the packets for chunks or block changes
+  decode       Read a capture, a packet stream or bytes from a bug report
+  golden       Record what each handler sends, and check that in CI
+  extract      Copy some chunks into a small world
+  compare      Compare the wire formats on the same chunks
+  traffic      Show what a joining or travelling player receives
+
+For server admins:
+  doctor       Say whether a world will start, crash, kick players or lose work
+  repair       Mend a world, or remove what crashes it
+  undo         Put back what `repair --apply` replaced
+
+For builders:
+  structure    Say what a motor moves and what stops it, or try a design
+  latches      Check a pack's frame config
+
+For everyone:
+  find         Find blocks, items, entities, players, motors, chunk loaders or unvisited chunks
+  inspect      Show what a world, a region file, a chunk or a block holds
+  diff         Compare two worlds, captures or sets of packets
+  completions  Print a script that completes these commands in a shell
+
+Options:
+{options}{after-help}";
+
+/// Chunk packets, world health and frame machines of modded Minecraft 1.7.10
 ///
 /// A PATH is a region file, a folder of them, a dimension, a world, its level.dat, or a folder that
-/// holds worlds; or a zip of any of those. Worlds are only ever read.
+/// holds worlds; or a zip of any of those. Only `repair --apply` and `undo` write to a world.
 #[derive(Debug, Parser)]
 #[command(
     name = "chunkpkt",
     version,
     max_term_width = 100,
+    help_template = HELP_TEMPLATE,
     after_help = "\
 Examples:
   chunkpkt audit world --budget        What does each handler cost, and is anything wrong?
-  chunkpkt doctor world                Will this world start, crash, kick or lose work?
   chunkpkt decode capture.pcap         What did the server really send?
+  chunkpkt doctor world                Will this world start, crash, kick or lose work?
   chunkpkt structure 4 70 4 --motor    Why does this motor not move?
 
-Exit codes: 0 done; 1 done, with an error finding or a difference; 2 could not be done."
+`chunkpkt COMMAND --help` describes one command.
+Exit codes: 0 done; 1 done, with an error or a difference; 2 could not be done or checked."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -107,6 +141,19 @@ impl Command {
                 Quiet::new(io::stdout()).write_all(&script).context("cannot write the script")?;
                 Ok(ExitCode::SUCCESS)
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_lists_every_command_once() {
+        for command in Cli::command().get_subcommands() {
+            let line_start = format!("\n  {} ", command.get_name());
+            assert_eq!(HELP_TEMPLATE.matches(&line_start).count(), 1, "{line_start}");
         }
     }
 }
