@@ -23,15 +23,6 @@ use crate::world::Input;
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("counted").args(["top", "html"]).multiple(true))]
 pub struct ChunkOutputArgs {
-    /// List the N heaviest chunks, as --by measures them
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-    /// Leave the ids that match this glob out of the counts of --top and --html; repeatable
-    ///
-    /// It applies to tile entities, entities, dropped items, and the blocks of pending ticks, and
-    /// ignores case. It changes no finding.
-    #[arg(long, value_name = "PATTERN", requires = "counted")]
-    ignore: Vec<Pattern>,
     /// Write the chunks with problems to a selection file for MCA Selector
     ///
     /// `doctor` writes the chunks that have an error, and `audit` those that have any finding.
@@ -40,6 +31,15 @@ pub struct ChunkOutputArgs {
     /// Write the report as one web page, with a map of each dimension
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Leave the ids that match this glob out of the counts of --top and --html; repeatable
+    ///
+    /// It applies to tile entities, entities, dropped items, and the blocks of pending ticks, and
+    /// ignores case. It changes no finding.
+    #[arg(long, value_name = "PATTERN", requires = "counted")]
+    ignore: Vec<Pattern>,
+    /// List the N heaviest chunks, as --by measures them
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
 }
 
 /// The value of a `--by` that offers these weights.

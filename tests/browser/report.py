@@ -487,7 +487,8 @@ class Report(unittest.TestCase):
         heading = "(({ left, top }) => document.elementFromPoint(left + 5, top + 5)?.innerText)(byId('chunk').firstChild.getBoundingClientRect())"
         for size in (SMALL_WINDOW, (375, 667), (1280, 620)):
             for arguments, links in [
-                (["doctor", SICK], [("#findings a[href$='=6,1']", 6, 1), ("#heaviest a", 0, 1), ("#players a", 0, 1)]),
+                (["doctor", SICK], [("#findings a[href$='=6,1']", 6, 1), ("#heaviest a", 0, 1),
+                                    ("#players a", 0, 1)]),
                 (["audit", DEMO, *HEAT], [("#findings a[href*=chunk]", 3, 1), ("#budget tr:has(.error) a", 3, 3)]),
             ]:
                 self.report(*arguments, exits=1, size=size)

@@ -42,12 +42,12 @@ pub struct AuditArgs {
     /// Also compress every packet, to show its size on the wire
     #[arg(long)]
     wire: bool,
+    #[command(flatten)]
+    outputs: ChunkOutputArgs,
     /// What --top ranks by
     #[arg(long, value_name = "MEASURE", default_value = "payload", requires = "top")]
     #[arg(value_parser = weight_parser(WEIGHTS))]
     by: Weight,
-    #[command(flatten)]
-    outputs: ChunkOutputArgs,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]

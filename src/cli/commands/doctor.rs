@@ -43,7 +43,7 @@ const WEIGHTS: &[Weight] = &[
   chunkpkt doctor backup.zip --html report.html    The report as a web page with a map
   chunkpkt doctor world --top 10 --by tile-entities --ignore '*ores'")]
 pub struct DoctorArgs {
-    /// Worlds, server folders, region files or zips of them [default: as for `audit`]
+    /// Worlds, server folders or region files, zipped or not [default: the nearest world]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Check only this player: their file, their items, and the chunks that they see on login
@@ -52,6 +52,8 @@ pub struct DoctorArgs {
     /// Find the block, entity, player or chunk that this crash report names, in any dimension
     #[arg(long, value_name = "FILE", conflicts_with = "player")]
     crash: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: ChunkOutputArgs,
     /// What --top ranks by
     ///
     /// `stored` is the compressed size, `items` are dropped items, `ticks` are pending block
@@ -59,8 +61,6 @@ pub struct DoctorArgs {
     #[arg(long, value_name = "MEASURE", default_value = "stored", requires = "top")]
     #[arg(value_parser = weight_parser(WEIGHTS))]
     by: Weight,
-    #[command(flatten)]
-    outputs: ChunkOutputArgs,
     #[command(flatten)]
     chunks: SelectionArgs,
 }

@@ -1,5 +1,5 @@
 // The findings and the players, as lists that link to the map.
-/* global data, LEVELS, byId, chunkOf, count, element, folded, mapLink, number, row */
+/* global data, LEVELS, byId, chunkOf, count, element, folded, mapLink, row */
 /* global codeWords, commandBox */
 /* exported findingsByCode, levelOf, blockLabel, fileLabel, prose, showFindings, showPlayers */
 
@@ -40,7 +40,8 @@ const fileLabel = ({ file = "", line }) => element("span", "file", line ? `${fil
  */
 function prose(message, className = "") {
   const parts = message.split(/`([^`]+)`/);
-  return element("p", className, ...parts.map((part, index) => (index % 2 ? codeWords(part) : part)));
+  const content = parts.map((part, index) => (index % 2 ? codeWords(part) : part));
+  return element("p", className, ...content);
 }
 
 /** @param {Place} place */
@@ -59,7 +60,8 @@ function findingItem({ message, places, count: all, command }) {
   }
   if (command) item.append(element("p", "mend", "To mend it, run:"), commandBox(command));
   if (command && all > data.listed_places && / --(chunk|remove-block) /.test(command)) {
-    item.append(element("p", "hint", `It covers the first ${number(data.listed_places)} places only.`));
+    const covered = count(data.listed_places, "place");
+    item.append(element("p", "hint", `It covers the first ${covered} only.`));
   }
   return item;
 }

@@ -8,7 +8,8 @@ function describe(chunk) {
   // Left as it is, the panel keeps what the reader has unfolded and scrolled to.
   if (described === (chunk || current())) return;
   described = chunk || current();
-  byId("chunk").replaceChildren(...(chunk ? aboutChunk(chunk, current()) : aboutDimension(current())));
+  const content = chunk ? aboutChunk(chunk, current()) : aboutDimension(current());
+  byId("chunk").replaceChildren(...content);
   byId("chunk").scrollTop = 0;
 }
 
@@ -136,10 +137,15 @@ function startMap() {
   controls.measure.append(...measures.map((measure) => option(measure.key, measure.name)));
   controls.mark.append(option("", "every finding"), ...marked.map(([code]) => option(code, code)), option("none", "no finding"));
   controls.mark.parentElement.hidden = !marked.length;
-  controls.dimension.addEventListener("change", () => change({ chunk: undefined, centre: undefined }));
+  controls.dimension.addEventListener("change", () => {
+    change({ chunk: undefined, centre: undefined });
+  });
   controls.measure.addEventListener("change", () => change({}));
   controls.mark.addEventListener("change", () => change({}));
-  controls.collapse.addEventListener("change", () => change(map.selected && !map.isFitted ? { centre: [map.selected.x + 0.5, map.selected.z + 0.5] } : {}));
+  controls.collapse.addEventListener("change", () => {
+    const chunk = !map.isFitted && map.selected;
+    change(chunk ? { centre: [chunk.x + 0.5, chunk.z + 0.5] } : {});
+  });
   byId("zoom-in").addEventListener("click", () => map.step(2));
   byId("zoom-out").addEventListener("click", () => map.step(0.5));
   byId("fit").addEventListener("click", () => change({ centre: undefined }));

@@ -66,7 +66,8 @@ fn list_dimensions(page: &mut Page, places: &[Place], most: usize) {
     };
     let remainder = |rest: &[Place]| row!["", format!("({} more)", Grouped(rest.len()))];
     if !places.is_empty() {
-        let columns = ["", "dimension", "sent without sky light"];
+        // The blank column indents the table.
+        let columns = ["  ", "dimension", "sent without sky light"];
         page.table(Table::folded(&columns, places, most, row, remainder));
     }
 }

@@ -244,7 +244,7 @@ pub(crate) fn report_msb(
     let array_bytes = (handler.worst_case_bytes(1) - mask_bytes).max(1) as u64;
     let mut message = format!(
         "block-msb reserves {} bytes for its mask and writes {mask_bytes}, so {unusable} can never \
-         be used. The {} bytes of framing have no budget, and fit only because of that slack.",
+         be used. The {} bytes of framing have no budget, and must fit in that unused room.",
         unusable + mask_bytes,
         registry.framing_bytes(),
     );

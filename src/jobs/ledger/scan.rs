@@ -43,13 +43,17 @@ impl<'a> EncodingScan<'a> {
     }
 
     /// [`EncodingScan::run`] that stops at the first error of `sink`.
-    pub fn try_run<T, V: Visitor<Output = Measured<T>>, E>(
+    pub fn try_run<T, V, S, E>(
         input: &'a Input,
         registries: &'a [Registry],
         workers: &Workers,
         visitor: impl Fn() -> V + Sync,
-        mut sink: impl FnMut(ScannedChunk<'a>, &[Measure], Option<T>, &mut Findings) -> Result<(), E>,
-    ) -> Result<Self, E> {
+        mut sink: S,
+    ) -> Result<Self, E>
+    where
+        V: Visitor<Output = Measured<T>>,
+        S: FnMut(ScannedChunk<'a>, &[Measure], Option<T>, &mut Findings) -> Result<(), E>,
+    {
         let mut findings = Findings::new(workers);
         let new = |registry| Ledger::new(registry, input.dimensions(), &findings);
         let mut ledgers: Vec<_> = registries.iter().map(new).collect();

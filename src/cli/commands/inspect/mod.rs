@@ -37,13 +37,13 @@ const MOST_CHUNKS: usize = 1024;
   chunkpkt inspect world --chunk -1,4 --nbt       The chunk as SNBT, of any game version
   chunkpkt inspect world/level.dat_old            Any file of NBT, gzipped or not")]
 pub struct InspectArgs {
-    /// A world, a dimension, a region file, or any file of NBT [default: as for `audit`]
+    /// A world, a dimension, a region file, or any file of NBT [default: the nearest world]
     path: Option<PathBuf>,
-    /// Look at this block
+    /// Show this block and its tile entity
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     #[arg(conflicts_with = "chunks")]
     block: Option<BlockPos>,
-    /// Print SNBT: of the chunk, of every chunk in a region file, or of a world's level.dat
+    /// Print the NBT as text: of a chunk, of every chunk in a region file, or of level.dat
     #[arg(long)]
     nbt: bool,
     /// Show long arrays and lists in full
