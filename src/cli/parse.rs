@@ -5,7 +5,7 @@ use crate::jobs::changes::Edit;
 
 /// The numbers of a position as people paste it: `(12,64,-30)` from a crash report, `12.5 / 64 /
 /// -29.3` from the debug screen, `x=12, y=64, z=-30` from a log.
-fn numbers(text: &str) -> Option<Vec<f64>> {
+pub fn numbers(text: &str) -> Option<Vec<f64>> {
     // A crash report goes on to say where the block is in its chunk.
     let text = text.split_once(", Chunk:").map_or(text, |(block, _)| block);
     let text = text.replace('\u{2212}', "-").replace(" =", "=").replace(" / ", ", ");

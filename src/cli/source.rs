@@ -37,10 +37,6 @@ impl DimensionArgs {
         Selection { dimension: self.dim.clone(), has_sky: self.has_sky(), ..Selection::default() }
     }
 
-    pub fn selection(&self, chunks: &[ChunkPos]) -> Selection {
-        Selection { chunks: chunks.to_vec(), ..self.all_chunks() }
-    }
-
     pub fn open(&self, paths: &[PathBuf]) -> Result<Input> {
         open(paths, &self.all_chunks())
     }

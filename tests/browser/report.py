@@ -244,6 +244,7 @@ class Report(unittest.TestCase):
         self.assertEqual(offsets, sorted(offsets))
         commands = self.browser.evaluate("[...document.querySelectorAll('#findings .command')].map((node) => node.innerText)")
         self.assertEqual(commands, [finding["command"] for finding in said["findings"] if "command" in finding])
+        self.assertIn(said["command"], self.text("mend-all"))
         self.assertTrue(any("--remove-block 4,16,20" in command for command in commands), commands)
 
     def test_doctors_map_has_the_lag_measures_with_units_and_the_players(self):
@@ -398,8 +399,7 @@ class Report(unittest.TestCase):
 
     def test_a_command_is_reached_by_tab_copied_by_its_button_and_broken_only_between_words(self):
         self.doctor(SICK, "--format", "json", **PHONE)
-        findings = json.loads(self.done.stdout)["findings"]
-        command = next(finding["command"] for finding in findings if "command" in finding)
+        command = json.loads(self.done.stdout)["command"]
         for _ in range(20):
             self.browser.press("Tab")
             if self.focused() == command:

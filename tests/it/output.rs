@@ -54,6 +54,44 @@ fn a_printed_command_runs_for_a_world_whose_name_starts_with_a_dash() {
 }
 
 #[test]
+fn doctor_takes_a_crash_report_as_a_path_and_finds_the_server_that_keeps_it() {
+    let sandbox = Sandbox::with_fixtures();
+    let (name, text) = files_below(&sandbox.path("fixtures/sick/crash-reports")).remove(0);
+    let kept = format!("fixtures/sick/crash-reports/{name}");
+    sandbox.write("copy.txt", text);
+    for paths in [&kept, "fixtures/sick copy.txt", "fixtures/sick --crash copy.txt"] {
+        let report = sandbox.json(1, &format!("doctor {paths}"));
+        assert_eq!(report["crash"]["description"], "Ticking block entity", "{paths}");
+        assert_eq!(codes(&report)[0], "crash-cause", "{paths}");
+    }
+    sandbox.run("doctor copy.txt").exits(2).says("name the world that crashed");
+    sandbox.run(&format!("doctor copy.txt {kept}")).exits(2).says("only one crash report");
+    sandbox.run("doctor fixtures/sick copy.txt --html copy.txt").exits(2).says("is an input");
+}
+
+#[test]
+fn what_was_not_checked_exits_2_with_no_verdict_no_command_and_no_file() {
+    let sandbox = Sandbox::with_fixtures();
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in files_below(&sandbox.path("fixtures/sick/world")) {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, &bytes).unwrap();
+    }
+    let mut zip = zip.finish().unwrap().into_inner();
+    // Marks the Nether's region as encrypted. Its flags stand 38 bytes before its name in the list.
+    let name = b"DIM-1/region/r.0.0.mca";
+    let flags = zip.windows(name.len()).rposition(|bytes| bytes == name).unwrap() - 38;
+    zip[flags] |= 1;
+    sandbox.write("a.zip", zip);
+    for command in ["audit", "doctor"] {
+        let report = sandbox.json(2, &format!("{command} a.zip --html page --selection chunks"));
+        assert_has(&report["verdict"], "there is no verdict");
+        assert!(!report.to_string().contains("chunkpkt repair"), "{report}");
+        assert_eq!(entries(&sandbox), ["a.zip", "fixtures"]);
+    }
+}
+
+#[test]
 fn nothing_of_a_world_or_any_input_is_written_to() {
     let sandbox = Sandbox::with_fixtures();
     std::fs::copy(sandbox.path("fixtures/demo/region/r.0.0.mca"), sandbox.path("copy")).unwrap();

@@ -98,6 +98,7 @@ impl DoctorArgs {
             crash: crash.as_ref(),
             player: self.player.as_ref().and(diagnosis.whereabouts.first()),
             top: outputs.top(),
+            command: mends::command_for_all(&findings, &input),
             crash_answer: crash_answer(&findings),
         };
         // Damage to a world's chunks is this command's answer, even if it is all that there is.
@@ -112,7 +113,10 @@ impl DoctorArgs {
                 whole.command.clone_from(&listed.command);
             }
             PageText {
-                subject: Subject::Doctor { players: &diagnosis.whereabouts },
+                subject: Subject::Doctor {
+                    players: &diagnosis.whereabouts,
+                    command_for_all: report.command.as_deref(),
+                },
                 verdict: &report.verdict,
                 scope: report.scope(),
                 findings: whole,
@@ -167,6 +171,9 @@ struct DoctorReport<'a> {
     player: Option<&'a Whereabouts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     top: Option<TopChunks>,
+    /// It mends all that `repair` mends without being asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
     #[serde(skip)]
     crash_answer: Option<String>,
 }
@@ -201,6 +208,10 @@ impl Report for DoctorReport<'_> {
         if !findings.is_empty() {
             page.gap();
             page.line(format_args!("{} {}", self.scope(), findings::summary(findings)));
+        }
+        if let Some(command) = &self.command {
+            page.line("To mend all that needs no decision from you:");
+            page.line(format_args!("  {command}"));
         }
     }
 

@@ -27,6 +27,7 @@
  * @property {Usage} [usage]
  * @property {string[]} [skies]
  * @property {Player[]} [players]
+ * @property {string | null} [command_for_all]
  *
  * @typedef {object} Chunk
  * @property {number} x

@@ -67,6 +67,10 @@ function findingItem({ message, places, count: all, command }) {
 }
 
 function showFindings() {
+  if (data.command_for_all) {
+    const text = element("p", "", "To mend all that needs no decision from you, run:");
+    byId("mend-all").append(text, commandBox(data.command_for_all));
+  }
   for (const [heading, group] of grouped(data.findings, ({ level, code }) => `${level}: ${code}`)) {
     const items = folded(element("div", ""), group, LISTED_FINDINGS, findingItem);
     byId("findings").append(element("div", `finding ${group[0].level}`, element("h3", "", heading), items));

@@ -66,7 +66,7 @@ pub struct PageText<'a> {
 #[serde(tag = "command", rename_all = "lowercase")]
 pub enum Subject<'a> {
     Audit { usage: &'a Usage, skies: Vec<&'static str> },
-    Doctor { players: &'a [Whereabouts] },
+    Doctor { players: &'a [Whereabouts], command_for_all: Option<&'a str> },
 }
 
 impl<'a> Subject<'a> {
