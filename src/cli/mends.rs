@@ -152,7 +152,7 @@ impl RepairCommand {
     fn to_words(&self, input: &Input, first: &Place) -> Option<String> {
         let mut words = Vec::new();
         if let (Some(request), Some(name)) = (&first.request, &first.dimension) {
-            // With several paths a name has its world's before it, and the command names that world.
+            // With several paths a name starts with its world's, and the command names that world.
             let name = if input.paths().len() > 1 { name.rsplit('/').next()? } else { name };
             let is_implied = if request.is_for_one_dimension() {
                 name == "overworld"
@@ -231,7 +231,7 @@ pub fn patch_folder(input: &Input) -> PathBuf {
     "patch".into()
 }
 
-/// The path to repair for a place: the only one given, or else its world's folder, or else its file.
+/// The path to repair for a place: the only one given, or its world's folder, or its file.
 fn path_for<'a>(input: &'a Input, place: &'a Place) -> Option<&'a Path> {
     let needs_one_world = matches!(place.request, Some(Request::IdsFrom(_) | Request::Player(..)));
     if let [only] = input.paths()

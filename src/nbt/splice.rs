@@ -16,10 +16,6 @@ impl<'a> Splice<'a> {
         Self { document, edits: Vec::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.edits.is_empty()
-    }
-
     /// `old` must be a part of the document.
     pub fn replace(&mut self, old: &[u8], new: impl Into<Vec<u8>>) {
         let start = old.as_ptr().addr().wrapping_sub(self.document.as_ptr().addr());

@@ -1,9 +1,15 @@
 //! `repair`: each mend, read back with fastanvil and fastnbt.
 
+mod advice;
+mod applying;
+mod backups;
 mod crashes;
+mod level;
+mod own_data;
+mod requests;
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use fastnbt::Value;
 use serde_json::json;
@@ -65,6 +71,34 @@ fn region_with(records: Vec<Vec<u8>>, unlisted: &[Column]) -> Vec<u8> {
     file
 }
 
+/// A `.dat` file, read by fastnbt.
+fn read_dat(sandbox: &Sandbox, name: &str) -> Value {
+    let mut nbt = Vec::new();
+    flate2::read::GzDecoder::new(&sandbox.read(name)[..]).read_to_end(&mut nbt).unwrap();
+    fastnbt::from_bytes(&nbt).unwrap()
+}
+
+fn write_dat(sandbox: &Sandbox, name: &str, root: &Value) {
+    sandbox.write(name, save::gzip(&save::nbt(root)));
+}
+
+/// `root` with the tag at `path` set.
+fn with_tag(mut root: Value, path: &[&str], value: Value) -> Value {
+    let mut tag = &mut root;
+    for &name in path {
+        let Value::Compound(entries) = tag else { panic!("{name} is in no compound") };
+        tag = entries.entry(name.into()).or_insert(Value::Byte(0));
+    }
+    *tag = value;
+    root
+}
+
+/// The level of [`modded_world`], with a seed and a tick count.
+fn level_of(seed: i64, time: i64) -> Value {
+    let level = with_tag(modded_level(&[]), &["Data", "RandomSeed"], Value::Long(seed));
+    with_tag(level, &["Data", "Time"], Value::Long(time))
+}
+
 fn broken() -> Vec<u8> {
     save::record(2, &noise(99))
 }
@@ -87,6 +121,78 @@ fn a_lost_header_is_rebuilt_from_the_newest_record_of_each_slot() {
     sandbox.write(REGION, region_with(vec![], &records));
     assert_eq!(actions(&mend(&sandbox, 0, "")), ["rebuild-header"]);
     assert_holds(&sandbox, &[saved_at(9, 0), saved_at(1, 1)]);
+}
+
+#[test]
+fn a_lost_header_names_the_chunks_that_are_gone_or_older_than_their_timestamps() {
+    let sandbox = modded_world([]);
+    let records = vec![saved_at(90_000, 0).record(), broken(), broken()];
+    let mut file = region_with(records, &[saved_at(5, 1)]);
+    file[..4096].fill(0);
+    sandbox.write(REGION, file);
+    let action = &mend(&sandbox, 0, "")["actions"][0];
+    assert_has(action, "No intact copy is left of 1 chunk (2,0)");
+    assert_has(action, "Of 1 chunk (1,0), only a copy older than its timestamp");
+}
+
+#[test]
+fn unlisted_chunks_outlive_a_repair_and_come_back_on_request() {
+    let sandbox = modded_world([stone(0, 0), stone(1, 0), stone(2, 0)]);
+    let mut file = sandbox.read(REGION);
+    file[..8].fill(0);
+    sandbox.write(REGION, &file);
+    mend(&sandbox, 0, "--remove-block 32,0,0");
+    assert!(sandbox.read(REGION)[4096..].starts_with(&file[4096..]));
+    assert_eq!(actions(&mend(&sandbox, 0, "--recover-unlisted")), ["relist-chunks"]);
+    let (chunks, _) = read_by_others(&sandbox.read(REGION));
+    assert!(chunks[&[0, 0]] == stone(0, 0).nbt() && chunks[&[1, 0]] == stone(1, 0).nbt());
+}
+
+#[test]
+fn an_unaligned_file_is_padded_and_only_what_the_game_zeroed_is_listed_again() {
+    let columns = [0, 1, 2, 3].map(|x| stone(x, 0));
+    for (zeroed, expected) in [(0..0, &columns[..]), (0..12, &columns[..]), (0..4, &columns[1..])] {
+        let sandbox = modded_world(columns.clone());
+        let mut file = [sandbox.read(REGION), vec![0; 12]].concat();
+        file[zeroed].fill(0);
+        sandbox.write(REGION, file);
+        assert_eq!(actions(&mend(&sandbox, 0, "")), ["pad-file"]);
+        assert_eq!(sandbox.read(REGION).len() % 4096, 0);
+        assert_holds(&sandbox, expected);
+    }
+}
+
+#[test]
+fn chunks_that_a_dropped_byte_has_shifted_are_found() {
+    let columns = [stone(0, 0), stone(1, 0), stone(2, 0)];
+    let sandbox = modded_world(columns.clone());
+    let mut file = sandbox.read(REGION);
+    file.remove(3 * 4096 - 1);
+    sandbox.write(REGION, file);
+    mend(&sandbox, 0, "");
+    assert_holds(&sandbox, &columns);
+}
+
+#[test]
+fn a_renamed_region_is_to_be_renamed_and_what_is_no_region_is_never_emptied() {
+    let sandbox = modded_world([]);
+    let elsewhere = save::region([32, 33].map(|x| ([x, 0], stone(x, 0).record())));
+    let without_header = [&[0; 8192], &elsewhere[8192..]].concat();
+    for file in [&elsewhere, &without_header] {
+        sandbox.write(REGION, file);
+        let report = mend(&sandbox, 1, "--drop-lost --salvage");
+        assert_eq!(actions(&report), [""; 0]);
+        assert_has(&report["notes"], "rename it to r.1.0.mca");
+        assert!(sandbox.json(1, "doctor world")["findings"][0]["command"].is_null());
+    }
+    let later = save::nbt(&save::compound([("DataVersion", Value::Int(3465))]));
+    let later = region_with(vec![save::record(2, &save::zlib(&later)), broken()], &[]);
+    for file in [save::gzip(&elsewhere), sandbox.read("world/level.dat"), noise(20_000), later] {
+        sandbox.write(REGION, file);
+        let run = sandbox.run("repair world --drop-lost --salvage --format json");
+        let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        assert!(run.code > 0 && actions(&report).is_empty(), "{report}");
+    }
 }
 
 #[test]
@@ -169,7 +275,7 @@ fn ticks_are_cleared_and_other_compression_becomes_zlib() {
         .write(REGION, region_with(vec![busy.record(), save::record(3, &stone(1, 0).nbt())], &[]));
     assert_eq!(
         actions(&mend(&sandbox, 0, "--clear-ticks --chunk 0,0")),
-        ["clear-ticks", "recompress"]
+        ["recompress", "clear-ticks"]
     );
     assert_eq!(codes(&sandbox.json(0, "doctor world")), [""; 0]);
     assert!(read_by_others(&sandbox.read(REGION)).0[&[1, 0]] == stone(1, 0).nbt());
@@ -179,28 +285,10 @@ fn ticks_are_cleared_and_other_compression_becomes_zlib() {
 fn an_oversized_chunk_stays_whole_and_the_report_says_what_it_needs() {
     let huge = Column { level_tags: vec![("Blob", save::bytes(noise(1_100_000)))], ..stone(0, 0) };
     let sandbox = modded_world([]);
-    sandbox.write(
-        REGION,
-        region_with(vec![huge.record(), broken(), stone(2, 0).record()], &[stone(1, 0)]),
-    );
+    let records = vec![save::record(3, &huge.nbt()), broken(), stone(2, 0).record()];
+    sandbox.write(REGION, region_with(records, &[stone(1, 0)]));
     assert_has(&mend(&sandbox, 0, "")["actions"], "needs Hodgepodge");
     assert_holds(&sandbox, &[huge, stone(1, 0), stone(2, 0)]);
-}
-
-#[test]
-fn level_dat_comes_from_the_first_sound_copy() {
-    let sandbox = modded_world([stone(0, 0)]);
-    let sound = sandbox.read("world/level.dat");
-    sandbox.dimension("backup", [stone(0, 0)]);
-    sandbox.write("backup/level.dat", &sound);
-    sandbox.write("world/level.dat", []);
-    sandbox.write("world/level.dat_old", &sound[..40]);
-    sandbox.run("repair world").exits(1).says("--from BACKUP");
-    assert_eq!(
-        rows(&mend(&sandbox, 0, "--from backup")["files"], ["file"]),
-        json!([["level.dat"]])
-    );
-    assert_eq!(sandbox.read("world/level.dat"), sound);
 }
 
 #[test]
@@ -234,47 +322,6 @@ fn the_output_is_a_new_or_empty_folder_outside_every_input() {
     }
     sandbox.run("repair fixtures/sick/world").exits(1).says("Nothing was written");
     assert!(before == files_below(&sandbox.path("")));
-}
-
-#[test]
-#[cfg(unix)]
-fn the_printed_steps_apply_the_patch_and_undo_it() {
-    let sandbox = Sandbox::with_fixtures();
-    let world = || files_below(&sandbox.path("fixtures/sick/world"));
-    let before = world();
-    let line = "repair fixtures/sick/world --from fixtures/sick/backup -o 'my patch'";
-    let report = sandbox.run(line).exits(0).stdout;
-    let steps = report.split_once("with the server stopped:").unwrap().1;
-    let (apply, undo) = steps.split_once("To undo it:").unwrap();
-    let shell = |script| {
-        let mut shell = std::process::Command::new("sh");
-        Run::of(shell.args(["-ec", script]).current_dir(sandbox.path(""))).exits(0)
-    };
-    shell(apply);
-    sandbox.run("doctor fixtures/sick/world").exits(0);
-    shell(undo);
-    assert!(before == world());
-}
-
-#[test]
-fn each_command_that_doctor_prints_mends_its_finding() {
-    let sandbox = Sandbox::with_fixtures();
-    let report = sandbox.json(1, "doctor fixtures/sick/world");
-    let advised =
-        report["findings"].as_array().unwrap().iter().filter(|f| f["command"].is_string());
-    assert!(advised.clone().count() >= 12);
-    for finding in advised {
-        let command =
-            finding["command"].as_str().unwrap().replace("BACKUP", "fixtures/sick/backup");
-        let plan = command.strip_prefix("chunkpkt ").unwrap().replace("-o patch", "--format json");
-        let after: serde_json::Value = serde_json::from_str(&sandbox.run(&plan).stdout).unwrap();
-        let left =
-            after["findings"].as_array().unwrap().iter().find(|f| f["code"] == finding["code"]);
-        assert!(
-            left.is_none_or(|left| left["count"].as_u64() < finding["count"].as_u64()),
-            "{command}"
-        );
-    }
 }
 
 #[cfg(target_os = "linux")]

@@ -110,7 +110,10 @@ impl Action {
 /// How long before the world's last save a copy was made, in a sentence. Both are in game ticks.
 pub(super) fn age(copy: i64, world: i64) -> String {
     let span = match world.saturating_sub(copy) / TICKS_A_SECOND {
-        ..=0 => return "The copy is no older than the last save that can be read.".into(),
+        ..=0 => {
+            return "No later save is known, but anything that changed after this one is lost."
+                .into();
+        }
         seconds @ ..120 => count(seconds, "second"),
         seconds @ ..7200 => count(seconds / 60, "minute"),
         seconds => count(seconds / 3600, "hour"),

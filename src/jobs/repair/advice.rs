@@ -101,6 +101,9 @@ impl<'a> Adviser<'a> {
 }
 
 fn level_need(input: &Input, world: &World, code: Code) -> Need {
+    if code == Code::IdMapBroken && world.level().is_after_1_7 {
+        return Need::Impossible;
+    }
     let no_backups = Backups::default();
     let is_mended = if code == Code::IdMapBroken {
         IdMend::plan(&world.level().ids, world, &no_backups)

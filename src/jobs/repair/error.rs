@@ -29,8 +29,8 @@ pub enum RepairError {
     ReadBack(PathBuf),
     #[error("{} lies outside its world's folder; give the world as the path", .0.display())]
     OutsideWorld(PathBuf),
-    #[error("no backup has a sound copy of {0} whose ids fit this world")]
-    NoCopy(String),
+    #[error("no backup has a sound copy of {what} whose ids fit this world.{notes}")]
+    NoCopy { what: String, notes: String },
     #[error("chunk {0} is not stored in {1}")]
     Absent(ChunkPos, String),
     #[error("chunk {0} belongs in another region file than was given; give the world as the path")]

@@ -12,9 +12,10 @@ use super::{Log, Options, RepairError, files};
 use crate::chunk::{BlockPos, ChunkObject};
 use crate::finding::{PlayerRequest, Request};
 use crate::nbt::{Compound, Splice, Tag, kind};
+use crate::region::MAX_INFLATED_BYTES;
 use crate::store::StorePath;
 use crate::support::words::{excerpt, nearest};
-use crate::world::{Input, LevelDat, Player, World, read_gzipped_document};
+use crate::world::{Input, LevelDat, Player, World, file_damage, read_gzipped_document};
 
 const FULL_HEALTH: i16 = 20;
 
@@ -23,18 +24,24 @@ fn is_called(player: &Player, wanted: &str) -> bool {
     player.is_called(wanted) || player.key() == wanted
 }
 
-/// The world whose player `wanted` is.
-pub(super) fn world_of<'a>(input: &'a Input, wanted: &str) -> Result<&'a World, RepairError> {
-    let (mut found, mut known) = (Vec::new(), Vec::new());
+/// Fails unless just one player is called `wanted`. With `may_be_lost`, a single world may
+/// have none.
+pub(super) fn check_name(
+    input: &Input,
+    wanted: &str,
+    may_be_lost: bool,
+) -> Result<(), RepairError> {
+    let (mut found, mut known) = (0, Vec::new());
     for world in input.worlds() {
         for player in world.players(&world.level(), &mut Vec::new()) {
-            found.extend(is_called(&player, wanted).then_some(world));
+            found += usize::from(is_called(&player, wanted));
             known.push(player.key().to_owned());
         }
     }
-    match found[..] {
-        [only] => Ok(only),
-        [] => {
+    match found {
+        1 => Ok(()),
+        0 if may_be_lost && input.worlds().count() == 1 => Ok(()),
+        0 => {
             let near = nearest(wanted, known.iter().map(String::as_str));
             let hint = near.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
             Err(RepairError::NoSuchPlayer { wanted: wanted.into(), hint })
@@ -54,8 +61,18 @@ pub(super) struct PlayerRepair<'a, 'p> {
 }
 
 impl PlayerRepair<'_, '_> {
-    pub fn run(mut self) -> Result<(), RepairError> {
-        for player in self.world.players(self.level, &mut Vec::new()) {
+    /// `is_only_world` says that a player who is asked for can be in no other.
+    pub fn run(mut self, is_only_world: bool) -> Result<(), RepairError> {
+        let mut players = self.world.players(self.level, &mut Vec::new());
+        for request in &self.options.requests {
+            if let Request::Player(name, PlayerRequest::Restore) = request
+                && is_only_world
+                && !players.iter().any(|player| is_called(player, name))
+            {
+                players.push(self.lost_player(name)?);
+            }
+        }
+        for player in players {
             let mut requests = Vec::new();
             for (index, request) in self.options.requests.iter().enumerate() {
                 match request {
@@ -75,6 +92,21 @@ impl PlayerRepair<'_, '_> {
             self.edit(&player, &requests)?;
         }
         Ok(())
+    }
+
+    /// A player whose file is gone, as a backup knows them.
+    fn lost_player(&self, name: &str) -> Result<Player, RepairError> {
+        let folder = self.world.players_folder();
+        let found = self.backups.find_map(|_, theirs| {
+            let players = theirs.players(&LevelDat::default(), &mut Vec::new());
+            players.into_iter().find(|player| is_called(player, name))
+        })?;
+        let mut player = found.filter(|_| folder.is_folder()).ok_or_else(|| {
+            let hint = ", nor a backup one of that name to restore; try their UUID".into();
+            RepairError::NoSuchPlayer { wanted: name.into(), hint }
+        })?;
+        player.file = folder.join(player.file.name());
+        Ok(player)
     }
 
     fn is_owner(&self, player: &Player) -> bool {
@@ -156,13 +188,14 @@ impl PlayerRepair<'_, '_> {
     }
 
     fn restore_on_request(&mut self, player: &Player, request: usize) -> Result<(), RepairError> {
-        let missing = || RepairError::NoCopy(format!("the player {}", player.label()));
-        let copy = self.newest_copy(player)?.ok_or_else(missing)?;
+        let Some(copy) = self.newest_copy(player)? else {
+            return Err(self.log.no_copy_of(format!("the player {}", player.label())));
+        };
         let mut has_changed = self.restore(player, &copy, "")?;
         for source in &copy.other_files {
             let file = self.world.players_folder().join(source.name());
-            let contents = |file: &StorePath| file.read(crate::region::MAX_INFLATED_BYTES).ok();
-            let is_sound = matches!(crate::world::file_damage(source), Ok(None));
+            let contents = |file: &StorePath| file.read(MAX_INFLATED_BYTES).ok();
+            let is_sound = matches!(file_damage(source), Ok(None));
             if !is_sound {
                 self.log.notes.push(format!("{source} is damaged, so it was not restored."));
             } else if contents(source) != contents(&file) {
@@ -281,7 +314,7 @@ impl PlayerRepair<'_, '_> {
         actions
     }
 
-    /// The game's `SpawnY` is usually 64 whatever the terrain, so this is on top of the blocks there.
+    /// On top of the blocks there, since `SpawnY` is usually 64 whatever the terrain.
     fn spawn(&self) -> Result<BlockPos, RepairError> {
         let no_spawn = || RepairError::NoSpawn(self.world.level_file().path().into());
         let spawn = self.level.spawn.ok_or_else(no_spawn)?;

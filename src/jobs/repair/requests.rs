@@ -1,11 +1,14 @@
-//! The requests as they apply to one dimension, and the search for the entities that they name.
+//! Checking the requests, finding the entities that they name, and applying them to one dimension.
+
+use std::collections::BTreeSet;
 
 use twox_hash::XxHash3_64;
 
-use super::{Options, RepairError};
-use crate::chunk::{ChunkObject, ChunkPos, PathStep, RegionPos, Stack};
-use crate::finding::{EntityKey, Findings, Request};
+use super::{Options, RepairError, players};
+use crate::chunk::{ChunkObject, ChunkPos, EditError, PathStep, RegionPos, Stack};
+use crate::finding::{EntityKey, Findings, PlayerRequest, Request};
 use crate::nbt::Compound;
+use crate::region::RegionFile;
 use crate::support::Workers;
 use crate::support::words::{excerpt, list};
 use crate::world::{Dimension, Input, Visit, scan};
@@ -47,17 +50,86 @@ impl<'a> Requests<'a> {
     /// Whether one of them may change a chunk of this region.
     pub fn touch(&self, region: RegionPos) -> bool {
         let is_selected = self.options.chunks.as_ref().is_some_and(|set| set.touches(region));
-        self.iter().any(|(index, request)| match request {
-            Request::RemoveBlock(pos) | Request::RemoveBlockItem(pos, _) => {
-                RegionPos::of(pos.chunk()) == region
-            }
-            Request::RemoveEntity(_) | Request::RemoveEntityItem(..) => {
-                let is_here = |found: &FoundEntity| RegionPos::of(found.chunk) == region;
-                self.entities.iter().any(|found| found.request == index && is_here(found))
-            }
-            _ => request.is_for_selected_chunks() && is_selected,
-        })
+        self.named_chunks().any(|pos| RegionPos::of(pos) == region)
+            || is_selected && self.iter().any(|(_, request)| request.is_for_selected_chunks())
     }
+
+    /// Whether one of them may remove something from this chunk.
+    pub fn edit(&self, pos: ChunkPos) -> bool {
+        let removes_from_selected = self.iter().any(|(_, request)| {
+            matches!(request, Request::RemoveMatchingEntities(_) | Request::ClearPendingTicks)
+        });
+        removes_from_selected && self.selects(pos) || self.named_chunks().any(|named| named == pos)
+    }
+
+    /// The chunks of the blocks and the entities that they name.
+    fn named_chunks(&self) -> impl Iterator<Item = ChunkPos> {
+        let of_blocks = self.iter().filter_map(|(_, request)| match request {
+            Request::RemoveBlock(pos) | Request::RemoveBlockItem(pos, _) => Some(pos.chunk()),
+            _ => None,
+        });
+        let entities = if self.is_main_dimension { self.entities } else { &[] };
+        of_blocks.chain(entities.iter().map(|found| found.chunk))
+    }
+}
+
+/// Refuses what cannot be meant, before the world is read. Returns the dimension that positions and
+/// selected chunks refer to, if any request has those.
+pub(super) fn check_requests<'a>(
+    input: &'a Input,
+    options: &Options,
+) -> Result<Option<&'a Dimension>, RepairError> {
+    let mut named = BTreeSet::new();
+    for request in &options.requests {
+        match request {
+            Request::Player(name, _) => {
+                let is_restore =
+                    |other: &Request| matches!(other, Request::Player(_, PlayerRequest::Restore));
+                players::check_name(input, name, options.requests.iter().any(is_restore))?;
+            }
+            Request::IdsFrom(_) if input.worlds().count() != 1 => {
+                return Err(RepairError::NoLevelForIds);
+            }
+            Request::RemoveBlock(pos) | Request::RemoveBlockItem(pos, _) => {
+                if !pos.is_in_world() {
+                    return Err(EditError::OutsideWorld(pos.y).into());
+                }
+                named.insert(pos.chunk());
+            }
+            _ => {}
+        }
+    }
+    if !options.requests.iter().any(Request::is_for_one_dimension) {
+        return Ok(None);
+    }
+    let dimension = input.main_dimension()?;
+    let selected = options.chunks.as_ref().map(|set| set.named.clone()).unwrap_or_default();
+    let mut reader = dimension.reader();
+    for &pos in named.union(&selected).filter(|&&pos| matches!(reader.find(pos), Ok(None))) {
+        // It is as it should be, as after an earlier run that was interrupted.
+        if options.has(&Request::DeleteChunks) && !named.contains(&pos) {
+            continue;
+        }
+        if !(options.has(&Request::RestoreChunks) && selected.contains(&pos)) {
+            return Err(RepairError::Absent(pos, dimension.name().into()));
+        }
+        let region = RegionPos::of(pos);
+        if dimension.files.iter().all(|file| file.pos != Some(region))
+            && new_file(dimension, region).is_none()
+        {
+            return Err(RepairError::FileNotGiven(pos));
+        }
+    }
+    Ok(Some(dimension))
+}
+
+/// The file that a restored chunk would bring into being. `None` if there may be one that was not
+/// given: a patch with only that chunk must not take its place.
+pub(super) fn new_file(dimension: &Dimension, pos: RegionPos) -> Option<RegionFile> {
+    let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
+    let is_new = location.is_missing()
+        && dimension.files.iter().all(|file| file.pos.is_some_and(|other| other != pos));
+    is_new.then_some(RegionFile { location, pos: Some(pos), size_bytes: 0 })
 }
 
 pub(super) fn digest(entity: &ChunkObject) -> u64 {

@@ -67,7 +67,7 @@ impl<'a> ArrayMender<'a> {
         let y = stored.integer("Y").unwrap_or(0) as i8;
         let has = |plane: Plane| stored.byte_array(plane.tag()).is_some();
         if Plane::all().all(|plane| stored.get(plane.tag()).is_none()) {
-            self.fix("remove a section that holds nothing".into());
+            self.fix("remove the sections that hold nothing".into());
             return None;
         }
         if !(0..16).contains(&y) {
@@ -159,7 +159,7 @@ impl<'a> ArrayMender<'a> {
             }
         }
         self.splice.set_byte_array(section, tag, &light);
-        self.fix(format!("fill in {tag} and have the game light the chunk again"));
+        self.fix("fill in its light, for the game to work out again".into());
         true
     }
 

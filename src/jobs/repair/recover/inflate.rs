@@ -32,6 +32,11 @@ pub(super) fn inflate(data: &[u8]) -> (Vec<u8>, Trust) {
     inflate_stream(before_zeros(data), true)
 }
 
+/// The quick way to know that a zlib stream is whole, where it has been inflated already.
+pub(super) fn ends_with_checksum(zlib: &[u8], inflated: &[u8]) -> bool {
+    zlib.ends_with(&libdeflater::adler32(inflated).to_be_bytes())
+}
+
 fn before_zeros(data: &[u8]) -> &[u8] {
     let run = memchr::memmem::find(data, &[0; DISK_SECTOR_BYTES]).unwrap_or(data.len());
     let end = data[..run].iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
@@ -41,7 +46,7 @@ fn before_zeros(data: &[u8]) -> &[u8] {
 /// The header is skipped unread, since the checksum shows whether it was the right one.
 fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
     let is_gzip = data.starts_with(b"\x1f\x8b");
-    let stream = data.get(if is_gzip { 10 } else { 2 }..).unwrap_or_default();
+    let stream = data.get(if is_gzip { gzip_header_bytes(data) } else { 2 }..).unwrap_or_default();
     let (mut inflater, mut bytes) = (Decompress::new(false), Vec::new());
     loop {
         if bytes.len() >= MAX_INFLATED_BYTES {
@@ -64,6 +69,18 @@ fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
     let trailer = &stream[inflater.total_in() as usize..];
     let is_right = trailer.starts_with(&checksum) || may_be_cut && checksum.starts_with(trailer);
     (bytes, if is_right { Trust::Whole } else { Trust::Unchecked })
+}
+
+/// Java writes only the fixed part. The `gzip` program adds the file's name.
+fn gzip_header_bytes(data: &[u8]) -> usize {
+    const FIXED_BYTES: usize = 10;
+    const HAS_NAME: u8 = 8;
+    match (data.get(3), data.get(FIXED_BYTES..)) {
+        (Some(&HAS_NAME), Some(rest)) => {
+            FIXED_BYTES + memchr::memchr(0, rest).map_or(0, |end| end + 1)
+        }
+        _ => FIXED_BYTES,
+    }
 }
 
 #[cfg(test)]

@@ -20,11 +20,14 @@ use crate::support::words::{count, list};
 use crate::world::loader::{Unloadable, storage_fault, tag_fault};
 use crate::world::{Dimension, parse_chunk};
 use arrays::ArrayMender;
-use inflate::{Trust, inflate};
+use inflate::{Trust, ends_with_checksum, inflate};
 
 /// The most that the game itself stores of one chunk.
 const LARGEST_USUAL_RECORD: usize = 256 * SECTOR_BYTES;
-const STORE_ANEW: &str = "store it again with the right length and compression type";
+/// The compression byte, and zlib's header at the game's level.
+const RECORD_AS_THE_GAME_WRITES: &[u8] = b"\x02\x78\x9c";
+
+const MAY_BE_WRONG: &str = "Its data fails its checksum, so some of what is kept may be wrong.";
 
 /// One saved version of a chunk, in a form that the game loads.
 #[derive(Clone)]
@@ -44,6 +47,9 @@ pub(super) struct SavedChunk {
 #[derive(Clone)]
 pub(super) enum Condition {
     Sound,
+    /// The game loads it as it is, but it fails its checksum. It is left in its own slot, and is
+    /// never taken for a sound copy.
+    Unchecked,
     /// Its tags are sound. With the way that they were stored.
     Recompressed(&'static str),
     /// No block, tile entity or entity is lost.
@@ -53,6 +59,13 @@ pub(super) enum Condition {
         kept: String,
         not_kept: String,
     },
+}
+
+impl Condition {
+    fn stored_anew() -> Self {
+        let done = vec!["store it again with the right length and compression type".into()];
+        Self::Mended(Fixes { done, removed_tags: Vec::new() })
+    }
 }
 
 /// Changes to a document's own data.
@@ -75,8 +88,23 @@ impl Fixes {
 }
 
 impl SavedChunk {
+    /// Whether it is known to have every block, tile entity and entity that was saved.
     pub fn is_whole(&self) -> bool {
-        !matches!(self.condition, Condition::Salvaged { .. })
+        !matches!(self.condition, Condition::Unchecked | Condition::Salvaged { .. })
+    }
+
+    /// Whether it is only what could be read of a record that the game does not load.
+    pub fn is_salvaged(&self) -> bool {
+        matches!(self.condition, Condition::Salvaged { .. })
+    }
+
+    /// A copy from a free sector that fails its checksum is of use only for salvage.
+    pub fn into_unlisted_copy(mut self) -> Self {
+        if let Condition::Unchecked = self.condition {
+            let kept = "Kept: all that the game can load of it.".into();
+            self.condition = Condition::Salvaged { kept, not_kept: MAY_BE_WRONG.into() };
+        }
+        self
     }
 
     pub fn nbt(&self) -> Vec<u8> {
@@ -161,7 +189,28 @@ impl<'a> ChunkRecovery<'a> {
             data.truncate(if (1..=room).contains(&stated) { stated } else { room });
             (nbt, trust) = inflate(&data);
         }
-        Ok(from_damaged_nbt(&nbt, trust, self.dimension, slot_pos))
+        let mut chunk = from_damaged_nbt(&nbt, trust, self.dimension, slot_pos);
+        if let Some(SavedChunk { condition: condition @ Condition::Sound, .. }) = &mut chunk {
+            *condition = Condition::stored_anew();
+        }
+        Ok(chunk)
+    }
+
+    /// The whole chunks whose records do not start at a sector. A transfer in text mode adds or
+    /// drops bytes, and so shifts all that follows them.
+    pub fn shifted_chunks(&self, region: &Region) -> io::Result<Vec<SavedChunk>> {
+        let file = region.read_up_to(0, MAX_INFLATED_BYTES)?;
+        let mut chunks = Vec::new();
+        for compression_byte in memchr::memmem::find_iter(&file, RECORD_AS_THE_GAME_WRITES) {
+            if compression_byte % SECTOR_BYTES == 4 {
+                continue;
+            }
+            let data = &file[compression_byte + 1..];
+            if let (nbt, Trust::Whole) = inflate(&data[..data.len().min(LARGEST_USUAL_RECORD)]) {
+                chunks.extend(from_damaged_nbt(&nbt, Trust::Whole, self.dimension, None));
+            }
+        }
+        Ok(chunks)
     }
 }
 
@@ -177,11 +226,17 @@ fn unreadable(damage: &Damage) -> Reading {
 }
 
 fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos>) -> Reading {
+    // The game stops reading at the end of the NBT, so a record may be read and yet be garbled.
+    let trust = match record.compression {
+        Compression::Zlib if ends_with_checksum(record.stored, record.nbt) => Trust::Whole,
+        Compression::Gzip | Compression::Zlib => inflate(record.stored).1,
+        Compression::None | Compression::Lz4 => Trust::Whole,
+    };
     let (pos, last_update) = match judge(record.nbt, dimension) {
         Ok(judged) => judged,
         Err(reading) if reading.is_foreign => return reading,
         Err(reading) => {
-            let chunk = from_damaged_nbt(record.nbt, Trust::Whole, dimension, slot_pos);
+            let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
             return Reading { chunk, ..reading };
         }
     };
@@ -191,14 +246,18 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
         compression: record.compression,
         data: record.stored.to_vec(),
         stored_at: Some(record.entry),
-        condition: Condition::Sound,
+        condition: if trust == Trust::Whole { Condition::Sound } else { Condition::Unchecked },
     };
     let fault = storage_fault(record);
     if let Some(fault) = &fault {
+        if trust != Trust::Whole {
+            let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
+            return Reading { chunk, fault: Some(fault.to_string()), is_foreign: false };
+        }
         chunk.set_nbt(record.nbt);
         chunk.condition = match fault {
             Unloadable::Compression(storage) => Condition::Recompressed(storage),
-            _ => Condition::Mended(Fixes { done: vec![STORE_ANEW.into()], ..Fixes::default() }),
+            _ => Condition::stored_anew(),
         };
     }
     Reading { chunk: Some(chunk), fault: fault.map(|fault| fault.to_string()), is_foreign: false }
@@ -247,10 +306,7 @@ fn from_damaged_nbt(
     let mut losses = arrays.losses;
     losses.extend(copied.broken_in.as_deref().map(|name| lost_in_cut(level, name)));
     let condition = if trust == Trust::Whole && losses.is_empty() {
-        if fixes.done.is_empty() {
-            fixes.done.push(STORE_ANEW.into());
-        }
-        Condition::Mended(fixes)
+        if fixes.done.is_empty() { Condition::Sound } else { Condition::Mended(fixes) }
     } else if arrays.kept_sections.is_empty() {
         return None;
     } else {
@@ -292,19 +348,18 @@ fn salvaged(level: Compound, sections: &[u8], losses: &[String], trust: Trust) -
         losses => format!("Not kept: {}.", losses.join("; ")),
     };
     if trust == Trust::Unchecked {
-        not_kept += " Its data does not match its checksum, so some of what is kept may be wrong.";
+        not_kept += &format!(" {MAY_BE_WRONG}");
     }
     Condition::Salvaged { kept, not_kept }
 }
 
 /// The NBT of a `.dat` file as the game can read it, and what had to be changed for that. `None`
-/// if nothing is to be changed, or if some of it cannot be read.
+/// if nothing is to be changed, or if some of it is lost or may be wrong.
 pub(super) fn recover_dat(file: &StorePath) -> Option<(Vec<u8>, Fixes)> {
     let stored = file.read(MAX_INFLATED_BYTES).ok()?;
     let (nbt, trust) = inflate(&stored);
     let copied = tags::copy(&nbt)?;
-    // The game never reads the checksum of these files.
-    if trust == Trust::CutShort || copied.broken_in.is_some() {
+    if trust != Trust::Whole || copied.broken_in.is_some() {
         return None;
     }
     let mut fixes = Fixes { done: copied.fixes(), removed_tags: copied.removed };

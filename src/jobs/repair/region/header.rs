@@ -98,7 +98,10 @@ impl RegionRepair<'_> {
             let cost = if costs.is_empty() { Action::FREE } else { costs.trim_start() };
             Action::new(ActionKind::PadFile, what, cost)
         } else if !self.slots.is_empty() {
-            let what = format!("Rebuild the header. The file still holds {intact} to list in it.");
+            let what = match relisted.len() {
+                0 => "Give the file a new header. It holds no intact chunk of its own.".into(),
+                _ => format!("Rebuild the header from the {intact} that the file still holds."),
+            };
             let cost = format!("Any chunk that was deleted on purpose is back.{costs}");
             Action::new(ActionKind::RebuildHeader, what, cost)
         } else if self.sources.requests.has(&Request::DropLost) {
@@ -137,7 +140,8 @@ impl RegionRepair<'_> {
             text +=
                 &format!(" Salvaging in this same repair would keep a part of {partly_readable}.");
         }
-        if self.survey.has_lost_header && self.survey.emptied_slots().next().is_none() {
+        let has_timestamps = self.survey.emptied_slots().next().is_some();
+        if self.survey.has_lost_header && !has_timestamps && !self.slots.is_empty() {
             text += " The timestamps are lost too, so nothing shows whether other chunks are gone.";
         }
         text

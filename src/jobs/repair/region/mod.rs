@@ -75,52 +75,38 @@ impl<'a> RegionRepair<'a> {
 
     fn decide(&mut self, log: &mut Log) -> Result<(), RepairError> {
         let requests = &self.sources.requests;
-        let is_selected = |&slot: &u16| requests.selects(self.survey.pos(slot));
-        let selected = BTreeSet::from_iter((0..SLOTS).filter(is_selected));
-        let to_delete = requests.has(&Request::DeleteChunks);
-        let to_restore = requests.has(&Request::RestoreChunks);
         let is_misnamed = self.check_name(log);
         if is_misnamed && self.survey.has_lost_header {
             return Ok(());
         }
-
-        let mut troubled = BTreeSet::new();
-        for (&slot, (_, reading)) in &self.survey.listed {
-            let is_usable =
-                |chunk: &SavedChunk| chunk.is_whole() && self.survey.belongs_in(slot, chunk);
-            if !(reading.is_foreign || is_misnamed || reading.chunk.as_ref().is_some_and(is_usable))
-            {
-                troubled.insert(slot);
-            }
-        }
+        let troubled = if is_misnamed { BTreeSet::new() } else { self.troubled_slots() };
         let lost = self.slots_lost_from_header();
-        let wants_unlisted = requests.has(&Request::RecoverUnlisted);
-        let deletes_any =
-            to_delete && selected.iter().any(|slot| self.survey.listed.contains_key(slot));
-        if !troubled.is_empty() || !lost.is_empty() || wants_unlisted || deletes_any {
+        let to_restore = self.selected_for(&Request::RestoreChunks);
+        let to_delete = self.selected_for(&Request::DeleteChunks);
+        let mut wanted = &troubled | &lost;
+        if !wanted.is_empty() || !to_delete.is_empty() || requests.has(&Request::RecoverUnlisted) {
             self.survey.search_free_sectors(self.sources.dimension)?;
         }
-        let mut wanted = &troubled | &lost;
-        if to_restore {
-            wanted.extend(&selected);
-        }
-        let mut from_backups = BTreeMap::new();
-        if let Some(home) = self.survey.home {
-            from_backups = self.sources.backups.newest_chunks(self.sources, home, &wanted, log)?;
-        }
+        wanted.extend(&to_restore);
+        let mut from_backups = match self.survey.home {
+            Some(home) => self.sources.backups.newest_chunks(self.sources, home, &wanted, log)?,
+            None => BTreeMap::new(),
+        };
 
         let (mut relisted, mut deleted) = (Vec::new(), Vec::new());
         for slot in 0..SLOTS {
-            let (pos, mut backup) = (self.survey.pos(slot), from_backups.remove(&slot));
-            let listed = self.survey.listed.get(&slot).cloned();
-            if to_delete && selected.contains(&slot) {
-                let is_there = listed.is_some()
-                    || lost.contains(&slot) && self.survey.copies.contains_key(&slot);
-                deleted.extend(is_there.then_some(pos));
+            let (listed, backup) =
+                (self.survey.listed.get(&slot).cloned(), from_backups.remove(&slot));
+            if to_delete.contains(&slot) {
+                if listed.is_some()
+                    || lost.contains(&slot) && self.survey.copies.contains_key(&slot)
+                {
+                    deleted.push(self.survey.pos(slot));
+                }
                 continue;
             }
-            if to_restore && selected.contains(&slot) {
-                if let Some(backup) = backup.take() {
+            if to_restore.contains(&slot) {
+                if let Some(backup) = backup {
                     log.chunks_in_backups += 1;
                     self.restore_on_request(slot, backup, listed);
                     continue;
@@ -136,14 +122,37 @@ impl<'a> RegionRepair<'a> {
                 None => {}
             }
         }
-        if wants_unlisted {
+        if requests.has(&Request::RecoverUnlisted) {
             self.recover_unlisted(&deleted);
         }
         self.describe_header(&lost, &relisted, &deleted);
         self.delete(&deleted);
-        self.edit_chunks(log);
         self.keep_a_header();
         Ok(())
+    }
+
+    /// The listed slots whose own data is not enough.
+    fn troubled_slots(&self) -> BTreeSet<u16> {
+        let mut troubled = BTreeSet::new();
+        for (&slot, (_, reading)) in &self.survey.listed {
+            let is_usable = reading.chunk.as_ref().is_some_and(|chunk| self.is_usable(slot, chunk));
+            if !is_usable && !reading.is_foreign {
+                troubled.insert(slot);
+            }
+        }
+        troubled
+    }
+
+    fn is_usable(&self, slot: u16, chunk: &SavedChunk) -> bool {
+        !chunk.is_salvaged() && self.survey.belongs_in(slot, chunk)
+    }
+
+    /// The slots of the selected chunks, if `request` was made.
+    fn selected_for(&self, request: &Request) -> BTreeSet<u16> {
+        let requests = &self.sources.requests;
+        let is_selected =
+            |&slot: &u16| requests.has(request) && requests.selects(self.survey.pos(slot));
+        (0..SLOTS).filter(is_selected).collect()
     }
 
     /// Whether the chunks must be left alone, because they are sound and the file's name is wrong.
@@ -157,7 +166,8 @@ impl<'a> RegionRepair<'a> {
             format!("{name} is there too, so decide which of the two to keep")
         };
         let note = format!(
-            "{} has the wrong name: its chunks are those of another region. To mend that, {advice}.",
+            "{} has the wrong name: its chunks are those of another region. To mend that, \
+             {advice}.",
             self.file.location
         );
         log.notes.push(note.clone());
@@ -172,10 +182,9 @@ impl<'a> RegionRepair<'a> {
 
     /// Keeps a slot's own chunk, mended if it has to be.
     fn keep(&mut self, entry: HeaderEntry, reading: Reading) {
-        let is_usable = |chunk: &SavedChunk| {
-            reading.fault.is_none() || chunk.is_whole() && self.survey.belongs_in(entry.slot, chunk)
-        };
-        match reading.chunk.filter(is_usable) {
+        let stays =
+            |chunk: &SavedChunk| reading.fault.is_none() || self.is_usable(entry.slot, chunk);
+        match reading.chunk.filter(stays) {
             Some(chunk) => self.put(entry.slot, chunk),
             None => drop(self.slots.insert(entry.slot, SlotContent::Unmended(entry))),
         }
@@ -185,7 +194,7 @@ impl<'a> RegionRepair<'a> {
     fn put(&mut self, slot: u16, chunk: SavedChunk) {
         let pos = self.survey.pos(slot);
         match &chunk.condition {
-            Condition::Sound => {}
+            Condition::Sound | Condition::Unchecked => {}
             Condition::Recompressed(storage) => {
                 let what = format!("Store chunk {pos} as zlib; its compression was {storage}.");
                 self.act(ActionKind::Recompress, pos, what, Action::FREE);
@@ -229,7 +238,7 @@ impl<'a> RegionRepair<'a> {
             (entry.slot, self.survey.pos(entry.slot), &self.sources.requests);
         let own = reading.chunk.clone().filter(|chunk| self.survey.belongs_in(slot, chunk));
         let part = own.or_else(|| self.survey.copies.get(&slot).cloned());
-        let stranger = reading.chunk.clone().filter(|chunk| chunk.is_whole());
+        let stranger = reading.chunk.clone().filter(|chunk| !chunk.is_salvaged());
         let need = match (&part, &stranger) {
             (Some(_), _) => Need::Request(Request::Salvage),
             // Moving a chunk that its own slot lists too would only make a second one.
@@ -326,13 +335,29 @@ impl<'a> RegionRepair<'a> {
         self.actions.push(Action::new(ActionKind::DeleteChunks, what, cost));
     }
 
-    /// Removes from each chunk what crashes the game, and what was asked for.
-    fn edit_chunks(&mut self, log: &mut Log) {
+    /// Removes from each chunk what crashes the game, and what was asked for. Unless the scan
+    /// `has_found_faults` in the file, the chunks that it read are opened only for a request.
+    pub fn edit_chunks(&mut self, has_found_faults: bool, log: &mut Log) {
+        let RegionSources { requests, level, .. } = self.sources;
         for (&slot, content) in &mut self.slots {
             let SlotContent::Chunk(chunk) = content else { continue };
             let pos = self.file.pos.map_or(chunk.pos, |home| home.chunk(slot));
-            let editor = ChunkEditor::new(pos, &self.sources.requests, self.sources.level, log);
-            if let Some((nbt, actions)) = editor.run(chunk.nbt()) {
+            if let Condition::Unchecked = chunk.condition {
+                log.notes.push(format!(
+                    "Chunk {pos} in {} fails its checksum. The game loads it, so it is kept, but \
+                     it may be garbled: consider restoring it from a backup.",
+                    self.file.location
+                ));
+            }
+            let was_scanned = self.survey.listed.get(&slot).map(|&(entry, _)| entry)
+                == chunk.stored_at
+                && chunk.stored_at.is_some();
+            if was_scanned && !has_found_faults && !requests.edit(pos) {
+                continue;
+            }
+            if let Some((nbt, actions)) =
+                ChunkEditor::new(pos, requests, level, log).run(chunk.nbt())
+            {
                 chunk.set_nbt(&nbt);
                 self.actions.extend(actions);
             }

@@ -69,7 +69,9 @@ impl Survey {
         let readable = survey.listed.values().filter(|(_, reading)| reading.chunk.is_some());
         let chunks = readable.count() + survey.copies.len();
         let has_known_place = survey.home.is_some() || !survey.listed.is_empty();
-        let is_ours = (looks_like_a_region || file.pos.is_some() && chunks > 0)
+        // An archive of a region may hold its records too, but not at the start of a sector.
+        let has_chunk_in_place = survey.copies.values().any(|copy| copy.stored_at.is_some());
+        let is_ours = (looks_like_a_region || file.pos.is_some() && has_chunk_in_place)
             && (survey.foreign == 0 || survey.foreign < chunks)
             && has_known_place;
         Ok(is_ours.then_some(survey))
@@ -111,17 +113,23 @@ impl Survey {
                 in_use.insert(entry.first_sector);
             }
         }
-        let mut recovery = ChunkRecovery::new(dimension);
-        let (mut best, mut foreign) = (BTreeMap::<ChunkPos, SavedChunk>::new(), 0);
-        for entry in region.candidates().filter(|entry| !in_use.contains(&entry.first_sector)) {
-            let read = recovery.read(region, entry, None);
-            let reading =
-                read.map_err(|error| RepairError::reading(region.location.path(), error))?;
-            foreign += usize::from(reading.is_foreign);
-            let Some(copy) = reading.chunk else { continue };
+        let failed = |error| RepairError::reading(region.location.path(), error);
+        let mut best = BTreeMap::<ChunkPos, SavedChunk>::new();
+        let mut keep_if_best = |copy: SavedChunk| {
             let rank = |copy: &SavedChunk| (copy.is_whole(), copy.last_update);
             if best.get(&copy.pos).is_none_or(|known| rank(known) <= rank(&copy)) {
                 best.insert(copy.pos, copy);
+            }
+        };
+        let (mut recovery, mut foreign) = (ChunkRecovery::new(dimension), 0);
+        for copy in recovery.shifted_chunks(region).map_err(failed)? {
+            keep_if_best(copy);
+        }
+        for entry in region.candidates().filter(|entry| !in_use.contains(&entry.first_sector)) {
+            let reading = recovery.read(region, entry, None).map_err(failed)?;
+            foreign += usize::from(reading.is_foreign);
+            if let Some(copy) = reading.chunk {
+                keep_if_best(copy.into_unlisted_copy());
             }
         }
         if self.has_lost_header {

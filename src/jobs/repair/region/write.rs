@@ -11,6 +11,7 @@ use crate::jobs::repair::action::{Action, ActionKind};
 use crate::jobs::repair::patch::Patch;
 use crate::region::{HeaderEntry, Region, RegionFile, RegionWriter, sectors_for};
 use crate::store::StorePath;
+use crate::support::words::count;
 
 impl RegionRepair<'_> {
     /// Adds the file to the patch, if anything in it changes.
@@ -71,7 +72,7 @@ impl RegionRepair<'_> {
         if moved > 0 {
             let what = format!(
                 "Copy {} to the end of the file, so that no two chunks share sectors.",
-                crate::support::words::count(moved, "chunk")
+                count(moved, "chunk")
             );
             self.actions.push(Action::new(ActionKind::SeparateSectors, what, Action::FREE));
         }
