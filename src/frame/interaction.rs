@@ -77,6 +77,6 @@ pub(crate) fn parse_side(word: &str) -> Result<Side, FrameRuleError> {
 
 impl Interaction for FrameRule {
     fn faces(&self, _: &dyn Blocks, _: BlockPos, block: Block) -> Option<Faces> {
-        BlockPattern::of(block).contains(&self.pattern).then_some(self.faces)
+        if BlockPattern::of(block).contains(&self.pattern) { Some(self.faces) } else { None }
     }
 }

@@ -7,7 +7,9 @@ const BED: &str = "structure 6 72 5 --world fixtures/demo";
 fn forge(lines: &[&str]) -> String {
     let items: String = lines.iter().map(|line| format!("        {line}\n")).collect();
     format!(
-        "# Configuration file\n\n\"Latched Sets\" {{\n    S:\"latch registry\" <\n{items}     >\n}}\n\nother {{\n    inner {{ }}\n    B:on=true\n}}\n"
+        "# Configuration file\n\n\"Latched Sets\" {{\n    S:\"latch registry\" <\n{items}     \
+         >\n}}\n\n\
+         other {{\n    inner {{ }}\n    B:on=true\n}}\n"
     )
 }
 

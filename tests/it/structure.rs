@@ -92,7 +92,8 @@ fn odd_starts_say_what_is_odd() {
 fn exclusions_and_own_frames_change_the_structure() {
     let sandbox = Sandbox::with_fixtures();
     let count = |options: &str| {
-        sandbox.json(0, &format!("structure 4 70 4 --motor --world fixtures/demo {options}"))["count"].clone()
+        let line = format!("structure 4 70 4 fixtures/demo --motor {options}");
+        sandbox.json(0, &line)["count"].clone()
     };
     assert_eq!(count("--exclude 5,72,4"), 11);
     // The fence is a frame of the user's, and takes the torch on top of it along.
