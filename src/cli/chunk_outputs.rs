@@ -157,11 +157,11 @@ impl<'a> ChunkOutputs<'a> {
 
     /// Writes the page, prints the report, and writes the selection file. If something could not be
     /// checked, the files would mislead, and are not written.
-    pub fn finish<'t>(
+    pub fn finish(
         mut self,
         report: &impl Report,
         findings: Vec<Finding>,
-        page_text: impl FnOnce(&[Finding]) -> PageText<'t>,
+        page_text: PageText,
     ) -> Result<ExitCode> {
         let Self { input, console, .. } = self;
         if findings.iter().any(|finding| finding.code == Code::NotChecked) {
@@ -174,7 +174,7 @@ impl<'a> ChunkOutputs<'a> {
             for (index, check) in self.teleports.iter_mut().enumerate() {
                 check.check_around(page.positions(index), Some(input), &console.workers);
             }
-            page.commit(page_text(&findings), self.ignored_note(), &self.teleports)?;
+            page.commit(page_text, &findings, self.ignored_note(), &self.teleports)?;
         }
         let status = console.conclude(report, findings)?;
         if let Some(selection) = self.selection {

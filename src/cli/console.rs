@@ -27,6 +27,8 @@ use crate::world::{Input, InputError};
 /// A job that ends sooner shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(250);
 const PROGRESS_STEPS: u64 = 1000;
+/// How many places one command mends beyond those that are listed.
+const MOST_UNLISTED_PLACES: usize = 500;
 
 pub struct Console {
     pub workers: Workers,
@@ -119,24 +121,19 @@ impl Console {
     /// Findings as the user sees them: by the policy, with as many places as were asked for, and
     /// with the commands that help.
     pub fn present(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        let mut findings = self.present_whole(findings);
-        self.limit_places(&mut findings);
-        findings
+        self.explain(self.policy().apply(findings))
     }
 
-    /// [`Console::present`] with every place that was kept, in the same order.
-    pub fn present_whole(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        let mut findings = self.policy().apply(findings);
+    fn explain(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         for finding in &mut findings {
             hints::add(finding);
+            // A job that writes a page keeps more places. Its commands must be the same as without.
+            let listed = finding.places.len().min(self.workers.most_places);
+            let unlisted = finding.places.drain(listed..).filter(|place| place.request.is_some());
+            finding.further_places.splice(..0, unlisted);
+            finding.further_places.truncate(MOST_UNLISTED_PLACES);
         }
         findings
-    }
-
-    fn limit_places(&self, findings: &mut [Finding]) {
-        for finding in findings {
-            finding.places.truncate(self.workers.most_places);
-        }
     }
 
     /// Prints a report with its findings. The exit code does not depend on a closed pipe.
@@ -165,10 +162,7 @@ impl Console {
     ) -> Result<ExitCode> {
         findings
             .retain(|finding| finding.level > Level::Note || finding.code == Code::FilesSkipped);
-        self.limit_places(&mut findings);
-        for finding in &mut findings {
-            hints::add(finding);
-        }
+        let findings = self.explain(findings);
         match self.global.format {
             Format::Json | Format::Github => self.print(report, &findings),
             _ => {

@@ -463,7 +463,8 @@ class Report(unittest.TestCase):
             self.report(*arguments, exits=0)
             self.assertEqual(self.done.stdout, run(*arguments).stdout)
             self.assertEqual(self.browser.evaluate(links), listed)
-            self.assertEqual("covers the first 3 places only" in self.text("findings"), listed == 3)
+            removals = self.text("findings").count("--remove-block")
+            self.assertEqual(removals, 30 * (command == "doctor"))
             self.browser.click(*self.point_of(29, 0))
             self.assertIn("block 464 2 3: Drive29", self.text("chunk"))
             if listed < 30:

@@ -83,12 +83,13 @@ impl AuditArgs {
         if audit.coverage.is_unreadable() {
             return console.give_up(&report, audit.findings, super::NOTHING_READABLE);
         }
-        outputs.finish(&report, findings, |_| PageText {
+        let page_text = PageText {
             subject: Subject::audit(&audit.usage),
             verdict: &report.verdict,
             scope: format!("Read {}.", count(audit.usage.chunks, "chunk")),
-            findings: console.present_whole(audit.findings),
-        })
+            unabridged: console.policy().apply(audit.findings),
+        };
+        outputs.finish(&report, findings, page_text)
     }
 }
 

@@ -105,23 +105,15 @@ impl DoctorArgs {
         if diagnosis.has_no_subject() {
             return console.give_up(&report, diagnosis.findings, super::NOTHING_READABLE);
         }
-        outputs.finish(&report, findings, |listed| {
-            let mut whole = console.present_whole(diagnosis.findings);
-            order(&mut whole);
-            // A command that named thousands of places could not be read before it is run.
-            for (whole, listed) in whole.iter_mut().zip(listed) {
-                whole.command.clone_from(&listed.command);
-            }
-            PageText {
-                subject: Subject::Doctor {
-                    players: &diagnosis.whereabouts,
-                    command_for_all: report.command.as_deref(),
-                },
-                verdict: &report.verdict,
-                scope: report.scope(),
-                findings: whole,
-            }
-        })
+        let (players, command_for_all) = (&diagnosis.whereabouts, report.command.as_deref());
+        let mut page_text = PageText {
+            subject: Subject::Doctor { players, command_for_all },
+            verdict: &report.verdict,
+            scope: report.scope(),
+            unabridged: console.policy().apply(diagnosis.findings),
+        };
+        order(&mut page_text.unabridged);
+        outputs.finish(&report, findings, page_text)
     }
 
     /// A crash report among the paths means the same as `--crash`.

@@ -59,10 +59,6 @@ function findingItem({ message, places, count: all, command }) {
     item.append(element("p", "hint", `And ${count(all - places.length, "place")} more, which this page does not hold.`));
   }
   if (command) item.append(element("p", "mend", "To mend it, run:"), commandBox(command));
-  if (command && all > data.listed_places && / --(chunk|remove-block) /.test(command)) {
-    const covered = count(data.listed_places, "place");
-    item.append(element("p", "hint", `It covers the first ${covered} only.`));
-  }
   return item;
 }
 

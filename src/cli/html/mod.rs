@@ -57,8 +57,8 @@ pub struct PageText<'a> {
     pub verdict: &'a str,
     /// A sentence on what was read.
     pub scope: String,
-    /// From [`Console::present_whole`].
-    pub findings: Vec<Finding>,
+    /// The job's findings by the user's policy, in the order of the report, with all their places.
+    pub unabridged: Vec<Finding>,
 }
 
 /// What only one command's page has.
@@ -119,14 +119,19 @@ impl<'a> Html<'a> {
         self.chunks.positions(dimension_index)
     }
 
-    /// `teleports` has an entry for each dimension.
+    /// `listed` are the findings as the terminal shows them. `teleports` has one per dimension.
     pub fn commit(
         mut self,
         text: PageText,
+        listed: &[Finding],
         ignored_note: Option<String>,
         teleports: &[TeleportCheck],
     ) -> Result<()> {
-        let PageText { subject, verdict, scope, findings } = text;
+        let PageText { subject, verdict, scope, unabridged } = text;
+        let mut findings = listed.to_vec();
+        for (finding, whole) in findings.iter_mut().zip(unabridged) {
+            finding.places = whole.places;
+        }
         let summary = [Some(scope), Some(findings::summary(&findings)), ignored_note];
         let mut findings = findings::join_skylight(&findings);
         let listed_places = self.console.workers.most_places;

@@ -88,20 +88,16 @@ impl TopChunks {
         } else {
             page.table(self.columns(figures).table(&self.chunks));
         }
-        self.notes(page);
-    }
-
-    pub fn csv(&self, csv: &mut Csv, figures: Figures) {
-        self.columns(figures).write_csv(csv, &self.chunks);
-    }
-
-    fn notes(&self, page: &mut Page) {
         if let Some(note) = &self.ignored_note {
             page.paragraph(note);
         }
         if self.chunks.iter().any(|chunk| chunk.teleport.harmful_chunk.is_some()) {
             page.paragraph(NOT_SAFE);
         }
+    }
+
+    pub fn csv(&self, csv: &mut Csv, figures: Figures) {
+        self.columns(figures).write_csv(csv, &self.chunks);
     }
 
     fn columns(&self, figures: Figures) -> Columns<'_, RankedChunk> {

@@ -11,7 +11,8 @@ use serde::Serialize;
 use crate::finding::{Code, Finding, Level};
 
 pub use chunk::{
-    BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, inspect_block, inspect_chunk, with_chunk_nbt,
+    BlockCount, BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, inspect_block, inspect_chunk,
+    with_chunk_nbt,
 };
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};

@@ -7,7 +7,7 @@ use crate::chunk::{BlockFacts, Plane};
 use crate::cli::render::units::{self, or_blank, percent};
 use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::jobs::inspect::{BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, Tally};
+use crate::jobs::inspect::{BlockCount, BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, Tally};
 use crate::support::words::{Grouped, count, list};
 
 /// For each kind of tile entity or entity, unless the report is unfolded.
@@ -93,36 +93,26 @@ impl ChunksReport {
                 rows,
             ));
         }
+        let most = most_rows(self.fold, 10);
         if !contents.blocks.is_empty() {
-            page.table(Table::folded(
-                &[">count", ">id", "block"],
-                &contents.blocks,
-                most_rows(self.fold, 10),
-                |block| row![Grouped(block.count), block.id, block.name],
-                |rest| {
-                    row![
-                        Grouped(rest.iter().map(|block| block.count).sum::<u64>()),
-                        "",
-                        count(rest.len(), "other kind")
-                    ]
-                },
-            ));
+            let row = |block: &BlockCount| row![Grouped(block.count), block.id, block.name];
+            let others = |rest: &[BlockCount]| {
+                let total: u64 = rest.iter().map(|block| block.count).sum();
+                row![Grouped(total), "", count(rest.len(), "other kind")]
+            };
+            let columns = [">count", ">id", "block"];
+            page.table(Table::folded(&columns, &contents.blocks, most, row, others));
         }
         self.objects(page, "tile entity", &contents.tile_entities, &contents.tile_entity_places);
         self.objects(page, "entity", &contents.entities, &contents.entity_places);
         if !contents.pending_ticks.is_empty() {
-            page.table(Table::folded(
-                &[">count", "pending ticks for"],
-                &contents.pending_ticks,
-                most_rows(self.fold, 10),
-                |tally| row![Grouped(tally.count), tally.name],
-                |rest| {
-                    row![
-                        Grouped(rest.iter().map(|tally| tally.count).sum::<u64>()),
-                        count(rest.len(), "other kind")
-                    ]
-                },
-            ));
+            let row = |tally: &Tally| row![Grouped(tally.count), tally.name];
+            let others = |rest: &[Tally]| {
+                let total: u64 = rest.iter().map(|tally| tally.count).sum();
+                row![Grouped(total), count(rest.len(), "other kind")]
+            };
+            let columns = [">count", "pending ticks for"];
+            page.table(Table::folded(&columns, &contents.pending_ticks, most, row, others));
         }
     }
 
