@@ -133,7 +133,7 @@ fn tile_ids<'c>(chunk: &'c Chunk) -> impl Iterator<Item = Cow<'c, str>> {
 }
 
 fn tick_names<'l>(chunk: &Chunk, level: &'l LevelDat) -> impl Iterator<Item = Cow<'l, str>> {
-    chunk.pending_ticks().filter_map(|tick| Some(level.block_names().label(tick.block?).into()))
+    chunk.pending_ticks().filter_map(|tick| Some(level.block_names().label(tick.block?)))
 }
 
 /// What a dropped item is; `None` for any other entity.
