@@ -46,6 +46,8 @@ jobs:
           rustup toolchain install "$version.0" --profile minimal
           rustup default "$version.0"
       - run: cargo test --locked
+      - name: Check the Java example
+        run: fixtures/java/check.sh target/debug/chunkpkt
       - name: Test the HTML report in a browser
         run: python3 -B tests/browser/report.py target/debug/chunkpkt
         env:
