@@ -7,7 +7,7 @@ use super::output::is_inside;
 use super::shell::{quoted, quoted_path};
 use crate::chunk::{BlockPos, ChunkPos};
 use crate::finding::{Code, Finding, Level, Mend, Place, PlayerRequest, Request};
-use crate::jobs::repair::{Adviser, Need};
+use crate::jobs::repair::{Adviser, NeededToMend};
 use crate::world::{Dimension, Input, World};
 
 /// Stands in a command for a path that only the user knows.
@@ -50,7 +50,7 @@ pub fn advise_after(findings: &mut [Finding], input: &Input, earlier: &EarlierOp
 pub fn command_for_all(findings: &[Finding], input: &Input) -> Option<String> {
     let [path] = input.paths() else { return None };
     let command = whole_command(path, Vec::new(), input);
-    findings.iter().any(|finding| finding.command.as_ref() == Some(&command)).then_some(command)
+    findings.iter().filter_map(|finding| finding.command.clone()).find(|own| *own == command)
 }
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl RepairCommand {
     ) -> bool {
         let mend = finding.code.harm().map_or(Mend::None, |harm| harm.mend);
         if mend == Mend::None
-            || finding.level == Level::Note && finding.code != Code::ChunksUnlisted
+            || (finding.level == Level::Note && finding.code != Code::ChunksUnlisted)
         {
             return false;
         }
@@ -90,8 +90,8 @@ impl RepairCommand {
             let need = match (&place.request, mend) {
                 // The tag path may count on a stack that the earlier repair has removed.
                 (Some(request), _) if has_edited && request.has_tag_path() => return false,
-                (Some(request), _) => Need::Request(request.clone()),
-                (None, Mend::FromBackup) => Need::Backup,
+                (Some(request), _) => NeededToMend::Request(request.clone()),
+                (None, Mend::FromBackup) => NeededToMend::Backup,
                 (None, _) if index < MOST_PLACES_EXAMINED => adviser.need(finding.code, place),
                 (None, _) => continue,
             };
@@ -100,10 +100,16 @@ impl RepairCommand {
         is_mendable
     }
 
-    fn add(&mut self, need: Need, code: Code, place: &Place, earlier: &EarlierOptions) -> bool {
+    fn add(
+        &mut self,
+        need: NeededToMend,
+        code: Code,
+        place: &Place,
+        earlier: &EarlierOptions,
+    ) -> bool {
         match need {
-            Need::Nothing => {}
-            Need::Request(request) => {
+            NeededToMend::Nothing => {}
+            NeededToMend::Request(request) => {
                 if let Request::Salvage = request {
                     let sentence = "Only a part can be read; if you have a backup, add --from.";
                     self.explanation.get_or_insert(sentence.into());
@@ -115,12 +121,12 @@ impl RepairCommand {
                 }
                 self.requests.push(request);
             }
-            Need::Backup => return self.add_backup(code, earlier),
-            Need::Rename(sentence) => {
+            NeededToMend::Backup => return self.add_backup(code, earlier),
+            NeededToMend::Rename(sentence) => {
                 self.explanation = Some(sentence);
                 return false;
             }
-            Need::Impossible => return false,
+            NeededToMend::Impossible => return false,
         }
         true
     }
@@ -159,7 +165,9 @@ impl RepairCommand {
             } else {
                 input.dimensions().len() == 1 || !matches!(request, Request::RecoverUnlisted)
             };
-            words.extend((!is_implied).then(|| format!("--dim {}", quoted(name))));
+            if !is_implied {
+                words.push(format!("--dim {}", quoted(name)));
+            }
         }
         words.extend(self.backups.iter().map(|path| format!("--from {}", quoted_path(path))));
         if let Some(Request::Player(name, _)) = &first.request {

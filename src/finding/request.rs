@@ -71,7 +71,8 @@ pub(crate) enum PlayerRequest {
 /// What picks out one entity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum EntityKey {
-    Uuid(u128),
+    /// Two entities may share a UUID. With a position, this is the one that is nearer to it.
+    Uuid(u128, Option<[f64; 3]>),
     /// The nearest entity, if that is within a block.
     Near([f64; 3]),
 }
@@ -125,37 +126,45 @@ impl Request {
 }
 
 impl EntityKey {
-    /// Its UUID, which stays the same if the server runs meanwhile; or else its exact position.
+    /// Its exact position, and its UUID if it has one, which stays true if the server runs again.
     pub fn of(entity: &ChunkObject) -> Self {
-        match (entity.nbt.integer("UUIDMost"), entity.nbt.integer("UUIDLeast")) {
-            (Some(most), Some(least)) => {
-                Self::Uuid(u128::from(most as u64) << 64 | u128::from(least as u64))
-            }
-            _ => Self::Near(entity.exact),
+        match uuid_of(entity) {
+            Some(uuid) if entity.is_finite() => Self::Uuid(uuid, Some(entity.exact)),
+            Some(uuid) => Self::Uuid(uuid, None),
+            None => Self::Near(entity.exact),
         }
     }
 
     /// How far `entity` is from what was asked for; `None` if it cannot be the one.
     pub fn distance_to(self, entity: &ChunkObject) -> Option<f64> {
         let [x, y, z] = entity.exact;
+        let distance = |[at_x, at_y, at_z]: [f64; 3]| (x - at_x).hypot(y - at_y).hypot(z - at_z);
         match self {
-            Self::Uuid(_) => (self == Self::of(entity)).then_some(0.0),
-            Self::Near([wanted_x, wanted_y, wanted_z]) => {
-                let distance = (x - wanted_x).hypot(y - wanted_y).hypot(z - wanted_z);
-                (distance <= 1.0).then_some(distance)
+            // An entity whose position is not a number is the farthest.
+            Self::Uuid(uuid, near) if uuid_of(entity) == Some(uuid) => {
+                Some(near.map_or(0.0, distance).min(f64::MAX))
             }
+            Self::Near(near) if distance(near) <= 1.0 => Some(distance(near)),
+            _ => None,
         }
     }
+}
+
+fn uuid_of(entity: &ChunkObject) -> Option<u128> {
+    let most = entity.nbt.integer("UUIDMost")? as u64;
+    let least = entity.nbt.integer("UUIDLeast")? as u64;
+    Some((u128::from(most) << 64) | u128::from(least))
 }
 
 /// With every digit of a position, so that it picks out the same entity when it is read back.
 impl Display for EntityKey {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Uuid(uuid) => {
+            Self::Uuid(uuid, near) => {
                 let hex = format!("{uuid:032x}");
                 let parts = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]];
-                f.write_str(&parts.join("-"))
+                f.write_str(&parts.join("-"))?;
+                near.map_or(Ok(()), |near| write!(f, "@{}", Self::Near(near)))
             }
             Self::Near([x, y, z]) => write!(f, "{x},{y},{z}"),
         }

@@ -1,6 +1,5 @@
 //! The ids that two worlds' maps name differently, and which of them a chunk stores.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -30,21 +29,19 @@ impl Renames {
         if !old.has_id_map || !new.has_id_map {
             return Self::default();
         }
-        let mut names = BTreeMap::<Id, [Option<Cow<str>>; 2]>::new();
-        for (side, level) in [old, new].into_iter().enumerate() {
-            for kind in [IdKind::Block, IdKind::Item] {
-                level
-                    .ids
-                    .iter(kind)
-                    .for_each(|(id, name)| names.entry((kind, id)).or_default()[side] = Some(name));
+        let mut renames = BTreeMap::new();
+        for kind in [IdKind::Block, IdKind::Item] {
+            let old_names = BTreeMap::from_iter(old.ids.iter(kind));
+            let new_names = BTreeMap::from_iter(new.ids.iter(kind));
+            for &id in old_names.keys().chain(new_names.keys()) {
+                if old_names.get(&id) != new_names.get(&id) {
+                    let old = old_names.get(&id).map(ToString::to_string);
+                    let new = new_names.get(&id).map(ToString::to_string);
+                    renames.insert((kind, id), Renamed { kind, id, old, new });
+                }
             }
         }
-        let differing =
-            names.into_iter().filter(|(_, [old, new])| old != new).map(|((kind, id), names)| {
-                let [old, new] = names.map(|name| name.map(String::from));
-                ((kind, id), Renamed { kind, id, old, new })
-            });
-        Self(differing.collect())
+        Self(renames)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,11 +62,13 @@ impl Renames {
         if self.is_empty() {
             return stored;
         }
-        let mut note = |id: Id| stored.extend(self.0.contains_key(&id).then_some(id));
         let blocks = counter.census(chunk).map(|(id, _)| id);
-        blocks
-            .chain(chunk.pending_ticks().filter_map(|tick| tick.block))
-            .for_each(|id| note((IdKind::Block, id.0 as i32)));
+        for block in blocks.chain(chunk.pending_ticks().filter_map(|tick| tick.block)) {
+            let id = (IdKind::Block, block.0 as i32);
+            if self.0.contains_key(&id) {
+                stored.insert(id);
+            }
+        }
         for holder in chunk.tiles().chain(chunk.listed_entities()) {
             self.items_in(holder.nbt, &mut stored);
         }

@@ -52,7 +52,8 @@ impl<'a> Splice<'a> {
         list: List<'a>,
         mut keep: impl FnMut(Compound<'a>) -> bool,
     ) {
-        let (mut kept, mut removed) = (0u32, 0);
+        let mut kept = 0u32;
+        let mut removed = 0;
         for element in list.compounds() {
             if keep(element) {
                 kept += 1;
@@ -171,7 +172,8 @@ impl<'a> Splice<'a> {
 
     pub fn finish(mut self) -> Vec<u8> {
         self.edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut edited, mut reached) = (Vec::with_capacity(self.document.len()), 0);
+        let mut edited = Vec::with_capacity(self.document.len());
+        let mut reached = 0;
         for (range, new) in self.edits {
             if range.start >= reached {
                 edited.extend_from_slice(&self.document[reached..range.start]);
@@ -210,7 +212,8 @@ fn stored_entries(compound: Compound<'_>) -> impl Iterator<Item = StoredEntry<'_
         let Ok(Some((kind, name))) = cursor.entry() else { return None };
         let value_start = cursor.clone();
         let tag = cursor.value(kind, 0).ok()?;
-        let (whole, value) = (cursor.since(&start), cursor.since(&value_start));
+        let whole = cursor.since(&start);
+        let value = cursor.since(&value_start);
         Some(StoredEntry { name, whole, value, tag })
     })
 }

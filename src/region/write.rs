@@ -29,7 +29,8 @@ impl<W: Write + Seek> RegionWriter<W> {
         let copied = io::copy(&mut original, &mut out)?;
         let sectors = copied.div_ceil(SECTOR_BYTES as u64).max(2);
         write_zeros(&mut out, sectors * SECTOR_BYTES as u64 - copied)?;
-        let (locations, timestamps) = ([0; 1024], [0; 1024]);
+        let locations = [0; 1024];
+        let timestamps = [0; 1024];
         Ok(Self { out, locations, timestamps, next_sector: sectors as usize, claimed: Vec::new() })
     }
 

@@ -13,7 +13,7 @@ use crate::cli::output::{is_inside, resolve};
 use crate::cli::render::{Columns, Csv, Page, Report};
 use crate::cli::shell::quoted_path;
 use crate::finding::Finding;
-use crate::jobs::repair::apply::{ApplyError, Host, plan_undo, undo};
+use crate::jobs::repair::apply::{ApplyError, ApplyHooks, plan_undo, undo};
 use crate::jobs::repair::{UndoFile, target_of};
 use crate::support::words::{count, list};
 use crate::world::Input;
@@ -60,7 +60,7 @@ impl UndoArgs {
             list(&plan.changed_since)
         );
         let redo = new_undo_path(&world, [&*world].into_iter());
-        undo(&world, undo_file, &plan, &redo, &mut Terminal(console))?;
+        undo(&world, undo_file, &plan, &redo, &mut RealTimeWait(console))?;
 
         let mut report =
             UndoReport { world: world.display().to_string(), files: Vec::new(), undo: None };
@@ -77,9 +77,9 @@ impl UndoArgs {
 }
 
 /// Waits in real time, and says why.
-pub(super) struct Terminal<'a>(pub &'a Console);
+pub(super) struct RealTimeWait<'a>(pub &'a Console);
 
-impl Host for Terminal<'_> {
+impl ApplyHooks for RealTimeWait<'_> {
     fn wait(&mut self, level_dat: &Path, time: Duration) {
         self.0.status(format_args!(
             "{} is less than a minute old. Waiting {} to be sure that no server is running.",
@@ -92,7 +92,8 @@ impl Host for Terminal<'_> {
 
 /// A name that is not taken, beside `world` and outside each of `inputs`. It has the time in UTC.
 pub(super) fn new_undo_path<'a>(world: &Path, inputs: impl Iterator<Item = &'a Path>) -> PathBuf {
-    let (inputs, resolved) = (Vec::from_iter(inputs), resolve(world));
+    let inputs = Vec::from_iter(inputs);
+    let resolved = resolve(world);
     let name =
         world.file_name().or(resolved.file_name()).unwrap_or("world".as_ref()).to_string_lossy();
     let stem = format!("{name}-undo-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));

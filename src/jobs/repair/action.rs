@@ -94,7 +94,9 @@ impl Action {
 
     /// Its file is filled in when that is added to the patch.
     pub(super) fn new(kind: ActionKind, what: impl Into<String>, cost: impl Into<String>) -> Self {
-        let (file, what, cost) = (String::new(), what.into(), cost.into());
+        let file = String::new();
+        let what = what.into();
+        let cost = cost.into();
         Self { kind, file, chunk: None, block: None, what, cost }
     }
 

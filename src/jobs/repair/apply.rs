@@ -15,7 +15,7 @@
 mod tests;
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -25,7 +25,7 @@ use super::undo_file::{Digest, FileChange, UndoFile, UndoRecord};
 const QUIET_TIME: Duration = Duration::from_secs(60);
 
 /// What this module needs from outside. Tests use it to stop the work at every step.
-pub trait Host {
+pub trait ApplyHooks {
     /// Sleeps, to see whether a server rewrites `level_dat`.
     fn wait(&mut self, level_dat: &Path, time: Duration);
 
@@ -68,11 +68,11 @@ pub fn apply(
     record: &UndoRecord,
     patch: &Path,
     undo_path: &Path,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     let copy_new =
         |path: &str, out: &mut File| Digest::of_copy(&mut File::open(patch.join(path))?, out);
-    replace_undoably(folder, record, copy_new, undo_path, host)
+    replace_undoably(folder, record, copy_new, undo_path, hooks)
 }
 
 /// What `undo` has to do.
@@ -106,19 +106,17 @@ pub fn undo(
     mut undo_file: UndoFile,
     plan: &UndoPlan,
     redo_path: &Path,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     let record = UndoRecord::new(folder, undo_file.record.worlds.clone(), plan.changes.clone());
     for change in &undo_file.record.files {
         remove_quietly(&hidden_name(&behind_links(&folder.join(&change.path))));
     }
-    let repaired = undo_file.record.files.clone();
     let copy_old = |path: &str, out: &mut File| undo_file.copy(path, out);
     if !plan.changed_since.is_empty() {
-        replace_undoably(folder, &record, copy_old, redo_path, host)
+        replace_undoably(folder, &record, copy_old, redo_path, hooks)
     } else if !plan.changes.is_empty() {
-        take_worlds(folder, &record, &repaired, host)?;
-        replace(folder, &record.files, copy_old, host)
+        lock_and_replace(folder, &record, copy_old, hooks)
     } else {
         Ok(())
     }
@@ -129,26 +127,23 @@ fn replace_undoably(
     record: &UndoRecord,
     copy_new: impl FnMut(&str, &mut File) -> io::Result<Digest>,
     undo_path: &Path,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     let is_resumed = undo_path.symlink_metadata().is_ok();
-    let mut earlier_changes = Vec::new();
     if is_resumed {
         let earlier = UndoFile::open(undo_path).map(|file| file.record.files).unwrap_or_default();
         if !record.files.iter().all(|change| earlier.contains(change)) {
             return Err(ApplyError::UndoFileExists(undo_path.to_owned()));
         }
-        earlier_changes = earlier;
     } else {
         check_unchanged(folder, &record.files)?;
         let draft = hidden_name(undo_path);
-        if let Err(cause) = save_originals(folder, record, &draft, undo_path, host) {
+        if let Err(cause) = save_originals(folder, record, &draft, undo_path, hooks) {
             remove_quietly(&draft);
             return Err(failed_at(undo_path)(cause));
         }
     }
-    let outcome = take_worlds(folder, record, &earlier_changes, host)
-        .and_then(|()| replace(folder, &record.files, copy_new, host));
+    let outcome = lock_and_replace(folder, record, copy_new, hooks);
     let has_changed_nothing = !matches!(outcome, Ok(()) | Err(ApplyError::Unfinished { .. }));
     if has_changed_nothing && !is_resumed {
         remove_quietly(undo_path);
@@ -161,73 +156,99 @@ fn save_originals(
     record: &UndoRecord,
     draft: &Path,
     undo_path: &Path,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> io::Result<()> {
-    let mut file = create_anew(draft, host)?;
-    host.before_write()?;
+    let mut file = create_anew(draft, hooks)?;
+    hooks.before_write()?;
     record.write_with_files(folder, &mut file)?;
     file.sync_all()?;
     drop(file);
     UndoFile::open(draft)?;
-    host.before_write()?;
+    hooks.before_write()?;
     fs::rename(draft, undo_path)?;
     sync_folder_of(undo_path)
 }
 
-/// Waits until each world is known not to be running, and then takes their locks.
-///
-/// `own_changes` are those of an earlier run, whose `level.dat` is new for another reason.
-fn take_worlds(
+fn lock_and_replace(
     folder: &Path,
     record: &UndoRecord,
-    own_changes: &[FileChange],
-    host: &mut impl Host,
+    copy_new: impl FnMut(&str, &mut File) -> io::Result<Digest>,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
-    let modified = |file: &Path| file.metadata().and_then(|metadata| metadata.modified()).ok();
     let worlds = Vec::from_iter(record.worlds.iter().map(|world| folder.join(world)));
-    let saved_at = Vec::from_iter(worlds.iter().map(|world| modified(&world.join("level.dat"))));
-    for (world, &saved_at) in worlds.iter().zip(&saved_at) {
-        let level_dat = world.join("level.dat");
-        let Some(time) = saved_at else { continue };
-        // A server that has started since that run would have taken the lock again.
-        let is_own = modified(&world.join("session.lock")).is_some_and(|locked| locked <= time)
-            && own_changes.iter().any(|change| {
-                folder.join(&change.path) == level_dat
-                    && Digest::of_file(&level_dat).is_ok_and(|now| now == change.after)
-            });
-        let age = time.elapsed().unwrap_or_default();
-        if age < QUIET_TIME && !is_own {
-            host.wait(&level_dat, QUIET_TIME - age);
-        }
-        if modified(&level_dat) != saved_at {
-            return Err(ApplyError::Running(level_dat));
-        }
-    }
+    check_not_running(&worlds, hooks)?;
     // A server whose lock is taken stops saving, so any other sign of one must refuse first.
     check_unchanged(folder, &record.files)?;
     for world in &worlds {
         let lock = world.join("session.lock");
-        if lock.exists() || world.join("level.dat").exists() {
-            take_lock(&lock, host).map_err(failed_at(&lock))?;
+        // Nobody has opened a world since an earlier run took its lock, so that one still holds.
+        if !is_as_we_left_it(world) && (lock.exists() || world.join("level.dat").exists()) {
+            take_lock(&lock, hooks).map_err(failed_at(&lock))?;
+        }
+    }
+    replace(folder, &record.files, copy_new, hooks)?;
+    // A level.dat that was just replaced gets the very time that is in the lock. That tells the
+    // next run that no server has saved it, and spares it the wait.
+    for world in &worlds {
+        let level_dat = world.join("level.dat");
+        if record.files.iter().any(|change| folder.join(&change.path) == level_dat)
+            && let Some(locked_at) = time_in_lock(world)
+        {
+            let _ = File::open(level_dat).and_then(|file| file.set_modified(locked_at));
+        }
+    }
+    Ok(())
+}
+
+/// Waits until each `level.dat` is a minute old, and fails if one is saved meanwhile.
+fn check_not_running(worlds: &[PathBuf], hooks: &mut impl ApplyHooks) -> Result<(), ApplyError> {
+    let saved_at = Vec::from_iter(worlds.iter().map(|world| modified(&world.join("level.dat"))));
+    for (world, saved_at) in worlds.iter().zip(saved_at) {
+        let level_dat = world.join("level.dat");
+        let Some(time) = saved_at else { continue };
+        let age = time.elapsed().unwrap_or_default();
+        if age < QUIET_TIME && !is_as_we_left_it(world) {
+            hooks.wait(&level_dat, QUIET_TIME - age);
+        }
+        if modified(&level_dat) != saved_at {
+            return Err(ApplyError::Running(level_dat));
         }
     }
     Ok(())
 }
 
 /// The game writes the time there as it opens a world, and stops saving once it finds another.
-fn take_lock(lock: &Path, host: &mut impl Host) -> io::Result<()> {
+fn take_lock(lock: &Path, hooks: &mut impl ApplyHooks) -> io::Result<()> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-    let (target, write) = (behind_links(lock), |out: &mut File| out.write_all(&now.to_be_bytes()));
-    let outcome = write_hidden(&target, write, host).and_then(|()| move_into_place(&target, host));
+    let target = behind_links(lock);
+    let write = |out: &mut File| out.write_all(&now.to_be_bytes());
+    let outcome =
+        write_hidden(&target, write, hooks).and_then(|()| move_into_place(&target, hooks));
     remove_quietly(&hidden_name(&target));
     outcome
+}
+
+/// Whether an earlier run wrote its `level.dat` less than a minute ago, and no server has since.
+fn is_as_we_left_it(world: &Path) -> bool {
+    let Some(saved_at) = modified(&world.join("level.dat")) else { return false };
+    saved_at.elapsed().is_ok_and(|age| age < QUIET_TIME) && time_in_lock(world) == Some(saved_at)
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+fn time_in_lock(world: &Path) -> Option<SystemTime> {
+    let mut millis = [0; 8];
+    File::open(world.join("session.lock")).ok()?.read_exact(&mut millis).ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(u64::from_be_bytes(millis)))
 }
 
 fn replace(
     folder: &Path,
     changes: &[FileChange],
     copy_new: impl FnMut(&str, &mut File) -> io::Result<Digest>,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     let mut targets = Vec::<(PathBuf, &FileChange)>::new();
     for change in changes {
@@ -237,9 +258,9 @@ fn replace(
             targets.push((target, change));
         }
     }
-    let outcome = write_all_hidden(&targets, copy_new, host)
+    let outcome = write_all_hidden(&targets, copy_new, hooks)
         .and_then(|()| check_unchanged(folder, changes))
-        .and_then(|()| move_all_into_place(&targets, host));
+        .and_then(|()| move_all_into_place(&targets, hooks));
     for (target, _) in &targets {
         remove_quietly(&hidden_name(target));
     }
@@ -249,11 +270,11 @@ fn replace(
 fn write_all_hidden(
     targets: &[(PathBuf, &FileChange)],
     mut copy_new: impl FnMut(&str, &mut File) -> io::Result<Digest>,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     for (target, change) in targets.iter().filter(|(_, change)| change.after.is_some()) {
         let write = |out: &mut File| copy_new(&change.path, out).map(drop);
-        write_hidden(target, write, host).map_err(failed_at(target))?;
+        write_hidden(target, write, hooks).map_err(failed_at(target))?;
         if Digest::of_file(&hidden_name(target)).map_err(failed_at(target))? != change.after {
             return Err(failed_at(target)(io::Error::other("its new copy does not read back")));
         }
@@ -273,12 +294,12 @@ fn check_unchanged(folder: &Path, changes: &[FileChange]) -> Result<(), ApplyErr
 
 fn move_all_into_place(
     targets: &[(PathBuf, &FileChange)],
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     for (target, change) in targets {
         let moved = match change.after {
-            Some(_) => move_into_place(target, host),
-            None => host.before_write().and_then(|()| fs::remove_file(target)),
+            Some(_) => move_into_place(target, hooks),
+            None => hooks.before_write().and_then(|()| fs::remove_file(target)),
         };
         moved.map_err(|cause| ApplyError::Unfinished { path: target.clone(), cause })?;
     }
@@ -290,27 +311,27 @@ fn move_all_into_place(
 fn write_hidden(
     target: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
-    host: &mut impl Host,
+    hooks: &mut impl ApplyHooks,
 ) -> io::Result<()> {
     let model = target.metadata().or_else(|_| folder_of(target).metadata())?;
-    let mut file = create_anew(&hidden_name(target), host)?;
-    host.before_write()?;
+    let mut file = create_anew(&hidden_name(target), hooks)?;
+    hooks.before_write()?;
     copy_owner_and_mode(&model, &file)?;
-    host.before_write()?;
+    hooks.before_write()?;
     write(&mut file)?;
     file.sync_all()
 }
 
-fn move_into_place(target: &Path, host: &mut impl Host) -> io::Result<()> {
-    host.before_write()?;
+fn move_into_place(target: &Path, hooks: &mut impl ApplyHooks) -> io::Result<()> {
+    hooks.before_write()?;
     fs::rename(hidden_name(target), target)?;
     sync_folder_of(target)
 }
 
 /// Whatever has that name was left by a run that was killed.
-fn create_anew(hidden: &Path, host: &mut impl Host) -> io::Result<File> {
+fn create_anew(hidden: &Path, hooks: &mut impl ApplyHooks) -> io::Result<File> {
     remove_quietly(hidden);
-    host.before_write()?;
+    hooks.before_write()?;
     File::create_new(hidden)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Log;
+use super::RepairNotes;
 use super::action::{Action, ActionKind};
 use super::requests::{Requests, digest, stack_at};
 use crate::chunk::{BlockPos, Chunk, ChunkObject, ChunkPos, Plane, Stack};
@@ -73,7 +73,7 @@ pub(super) struct ChunkEditor<'a> {
     pos: ChunkPos,
     requests: &'a Requests<'a>,
     level: &'a LevelDat,
-    log: &'a mut Log,
+    noted: &'a mut RepairNotes,
     actions: Vec<Action>,
 }
 
@@ -82,9 +82,9 @@ impl<'a> ChunkEditor<'a> {
         pos: ChunkPos,
         requests: &'a Requests,
         level: &'a LevelDat,
-        log: &'a mut Log,
+        noted: &'a mut RepairNotes,
     ) -> Self {
-        Self { pos, requests, level, log, actions: Vec::new() }
+        Self { pos, requests, level, noted, actions: Vec::new() }
     }
 
     /// The new NBT and what was done to it; `None` if there was nothing to remove.
@@ -97,7 +97,9 @@ impl<'a> ChunkEditor<'a> {
         if without_stacks.is_some() {
             parsed = parse_chunk(nbt, Some(self.pos)).ok()?;
         }
-        let (chunk, level, mut splice) = (&parsed.chunk, parsed.chunk.nbt()?, Splice::new(nbt));
+        let chunk = &parsed.chunk;
+        let level = parsed.chunk.nbt()?;
+        let mut splice = Splice::new(nbt);
         let blocks = self.blocks(chunk, &mut splice);
         self.tiles(level, parsed.own_pos.unwrap_or_default(), &blocks, &mut splice);
         self.entities(chunk, level, &named, &mut splice);
@@ -111,7 +113,8 @@ impl<'a> ChunkEditor<'a> {
 
     /// For each request that names an entity of this chunk, the index of that entity.
     fn named_entities(&self, chunk: &Chunk) -> BTreeMap<usize, usize> {
-        let (mut named, mut removed) = (BTreeMap::new(), BTreeSet::new());
+        let mut named = BTreeMap::new();
+        let mut removed = BTreeSet::new();
         for (index, request) in self.requests.iter() {
             let found = self.requests.entities.iter().find(|found| found.request == index);
             let Some(found) = found.filter(|found| found.chunk == self.pos) else { continue };
@@ -151,7 +154,7 @@ impl<'a> ChunkEditor<'a> {
             let Some(stack) = stack_at(holder.nbt, path) else { continue };
             let name = format!("the {} at {}", excerpt(&holder.id()), holder.pos());
             self.act(stack_removal(&stack, path, &name, self.level).at_block(holder.pos()));
-            self.log.matched.insert(index);
+            self.noted.matched.insert(index);
             stacks.push((stack, path.as_str()));
         }
         if stacks.is_empty() {
@@ -165,15 +168,20 @@ impl<'a> ChunkEditor<'a> {
     /// Clears every array of ids and metadata, also one that a wider array hides. Returns the
     /// blocks.
     fn blocks(&mut self, chunk: &Chunk, splice: &mut Splice) -> BTreeSet<BlockPos> {
-        let (mut removed, mut cells) = (BTreeSet::new(), BTreeMap::<u8, Vec<usize>>::new());
+        let mut removed = BTreeSet::new();
+        let mut cells = BTreeMap::<u8, Vec<usize>>::new();
         for (index, request) in self.requests.iter() {
             let &Request::RemoveBlock(pos) = request else { continue };
-            let Some((y, cell)) = pos.cell().filter(|_| pos.chunk() == self.pos) else { continue };
-            let (block, tile) = (chunk.block(pos), chunk.tile_entity(pos));
+            if pos.chunk() != self.pos {
+                continue;
+            }
+            let Some((y, cell)) = pos.cell() else { continue };
+            let block = chunk.block(pos);
+            let tile = chunk.tile_entity(pos);
             if block.is_air() && tile.is_none() {
                 continue;
             }
-            self.log.matched.insert(index);
+            self.noted.matched.insert(index);
             if !removed.insert(pos) {
                 continue;
             }
@@ -236,10 +244,13 @@ impl<'a> ChunkEditor<'a> {
         named: &BTreeMap<usize, usize>,
         splice: &mut Splice<'n>,
     ) {
-        let (mut nowhere, mut matching, mut is_kept, mut at) =
-            (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut nowhere = Vec::new();
+        let mut matching = Vec::new();
+        let mut is_kept = Vec::new();
+        let mut at = 0;
         for listed in chunk.listed_entities() {
-            let (first, mut kept) = (at, Vec::new());
+            let first = at;
+            let mut kept = Vec::new();
             for entity in listed.with_mounts() {
                 if self.remove_if_named(&entity, at, named) {
                     // It has an action of its own.
@@ -279,7 +290,7 @@ impl<'a> ChunkEditor<'a> {
     ) -> bool {
         for (&index, _) in named.iter().filter(|&(_, &named_at)| named_at == at) {
             if let Request::RemoveEntity(_) = self.requests.options.requests[index] {
-                self.log.matched.insert(index);
+                self.noted.matched.insert(index);
                 let position = EntityKey::Near(entity.exact);
                 let what = format!("Remove the {} at {position}.", excerpt(&entity.id()));
                 let cost = format!("It is lost, with what it carries ({}).", holdings(entity.nbt));
@@ -297,7 +308,7 @@ impl<'a> ChunkEditor<'a> {
                 && self.requests.selects(self.pos)
                 && pattern.matches(&entity.id())
             {
-                self.log.matched.insert(index);
+                self.noted.matched.insert(index);
                 fits = true;
             }
         }

@@ -41,6 +41,8 @@ pub enum RepairError {
     NoSuchPlayer { wanted: String, hint: String },
     #[error("{0} has more than one save; name one world, or give the UUID")]
     SeveralPlayers(String),
+    #[error("{} has no playerdata folder to restore a player into; create it", .0.display())]
+    NoPlayersFolder(PathBuf),
     #[error("the file of {0} cannot be read, so it has to be restored from a backup first")]
     PlayerUnreadable(String),
     #[error("{} gives no spawn point", .0.display())]

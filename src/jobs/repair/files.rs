@@ -4,7 +4,7 @@ use super::action::{Action, ActionKind};
 use super::backup::{Backups, same_file_in};
 use super::patch::Patch;
 use super::recover::Fixes;
-use super::{Log, RepairError};
+use super::{RepairError, RepairNotes};
 use crate::finding::Place;
 use crate::store::sniff::GZIP_SIGNATURE;
 use crate::store::{Node, StorePath};
@@ -18,7 +18,7 @@ pub(super) fn restore_damaged(
     level: &LevelDat,
     backups: &Backups,
     patch: &mut Patch,
-    log: &mut Log,
+    noted: &mut RepairNotes,
 ) -> Result<(), RepairError> {
     let is_empty = |file: &StorePath| matches!(file.node(), Ok(Node::File { size_bytes: 0 }));
     let mut wanted = Vec::new();
@@ -38,7 +38,7 @@ pub(super) fn restore_damaged(
             };
             let copy = same_file_in(theirs, world, &file).filter(is_sound);
             let place = Place::in_file(file.path());
-            match copy.filter(|copy| backup.accepts_file((theirs, copy), level, place, log)) {
+            match copy.filter(|copy| backup.accepts_file((theirs, copy), level, place, noted)) {
                 Some(copy) => {
                     let what = format!("Restore it from {}, because {why}.", backup.source.name());
                     let cost = format!(
@@ -53,7 +53,7 @@ pub(super) fn restore_damaged(
                 None => wanted.push((file, why, needs_gzip)),
             }
         }
-        wanted.is_empty().then_some(Ok(()))
+        if wanted.is_empty() { Some(Ok(())) } else { None }
     })?;
     failure.unwrap_or(Ok(()))
 }

@@ -45,25 +45,27 @@ impl IdMend {
     /// Looks for the right ids in `level.dat_old`, then in each dimension's copy, then in the
     /// backups.
     pub fn plan(map: &IdMap, world: &World, backups: &Backups) -> Result<Self, RepairError> {
-        let (mut mend, broken) = (Self::default(), broken_names(map));
+        let mut mend = Self::default();
+        let broken = broken_names(map);
         if broken.is_empty() {
             return Ok(mend);
         }
         let sound = BTreeMap::from_iter(entries(map).filter(|(name, _)| !broken.contains(name)));
         let mut taken = BTreeSet::from_iter(sound.iter().map(|((kind, _), &id)| (*kind, id)));
+        // Returns something once every broken entry has an id.
         let mut take_from = |file: StorePath| {
-            let donor = read_level(&file)?.ids;
-            if entries(&donor).any(|(name, id)| sound.get(&name).is_some_and(|&own| own != id)) {
+            let other = read_level(&file)?.ids;
+            if entries(&other).any(|(name, id)| sound.get(&name).is_some_and(|&own| own != id)) {
                 return None;
             }
-            let broken_there = broken_names(&donor);
-            for (name, id) in entries(&donor) {
+            let broken_there = broken_names(&other);
+            for (name, id) in entries(&other) {
                 let is_wanted = broken.contains(&name) && !mend.new_ids.contains_key(&name);
                 if is_wanted && !broken_there.contains(&name) && taken.insert((name.0, id)) {
                     mend.new_ids.insert(name, (id, file.to_string()));
                 }
             }
-            (mend.new_ids.len() == broken.len()).then_some(())
+            if mend.new_ids.len() == broken.len() { Some(()) } else { None }
         };
         let copies_in = |world: &World| {
             let folders = world.folder.subfolders().into_iter();
@@ -188,12 +190,12 @@ pub(super) fn replace_map(
         (file, _) => file,
     };
     let nbt = read_document(&file, |nbt| Ok(nbt.to_vec())).unwrap_or_default();
-    let donor = LevelDat::parse(&nbt).map_err(|_| refused("it cannot be read as a level.dat"))?;
+    let other = LevelDat::parse(&nbt).map_err(|_| refused("it cannot be read as a level.dat"))?;
     let their_forge = Compound::parse(&nbt).ok().and_then(|root| root.compound("FML"));
     let their_forge =
-        their_forge.filter(|forge| donor.has_id_map && forge.get("ItemData").is_some());
+        their_forge.filter(|forge| other.has_id_map && forge.get("ItemData").is_some());
     let their_forge = their_forge.ok_or_else(|| refused("it has no map of Forge for 1.7.10"))?;
-    if !donor.ids.conflicts().is_empty() {
+    if !other.ids.conflicts().is_empty() {
         return Err(refused("its own map is broken"));
     }
     let rows = Vec::from_iter(their_forge.compounds("ItemData").map(|row| row.document_parts()[1]));
@@ -204,12 +206,12 @@ pub(super) fn replace_map(
         let current = patch.current(&target);
         let level = read_level(&current);
         // The game falls back on level.dat_old, which must not bring the wrong ids back.
-        if is_spare && level.as_ref().is_none_or(|old| donor.ids.shifted_since(&old.ids).is_empty())
+        if is_spare && level.as_ref().is_none_or(|old| other.ids.shifted_since(&old.ids).is_empty())
         {
             continue;
         }
         let level = level.ok_or(RepairError::NoLevelForIds)?;
-        if level.ids == donor.ids {
+        if level.ids == other.ids {
             continue;
         }
         let edited = edit_forge_tag(&current, |splice, forge| {
@@ -218,21 +220,21 @@ pub(super) fn replace_map(
                 splice.set_int_array(forge, "BlockedItemIds", &blocked);
             }
         });
-        let action = replacement(&level, &donor, &file);
+        let action = replacement(&level, &other, &file);
         patch.put_nbt(&target, &edited.ok_or(RepairError::NoLevelForIds)?, vec![action])?;
         has_changed = true;
     }
     Ok(has_changed)
 }
 
-fn replacement(level: &LevelDat, donor: &LevelDat, source: &StorePath) -> Action {
-    let shifted = count(level.ids.shifted_since(&donor.ids).len(), "name");
+fn replacement(level: &LevelDat, other: &LevelDat, source: &StorePath) -> Action {
+    let shifted = count(level.ids.shifted_since(&other.ids).len(), "name");
     let what = format!("Take the id map from {source}, which gives {shifted} another id.");
     let mut cost = String::from(
         "What was placed or picked up while the present map was in use turns into whatever has \
          its id in that one.",
     );
-    let known = BTreeSet::from_iter(entries(&donor.ids).map(|(name, _)| name));
+    let known = BTreeSet::from_iter(entries(&other.ids).map(|(name, _)| name));
     let unknown = entries(&level.ids).filter(|(name, _)| !known.contains(name));
     let unknown = Vec::from_iter(unknown.map(|((_, name), _)| excerpt(&name)));
     if !unknown.is_empty() {
@@ -241,7 +243,7 @@ fn replacement(level: &LevelDat, donor: &LevelDat, source: &StorePath) -> Action
             some_of(&unknown)
         );
     }
-    if level.seed.zip(donor.seed).is_some_and(|(own, other)| own != other) {
+    if level.seed.zip(other.seed).is_some_and(|(own, other)| own != other) {
         cost += " That file has another seed, so make sure that it is of this world.";
     }
     Action::new(ActionKind::ReplaceIds, what, cost)

@@ -133,7 +133,8 @@ fn is_modded(world: &World, dimensions: &[&Dimension]) -> bool {
         read_level(&folder.join("level.dat")).is_some_and(|level| level.has_id_map)
     };
     let has_modded_blocks = |dimension: &&Dimension| {
-        let (mut reader, mut counter) = (dimension.reader(), Counter::default());
+        let mut reader = dimension.reader();
+        let mut counter = Counter::default();
         dimension.chunks().flatten().take(SAMPLED_CHUNKS).any(|pos| match reader.read(pos) {
             Ok(Some(chunk)) => counter.census(&chunk).any(|(id, _)| id.0 > u8::MAX.into()),
             _ => false,

@@ -11,9 +11,9 @@ mod edit;
 mod error;
 mod files;
 mod ids;
-mod job;
 mod level;
 mod patch;
+mod plan;
 mod players;
 mod recover;
 mod region;
@@ -30,10 +30,10 @@ use crate::support::Workers;
 use crate::world::{ChunkSet, Dimension, Input, Selection, World};
 
 pub use action::Action;
-pub use advice::{Adviser, Need};
+pub use advice::{Adviser, NeededToMend};
 pub use error::RepairError;
-pub use job::repair;
 pub use patch::PatchedFile;
+pub use plan::repair;
 pub use undo_file::{UndoFile, UndoRecord};
 
 #[derive(Debug, Default)]
@@ -69,7 +69,7 @@ pub struct Repair {
 }
 
 /// What a repair notices besides its actions.
-struct Log {
+struct RepairNotes {
     notes: Vec<String>,
     /// Why copies in the backups were not taken.
     refusals: Findings,
@@ -80,7 +80,7 @@ struct Log {
     chunks_not_in_backups: usize,
 }
 
-impl Log {
+impl RepairNotes {
     /// The notes go with the error, since they may say why no backup was used.
     fn no_copy_of(&self, what: String) -> RepairError {
         RepairError::NoCopy {
@@ -90,7 +90,7 @@ impl Log {
     }
 }
 
-impl Default for Log {
+impl Default for RepairNotes {
     fn default() -> Self {
         Self {
             notes: Vec::new(),

@@ -36,8 +36,13 @@ pub(super) struct Patch<'a> {
 
 impl<'a> Patch<'a> {
     pub fn new(folder: &'a Path, target: &'a Path) -> Self {
-        let (actions, files, replacements) = Default::default();
-        Self { folder, target, actions, files, replacements }
+        Self {
+            folder,
+            target,
+            actions: Vec::new(),
+            files: Vec::new(),
+            replacements: Replacements::new(),
+        }
     }
 
     /// Where to read a file of the world as the patch has left it so far.
@@ -130,7 +135,8 @@ fn below(folder: &Path, file: &Path) -> Option<PathBuf> {
             parent.strip_prefix(folder.canonicalize().ok()?).ok()?.join(file.file_name()?)
         }
     };
-    inner.components().all(|step| matches!(step, Component::Normal(_))).then_some(inner)
+    let stays_inside = inner.components().all(|step| matches!(step, Component::Normal(_)));
+    if stays_inside { Some(inner) } else { None }
 }
 
 /// The size and the time of the last change of each file, from before it was read.

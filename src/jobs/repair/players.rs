@@ -8,7 +8,7 @@ use super::edit::{remove_stacks, stack_removal};
 use super::patch::Patch;
 use super::recover::recover_dat;
 use super::requests::stack_at;
-use super::{Log, Options, RepairError, files};
+use super::{Options, RepairError, RepairNotes, files};
 use crate::chunk::{BlockPos, ChunkObject};
 use crate::finding::{PlayerRequest, Request};
 use crate::nbt::{Compound, Splice, Tag, kind};
@@ -31,7 +31,8 @@ pub(super) fn check_name(
     wanted: &str,
     may_be_lost: bool,
 ) -> Result<(), RepairError> {
-    let (mut found, mut known) = (0, Vec::new());
+    let mut found = 0;
+    let mut known = Vec::new();
     for world in input.worlds() {
         for player in world.players(&world.level(), &mut Vec::new()) {
             found += usize::from(is_called(&player, wanted));
@@ -57,7 +58,7 @@ pub(super) struct PlayerRepair<'a, 'p> {
     pub backups: &'a Backups<'a>,
     pub options: &'a Options,
     pub patch: &'a mut Patch<'p>,
-    pub log: &'a mut Log,
+    pub noted: &'a mut RepairNotes,
 }
 
 impl PlayerRepair<'_, '_> {
@@ -101,10 +102,13 @@ impl PlayerRepair<'_, '_> {
             let players = theirs.players(&LevelDat::default(), &mut Vec::new());
             players.into_iter().find(|player| is_called(player, name))
         })?;
-        let mut player = found.filter(|_| folder.is_folder()).ok_or_else(|| {
-            let hint = ", nor a backup one of that name to restore; try their UUID".into();
-            RepairError::NoSuchPlayer { wanted: name.into(), hint }
-        })?;
+        let Some(mut player) = found else {
+            let hint = ", and no backup has one to restore; try their UUID".into();
+            return Err(RepairError::NoSuchPlayer { wanted: name.into(), hint });
+        };
+        if !folder.is_folder() {
+            return Err(RepairError::NoPlayersFolder(self.world.folder.path().into()));
+        }
         player.file = folder.join(player.file.name());
         Ok(player)
     }
@@ -132,7 +136,8 @@ impl PlayerRepair<'_, '_> {
 
     /// From the newest backup in which they can be read, and have only items whose ids fit.
     fn newest_copy(&mut self, player: &Player) -> Result<Option<PlayerCopy>, RepairError> {
-        let (level, is_owner) = (self.level, self.is_owner(player));
+        let level = self.level;
+        let is_owner = self.is_owner(player);
         self.backups.find_map(|backup, theirs| {
             let their_players = theirs.players(&theirs.read_level(), &mut Vec::new());
             let mut copy =
@@ -145,13 +150,14 @@ impl PlayerRepair<'_, '_> {
             copy.name = player.name.clone().or(copy.name);
             let other_files = copy.other_files(theirs);
             for file in other_files.iter().chain([&copy.file]) {
-                if !backup.accepts_file((theirs, file), level, player.place(), self.log) {
+                if !backup.accepts_file((theirs, file), level, player.place(), self.noted) {
                     return None;
                 }
             }
             let is_own_file = copy.file.path() != theirs.level_file().path();
-            let file = Some(copy.file).filter(|_| is_own_file && !is_owner);
-            let (origin, caveats) = (backup.source.name(), backup.caveats(level));
+            let file = if is_own_file && !is_owner { Some(copy.file) } else { None };
+            let origin = backup.source.name();
+            let caveats = backup.caveats(level);
             Some(PlayerCopy { nbt, file, other_files, origin, caveats })
         })
     }
@@ -189,7 +195,7 @@ impl PlayerRepair<'_, '_> {
 
     fn restore_on_request(&mut self, player: &Player, request: usize) -> Result<(), RepairError> {
         let Some(copy) = self.newest_copy(player)? else {
-            return Err(self.log.no_copy_of(format!("the player {}", player.label())));
+            return Err(self.noted.no_copy_of(format!("the player {}", player.label())));
         };
         let mut has_changed = self.restore(player, &copy, "")?;
         for source in &copy.other_files {
@@ -197,7 +203,7 @@ impl PlayerRepair<'_, '_> {
             let contents = |file: &StorePath| file.read(MAX_INFLATED_BYTES).ok();
             let is_sound = matches!(file_damage(source), Ok(None));
             if !is_sound {
-                self.log.notes.push(format!("{source} is damaged, so it was not restored."));
+                self.noted.notes.push(format!("{source} is damaged, so it was not restored."));
             } else if contents(source) != contents(&file) {
                 let what = format!("Restore this file of {} from {}.", player.label(), copy.origin);
                 let cost = "What changed in it since that backup is lost.";
@@ -207,13 +213,13 @@ impl PlayerRepair<'_, '_> {
         }
         for file in player.other_files(self.world) {
             if copy.other_files.iter().all(|source| source.name() != file.name()) {
-                self.log
+                self.noted
                     .notes
                     .push(format!("{file} is not in {}, and stays as it is.", copy.origin));
             }
         }
         if has_changed {
-            self.log.matched.insert(request);
+            self.noted.matched.insert(request);
         }
         Ok(())
     }
@@ -240,7 +246,7 @@ impl PlayerRepair<'_, '_> {
                 }
                 PlayerRequest::Restore => continue,
             }
-            self.log.matched.insert(index);
+            self.noted.matched.insert(index);
         }
         let own_stacks = stacks.remove(&None).unwrap_or_default();
         let is_readable =
@@ -302,10 +308,11 @@ impl PlayerRepair<'_, '_> {
         splice: &mut Splice<'n>,
         root: Compound<'n>,
     ) -> Vec<Action> {
-        let (mut stacks, mut actions) = (Vec::new(), Vec::new());
+        let mut stacks = Vec::new();
+        let mut actions = Vec::new();
         for &(request, path) in paths {
             if let Some(stack) = stack_at(root, path) {
-                self.log.matched.insert(request);
+                self.noted.matched.insert(request);
                 actions.push(stack_removal(&stack, path, &excerpt(player.label()), self.level));
                 stacks.push((stack, path));
             }
@@ -391,7 +398,8 @@ fn move_to(
     if root.get("FallDistance").is_some() {
         splice.set(root, "FallDistance", kind::FLOAT, &0f32.to_be_bytes());
     }
-    let (old_dimension, entity) = (root.int("Dimension").unwrap_or(0), ChunkObject::entity(root));
+    let old_dimension = root.int("Dimension").unwrap_or(0);
+    let entity = ChunkObject::entity(root);
     if old_dimension != dimension_id {
         splice.set_int(root, "Dimension", dimension_id);
         // Bukkit goes by these where they are there.

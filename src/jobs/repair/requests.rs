@@ -51,7 +51,7 @@ impl<'a> Requests<'a> {
     pub fn touch(&self, region: RegionPos) -> bool {
         let is_selected = self.options.chunks.as_ref().is_some_and(|set| set.touches(region));
         self.named_chunks().any(|pos| RegionPos::of(pos) == region)
-            || is_selected && self.iter().any(|(_, request)| request.is_for_selected_chunks())
+            || (is_selected && self.iter().any(|(_, request)| request.is_for_selected_chunks()))
     }
 
     /// Whether one of them may remove something from this chunk.
@@ -59,7 +59,8 @@ impl<'a> Requests<'a> {
         let removes_from_selected = self.iter().any(|(_, request)| {
             matches!(request, Request::RemoveMatchingEntities(_) | Request::ClearPendingTicks)
         });
-        removes_from_selected && self.selects(pos) || self.named_chunks().any(|named| named == pos)
+        (removes_from_selected && self.selects(pos))
+            || self.named_chunks().any(|named| named == pos)
     }
 
     /// The chunks of the blocks and the entities that they name.
@@ -129,7 +130,7 @@ pub(super) fn new_file(dimension: &Dimension, pos: RegionPos) -> Option<RegionFi
     let location = dimension.folder.join(format!("r.{}.{}.mca", pos.x, pos.z));
     let is_new = location.is_missing()
         && dimension.files.iter().all(|file| file.pos.is_some_and(|other| other != pos));
-    is_new.then_some(RegionFile { location, pos: Some(pos), size_bytes: 0 })
+    if is_new { Some(RegionFile { location, pos: Some(pos), size_bytes: 0 }) } else { None }
 }
 
 pub(super) fn digest(entity: &ChunkObject) -> u64 {
@@ -184,12 +185,14 @@ pub(super) fn find_entities(
         }
     };
     // The first scan has reported what is wrong with the world.
-    let (mut candidates, mut findings) = (Vec::new(), Findings::new(workers));
+    let mut candidates = Vec::new();
+    let mut findings = Findings::new(workers);
     scan(input, workers, &mut findings, visitor, |_, found, _| {
         candidates.extend(found.into_iter().flatten())
     });
 
-    let (mut chosen, mut removed) = (Vec::new(), Vec::new());
+    let mut chosen = Vec::new();
+    let mut removed = Vec::new();
     for &(request, key) in &keys {
         let is_open = |candidate: &&Candidate| {
             candidate.found.request == request
@@ -232,12 +235,9 @@ fn candidates_in(
             {
                 continue;
             }
-            let (chunk, position) = (visit.pos(), EntityKey::Near(entity.exact));
-            let mut description =
-                format!("{} at {position} in chunk {chunk}", excerpt(&entity.id()));
-            if let uuid @ EntityKey::Uuid(_) = EntityKey::of(&entity) {
-                description += &format!(" (UUID {uuid})");
-            }
+            let chunk = visit.pos();
+            let description =
+                format!("{} {} in chunk {chunk}", excerpt(&entity.id()), EntityKey::of(&entity));
             let found = FoundEntity { request, chunk, digest: digest(&entity) };
             candidates.push(Candidate { found, index, distance, description });
         }

@@ -51,7 +51,8 @@ impl Digest {
 
     /// Copies all of `source` to `out`.
     pub fn of_copy(source: &mut impl Read, out: &mut impl Write) -> io::Result<Self> {
-        let (mut md5, mut buffer) = (md5::Context::new(), vec![0; 1 << 16]);
+        let mut md5 = md5::Context::new();
+        let mut buffer = vec![0; 1 << 16];
         loop {
             let len = source.read(&mut buffer)?;
             if len == 0 {

@@ -223,6 +223,7 @@ fn for_every_finding_of_seeded_damage() {
             sandbox.write(file, region_with((0..5).map(record).collect(), &[]));
         }
         damage_a_file(&sandbox, &mut rng);
+        // Shown only if the test fails.
         println!("seed {seed}");
         tried.extend(try_every_command(&sandbox));
     }

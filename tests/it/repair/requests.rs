@@ -49,6 +49,17 @@ fn two_entities_that_fit_equally_are_refused_and_a_request_that_fits_none_says_s
 }
 
 #[test]
+fn advice_tells_a_stray_from_its_twin_with_the_same_uuid() {
+    let villager = |x| with_uuid(save::entity("Villager", [x, 20.0, 1.0]), 7);
+    let sandbox = Sandbox::with_world([holding(vec![villager(1.0), villager(900.25)])]);
+    let report = sandbox.json(0, "doctor world");
+    let command = finding(&report, "entity-misplaced")["command"].as_str().unwrap();
+    sandbox.run(command.strip_prefix("chunkpkt ").unwrap()).exits(0);
+    sandbox.copy_over(&sandbox.path("patch"), "world");
+    assert_holds(&sandbox, &[holding(vec![villager(1.0)])]);
+}
+
+#[test]
 fn a_mobs_other_equipment_keeps_its_places() {
     let zombie = |hand| {
         let equipment = Value::List(vec![hand, save::stack(DIAMOND, 1, None)]);

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::undo::{Terminal, new_undo_path};
+use super::undo::{RealTimeWait, new_undo_path};
 use crate::cli::Console;
 use crate::cli::mends::{self, EarlierOptions};
 use crate::cli::output::{OutputFolder, is_inside, is_stdout, resolve};
@@ -93,9 +93,11 @@ impl RepairArgs {
         if repair.actions.is_empty() && repair.after.has_no_subject() {
             return console.give_up(&report, repair.after.findings, super::NOTHING_READABLE);
         }
-        if let Some(undo) = undo.filter(|_| !repair.files.is_empty()) {
+        if let Some(undo) = undo
+            && !repair.files.is_empty()
+        {
             let record = undo_record(&input, &world, &repair.files);
-            apply(&world, &record, draft, &undo, &mut Terminal(console))
+            apply(&world, &record, draft, &undo, &mut RealTimeWait(console))
                 .map_err(|error| super::undo::with_way_back(error, &undo))?;
             report.undo = Some(undo.display().to_string());
         }
@@ -114,8 +116,8 @@ impl RepairArgs {
              have none, leave --from out to see what else can be done",
             mends::BACKUP
         );
-        let (selection, chunks) =
-            (self.selection.dimension.all_chunks(), self.selection.chunk_set());
+        let selection = self.selection.dimension.all_chunks();
+        let chunks = self.selection.chunk_set();
         let requests =
             self.requests.requests(input, selection.dimension.is_some(), chunks.is_some())?;
         Ok(Options { backups, requests, chunks, selection })

@@ -85,13 +85,15 @@ impl RepairReport {
             }
         }
         for (kind, seen) in of_kind.into_iter().filter(|&(_, seen)| seen > self.shown_actions) {
-            let (more, name) = (Grouped(seen - self.shown_actions), kind.name());
+            let more = Grouped(seen - self.shown_actions);
+            let name = kind.name();
             page.line(format_args!("  - And {more} more {name}; `--places all` lists them."));
         }
     }
 
     fn next_step(&self, page: &mut Page) {
-        let (world, patch) = (&self.world, &self.suggested_output);
+        let world = &self.world;
+        let patch = &self.suggested_output;
         match (&self.undo, &self.output) {
             (Some(undo), _) => {
                 page.line("To put the old files back, with the server stopped:");

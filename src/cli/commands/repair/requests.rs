@@ -49,7 +49,8 @@ pub struct RequestArgs {
     remove_block: Vec<BlockPos>,
     /// Remove this entity, or the nearest one within a block; repeatable
     ///
-    /// It is looked for in the whole dimension, or in the selected chunks if there are any.
+    /// It is looked for in the whole dimension, or in the selected chunks if there are any. Of
+    /// two entities with one UUID, UUID@X,Y,Z picks the nearer.
     #[arg(long, value_name = "UUID|X,Y,Z", value_parser = entity, help_heading = ONE_THING)]
     #[arg(allow_hyphen_values = true)]
     remove_entity: Vec<EntityKey>,
@@ -169,19 +170,23 @@ impl RequestArgs {
     }
 }
 
+/// `UUID`, `X,Y,Z`, or `UUID@X,Y,Z`.
 fn entity(text: &str) -> Result<EntityKey, String> {
-    let digits = text.replace('-', "");
-    if digits.len() == 32
-        && let Ok(uuid) = u128::from_str_radix(&digits, 16)
-    {
-        return Ok(EntityKey::Uuid(uuid));
-    }
-    let numbers: Option<Vec<f64>> =
-        text.split(',').map(|number| number.trim().parse().ok()).collect();
-    match numbers.as_deref() {
-        Some(&[x, y, z]) if [x, y, z].iter().all(|axis| axis.is_finite()) => {
-            Ok(EntityKey::Near([x, y, z]))
+    let uuid = |text: &str| {
+        let digits = text.trim().replace('-', "");
+        if digits.len() == 32 { u128::from_str_radix(&digits, 16).ok() } else { None }
+    };
+    let position = |text: &str| {
+        let axes = <[f64; 3]>::try_from(parse::numbers(text)?).ok();
+        axes.filter(|axes| axes.iter().all(|axis| axis.is_finite()))
+    };
+    let key = match text.split_once('@') {
+        Some((id, near)) => {
+            uuid(id).zip(position(near)).map(|(id, near)| EntityKey::Uuid(id, Some(near)))
         }
-        _ => Err("expected a UUID, or X,Y,Z in numbers".into()),
-    }
+        None => {
+            uuid(text).map(|id| EntityKey::Uuid(id, None)).or(position(text).map(EntityKey::Near))
+        }
+    };
+    key.ok_or("expected a UUID, X,Y,Z in numbers, or UUID@X,Y,Z".into())
 }

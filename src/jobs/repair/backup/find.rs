@@ -101,7 +101,8 @@ fn collect(path: &Path, depth: usize, found: &mut Vec<PathBuf>) {
 
 fn add_sources(path: &Path, opened: &Input, sources: &mut Vec<BackupSource>) {
     for world in opened.worlds() {
-        let (path, folder) = (path.to_owned(), world.folder.path().to_owned());
+        let path = path.to_owned();
+        let folder = world.folder.path().to_owned();
         sources.push(BackupSource { path, world: Some(folder), save: SaveInfo::of(world) });
     }
     if opened.dimensions().iter().any(|dimension| dimension.world().is_none()) {
@@ -129,8 +130,10 @@ pub(super) fn compare_biomes(ours: &Dimension, theirs: &Dimension) -> Likeness {
     let may_hold = |pos: Option<RegionPos>| {
         pos.is_none() || theirs.files.iter().any(|file| file.pos.is_none() || file.pos == pos)
     };
-    let (mut records, mut their_reader) = (RecordReader::new(Arc::default()), theirs.reader());
-    let (mut compared, mut same) = (0, 0);
+    let mut records = RecordReader::new(Arc::default());
+    let mut their_reader = theirs.reader();
+    let mut compared = 0;
+    let mut same = 0;
     for file in ours.files.iter().filter(|file| may_hold(file.pos)) {
         // The header may be the part that is damaged.
         let Ok(region) = Region::open_unlisted(file) else { continue };
@@ -141,7 +144,7 @@ pub(super) fn compare_biomes(ours: &Dimension, theirs: &Dimension) -> Likeness {
             }
             let read = records.read_once(&region, entry, |record| {
                 let chunk = parse_chunk(record.nbt, None)?.chunk;
-                Ok(has_biomes(&chunk).then(|| (chunk.pos(), biomes(&chunk))))
+                Ok(if has_biomes(&chunk) { Some((chunk.pos(), biomes(&chunk))) } else { None })
             });
             if let Ok(Some((pos, own))) = read
                 && let Ok(Some(other)) = their_reader.read(pos)
@@ -152,10 +155,12 @@ pub(super) fn compare_biomes(ours: &Dimension, theirs: &Dimension) -> Likeness {
             }
         }
     }
-    match compared {
-        0 => Likeness::Unknown,
-        _ if 2 * same > compared => Likeness::Same,
-        _ => Likeness::Different,
+    if compared == 0 {
+        Likeness::Unknown
+    } else if 2 * same > compared {
+        Likeness::Same
+    } else {
+        Likeness::Different
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::level::SaveInfo;
 use super::recover::{ChunkRecovery, SavedChunk};
 use super::region::RegionSources;
-use super::{Log, RepairError};
+use super::{RepairError, RepairNotes};
 use crate::chunk::{Counter, RegionPos};
 use crate::finding::{Code, Finding, Place};
 use crate::jobs::renamed::{Id, Renames};
@@ -56,8 +56,11 @@ impl<'a> Backups<'a> {
         sources: &'a [BackupSource],
         rejections: &mut BTreeMap<usize, Option<&'static str>>,
     ) -> Result<Self, RepairError> {
+        if sources.is_empty() {
+            return Ok(Self::default());
+        }
         let mut backups = Vec::new();
-        let save = world.filter(|_| !sources.is_empty()).map(SaveInfo::of).unwrap_or_default();
+        let save = world.map(SaveInfo::of).unwrap_or_default();
         let level_name = save.name.clone().or(world.map(World::name));
         for (index, source) in sources.iter().enumerate() {
             // Bukkit's Nether and End are worlds of their own, with the same seed.
@@ -80,7 +83,9 @@ impl<'a> Backups<'a> {
                     backups.push(backup);
                     rejections.insert(index, None);
                 }
-                Err(reason) => drop(rejections.entry(index).or_insert(Some(reason))),
+                Err(reason) => {
+                    rejections.entry(index).or_insert(Some(reason));
+                }
             }
         }
         Ok(Self(backups))
@@ -113,14 +118,17 @@ impl<'a> Backups<'a> {
     pub fn newest_chunks(
         &self,
         ours: &RegionSources,
-        home: RegionPos,
+        region_pos: RegionPos,
         slots: &BTreeSet<u16>,
-        log: &mut Log,
+        noted: &mut RepairNotes,
     ) -> Result<BTreeMap<u16, BackupChunk>, RepairError> {
         let mut newest = BTreeMap::<u16, BackupChunk>::new();
-        for backup in self.0.iter().filter(|_| !slots.is_empty()) {
+        if slots.is_empty() {
+            return Ok(newest);
+        }
+        for backup in &self.0 {
             let Some(theirs) = backup.dimensions.get(ours.dimension.name()) else { continue };
-            if !theirs.regions.contains(&Some(home)) && !theirs.regions.contains(&None) {
+            if !theirs.regions.contains(&Some(region_pos)) && !theirs.regions.contains(&None) {
                 continue;
             }
             let opened = Input::open(&backup.source.path)?;
@@ -128,20 +136,21 @@ impl<'a> Backups<'a> {
                 continue;
             };
             let renames = backup.renames(theirs.world(), ours.level);
-            let (mut reader, mut recovery) = (theirs.reader(), ChunkRecovery::new(ours.dimension));
+            let mut reader = theirs.reader();
+            let mut recovery = ChunkRecovery::new(ours.dimension);
             for &slot in slots {
-                let pos = home.chunk(slot);
+                let pos = region_pos.chunk(slot);
                 // The backup's own damage is not the world's.
                 let Ok(Some((region, entry))) = reader.find(pos) else { continue };
                 let read = recovery.read(&region, entry, Some(pos));
-                let reading =
+                let state =
                     read.map_err(|error| RepairError::reading(region.location.path(), error))?;
                 let is_newest = |chunk: &SavedChunk| {
                     newest
                         .get(&slot)
                         .is_none_or(|known| chunk.last_update > known.chunk.last_update)
                 };
-                let Some(chunk) = reading.chunk else { continue };
+                let Some(chunk) = state.chunk else { continue };
                 if chunk.pos == pos
                     && chunk.is_whole()
                     && is_newest(&chunk)
@@ -149,11 +158,12 @@ impl<'a> Backups<'a> {
                         renames,
                         &renamed_in(&chunk, renames),
                         ours.dimension.place(Some(pos)),
-                        log,
+                        noted,
                     )
                 {
                     let chunk = SavedChunk { stored_at: None, ..chunk };
-                    let (origin, caveats) = (backup.source.name(), backup.caveats(ours.level));
+                    let origin = backup.source.name();
+                    let caveats = backup.caveats(ours.level);
                     newest.insert(
                         slot,
                         BackupChunk { chunk, timestamp: entry.timestamp, origin, caveats },
@@ -187,7 +197,8 @@ impl<'a> Backup<'a> {
         if seeds.is_some_and(|(ours, theirs)| ours != theirs) {
             return Err("its seed is not this world's");
         }
-        let (is_verified, renames) = (seeds.is_some(), OnceCell::new());
+        let is_verified = seeds.is_some();
+        let renames = OnceCell::new();
         let mut backup = Self { source, dimensions: BTreeMap::new(), is_verified, renames };
         for &ours in dimensions {
             let by_name =
@@ -252,15 +263,16 @@ impl<'a> Backup<'a> {
         (theirs, file): (&World, &StorePath),
         ours: &LevelDat,
         place: Place,
-        log: &mut Log,
+        noted: &mut RepairNotes,
     ) -> bool {
-        let (renames, mut renamed) = (self.renames(Some(theirs), ours), BTreeSet::new());
+        let renames = self.renames(Some(theirs), ours);
+        let mut renamed = BTreeSet::new();
         let collect =
             |nbt: &[u8]| Compound::parse(nbt).map(|root| renames.items_in(root, &mut renamed));
         // A mod's file need not be NBT.
         renames.is_empty()
             || read_document(file, collect).is_err()
-            || self.accepts(renames, &renamed, place, log)
+            || self.accepts(renames, &renamed, place, noted)
     }
 
     fn accepts(
@@ -268,13 +280,15 @@ impl<'a> Backup<'a> {
         renames: &Renames,
         renamed: &BTreeSet<Id>,
         place: Place,
-        log: &mut Log,
+        noted: &mut RepairNotes,
     ) -> bool {
         let Some(first) = renamed.first().and_then(|id| renames.get(id)) else { return true };
         let message = "A backup's copy was refused: its id map names what it holds differently, so \
                        it would come back as other blocks or items.";
         let detail = first.describe([&self.source.name(), "the world"]);
-        log.refusals.push(Finding::new(Code::IdMapDiffers, message).at(place.with_detail(detail)));
+        noted
+            .refusals
+            .push(Finding::new(Code::IdMapDiffers, message).at(place.with_detail(detail)));
         false
     }
 }
@@ -293,14 +307,13 @@ fn by_terrain<'d>(
             likeness => candidates.push((theirs, likeness)),
         }
     }
-    let stands_for_loose_files = is_only || ours.kind == DimensionKind::Overworld;
-    match candidates[..] {
-        [only] if stands_for_loose_files => Some(only),
-        _ if ours.is_loose() => {
-            candidates.into_iter().find(|(theirs, _)| theirs.kind == DimensionKind::Overworld)
-        }
-        _ => None,
+    if let [only] = candidates[..]
+        && (is_only || ours.kind == DimensionKind::Overworld)
+    {
+        return Some(only);
     }
+    // Only loose files of ours are compared with a backup's overworld here.
+    candidates.into_iter().find(|(theirs, _)| theirs.kind == DimensionKind::Overworld)
 }
 
 /// Where `file` of the world `ours` lies in a backup of it.

@@ -20,10 +20,16 @@ impl<'a> ArrayMender<'a> {
     /// `level` is the `Level` tag of `nbt`. With `is_cut_off`, sections may be missing, so the
     /// stored heights and light cannot be believed.
     pub fn run(nbt: &'a [u8], level: Compound<'a>, has_sky: bool, is_cut_off: bool) -> Self {
-        let (fixes, losses, kept_sections) = Default::default();
-        let mut mender = Self { splice: Splice::new(nbt), level, fixes, losses, kept_sections };
+        let mut mender = Self {
+            splice: Splice::new(nbt),
+            level,
+            fixes: Vec::new(),
+            losses: Vec::new(),
+            kept_sections: Vec::new(),
+        };
         let mut blocks = Chunk::new(ChunkPos::default());
-        let (mut sections, mut is_kept) = (Vec::new(), Vec::new());
+        let mut sections = Vec::new();
+        let mut is_kept = Vec::new();
         for stored in level.compounds("Sections") {
             let mended = mender.section(stored);
             is_kept.push(mended.is_some());
@@ -98,7 +104,8 @@ impl<'a> ArrayMender<'a> {
         plane: Plane,
         is_hidden: bool,
     ) -> Option<Vec<u8>> {
-        let (tag, size) = (plane.tag(), plane.size_bytes());
+        let tag = plane.tag();
+        let size = plane.size_bytes();
         let stored = match section.get(tag) {
             Some(Tag::ByteArray(bytes)) => bytes,
             None if plane != Plane::Data || is_hidden => return None,
@@ -143,7 +150,8 @@ impl<'a> ArrayMender<'a> {
         plane: Plane,
         heights: Option<&[i32; COLUMNS]>,
     ) -> bool {
-        let (tag, size) = (plane.tag(), plane.size_bytes());
+        let tag = plane.tag();
+        let size = plane.size_bytes();
         if let Some(stored) = section.byte_array(tag).filter(|stored| stored.len() >= size) {
             if stored.len() > size {
                 self.splice.set_byte_array(section, tag, &stored[..size]);

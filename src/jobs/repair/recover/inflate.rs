@@ -47,7 +47,8 @@ fn before_zeros(data: &[u8]) -> &[u8] {
 fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
     let is_gzip = data.starts_with(b"\x1f\x8b");
     let stream = data.get(if is_gzip { gzip_header_bytes(data) } else { 2 }..).unwrap_or_default();
-    let (mut inflater, mut bytes) = (Decompress::new(false), Vec::new());
+    let mut inflater = Decompress::new(false);
+    let mut bytes = Vec::new();
     loop {
         if bytes.len() >= MAX_INFLATED_BYTES {
             return (Vec::new(), Trust::Unchecked);
@@ -67,7 +68,7 @@ fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
         libdeflater::adler32(&bytes).to_be_bytes()
     };
     let trailer = &stream[inflater.total_in() as usize..];
-    let is_right = trailer.starts_with(&checksum) || may_be_cut && checksum.starts_with(trailer);
+    let is_right = trailer.starts_with(&checksum) || (may_be_cut && checksum.starts_with(trailer));
     (bytes, if is_right { Trust::Whole } else { Trust::Unchecked })
 }
 

@@ -123,7 +123,7 @@ impl SavedChunk {
 
 /// What is stored where a header's entry points.
 #[derive(Clone)]
-pub(super) struct Reading {
+pub(super) struct RecordState {
     pub chunk: Option<SavedChunk>,
     /// Why the game cannot load it as it is.
     pub fault: Option<String>,
@@ -149,22 +149,22 @@ impl<'a> ChunkRecovery<'a> {
         region: &Region,
         entry: HeaderEntry,
         slot_pos: Option<ChunkPos>,
-    ) -> io::Result<Reading> {
+    ) -> io::Result<RecordState> {
         let dimension = self.dimension;
         let as_stored = self
             .records
             .read_once(region, entry, |record| Ok(from_record(&record, dimension, slot_pos)));
-        let mut reading = match as_stored {
-            Ok(reading) => reading,
+        let mut state = match as_stored {
+            Ok(state) => state,
             Err(damage) if matches!(damage, Damage::Io(_)) || damage.is_unchecked() => {
                 return Err(io::Error::other(damage));
             }
             Err(damage) => unreadable(&damage),
         };
-        if reading.chunk.is_none() && !reading.is_foreign {
-            reading.chunk = self.read_past_damage(region, entry, slot_pos)?;
+        if state.chunk.is_none() && !state.is_foreign {
+            state.chunk = self.read_past_damage(region, entry, slot_pos)?;
         }
-        Ok(reading)
+        Ok(state)
     }
 
     fn read_past_damage(
@@ -214,7 +214,7 @@ impl<'a> ChunkRecovery<'a> {
     }
 }
 
-fn unreadable(damage: &Damage) -> Reading {
+fn unreadable(damage: &Damage) -> RecordState {
     let is_foreign = matches!(
         damage,
         Damage::Unsupported(_)
@@ -222,10 +222,10 @@ fn unreadable(damage: &Damage) -> Reading {
             | Damage::Inflate(InflateError::TooLarge { .. })
             | Damage::Shape(BadShape::TooManyArrays(_))
     );
-    Reading { chunk: None, fault: Some(damage.to_string()), is_foreign }
+    RecordState { chunk: None, fault: Some(damage.to_string()), is_foreign }
 }
 
-fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos>) -> Reading {
+fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos>) -> RecordState {
     // The game stops reading at the end of the NBT, so a record may be read and yet be garbled.
     let trust = match record.compression {
         Compression::Zlib if ends_with_checksum(record.stored, record.nbt) => Trust::Whole,
@@ -234,10 +234,10 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
     };
     let (pos, last_update) = match judge(record.nbt, dimension) {
         Ok(judged) => judged,
-        Err(reading) if reading.is_foreign => return reading,
-        Err(reading) => {
+        Err(state) if state.is_foreign => return *state,
+        Err(state) => {
             let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
-            return Reading { chunk, ..reading };
+            return RecordState { chunk, ..*state };
         }
     };
     let mut chunk = SavedChunk {
@@ -252,7 +252,7 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
     if let Some(fault) = &fault {
         if trust != Trust::Whole {
             let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
-            return Reading { chunk, fault: Some(fault.to_string()), is_foreign: false };
+            return RecordState { chunk, fault: Some(fault.to_string()), is_foreign: false };
         }
         chunk.set_nbt(record.nbt);
         chunk.condition = match fault {
@@ -260,11 +260,15 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
             _ => Condition::stored_anew(),
         };
     }
-    Reading { chunk: Some(chunk), fault: fault.map(|fault| fault.to_string()), is_foreign: false }
+    RecordState {
+        chunk: Some(chunk),
+        fault: fault.map(|fault| fault.to_string()),
+        is_foreign: false,
+    }
 }
 
 /// The position and `LastUpdate` of a chunk that the game loads and sends as it should.
-fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64), Reading> {
+fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64), Box<RecordState>> {
     let parsed = parse_chunk(nbt, None).map_err(|damage| unreadable(&damage))?;
     match tag_fault(&parsed, dimension) {
         None => Ok((parsed.chunk.pos(), parsed.chunk.last_update)),
@@ -272,7 +276,7 @@ fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64), Reading> 
             // What 1.7.10 cannot read may be quite right in a later world.
             let is_foreign = matches!(fault, Unloadable::RejectedTag(RejectedTag::LongArray))
                 && dimension.level().is_after_1_7;
-            Err(Reading { chunk: None, fault: Some(fault.to_string()), is_foreign })
+            Err(RecordState { chunk: None, fault: Some(fault.to_string()), is_foreign }.into())
         }
     }
 }
@@ -315,7 +319,8 @@ fn from_damaged_nbt(
     };
     let nbt = arrays.splice.finish();
     let (pos, last_update) = judge(&nbt, dimension).ok()?;
-    let (compression, data) = (Compression::Zlib, Deflater::default().zlib(&nbt).to_vec());
+    let compression = Compression::Zlib;
+    let data = Deflater::default().zlib(&nbt).to_vec();
     Some(SavedChunk { pos, last_update, compression, data, stored_at: None, condition })
 }
 
@@ -366,5 +371,5 @@ pub(super) fn recover_dat(file: &StorePath) -> Option<(Vec<u8>, Fixes)> {
     if !stored.starts_with(GZIP_SIGNATURE) {
         fixes.done.push("compress it with gzip".into());
     }
-    (!fixes.done.is_empty()).then_some((copied.nbt, fixes))
+    if fixes.done.is_empty() { None } else { Some((copied.nbt, fixes)) }
 }

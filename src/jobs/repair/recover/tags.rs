@@ -70,7 +70,8 @@ impl<'a> Copier<'a> {
             return Err(Stop::TooDeep);
         }
         loop {
-            let (entry_start, mut name) = (self.copied.nbt.len(), &[][..]);
+            let entry_start = self.copied.nbt.len();
+            let mut name = &[][..];
             match self.entry(depth, &mut name) {
                 Ok(kind::END) => return Ok(()),
                 Ok(_) => {}
@@ -175,7 +176,9 @@ impl<'a> Copier<'a> {
         let mut open = Vec::new();
         loop {
             match kind {
-                kind::END => drop(open.pop()),
+                kind::END => {
+                    open.pop();
+                }
                 kind::COMPOUND => open.push(Open::Compound),
                 kind::LIST => {
                     let (element_kind, left) = self.list_header()?;
@@ -257,7 +260,9 @@ fn as_java_writes(mut rest: &[u8]) -> Vec<u8> {
         if accepted > 0 {
             written.extend(&rest[..accepted]);
             rest = &rest[accepted..];
-        } else if let (0xf0.., Some(Ok(character))) = (first, rest.get(..4).map(str::from_utf8)) {
+        } else if first >= 0xf0
+            && let Some(Ok(character)) = rest.get(..4).map(str::from_utf8)
+        {
             written.extend(cesu8::to_java_cesu8(character).iter());
             rest = &rest[4..];
         } else {
@@ -328,7 +333,8 @@ mod tests {
         assert_eq!(fastnbt::from_bytes::<Value>(&copied.nbt).unwrap(), nbt!({"a": {"old": 1}}));
 
         let nested = |depth: usize| {
-            let (open, close) = (b"\x0a\0\x01a".repeat(depth), vec![0; depth]);
+            let open = b"\x0a\0\x01a".repeat(depth);
+            let close = vec![0; depth];
             [&b"\x0a\0\0"[..], &open, &close, b"\x01\0\x01b\x07\0"].concat()
         };
         assert!(copy(&nested(MAX_DEPTH)).unwrap().nbt == nested(MAX_DEPTH));

@@ -1,12 +1,13 @@
 //! Listing again the chunks that a header has lost.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::survey::SLOTS;
+use super::contents::SLOTS;
 use super::{RegionRepair, SlotContent, is_newer};
 use crate::chunk::ChunkPos;
 use crate::finding::Request;
-use crate::jobs::repair::Need;
+use crate::jobs::repair::NeededToMend;
 use crate::jobs::repair::action::{Action, ActionKind, some_of};
 use crate::jobs::repair::backup::BackupChunk;
 use crate::region::SECTOR_BYTES;
@@ -19,10 +20,10 @@ impl RegionRepair<'_> {
     /// The empty slots that nobody emptied on purpose. A lost header does not tell, so then it is
     /// all of them.
     pub(super) fn slots_lost_from_header(&self) -> BTreeSet<u16> {
-        if self.survey.has_lost_header {
+        if self.contents.has_lost_header {
             (0..SLOTS).collect()
         } else {
-            self.survey.zeroed_slots().into_iter().collect()
+            self.contents.zeroed_slots().into_iter().collect()
         }
     }
 
@@ -33,7 +34,7 @@ impl RegionRepair<'_> {
         backup: Option<BackupChunk>,
         relisted: &mut Vec<u16>,
     ) {
-        let own = self.survey.copies.get(&slot).cloned();
+        let own = self.contents.copies.get(&slot).cloned();
         match (own, backup) {
             (Some(own), backup) if own.is_whole() && !is_newer(backup.as_ref(), &own) => {
                 relisted.push(slot);
@@ -47,7 +48,8 @@ impl RegionRepair<'_> {
                 self.put(slot, part)
             }
             (Some(_), None) => {
-                self.needs.insert(Some(self.survey.pos(slot)), Need::Request(Request::Salvage));
+                self.needs
+                    .insert(Some(self.contents.pos(slot)), NeededToMend::Request(Request::Salvage));
             }
             (None, None) => {}
         }
@@ -55,8 +57,8 @@ impl RegionRepair<'_> {
 
     pub(super) fn recover_unlisted(&mut self, deleted: &[ChunkPos]) {
         let mut recovered = Vec::new();
-        for slot in Vec::from_iter(self.survey.emptied_slots()) {
-            let Some(copy) = self.survey.copies.get(&slot).filter(|copy| copy.is_whole()) else {
+        for slot in Vec::from_iter(self.contents.emptied_slots()) {
+            let Some(copy) = self.contents.copies.get(&slot).filter(|copy| copy.is_whole()) else {
                 continue;
             };
             if !self.slots.contains_key(&slot) && !deleted.contains(&copy.pos) {
@@ -86,11 +88,11 @@ impl RegionRepair<'_> {
     ) {
         let intact = count(relisted.len(), "intact chunk");
         let costs = self.still_missing(lost, deleted) + &self.stale(relisted);
-        let action = if !self.survey.has_lost_header {
-            if self.survey.odd_bytes() == 0 {
+        let action = if !self.contents.has_lost_header {
+            if self.contents.odd_bytes() == 0 {
                 return;
             }
-            let padding = count(SECTOR_BYTES - self.survey.odd_bytes(), "byte");
+            let padding = count(SECTOR_BYTES - self.contents.odd_bytes(), "byte");
             let mut what = format!("Pad the file with {padding} to a whole number of sectors.");
             if !relisted.is_empty() {
                 what += &format!(" List again {intact} whose entries the game has zeroed.");
@@ -110,7 +112,7 @@ impl RegionRepair<'_> {
             let cost = format!("The game generates all of its terrain anew.{costs}");
             Action::new(ActionKind::DropChunk, what, cost)
         } else {
-            let need = self.needs.values().next().cloned().unwrap_or(Need::Backup);
+            let need = self.needs.values().next().cloned().unwrap_or(NeededToMend::Backup);
             self.needs.insert(None, need);
             return;
         };
@@ -119,10 +121,12 @@ impl RegionRepair<'_> {
 
     /// Sentences on the slots of `lost` that had a chunk and now have none.
     fn still_missing(&self, lost: &BTreeSet<u16>, deleted: &[ChunkPos]) -> String {
-        let (mut missing, mut partly_readable) = (Vec::new(), 0);
+        let mut missing = Vec::new();
+        let mut partly_readable = 0;
         for &slot in lost {
-            let (pos, has_part) = (self.survey.pos(slot), self.survey.copies.contains_key(&slot));
-            let had_a_chunk = has_part || self.survey.timestamp(slot) != 0;
+            let pos = self.contents.pos(slot);
+            let has_part = self.contents.copies.contains_key(&slot);
+            let had_a_chunk = has_part || self.contents.timestamp(slot) != 0;
             if had_a_chunk && !self.slots.contains_key(&slot) && !deleted.contains(&pos) {
                 missing.push(pos);
                 partly_readable += usize::from(has_part);
@@ -140,8 +144,8 @@ impl RegionRepair<'_> {
             text +=
                 &format!(" Salvaging in this same repair would keep a part of {partly_readable}.");
         }
-        let has_timestamps = self.survey.emptied_slots().next().is_some();
-        if self.survey.has_lost_header && !has_timestamps && !self.slots.is_empty() {
+        let has_timestamps = self.contents.emptied_slots().next().is_some();
+        if self.contents.has_lost_header && !has_timestamps && !self.slots.is_empty() {
             text += " The timestamps are lost too, so nothing shows whether other chunks are gone.";
         }
         text
@@ -154,16 +158,17 @@ impl RegionRepair<'_> {
         for (&slot, content) in &self.slots {
             if let SlotContent::Chunk(chunk) = content
                 && chunk.stored_at.is_some()
-                && self.survey.timestamp(slot) != 0
+                && self.contents.timestamp(slot) != 0
             {
-                saves.push((self.survey.timestamp(slot), -chunk.last_update.max(0), slot));
+                saves.push((self.contents.timestamp(slot), Reverse(chunk.last_update), slot));
             }
         }
         saves.sort_unstable();
-        let (mut latest_tick, mut stale) = (0, Vec::new());
-        for (_, negated_tick, slot) in saves {
-            latest_tick = i64::max(latest_tick, -negated_tick);
-            if latest_tick + negated_tick > WRITE_DELAY_TICKS && relisted.contains(&slot) {
+        let mut latest_tick = i64::MIN;
+        let mut stale = Vec::new();
+        for (_, Reverse(tick), slot) in saves {
+            latest_tick = latest_tick.max(tick);
+            if latest_tick.saturating_sub(tick) > WRITE_DELAY_TICKS && relisted.contains(&slot) {
                 stale.push(slot);
             }
         }
@@ -180,11 +185,11 @@ impl RegionRepair<'_> {
     /// Data behind a header that lists nothing reads as a lost header. So when the last chunk is
     /// dropped its data goes too, unless an intact chunk lies there.
     pub(super) fn keep_a_header(&mut self) {
-        let has_intact_copy = self.survey.copies.values().any(|copy| copy.is_whole());
+        let has_intact_copy = self.contents.copies.values().any(|copy| copy.is_whole());
         self.is_laid_out_anew |= self.slots.is_empty() && !has_intact_copy;
     }
 
     fn positions(&self, slots: impl Iterator<Item = u16>) -> Vec<ChunkPos> {
-        slots.map(|slot| self.survey.pos(slot)).collect()
+        slots.map(|slot| self.contents.pos(slot)).collect()
     }
 }

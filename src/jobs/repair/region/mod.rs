@@ -4,8 +4,8 @@
 //! mended; the newest sound copy; what can be read of it; nothing. The last two have to be asked
 //! for.
 
+mod contents;
 mod header;
-mod survey;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,15 +13,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::action::{Action, ActionKind, age, some_of};
 use super::backup::{BackupChunk, Backups};
 use super::edit::{ChunkEditor, relocated};
-use super::recover::{Condition, Reading, SavedChunk};
+use super::recover::{Condition, RecordState, SavedChunk};
 use super::requests::Requests;
-use super::{Log, Need, RepairError};
+use super::{NeededToMend, RepairError, RepairNotes};
 use crate::chunk::ChunkPos;
 use crate::finding::Request;
 use crate::region::{HeaderEntry, RegionFile};
 use crate::support::words::{count, list};
 use crate::world::{Dimension, LevelDat};
-use survey::{SLOTS, Survey};
+use contents::{RegionContents, SLOTS};
 
 /// What a slot will hold.
 enum SlotContent {
@@ -43,7 +43,7 @@ pub(super) struct RegionSources<'a> {
 pub(super) struct RegionRepair<'a> {
     sources: &'a RegionSources<'a>,
     file: &'a RegionFile,
-    survey: Survey,
+    contents: RegionContents,
     slots: BTreeMap<u16, SlotContent>,
     actions: Vec<Action>,
     /// Whether the new file has only the listed chunks, and not every byte of the old one.
@@ -51,7 +51,7 @@ pub(super) struct RegionRepair<'a> {
     /// The tick count at the last save that can be read.
     now: i64,
     /// What each chunk that stays unmended would need; with `None`, what the whole file would.
-    pub needs: BTreeMap<Option<ChunkPos>, Need>,
+    pub needs: BTreeMap<Option<ChunkPos>, NeededToMend>,
 }
 
 impl<'a> RegionRepair<'a> {
@@ -59,24 +59,30 @@ impl<'a> RegionRepair<'a> {
     pub fn plan(
         sources: &'a RegionSources<'a>,
         file: &'a RegionFile,
-        log: &mut Log,
+        noted: &mut RepairNotes,
     ) -> Result<Option<Self>, RepairError> {
-        let Some(survey) = Survey::of(file, sources.dimension)? else { return Ok(None) };
-        let listed = survey.listed.values().filter_map(|(_, reading)| reading.chunk.as_ref());
-        let whole = listed.chain(survey.copies.values()).filter(|chunk| chunk.is_whole());
+        let Some(contents) = RegionContents::of(file, sources.dimension)? else { return Ok(None) };
+        let listed = contents.listed.values().filter_map(|(_, state)| state.chunk.as_ref());
+        let whole = listed.chain(contents.copies.values()).filter(|chunk| chunk.is_whole());
         let now = whole.map(|chunk| chunk.last_update).fold(sources.level.time, i64::max);
-        let (slots, actions, needs) = Default::default();
-        let is_laid_out_anew = false;
-        let mut repair =
-            Self { sources, file, survey, slots, actions, is_laid_out_anew, now, needs };
-        repair.decide(log)?;
+        let mut repair = Self {
+            sources,
+            file,
+            contents,
+            slots: BTreeMap::new(),
+            actions: Vec::new(),
+            is_laid_out_anew: false,
+            now,
+            needs: BTreeMap::new(),
+        };
+        repair.decide(noted)?;
         Ok(Some(repair))
     }
 
-    fn decide(&mut self, log: &mut Log) -> Result<(), RepairError> {
+    fn decide(&mut self, noted: &mut RepairNotes) -> Result<(), RepairError> {
         let requests = &self.sources.requests;
-        let is_misnamed = self.check_name(log);
-        if is_misnamed && self.survey.has_lost_header {
+        let is_misnamed = self.check_name(noted);
+        if is_misnamed && self.contents.has_lost_header {
             return Ok(());
         }
         let troubled = if is_misnamed { BTreeSet::new() } else { self.troubled_slots() };
@@ -85,39 +91,42 @@ impl<'a> RegionRepair<'a> {
         let to_delete = self.selected_for(&Request::DeleteChunks);
         let mut wanted = &troubled | &lost;
         if !wanted.is_empty() || !to_delete.is_empty() || requests.has(&Request::RecoverUnlisted) {
-            self.survey.search_free_sectors(self.sources.dimension)?;
+            self.contents.search_free_sectors(self.sources.dimension)?;
         }
         wanted.extend(&to_restore);
-        let mut from_backups = match self.survey.home {
-            Some(home) => self.sources.backups.newest_chunks(self.sources, home, &wanted, log)?,
+        let mut from_backups = match self.contents.region_pos {
+            Some(region_pos) => {
+                self.sources.backups.newest_chunks(self.sources, region_pos, &wanted, noted)?
+            }
             None => BTreeMap::new(),
         };
 
-        let (mut relisted, mut deleted) = (Vec::new(), Vec::new());
+        let mut relisted = Vec::new();
+        let mut deleted = Vec::new();
         for slot in 0..SLOTS {
-            let (listed, backup) =
-                (self.survey.listed.get(&slot).cloned(), from_backups.remove(&slot));
+            let listed = self.contents.listed.get(&slot).cloned();
+            let backup = from_backups.remove(&slot);
             if to_delete.contains(&slot) {
                 if listed.is_some()
-                    || lost.contains(&slot) && self.survey.copies.contains_key(&slot)
+                    || (lost.contains(&slot) && self.contents.copies.contains_key(&slot))
                 {
-                    deleted.push(self.survey.pos(slot));
+                    deleted.push(self.contents.pos(slot));
                 }
                 continue;
             }
             if to_restore.contains(&slot) {
                 if let Some(backup) = backup {
-                    log.chunks_in_backups += 1;
+                    noted.chunks_in_backups += 1;
                     self.restore_on_request(slot, backup, listed);
                     continue;
                 }
-                log.chunks_not_in_backups += usize::from(listed.is_some());
+                noted.chunks_not_in_backups += usize::from(listed.is_some());
             }
             match listed {
-                Some((entry, reading)) if troubled.contains(&slot) => {
-                    self.replace(entry, reading, backup);
+                Some((entry, state)) if troubled.contains(&slot) => {
+                    self.replace(entry, state, backup);
                 }
-                Some((entry, reading)) => self.keep(entry, reading),
+                Some((entry, state)) => self.keep(entry, state),
                 None if lost.contains(&slot) => self.refill(slot, backup, &mut relisted),
                 None => {}
             }
@@ -134,9 +143,9 @@ impl<'a> RegionRepair<'a> {
     /// The listed slots whose own data is not enough.
     fn troubled_slots(&self) -> BTreeSet<u16> {
         let mut troubled = BTreeSet::new();
-        for (&slot, (_, reading)) in &self.survey.listed {
-            let is_usable = reading.chunk.as_ref().is_some_and(|chunk| self.is_usable(slot, chunk));
-            if !is_usable && !reading.is_foreign {
+        for (&slot, (_, state)) in &self.contents.listed {
+            let is_usable = state.chunk.as_ref().is_some_and(|chunk| self.is_usable(slot, chunk));
+            if !is_usable && !state.is_foreign {
                 troubled.insert(slot);
             }
         }
@@ -144,22 +153,24 @@ impl<'a> RegionRepair<'a> {
     }
 
     fn is_usable(&self, slot: u16, chunk: &SavedChunk) -> bool {
-        !chunk.is_salvaged() && self.survey.belongs_in(slot, chunk)
+        !chunk.is_salvaged() && self.contents.belongs_in(slot, chunk)
     }
 
     /// The slots of the selected chunks, if `request` was made.
     fn selected_for(&self, request: &Request) -> BTreeSet<u16> {
         let requests = &self.sources.requests;
         let is_selected =
-            |&slot: &u16| requests.has(request) && requests.selects(self.survey.pos(slot));
+            |&slot: &u16| requests.has(request) && requests.selects(self.contents.pos(slot));
         (0..SLOTS).filter(is_selected).collect()
     }
 
     /// Whether the chunks must be left alone, because they are sound and the file's name is wrong.
-    fn check_name(&mut self, log: &mut Log) -> bool {
-        let Some(home) = self.survey.rightful_home else { return false };
-        let rightful = self.file.location.parent().join(format!("r.{}.{}.mca", home.x, home.z));
-        let (name, is_free) = (rightful.name(), rightful.is_missing());
+    fn check_name(&mut self, noted: &mut RepairNotes) -> bool {
+        let Some(region_pos) = self.contents.own_region_pos else { return false };
+        let proper_file =
+            self.file.location.parent().join(format!("r.{}.{}.mca", region_pos.x, region_pos.z));
+        let name = proper_file.name();
+        let is_free = proper_file.is_missing();
         let advice = if is_free {
             format!("rename it to {name}")
         } else {
@@ -170,10 +181,10 @@ impl<'a> RegionRepair<'a> {
              {advice}.",
             self.file.location
         );
-        log.notes.push(note.clone());
-        self.needs.insert(None, Need::Rename(note));
+        noted.notes.push(note.clone());
+        self.needs.insert(None, NeededToMend::Rename(note));
         let relocates = self.sources.requests.has(&Request::Relocate);
-        self.survey.has_lost_header || is_free && !relocates
+        self.contents.has_lost_header || (is_free && !relocates)
     }
 
     fn act(&mut self, kind: ActionKind, pos: ChunkPos, what: String, cost: impl Into<String>) {
@@ -181,18 +192,19 @@ impl<'a> RegionRepair<'a> {
     }
 
     /// Keeps a slot's own chunk, mended if it has to be.
-    fn keep(&mut self, entry: HeaderEntry, reading: Reading) {
-        let stays =
-            |chunk: &SavedChunk| reading.fault.is_none() || self.is_usable(entry.slot, chunk);
-        match reading.chunk.filter(stays) {
+    fn keep(&mut self, entry: HeaderEntry, state: RecordState) {
+        let stays = |chunk: &SavedChunk| state.fault.is_none() || self.is_usable(entry.slot, chunk);
+        match state.chunk.filter(stays) {
             Some(chunk) => self.put(entry.slot, chunk),
-            None => drop(self.slots.insert(entry.slot, SlotContent::Unmended(entry))),
+            None => {
+                self.slots.insert(entry.slot, SlotContent::Unmended(entry));
+            }
         }
     }
 
     /// Puts a chunk in a slot, and says what was done to its data.
     fn put(&mut self, slot: u16, chunk: SavedChunk) {
-        let pos = self.survey.pos(slot);
+        let pos = self.contents.pos(slot);
         match &chunk.condition {
             Condition::Sound | Condition::Unchecked => {}
             Condition::Recompressed(storage) => {
@@ -212,14 +224,16 @@ impl<'a> RegionRepair<'a> {
     }
 
     /// Decides for a slot whose record is damaged, or is another chunk's.
-    fn replace(&mut self, entry: HeaderEntry, reading: Reading, backup: Option<BackupChunk>) {
-        let (slot, pos) = (entry.slot, self.survey.pos(entry.slot));
-        let stranger = reading.chunk.as_ref().filter(|chunk| !self.survey.belongs_in(slot, chunk));
-        let why = match (stranger, &reading.fault) {
+    fn replace(&mut self, entry: HeaderEntry, state: RecordState, backup: Option<BackupChunk>) {
+        let slot = entry.slot;
+        let pos = self.contents.pos(entry.slot);
+        let misplaced_chunk =
+            state.chunk.as_ref().filter(|chunk| !self.contents.belongs_in(slot, chunk));
+        let why = match (misplaced_chunk, &state.fault) {
             (Some(chunk), _) => format!("its slot holds chunk {}", chunk.pos),
             (None, fault) => format!("it is damaged ({})", fault.as_deref().unwrap_or_default()),
         };
-        let copy = self.survey.copies.get(&slot).filter(|copy| copy.is_whole()).cloned();
+        let copy = self.contents.copies.get(&slot).filter(|copy| copy.is_whole()).cloned();
         match (copy, backup) {
             (Some(copy), backup) if !is_newer(backup.as_ref(), &copy) => {
                 let what = format!(
@@ -229,29 +243,34 @@ impl<'a> RegionRepair<'a> {
                 self.put(slot, copy);
             }
             (_, Some(backup)) => self.restore(slot, backup, &format!(", because {why}")),
-            (_, None) => self.replace_without_copy(entry, reading, &why),
+            (_, None) => self.replace_without_copy(entry, state, &why),
         }
     }
 
-    fn replace_without_copy(&mut self, entry: HeaderEntry, reading: Reading, why: &str) {
-        let (slot, pos, requests) =
-            (entry.slot, self.survey.pos(entry.slot), &self.sources.requests);
-        let own = reading.chunk.clone().filter(|chunk| self.survey.belongs_in(slot, chunk));
-        let part = own.or_else(|| self.survey.copies.get(&slot).cloned());
-        let stranger = reading.chunk.clone().filter(|chunk| !chunk.is_salvaged());
-        let need = match (&part, &stranger) {
-            (Some(_), _) => Need::Request(Request::Salvage),
+    fn replace_without_copy(&mut self, entry: HeaderEntry, state: RecordState, why: &str) {
+        let slot = entry.slot;
+        let pos = self.contents.pos(entry.slot);
+        let requests = &self.sources.requests;
+        let own = state.chunk.clone().filter(|chunk| self.contents.belongs_in(slot, chunk));
+        let part = own.or_else(|| self.contents.copies.get(&slot).cloned());
+        let misplaced_chunk = state.chunk.clone().filter(|chunk| !chunk.is_salvaged());
+        let need = match (&part, &misplaced_chunk) {
+            (Some(_), _) => NeededToMend::Request(Request::Salvage),
             // Moving a chunk that its own slot lists too would only make a second one.
             (None, Some(chunk)) if !self.is_listed_in_own_slot(chunk) => {
-                Need::Request(Request::Relocate)
+                NeededToMend::Request(Request::Relocate)
             }
-            _ => Need::Backup,
+            _ => NeededToMend::Backup,
         };
-        if let Some(part) = part.clone().filter(|_| requests.has(&Request::Salvage)) {
+        if requests.has(&Request::Salvage)
+            && let Some(part) = part.clone()
+        {
             self.put(slot, part);
-        } else if let Some(chunk) = stranger.filter(|_| requests.has(&Request::Relocate)) {
+        } else if requests.has(&Request::Relocate)
+            && let Some(chunk) = misplaced_chunk
+        {
             self.relocate(slot, chunk);
-        } else if requests.has(&Request::DropLost) && self.survey.rightful_home.is_none() {
+        } else if requests.has(&Request::DropLost) && self.contents.own_region_pos.is_none() {
             let what = format!("Drop chunk {pos}, because {why} and there is no sound copy.");
             let mut cost = String::from("All of it is lost: the game generates it anew.");
             if let Some(Condition::Salvaged { kept, .. }) = part.map(|part| part.condition) {
@@ -261,22 +280,23 @@ impl<'a> RegionRepair<'a> {
                 );
             }
             self.act(ActionKind::DropChunk, pos, what, cost);
-            self.survey.timestamps[usize::from(slot)] = 0;
+            self.contents.timestamps[usize::from(slot)] = 0;
         } else {
             self.needs.insert(Some(pos), need);
-            self.keep(entry, reading);
+            self.keep(entry, state);
         }
     }
 
     fn is_listed_in_own_slot(&self, chunk: &SavedChunk) -> bool {
         let first_sector = |entry: HeaderEntry| entry.first_sector;
-        let in_own_slot = self.survey.listed.get(&chunk.pos.slot()).map(|&(entry, _)| entry);
-        self.survey.pos(chunk.pos.slot()) == chunk.pos
+        let in_own_slot = self.contents.listed.get(&chunk.pos.slot()).map(|&(entry, _)| entry);
+        self.contents.pos(chunk.pos.slot()) == chunk.pos
             && in_own_slot.map(first_sector) == chunk.stored_at.map(first_sector)
     }
 
     fn relocate(&mut self, slot: u16, mut chunk: SavedChunk) {
-        let (from, to) = (chunk.pos, self.survey.pos(slot));
+        let from = chunk.pos;
+        let to = self.contents.pos(slot);
         let what = format!(
             "Move what the slot of chunk {to} holds from {from} to there, with its tile entities, \
              entities and ticks."
@@ -290,11 +310,11 @@ impl<'a> RegionRepair<'a> {
 
     /// `because` ends the sentence.
     fn restore(&mut self, slot: u16, backup: BackupChunk, because: &str) {
-        let pos = self.survey.pos(slot);
+        let pos = self.contents.pos(slot);
         let what = format!("Restore chunk {pos} from {}{because}.", backup.origin);
         let cost = age(backup.chunk.last_update, self.now) + &backup.caveats;
         self.act(ActionKind::RestoreChunk, pos, what, cost);
-        self.survey.timestamps[usize::from(slot)] = backup.timestamp;
+        self.contents.timestamps[usize::from(slot)] = backup.timestamp;
         self.put(slot, backup.chunk);
     }
 
@@ -302,12 +322,12 @@ impl<'a> RegionRepair<'a> {
         &mut self,
         slot: u16,
         backup: BackupChunk,
-        listed: Option<(HeaderEntry, Reading)>,
+        listed: Option<(HeaderEntry, RecordState)>,
     ) {
         let is_same = |own: &SavedChunk| own.is_whole() && own.nbt() == backup.chunk.nbt();
         match listed {
-            Some((entry, reading)) if reading.chunk.as_ref().is_some_and(is_same) => {
-                self.keep(entry, reading);
+            Some((entry, state)) if state.chunk.as_ref().is_some_and(is_same) => {
+                self.keep(entry, state);
             }
             _ => self.restore(slot, backup, ""),
         }
@@ -328,7 +348,7 @@ impl<'a> RegionRepair<'a> {
         let is_discarded = |(slot, copy): &(&u16, &SavedChunk)| {
             copy.is_whole() && !self.slots.contains_key(slot) && !deleted.contains(&copy.pos)
         };
-        let discarded = self.survey.copies.iter().filter(is_discarded).count();
+        let discarded = self.contents.copies.iter().filter(is_discarded).count();
         if discarded > 0 {
             cost += &format!(" It also discards {}.", count(discarded, "unlisted chunk"));
         }
@@ -337,26 +357,26 @@ impl<'a> RegionRepair<'a> {
 
     /// Removes from each chunk what crashes the game, and what was asked for. Unless the scan
     /// `has_found_faults` in the file, the chunks that it read are opened only for a request.
-    pub fn edit_chunks(&mut self, has_found_faults: bool, log: &mut Log) {
+    pub fn edit_chunks(&mut self, has_found_faults: bool, noted: &mut RepairNotes) {
         let RegionSources { requests, level, .. } = self.sources;
         for (&slot, content) in &mut self.slots {
             let SlotContent::Chunk(chunk) = content else { continue };
-            let pos = self.file.pos.map_or(chunk.pos, |home| home.chunk(slot));
+            let pos = self.file.pos.map_or(chunk.pos, |region_pos| region_pos.chunk(slot));
             if let Condition::Unchecked = chunk.condition {
-                log.notes.push(format!(
+                noted.notes.push(format!(
                     "Chunk {pos} in {} fails its checksum. The game loads it, so it is kept, but \
                      it may be garbled: consider restoring it from a backup.",
                     self.file.location
                 ));
             }
-            let was_scanned = self.survey.listed.get(&slot).map(|&(entry, _)| entry)
+            let was_scanned = self.contents.listed.get(&slot).map(|&(entry, _)| entry)
                 == chunk.stored_at
                 && chunk.stored_at.is_some();
             if was_scanned && !has_found_faults && !requests.edit(pos) {
                 continue;
             }
             if let Some((nbt, actions)) =
-                ChunkEditor::new(pos, requests, level, log).run(chunk.nbt())
+                ChunkEditor::new(pos, requests, level, noted).run(chunk.nbt())
             {
                 chunk.set_nbt(&nbt);
                 self.actions.extend(actions);

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use super::survey::SLOTS;
+use super::contents::SLOTS;
 use super::{RegionRepair, SlotContent};
 use crate::jobs::repair::RepairError;
 use crate::jobs::repair::action::{Action, ActionKind};
@@ -25,7 +25,7 @@ impl RegionRepair<'_> {
                 && chunk.stored_at.is_none()
                 && sectors_for(chunk.data.len()) > usize::from(u8::MAX)
             {
-                let pos = self.survey.pos(slot);
+                let pos = self.contents.pos(slot);
                 let what = format!("Keep chunk {pos} at its size of 256 sectors or more.");
                 let cost = "The server needs Hodgepodge or Crucible to load and save it.";
                 self.actions.push(Action::new(ActionKind::KeepOversized, what, cost).in_chunk(pos));
@@ -38,22 +38,25 @@ impl RegionRepair<'_> {
 
     /// The entries whose sectors stay where they are. Of two that share sectors, only one does.
     fn entries_that_stay(&mut self) -> Vec<HeaderEntry> {
-        let Some(region) = self.survey.region.as_ref().filter(|_| !self.is_laid_out_anew) else {
+        let Some(region) = &self.contents.region else { return Vec::new() };
+        if self.is_laid_out_anew {
             return Vec::new();
-        };
+        }
         let mut candidates = Vec::new();
         for (&slot, content) in &self.slots {
             let (is_unmended, entry) = match content {
                 SlotContent::Chunk(chunk) => (false, chunk.stored_at),
                 SlotContent::Unmended(entry) => (true, Some(*entry)),
             };
-            let timestamp = self.survey.timestamp(slot);
+            let timestamp = self.contents.timestamp(slot);
             candidates
                 .extend(entry.map(|entry| (is_unmended, HeaderEntry { slot, timestamp, ..entry })));
         }
         // One wrong entry may claim the sectors of many sound chunks, so it is the one to move.
         candidates.sort_by_key(|&(is_unmended, entry)| (is_unmended, entry.sector_count));
-        let (mut staying, mut taken, mut moved) = (Vec::new(), Vec::<Range<u32>>::new(), 0);
+        let mut staying = Vec::new();
+        let mut taken = Vec::<Range<u32>>::new();
+        let mut moved = 0;
         for (_, entry) in candidates {
             let sectors = entry.first_sector..entry.first_sector + region.sector_count(entry);
             let is_in_body = entry.first_sector >= 2 && entry.offset() < region.size_bytes;
@@ -80,13 +83,13 @@ impl RegionRepair<'_> {
     }
 
     fn write(&self, in_place: &[HeaderEntry], out: &mut (impl Write + Seek)) -> io::Result<()> {
-        let mut writer = if self.is_laid_out_anew || self.survey.region.is_none() {
+        let mut writer = if self.is_laid_out_anew || self.contents.region.is_none() {
             RegionWriter::new(out)?
         } else {
             let mut writer =
                 RegionWriter::after_copy_of(self.file.location.open()?.into_reader(), out)?;
             for slot in 0..SLOTS {
-                writer.set_timestamp(slot, self.survey.timestamp(slot));
+                writer.set_timestamp(slot, self.contents.timestamp(slot));
             }
             writer
         };
@@ -97,8 +100,8 @@ impl RegionRepair<'_> {
             if in_place.iter().any(|entry| entry.slot == slot) {
                 continue;
             }
-            let timestamp = self.survey.timestamp(slot);
-            match (content, &self.survey.region) {
+            let timestamp = self.contents.timestamp(slot);
+            match (content, &self.contents.region) {
                 (SlotContent::Chunk(chunk), _) => {
                     writer.add(slot, timestamp, chunk.compression, &chunk.data)?;
                 }

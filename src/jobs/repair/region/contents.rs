@@ -5,7 +5,7 @@ use std::io;
 
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::jobs::repair::RepairError;
-use crate::jobs::repair::recover::{ChunkRecovery, Reading, SavedChunk};
+use crate::jobs::repair::recover::{ChunkRecovery, RecordState, SavedChunk};
 use crate::region::{Damage, HeaderEntry, Region, RegionFile, SECTOR_BYTES};
 use crate::support::commonest;
 use crate::world::Dimension;
@@ -13,15 +13,15 @@ use crate::world::Dimension;
 pub(super) const SLOTS: u16 = 1024;
 const HEADER_BYTES: u64 = 2 * SECTOR_BYTES as u64;
 
-pub(super) struct Survey {
+pub(super) struct RegionContents {
     /// `None` for a file that is not there yet.
     pub region: Option<Region>,
     pub has_lost_header: bool,
     /// From the file's name, or else from its chunks.
-    pub home: Option<RegionPos>,
+    pub region_pos: Option<RegionPos>,
     /// The region that most of its chunks say that they are in, if that is another.
-    pub rightful_home: Option<RegionPos>,
-    pub listed: BTreeMap<u16, (HeaderEntry, Reading)>,
+    pub own_region_pos: Option<RegionPos>,
+    pub listed: BTreeMap<u16, (HeaderEntry, RecordState)>,
     /// By slot. One may outlast the entry of its slot.
     pub timestamps: Vec<u32>,
     /// For each slot, the best copy that is not listed there. Empty until it is searched for.
@@ -31,18 +31,18 @@ pub(super) struct Survey {
     foreign: usize,
 }
 
-impl Survey {
+impl RegionContents {
     /// `None` unless it is a region file of 1.2 to 1.12.
     pub fn of(file: &RegionFile, dimension: &Dimension) -> Result<Option<Self>, RepairError> {
         let name = file.location.name().to_lowercase();
         if name.ends_with(".mcr") || name.ends_with(".linear") {
             return Ok(None);
         }
-        let mut survey = Self {
+        let mut contents = Self {
             region: None,
             has_lost_header: false,
-            home: file.pos,
-            rightful_home: None,
+            region_pos: file.pos,
+            own_region_pos: None,
             listed: BTreeMap::new(),
             timestamps: vec![0; SLOTS.into()],
             copies: BTreeMap::new(),
@@ -50,66 +50,68 @@ impl Survey {
             foreign: 0,
         };
         if file.location.is_missing() {
-            return Ok(Some(survey));
+            return Ok(Some(contents));
         }
         let failed = |error| RepairError::reading(file.location.path(), error);
         let mut looks_like_a_region = true;
         match Region::open(file) {
-            Ok(region) => survey.read_listed(region, dimension).map_err(failed)?,
+            Ok(region) => contents.read_listed(region, dimension).map_err(failed)?,
             Err(error) if matches!(error.damage, Damage::Io(_)) => return Err(error.into()),
             Err(error) => {
                 looks_like_a_region = matches!(error.damage, Damage::HeaderCutOff(_));
-                survey.region = Some(Region::open_unlisted(file).map_err(failed)?);
-                survey.has_lost_header = true;
+                contents.region = Some(Region::open_unlisted(file).map_err(failed)?);
+                contents.has_lost_header = true;
             }
         }
-        if survey.has_lost_header {
-            survey.search_free_sectors(dimension)?;
+        if contents.has_lost_header {
+            contents.search_free_sectors(dimension)?;
         }
-        let readable = survey.listed.values().filter(|(_, reading)| reading.chunk.is_some());
-        let chunks = readable.count() + survey.copies.len();
-        let has_known_place = survey.home.is_some() || !survey.listed.is_empty();
+        let readable = contents.listed.values().filter(|(_, state)| state.chunk.is_some());
+        let chunks = readable.count() + contents.copies.len();
+        let has_known_place = contents.region_pos.is_some() || !contents.listed.is_empty();
         // An archive of a region may hold its records too, but not at the start of a sector.
-        let has_chunk_in_place = survey.copies.values().any(|copy| copy.stored_at.is_some());
-        let is_ours = (looks_like_a_region || file.pos.is_some() && has_chunk_in_place)
-            && (survey.foreign == 0 || survey.foreign < chunks)
+        let has_chunk_in_place = contents.copies.values().any(|copy| copy.stored_at.is_some());
+        let is_ours = (looks_like_a_region || (file.pos.is_some() && has_chunk_in_place))
+            && (contents.foreign == 0 || contents.foreign < chunks)
             && has_known_place;
-        Ok(is_ours.then_some(survey))
+        Ok(if is_ours { Some(contents) } else { None })
     }
 
     fn read_listed(&mut self, region: Region, dimension: &Dimension) -> io::Result<()> {
         self.has_lost_header = region.entries.is_empty() && region.size_bytes != HEADER_BYTES;
         self.timestamps = Vec::from_iter((0..SLOTS).map(|slot| region.timestamp(slot)));
-        let (mut recovery, mut homes) = (ChunkRecovery::new(dimension), Vec::new());
+        let mut recovery = ChunkRecovery::new(dimension);
+        let mut own_regions = Vec::new();
         for &entry in &region.entries {
-            let reading = recovery.read(&region, entry, region.chunk_pos(entry))?;
-            self.foreign += usize::from(reading.is_foreign);
-            let in_slot = reading.chunk.iter().filter(|chunk| chunk.pos.slot() == entry.slot);
-            homes.extend(in_slot.map(|chunk| RegionPos::of(chunk.pos)));
-            self.listed.insert(entry.slot, (entry, reading));
+            let state = recovery.read(&region, entry, region.chunk_pos(entry))?;
+            self.foreign += usize::from(state.is_foreign);
+            let in_slot = state.chunk.iter().filter(|chunk| chunk.pos.slot() == entry.slot);
+            own_regions.extend(in_slot.map(|chunk| RegionPos::of(chunk.pos)));
+            self.listed.insert(entry.slot, (entry, state));
         }
-        self.settle_home(homes, region.entries.len());
+        self.settle_region_pos(own_regions, region.entries.len());
         self.region = Some(region);
         Ok(())
     }
 
-    /// `homes` has the region of each chunk that says where it is, out of `total` chunks.
-    fn settle_home(&mut self, homes: Vec<RegionPos>, total: usize) {
-        let Some((commonest, count)) = commonest(homes.into_iter()).next() else { return };
-        if *self.home.get_or_insert(commonest) != commonest && 2 * count as usize > total {
-            self.rightful_home = Some(commonest);
+    /// `own_regions` has the region of each chunk that says where it is, out of `total` chunks.
+    fn settle_region_pos(&mut self, own_regions: Vec<RegionPos>, total: usize) {
+        let Some((commonest, count)) = commonest(own_regions.into_iter()).next() else { return };
+        if *self.region_pos.get_or_insert(commonest) != commonest && 2 * count as usize > total {
+            self.own_region_pos = Some(commonest);
         }
     }
 
     /// Fills `copies`. Of two for one slot, a whole one wins, then the newer, then the later in
     /// the file.
     pub fn search_free_sectors(&mut self, dimension: &Dimension) -> Result<(), RepairError> {
-        let Some(region) = self.region.as_ref().filter(|_| !self.has_searched) else {
+        let Some(region) = &self.region else { return Ok(()) };
+        if self.has_searched {
             return Ok(());
-        };
+        }
         let mut in_use = BTreeSet::new();
-        for (&slot, (entry, reading)) in &self.listed {
-            if reading.chunk.as_ref().is_some_and(|chunk| self.belongs_in(slot, chunk)) {
+        for (&slot, (entry, state)) in &self.listed {
+            if state.chunk.as_ref().is_some_and(|chunk| self.belongs_in(slot, chunk)) {
                 in_use.insert(entry.first_sector);
             }
         }
@@ -121,22 +123,23 @@ impl Survey {
                 best.insert(copy.pos, copy);
             }
         };
-        let (mut recovery, mut foreign) = (ChunkRecovery::new(dimension), 0);
+        let mut recovery = ChunkRecovery::new(dimension);
+        let mut foreign = 0;
         for copy in recovery.shifted_chunks(region).map_err(failed)? {
             keep_if_best(copy);
         }
         for entry in region.candidates().filter(|entry| !in_use.contains(&entry.first_sector)) {
-            let reading = recovery.read(region, entry, None).map_err(failed)?;
-            foreign += usize::from(reading.is_foreign);
-            if let Some(copy) = reading.chunk {
+            let state = recovery.read(region, entry, None).map_err(failed)?;
+            foreign += usize::from(state.is_foreign);
+            if let Some(copy) = state.chunk {
                 keep_if_best(copy.into_unlisted_copy());
             }
         }
         if self.has_lost_header {
             self.foreign = foreign;
-            self.settle_home(best.keys().copied().map(RegionPos::of).collect(), best.len());
+            self.settle_region_pos(best.keys().copied().map(RegionPos::of).collect(), best.len());
         }
-        best.retain(|&pos, _| Some(RegionPos::of(pos)) == self.home);
+        best.retain(|&pos, _| Some(RegionPos::of(pos)) == self.region_pos);
         self.copies = best.into_iter().map(|(pos, copy)| (pos.slot(), copy)).collect();
         self.has_searched = true;
         Ok(())
@@ -145,12 +148,12 @@ impl Survey {
     /// Where a file's name gives no position, its chunks are taken at their word.
     pub fn belongs_in(&self, slot: u16, chunk: &SavedChunk) -> bool {
         let named = self.region.as_ref().and_then(|region| region.pos);
-        named.is_none_or(|home| home.chunk(slot) == chunk.pos)
+        named.is_none_or(|region_pos| region_pos.chunk(slot) == chunk.pos)
     }
 
     /// The chunk that a slot is for.
     pub fn pos(&self, slot: u16) -> ChunkPos {
-        self.home.unwrap_or_default().chunk(slot)
+        self.region_pos.unwrap_or_default().chunk(slot)
     }
 
     /// The bytes that the file has past its last whole sector.

@@ -10,14 +10,14 @@ use super::patch::{FileStamps, Patch};
 use super::players::PlayerRepair;
 use super::region::{RegionRepair, RegionSources};
 use super::requests::{FoundEntity, Requests, check_requests, find_entities, new_file};
-use super::{Log, Options, Repair, RepairError, dimensions_of, files, level, target_of};
+use super::{Options, Repair, RepairError, RepairNotes, dimensions_of, files, level, target_of};
 use crate::chunk::RegionPos;
 use crate::finding::{Code, CodeSet, Findings, Level, Request};
 use crate::jobs::doctor::{Diagnosis, Focus, doctor, doctor_each, order};
 use crate::region::{Region, RegionFile, SECTOR_BYTES};
 use crate::support::Workers;
 use crate::support::words::count;
-use crate::world::{Dimension, Input, World};
+use crate::world::{Dimension, Input, LevelDat, World};
 
 /// The findings on a chunk that its file is opened for.
 const MENDABLE: [Code; 5] = [
@@ -43,37 +43,47 @@ pub fn repair(
         stamps.add(world.level_file().path());
     }
     let main_dimension = check_requests(input, options)?;
-    let mut log = Log { refusals: Findings::new(workers), ..Log::default() };
-    let sources = find_sources(&options.backups, input, &mut log.notes)?;
+    let mut noted = RepairNotes { refusals: Findings::new(workers), ..RepairNotes::default() };
+    let sources = find_sources(&options.backups, input, &mut noted.notes)?;
     for source in &sources {
         stamps.add(&source.path);
     }
 
-    let (before, triage) = scan_for_faults(input, workers)?;
+    let (before, scanned_files) = scan_for_faults(input, workers)?;
     let target = target_of(input);
     let entities = match main_dimension {
         Some(dimension) => find_entities(input, dimension, workers, options)?,
         None => Vec::new(),
     };
-    let (patch, mut found) = (Patch::new(folder, &target), CodeSet::default());
+    let patch = Patch::new(folder, &target);
+    let mut found = CodeSet::default();
     for finding in &before.findings {
         found.insert(finding.code);
     }
     let has_work = before.findings.iter().any(|finding| finding.level == Level::Error)
-        || triage.values().any(|files| !files.troubled.is_empty())
+        || scanned_files.values().any(|files| !files.troubled.is_empty())
         || !options.requests.is_empty()
         || !sources.is_empty();
-    let mut job =
-        Job { input, options, main_dimension, entities, found, triage, stamps, patch, log };
+    let mut world_repair = WorldRepair {
+        input,
+        options,
+        main_dimension,
+        entities,
+        found,
+        scanned_files,
+        stamps,
+        patch,
+        noted,
+    };
     if has_work {
-        job.mend_worlds(&sources)?;
+        world_repair.mend_worlds(&sources)?;
     }
-    job.finish(workers, before)
+    world_repair.finish(workers, before)
 }
 
 /// What the first scan tells of one dimension's files.
 #[derive(Default)]
-struct Triage {
+struct ScannedFiles {
     /// Those with a chunk to mend.
     troubled: BTreeSet<RegionPos>,
     /// Those with an entity in the wrong place. It is removed unasked only if that is nowhere.
@@ -86,11 +96,12 @@ struct Triage {
 fn scan_for_faults<'a>(
     input: &'a Input,
     workers: &Workers,
-) -> Result<(Diagnosis, BTreeMap<&'a str, Triage>), RepairError> {
-    let mut triage = BTreeMap::<&str, Triage>::new();
+) -> Result<(Diagnosis, BTreeMap<&'a str, ScannedFiles>), RepairError> {
+    let mut scanned_files = BTreeMap::<&str, ScannedFiles>::new();
     let diagnosis = doctor_each(input, workers, Focus::default(), |record| {
-        let (chunk, region) = (record.scanned, RegionPos::of(record.scanned.pos));
-        let files = triage.entry(chunk.dimension.name()).or_default();
+        let chunk = record.scanned;
+        let region = RegionPos::of(record.scanned.pos);
+        let files = scanned_files.entry(chunk.dimension.name()).or_default();
         files.listed.insert(region);
         if MENDABLE.iter().any(|&code| chunk.flags.contains(code)) {
             files.troubled.insert(region);
@@ -104,15 +115,15 @@ fn scan_for_faults<'a>(
             return Err(RepairError::NotChecked(place.to_string()));
         }
         if finding.code == Code::EntityMisplaced && place.request.is_none() {
-            for files in triage.values_mut() {
+            for files in scanned_files.values_mut() {
                 files.troubled.append(&mut files.with_misplaced_entities);
             }
         }
     }
-    Ok((diagnosis, triage))
+    Ok((diagnosis, scanned_files))
 }
 
-struct Job<'a> {
+struct WorldRepair<'a> {
     input: &'a Input,
     options: &'a Options,
     main_dimension: Option<&'a Dimension>,
@@ -120,15 +131,16 @@ struct Job<'a> {
     /// The codes of what the first scan found.
     found: CodeSet,
     /// By the name of the dimension.
-    triage: BTreeMap<&'a str, Triage>,
+    scanned_files: BTreeMap<&'a str, ScannedFiles>,
     stamps: FileStamps,
     patch: Patch<'a>,
-    log: Log,
+    noted: RepairNotes,
 }
 
-impl Job<'_> {
+impl WorldRepair<'_> {
     fn mend_worlds(&mut self, sources: &[BackupSource]) -> Result<(), RepairError> {
-        let (mut worlds, mut rejections) = (Vec::new(), BTreeMap::new());
+        let mut worlds = Vec::new();
+        let mut rejections = BTreeMap::new();
         for world in self.input.worlds().map(Some).chain([None]) {
             let dimensions = dimensions_of(self.input, world);
             if world.is_some() || !dimensions.is_empty() {
@@ -139,7 +151,7 @@ impl Job<'_> {
         for (index, reason) in rejections {
             if let Some(reason) = reason {
                 let name = sources[index].name();
-                self.log.notes.push(format!("The backup {name} was not used: {reason}."));
+                self.noted.notes.push(format!("The backup {name} was not used: {reason}."));
             }
         }
         for (world, dimensions, backups) in worlds {
@@ -155,19 +167,21 @@ impl Job<'_> {
         dimensions: &[&Dimension],
         backups: &Backups,
     ) -> Result<(), RepairError> {
-        let mut level = Default::default();
+        let mut level = LevelDat::default();
         if let Some(world) = world {
             for child in world.players_folder().children().unwrap_or_default() {
                 self.stamps.add(child.location.path());
             }
             self.mend_level(world, dimensions, backups)?;
             level = level::read_level(&self.patch.current(&world.level_file())).unwrap_or_default();
-            let (options, patch, log) = (self.options, &mut self.patch, &mut self.log);
+            let options = self.options;
+            let patch = &mut self.patch;
+            let noted = &mut self.noted;
             let is_only_world = self.input.worlds().count() == 1;
             if !options.backups.is_empty() {
-                files::restore_damaged(world, &level, backups, patch, log)?;
+                files::restore_damaged(world, &level, backups, patch, noted)?;
             }
-            PlayerRepair { world, level: &level, backups, options, patch, log }
+            PlayerRepair { world, level: &level, backups, options, patch, noted }
                 .run(is_only_world)?;
         }
         for &dimension in dimensions {
@@ -177,12 +191,12 @@ impl Job<'_> {
                 Requests { options: self.options, is_main_dimension, entities: &self.entities };
             let sources = RegionSources { dimension, level: &level, backups, requests };
             for file in self.files_to_open(&sources) {
-                match RegionRepair::plan(&sources, &file, &mut self.log)? {
+                match RegionRepair::plan(&sources, &file, &mut self.noted)? {
                     Some(mut plan) => {
-                        plan.edit_chunks(self.is_troubled(dimension, &file), &mut self.log);
+                        plan.edit_chunks(self.is_troubled(dimension, &file), &mut self.noted);
                         plan.write_to(&mut self.patch)?;
                     }
-                    None => self.log.notes.push(format!(
+                    None => self.noted.notes.push(format!(
                         "{} is left as it is: it is not a region file of Minecraft 1.2 to 1.12.",
                         file.location
                     )),
@@ -207,7 +221,7 @@ impl Job<'_> {
             if let Request::IdsFrom(source) = request
                 && ids::replace_map(world, source, &mut self.patch)?
             {
-                self.log.matched.insert(index);
+                self.noted.matched.insert(index);
             }
         }
         let Some(level) = level::read_level(&self.patch.current(&file)) else { return Ok(()) };
@@ -219,15 +233,15 @@ impl Job<'_> {
     /// Whether the scan has found a chunk to mend in it. One whose name gives no position may
     /// have one.
     fn is_troubled(&self, dimension: &Dimension, file: &RegionFile) -> bool {
-        let triage = self.triage.get(dimension.name());
-        file.pos.is_none_or(|pos| triage.is_some_and(|files| files.troubled.contains(&pos)))
+        let scanned_files = self.scanned_files.get(dimension.name());
+        file.pos.is_none_or(|pos| scanned_files.is_some_and(|files| files.troubled.contains(&pos)))
     }
 
     /// The files that may need a change, and those that a restored chunk would bring into being.
     fn files_to_open(&self, sources: &RegionSources) -> Vec<RegionFile> {
         let RegionSources { dimension, requests, backups, .. } = sources;
-        let unscanned = Triage::default();
-        let triage = self.triage.get(dimension.name()).unwrap_or(&unscanned);
+        let unscanned = ScannedFiles::default();
+        let scanned_files = self.scanned_files.get(dimension.name()).unwrap_or(&unscanned);
         let needs_a_look = |file: &&RegionFile| {
             let Some(pos) = file.pos else { return true };
             let has_emptied_slots =
@@ -240,7 +254,7 @@ impl Job<'_> {
             if file.size_bytes == 0 {
                 return self.found.contains(Code::RegionEmpty);
             }
-            !triage.listed.contains(&pos)
+            !scanned_files.listed.contains(&pos)
                 || (is_unaligned && self.found.contains(Code::RegionUnaligned))
                 || (requests.has(&Request::RecoverUnlisted) && has_emptied_slots())
         };
@@ -258,19 +272,20 @@ impl Job<'_> {
         if let Some(chunks) = &self.options.chunks
             && self.options.has(&Request::RestoreChunks)
         {
-            if self.log.chunks_in_backups == 0 {
-                return Err(self.log.no_copy_of(chunks.to_string()));
+            if self.noted.chunks_in_backups == 0 {
+                return Err(self.noted.no_copy_of(chunks.to_string()));
             }
-            if self.log.chunks_not_in_backups > 0 {
-                self.log.notes.push(format!(
+            if self.noted.chunks_not_in_backups > 0 {
+                self.noted.notes.push(format!(
                     "No backup has a copy to use for {}, so the world keeps its own.",
-                    count(self.log.chunks_not_in_backups, "selected chunk")
+                    count(self.noted.chunks_not_in_backups, "selected chunk")
                 ));
             }
         }
         let unmatched = self.unmatched();
         let Patch { actions, files, replacements, .. } = self.patch;
-        let (mut mended, mut after) = (None, before);
+        let mut mended = None;
+        let mut after = before;
         if !files.is_empty() {
             let mut reopened = self.input.reopen_with(replacements)?;
             self.options.selection.apply(&mut reopened)?;
@@ -278,9 +293,9 @@ impl Job<'_> {
             mended = Some(reopened);
         }
         self.stamps.check_unchanged()?;
-        after.findings.extend(self.log.refusals.finish());
+        after.findings.extend(self.noted.refusals.finish());
         order(&mut after.findings);
-        Ok(Repair { actions, files, notes: self.log.notes, unmatched, mended, after })
+        Ok(Repair { actions, files, notes: self.noted.notes, unmatched, mended, after })
     }
 
     fn unmatched(&self) -> Vec<Request> {
@@ -292,7 +307,7 @@ impl Job<'_> {
             Request::ClearPendingTicks => !did(ActionKind::ClearTicks),
             Request::RestoreChunks => !did(ActionKind::RestoreChunk),
             Request::DeleteChunks => !did(ActionKind::DeleteChunks),
-            _ => !self.log.matched.contains(&index),
+            _ => !self.noted.matched.contains(&index),
         };
         let requests = self.options.requests.iter().enumerate();
         requests.filter(is_unmatched).map(|(_, request)| request.clone()).collect()
