@@ -109,8 +109,10 @@ pub fn undo(
     hooks: &mut impl ApplyHooks,
 ) -> Result<(), ApplyError> {
     let record = UndoRecord::new(folder, undo_file.record.worlds.clone(), plan.changes.clone());
-    for change in &undo_file.record.files {
-        remove_quietly(&hidden_name(&behind_links(&folder.join(&change.path))));
+    let files = undo_file.record.files.iter().map(|change| folder.join(&change.path));
+    let locks = record.worlds.iter().map(|world| folder.join(world).join("session.lock"));
+    for file in files.chain(locks) {
+        remove_quietly(&hidden_name(&behind_links(&file)));
     }
     let copy_old = |path: &str, out: &mut File| undo_file.copy(path, out);
     if !plan.changed_since.is_empty() {

@@ -290,8 +290,9 @@ mod tests {
 
     #[test]
     fn sound_tags_keep_their_bytes() {
-        let copied = copy(&chunk()).unwrap();
-        assert_eq!((copied.fixes().len(), copied.broken_in, copied.nbt), (0, None, chunk()));
+        let sound = chunk();
+        let copied = copy(&sound).unwrap();
+        assert_eq!((copied.fixes().len(), copied.broken_in, copied.nbt), (0, None, sound));
     }
 
     #[test]
