@@ -196,7 +196,7 @@ impl Places {
 }
 
 /// How many unlisted places one command is to mend. More would not fit a command line.
-const MAX_FURTHER_PLACES: usize = 500;
+pub(crate) const MAX_FURTHER_PLACES: usize = 500;
 
 /// Findings fold into one if all of this is equal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

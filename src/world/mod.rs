@@ -43,5 +43,4 @@ pub(crate) use read::{Visit, open_region};
 pub use reader::ChunkReader;
 pub(crate) use scan::{Coverage, ScannedChunk, Visitor, scan, try_scan};
 pub(crate) use selection::{ChunkArea, ChunkSet, Selection, selection_entry};
-pub(crate) use tickets::tickets;
 pub(crate) use unlisted::intact_in_free_sectors;

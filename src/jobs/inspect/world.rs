@@ -9,7 +9,7 @@ use crate::chunk::{BlockPos, Layout};
 use crate::finding::{Code, Finding, Findings};
 use crate::region::Region;
 use crate::support::Workers;
-use crate::world::{Input, Mod, Sky, Visit, scan, tickets};
+use crate::world::{Input, Mod, Sky, Visit, scan, tickets::tickets};
 
 /// A minute.
 const VISIT_TICKS: i64 = 1200;
