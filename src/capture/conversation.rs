@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::pcap;
 use super::runs::{FrameRun, RunWriter};
-
 use super::tcp::{Reassembly, Sequence};
 
 #[derive(Clone, Debug, Serialize)]

@@ -27,8 +27,8 @@ pub(crate) enum WrongSettings {
 /// The first packets whose layout depends on the profile.
 struct Sample {
     frames: Vec<RawPacket>,
-    /// What the server's mod list points to.
-    announced: Option<&'static Profile>,
+    /// What the server's mod list points to, or the default profile if there is no list.
+    announced: &'static Profile,
 }
 
 /// The lower, the better a registry fits.
@@ -117,16 +117,14 @@ impl Sample {
             }
         }
         let mods = &connection.mods;
-        Self {
-            frames,
-            announced: if mods.is_empty() { None } else { Some(Profile::of_mods(mods)) },
-        }
+        let announced =
+            if mods.is_empty() { any_registry.profile() } else { Profile::of_mods(mods) };
+        Self { frames, announced }
     }
 
     fn best_profile(&self) -> (Score, &'static Profile) {
         let scored = |profile| (self.score(&Registry::new(profile), None), profile);
-        let mut best = scored(self.announced.unwrap_or(Registry::foundation().profile()));
-
+        let mut best = scored(self.announced);
         for profile in Profile::all() {
             let other = scored(profile);
             if other.0 < best.0 {

@@ -129,9 +129,8 @@ impl<W: Write> RunWriter<W> {
             self.runs.push(walk.run);
         }
         if self.runs.len() > MAX_RUNS {
-            return Err(io::Error::other(
-                "its connection has more than the limit of 100,000 holes",
-            ));
+            let cause = "its connection has more than the limit of 100,000 holes";
+            return Err(io::Error::other(cause));
         }
         Ok(Some(walk.next))
     }

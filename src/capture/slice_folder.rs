@@ -48,8 +48,8 @@ impl SliceFolder {
         let failed = |error| FileError::new(path, None, error);
         let (folder, _) = identify(path).map_err(failed)?;
         let children = folder.children().map_err(failed)?;
-        let (chunks, names, skipped) = Default::default();
-        let mut opened = Self { folder, chunks, names, skipped };
+        let mut opened =
+            Self { folder, chunks: BTreeMap::new(), names: BTreeSet::new(), skipped: Vec::new() };
         for child in children {
             let file = child.location;
             let Some((pos, name)) = parse_file_name(&file.name()) else {
@@ -101,14 +101,12 @@ impl SliceFolder {
         let Some(files) = self.chunks.get(&pos) else { return Ok(None) };
         let mut chunk = ChunkFiles::default();
         for name in &self.names {
-            match files.get(name) {
-                Some(file) => {
-                    let bytes = file.read(MAX_PAYLOAD_BYTES);
-                    let bytes = bytes.map_err(|error| FileError::new(file.path(), None, error))?;
-                    chunk.by_name.insert(name.clone(), bytes);
-                }
-                None => chunk.lacking.push(name.clone()),
-            }
+            let Some(file) = files.get(name) else {
+                chunk.lacking.push(name.clone());
+                continue;
+            };
+            let failed = |error| FileError::new(file.path(), None, error);
+            chunk.by_name.insert(name.clone(), file.read(MAX_PAYLOAD_BYTES).map_err(failed)?);
         }
         Ok(Some(chunk))
     }

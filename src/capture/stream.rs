@@ -90,12 +90,12 @@ impl Stream {
 
     fn new(name: &Path, mut file: File, options: &StreamOptions) -> Result<Self, FileError> {
         let failed = |error: io::Error| FileError::new(name, None, error);
-        if let Some(format) = TextFormat::of(&head(&file).map_err(failed)?) {
+        if let Some(format) = TextFormat::of(&head(&file, HEAD_BYTES).map_err(failed)?) {
             let decoded = temporary_file(name)?;
             format.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
             file = decoded;
         }
-        let head = head(&file).map_err(failed)?;
+        let head = head(&file, HEAD_BYTES).map_err(failed)?;
         // A bare payload starts with block ids, which can be anything.
         if !matches!(options.unframed, Some(Stage::Payload(_))) || head.starts_with(b"PK\x03\x04") {
             check_format(&head).map_err(|cause| FileError::new(name, None, cause))?;
@@ -156,13 +156,11 @@ impl Stream {
 
     /// All of its bytes, taken as a single packet without a frame.
     pub(super) fn as_one_packet(&self, stage: Stage) -> Result<RawPacket, StreamError> {
-        let mut bytes = Vec::new();
-        match Cursor::new(&self.file).take(self.bytes()).read_to_end(&mut bytes) {
-            Ok(_) => Ok(RawPacket { offset: 0, bytes, stage }),
-            Err(error) => {
-                Err(StreamError { offset: 0, kind: StreamErrorKind::Io(error.to_string()) })
-            }
-        }
+        let failed = |error: io::Error| StreamError {
+            offset: 0,
+            kind: StreamErrorKind::Io(error.to_string()),
+        };
+        Ok(RawPacket { offset: 0, bytes: head(&self.file, self.bytes()).map_err(failed)?, stage })
     }
 
     fn runs_from(&self, offset: u64) -> &[FrameRun] {
@@ -205,9 +203,8 @@ impl Stream {
         for (index, (from, to)) in ends.zip(starts).enumerate() {
             let lost = count(to - from, "byte");
             if index == 0 && extent.is_late {
-                findings.push(gap(format!(
-                    "it starts mid-connection; {lost} lost before a whole packet"
-                )));
+                let detail = format!("it starts mid-connection; {lost} lost before a whole packet");
+                findings.push(gap(detail));
             } else if from < to {
                 findings.push(gap(format!("{lost} lost from byte {from} of the connection")));
             }
@@ -252,9 +249,9 @@ fn check_format(head: &[u8]) -> Result<(), String> {
     }
 }
 
-fn head(file: &File) -> io::Result<Vec<u8>> {
+fn head(file: &File, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    Cursor::new(file).take(HEAD_BYTES).read_to_end(&mut head).map(|_| head)
+    Cursor::new(file).take(most_bytes).read_to_end(&mut head).map(|_| head)
 }
 
 fn temporary_file(name: &Path) -> Result<File, FileError> {

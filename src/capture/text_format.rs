@@ -188,7 +188,7 @@ fn split_offset(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start().trim_start_matches('|');
     let line = line.strip_prefix("0x").unwrap_or(line);
     let digits = line.bytes().take_while(u8::is_ascii_hexdigit).count();
-    (digits >= MIN_OFFSET_DIGITS).then(|| line.split_at(digits))
+    if digits >= MIN_OFFSET_DIGITS { Some(line.split_at(digits)) } else { None }
 }
 
 /// Stops before the column of characters, which may look like hex. A tab or two spaces come before

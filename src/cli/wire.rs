@@ -103,10 +103,6 @@ impl WireArgs {
         default: &str,
         detect: impl FnOnce() -> &'static Profile,
     ) -> Result<Registry> {
-        self.choose(default, detect).map(|registry| self.deflate.apply(registry))
-    }
-
-    fn choose(&self, default: &str, detect: impl FnOnce() -> &'static Profile) -> Result<Registry> {
         if let Some(path) = &self.registry {
             let registry = Registry::from_file(path)?;
             let extends = registry.profile().name();
@@ -115,15 +111,16 @@ impl WireArgs {
             {
                 bail!("{} extends {extends}, but --profile says {other}", path.display());
             }
-            return Ok(registry);
+            return Ok(self.deflate.apply(registry));
         }
         let from_env = || env::var_os("CHUNKPKT_PROFILE").filter(|name| !name.is_empty());
         let given = self.profile.clone().or_else(|| Some(from_env()?.to_string_lossy().into()));
-        match given.as_deref().unwrap_or(default) {
-            AUTO => Ok(Registry::new(detect())),
-            name => Profile::named(name).map(Registry::new).with_context(|| {
+        let profile = match given.as_deref().unwrap_or(default) {
+            AUTO => detect(),
+            name => Profile::named(name).with_context(|| {
                 format!("CHUNKPKT_PROFILE is {name:?}; the profiles are {}", list(profile_names()))
-            }),
-        }
+            })?,
+        };
+        Ok(self.deflate.apply(Registry::new(profile)))
     }
 }

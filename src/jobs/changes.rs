@@ -50,11 +50,9 @@ pub fn encode_changes(
         let mut chunk = Chunk::new(pos);
         if needs_chunk && let Some(reader) = &mut reader {
             let mut seen = Vec::new();
-            chunk = reader
-                .visit(pos, &mut seen, |visit| visit.chunk.clone().into_owned())?
-                .ok_or_else(|| {
-                    JobError::Refused(format!("chunk {pos} is not stored in the world"))
-                })?;
+            let stored = reader.visit(pos, &mut seen, |visit| visit.chunk.clone().into_owned())?;
+            let absent = || JobError::Refused(format!("chunk {pos} is not stored in the world"));
+            chunk = stored.ok_or_else(absent)?;
             findings.extend(seen);
         }
         let change = |edit: &Edit| match edit.state {
@@ -78,12 +76,8 @@ pub fn encode_changes(
                     many.iter().filter_map(|change| change.pos.cell()).map(|(y, _)| y).collect();
                 apply(registry, many, &mut chunk, &mut findings)?;
                 let mut payload = Payload::default();
-                let measure = Measure::encode(
-                    registry,
-                    &chunk,
-                    Request::update(touched, has_sky),
-                    &mut payload,
-                )?;
+                let request = Request::update(touched, has_sky);
+                let measure = Measure::encode(registry, &chunk, request, &mut payload)?;
                 if let Some(ledger) = &mut ledger {
                     ledger.record(0, &measure, &mut CodeSet::default());
                 }
@@ -150,9 +144,10 @@ fn report_changed(
         (Code::IdTruncated, "block id", i64::from(sent.id.0), i64::from(received.id.0)),
         (Code::MetadataTruncated, "metadata value", sent.meta.into(), received.meta.into()),
     ];
-    for (code, noun, sent_value, received_value) in
-        values.into_iter().filter(|value| value.2 != value.3)
-    {
+    for (code, noun, sent_value, received_value) in values {
+        if sent_value == received_value {
+            continue;
+        }
         let message = format!(
             "A {noun} does not fit its field in the {} profile, so a different value arrives.",
             registry.profile().name()

@@ -33,13 +33,8 @@ pub fn extract(input: &Input, workers: &Workers, folder: &Path) -> Result<Extrac
     input.check_one_dimension()?;
     let dimension = input.main_dimension()?;
     let (mut findings, mut positions) = (Findings::new(workers), Vec::new());
-    scan(
-        input,
-        workers,
-        &mut findings,
-        || |_: &Visit| (),
-        |scanned, _, _| positions.push(scanned.pos),
-    );
+    let visitor = || |_: &Visit| ();
+    scan(input, workers, &mut findings, visitor, |scanned, _, _| positions.push(scanned.pos));
     positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
     positions.dedup();
 

@@ -100,15 +100,10 @@ pub(crate) fn verify<'a>(
     )?;
     let mut places = Places::new(workers.most_places);
     for chunk in &diff.differences {
-        let place = Place {
-            dimension: Some(chunk.dimension.clone()),
-            chunk: Some(chunk.pos),
-            ..Place::default()
-        };
-        places.add(|| {
-            Place { block: chunk.cells.first().map(|cell| cell.pos), ..place }
-                .with_detail(chunk.summary())
-        });
+        let (dimension, block) =
+            (Some(chunk.dimension.clone()), chunk.cells.first().map(|it| it.pos));
+        let place = Place { dimension, chunk: Some(chunk.pos), block, ..Place::default() };
+        places.add(|| place.with_detail(chunk.summary()));
     }
     places.count = diff.differing();
     if !places.is_empty() {

@@ -4,7 +4,7 @@
 /// The game's frame length is a VarInt of at most three bytes.
 pub(crate) const MAX_FRAME_BYTES: usize = (1 << 21) - 1;
 /// Far more than five chunks of any profile, and little enough for every thread to hold.
-pub(crate) const MAX_INFLATED_BYTES: usize = 16 << 20;
+pub(crate) const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Envelope {

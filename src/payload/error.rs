@@ -1,6 +1,6 @@
 //! Why a packet cannot be built.
 
-use super::envelope::MAX_INFLATED_BYTES;
+use super::envelope::MAX_PAYLOAD_BYTES;
 use crate::chunk::BlockPos;
 
 /// A packet cannot be built.
@@ -23,5 +23,5 @@ pub enum EncodeError {
 }
 
 pub(crate) fn check_inflated(bytes: usize) -> Result<(), EncodeError> {
-    if bytes > MAX_INFLATED_BYTES { Err(EncodeError::PayloadTooLarge(bytes)) } else { Ok(()) }
+    if bytes > MAX_PAYLOAD_BYTES { Err(EncodeError::PayloadTooLarge(bytes)) } else { Ok(()) }
 }

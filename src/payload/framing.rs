@@ -18,14 +18,6 @@ pub(super) enum Framing {
     Named,
 }
 
-/// Where decoding found a handler's bytes.
-pub(crate) enum Slice<'n> {
-    /// Of the registry's handler at this index.
-    Known(usize, Range<usize>),
-    /// Of a handler of this name, which the registry lacks.
-    Unknown(&'n str, Range<usize>),
-}
-
 impl Framing {
     /// The bytes before the first handler.
     pub fn head_bytes(self) -> usize {
@@ -77,25 +69,25 @@ impl Framing {
         Ok(())
     }
 
-    /// Runs every handler on its slice, and tells `each_slice` where that was.
+    /// Runs every handler on its slice, and tells `each_slice` its name and where that was.
     pub fn decode<'a>(
         self,
         handlers: &[Arc<dyn ChunkHandler>],
         input: &mut Reader<'a>,
         header: &Header,
         chunk: &mut Chunk<'a>,
-        mut each_slice: impl FnMut(Slice),
+        mut each_slice: impl FnMut(&str, Range<usize>),
     ) -> Result<(), DecodeError> {
         match self {
             Self::Bare => {}
             Self::Counted => self.expect_count(input, handlers.len())?,
             Self::Named => return self.decode_named(handlers, input, header, chunk, each_slice),
         }
-        for (index, handler) in handlers.iter().enumerate() {
+        for handler in handlers {
             let range = input.as_handler(handler.name(), |input| {
                 self.read_slice(input, |slice| handler.decode(slice, header, chunk))
             })?;
-            each_slice(Slice::Known(index, range));
+            each_slice(handler.name(), range);
         }
         Ok(())
     }
@@ -131,7 +123,7 @@ impl Framing {
         input: &mut Reader<'a>,
         header: &Header,
         chunk: &mut Chunk<'a>,
-        mut each_slice: impl FnMut(Slice),
+        mut each_slice: impl FnMut(&str, Range<usize>),
     ) -> Result<(), DecodeError> {
         let count = self.read_word(input, "handler count")?;
         let mut was_read = [false; MAX_HANDLERS];
@@ -148,10 +140,7 @@ impl Framing {
                 }
                 self.read_slice(input, |slice| handlers[index].decode(slice, header, chunk))
             })?;
-            each_slice(match index {
-                Some(index) => Slice::Known(index, range),
-                None => Slice::Unknown(&name, range),
-            });
+            each_slice(&name, range);
         }
         Ok(())
     }
@@ -197,17 +186,12 @@ impl Framing {
     }
 
     fn word(self, value: usize) -> [u8; 4] {
-        if self == Self::Named {
-            (value as u32).to_le_bytes()
-        } else {
-            (value as u32).to_be_bytes()
-        }
+        let value = value as u32;
+        if self == Self::Named { value.to_le_bytes() } else { value.to_be_bytes() }
     }
 
     fn read_word(self, input: &mut Reader, label: &str) -> Result<i32, DecodeError> {
-        input.number(
-            label,
-            if self == Self::Named { i32::from_le_bytes } else { i32::from_be_bytes },
-        )
+        let convert = if self == Self::Named { i32::from_le_bytes } else { i32::from_be_bytes };
+        input.number(label, convert)
     }
 }

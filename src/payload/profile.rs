@@ -1,14 +1,9 @@
 //! The wire formats. A profile is data: to add one, write it here and list it in `ALL`.
 
-use std::sync::Arc;
-
 use super::blocks::{BlockField, FieldFormat};
 use super::envelope::{AfterMask, BlockCount, Envelope};
 use super::framing::Framing;
-use super::handlers::{
-    AddHandler, AddMask, BiomeHandler, LevelHandler, OpaqueHandler, PlaneHandler,
-};
-use super::{ChunkHandler, Scope};
+use super::handlers::{BuiltInHandler, Presence};
 use crate::chunk::{IDS, Layout, METADATA, Plane, Storage, Widths};
 
 /// A wire format: its handlers, the framing between them, and the envelope around them.
@@ -23,7 +18,7 @@ pub struct Profile {
     pub(crate) tight_buffers: bool,
     pub(super) framing: Framing,
     pub(crate) envelope: Envelope,
-    pub(super) chunk_handlers: fn() -> Vec<Arc<dyn ChunkHandler>>,
+    pub(super) chunk_handlers: fn() -> Vec<BuiltInHandler>,
     /// The values of a block in S23, its id first.
     pub(super) single_block: &'static [BlockField],
     /// The same in S22.
@@ -65,11 +60,8 @@ impl Profile {
 
     /// How many bits of a block id, of metadata and of a biome its chunk packets carry.
     pub(crate) fn bits(&self) -> [u32; 3] {
-        [
-            self.widths.ids.bits(),
-            self.widths.metadata.bits(),
-            if self.widths.wide_biomes { 16 } else { 8 },
-        ]
+        let Widths { ids, metadata, wide_biomes } = self.widths;
+        [ids.bits(), metadata.bits(), if wide_biomes { 16 } else { 8 }]
     }
 }
 
@@ -105,14 +97,14 @@ const CHUNKAPI_ENVELOPE: Envelope = Envelope {
 };
 
 /// The game's own order. Foundation keeps it, and moves the add mask into the slice.
-fn vanilla_order(msb_bytes: usize, mask: AddMask) -> Vec<Arc<dyn ChunkHandler>> {
+fn vanilla_order(msb_bytes: usize, mask: Presence) -> Vec<BuiltInHandler> {
     vec![
-        Arc::new(PlaneHandler("block-lsb", Plane::Blocks)),
-        Arc::new(PlaneHandler("metadata", Plane::Data)),
-        Arc::new(PlaneHandler("block-light", Plane::BlockLight)),
-        Arc::new(PlaneHandler("skylight", Plane::SkyLight)),
-        Arc::new(AddHandler { name: "block-msb", max_bytes: msb_bytes, mask, with_blocks: false }),
-        Arc::new(BiomeHandler { name: "biome", wide: false }),
+        BuiltInHandler::plane("block-lsb", Plane::Blocks),
+        BuiltInHandler::plane("metadata", Plane::Data),
+        BuiltInHandler::plane("block-light", Plane::BlockLight),
+        BuiltInHandler::plane("skylight", Plane::SkyLight),
+        BuiltInHandler::planes("block-msb", &[Plane::Add], mask).with_budget(msb_bytes),
+        BuiltInHandler::biomes("biome"),
     ]
 }
 
@@ -129,7 +121,7 @@ pub(super) static FOUNDATION: Profile = Profile {
         ..VANILLA_ENVELOPE
     },
     // It reserves the two bytes of its mask for each section, and writes them once.
-    chunk_handlers: || vanilla_order(16 * (2048 + 2), AddMask::InSlice),
+    chunk_handlers: || vanilla_order(16 * (2048 + 2), Presence::AddMaskInSlice),
     single_block: FOUNDATION_BLOCK,
     multi_block: FOUNDATION_BLOCK,
 };
@@ -146,7 +138,7 @@ pub(super) static VANILLA: Profile = Profile {
     tight_buffers: false,
     framing: Framing::Bare,
     envelope: VANILLA_ENVELOPE,
-    chunk_handlers: || vanilla_order(16 * 2048, AddMask::InEnvelope),
+    chunk_handlers: || vanilla_order(16 * 2048, Presence::AddMaskInEnvelope),
     single_block: VANILLA_BLOCK,
     multi_block: &[BlockField("block-state", FieldFormat::State)],
 };
@@ -154,13 +146,13 @@ pub(super) static VANILLA: Profile = Profile {
 const VANILLA_BLOCK: &[BlockField] =
     &[BlockField("block-id", FieldFormat::IdVarInt), BlockField("metadata", FieldFormat::MetaByte)];
 
-fn neid_order(metadata: Plane) -> Vec<Arc<dyn ChunkHandler>> {
+fn neid_order(metadata: Plane) -> Vec<BuiltInHandler> {
     vec![
-        Arc::new(PlaneHandler("block-id", Plane::Blocks16)),
-        Arc::new(PlaneHandler("metadata", metadata)),
-        Arc::new(PlaneHandler("block-light", Plane::BlockLight)),
-        Arc::new(PlaneHandler("skylight", Plane::SkyLight)),
-        Arc::new(BiomeHandler { name: "biome", wide: false }),
+        BuiltInHandler::plane("block-id", Plane::Blocks16),
+        BuiltInHandler::plane("metadata", metadata),
+        BuiltInHandler::plane("block-light", Plane::BlockLight),
+        BuiltInHandler::plane("skylight", Plane::SkyLight),
+        BuiltInHandler::biomes("biome"),
     ]
 }
 
@@ -207,18 +199,13 @@ pub(super) static CHUNKAPI: Profile = Profile {
     framing: Framing::Named,
     envelope: CHUNKAPI_ENVELOPE,
     chunk_handlers: || {
-        let max_bytes = 2 + 16 * (4096 + 2048);
+        let ids = [Plane::Blocks, Plane::Add];
         vec![
-            Arc::new(BiomeHandler { name: "minecraft:biome", wide: false }),
-            Arc::new(AddHandler {
-                name: "minecraft:blockid",
-                max_bytes,
-                mask: AddMask::InSlice,
-                with_blocks: true,
-            }),
-            Arc::new(PlaneHandler("minecraft:blocklight", Plane::BlockLight)),
-            Arc::new(PlaneHandler("minecraft:metadata", Plane::Data)),
-            Arc::new(PlaneHandler("minecraft:skylight", Plane::SkyLight)),
+            BuiltInHandler::biomes("minecraft:biome"),
+            BuiltInHandler::planes("minecraft:blockid", &ids, Presence::AddMaskInSlice),
+            BuiltInHandler::plane("minecraft:blocklight", Plane::BlockLight),
+            BuiltInHandler::plane("minecraft:metadata", Plane::Data),
+            BuiltInHandler::plane("minecraft:skylight", Plane::SkyLight),
         ]
     },
     single_block: CHUNKAPI_BLOCK,
@@ -249,13 +236,13 @@ pub(super) static ENDLESSIDS: Profile = Profile {
 const ENDLESSIDS_ID: BlockField = BlockField("endlessids:blockid", FieldFormat::IdInt);
 const ENDLESSIDS_METADATA: BlockField = BlockField("endlessids:metadata", FieldFormat::MetaShort);
 
-fn endlessids_order() -> Vec<Arc<dyn ChunkHandler>> {
+fn endlessids_order() -> Vec<BuiltInHandler> {
     vec![
-        Arc::new(BiomeHandler { name: "endlessids:biome", wide: true }),
-        Arc::new(LevelHandler("endlessids:blockid", &IDS)),
-        Arc::new(LevelHandler("endlessids:metadata", &METADATA)),
-        Arc::new(PlaneHandler("minecraft:blocklight", Plane::BlockLight)),
-        Arc::new(PlaneHandler("minecraft:skylight", Plane::SkyLight)),
+        BuiltInHandler::wide_biomes("endlessids:biome"),
+        BuiltInHandler::levels("endlessids:blockid", &IDS),
+        BuiltInHandler::levels("endlessids:metadata", &METADATA),
+        BuiltInHandler::plane("minecraft:blocklight", Plane::BlockLight),
+        BuiltInHandler::plane("minecraft:skylight", Plane::SkyLight),
     ]
 }
 
@@ -264,12 +251,7 @@ pub(super) static GTNH: Profile = Profile {
     name: "gtnh",
     chunk_handlers: || {
         let mut handlers = endlessids_order();
-        handlers.push(Arc::new(OpaqueHandler {
-            name: CLIENT_META.into(),
-            max_bytes: 655_360,
-            scope: Scope::Chunk,
-            order: CLIENT_META_ORDER,
-        }));
+        handlers.push(BuiltInHandler::opaque(CLIENT_META, 655_360, CLIENT_META_ORDER));
         handlers
     },
     single_block: GTNH_BLOCK,

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
-use serde::Serialize;
-
 use crate::support::words::excerpt;
 
 /// ChunkAPI reads no longer name.
@@ -25,7 +23,7 @@ pub struct Reader<'a> {
 }
 
 /// A labelled run of bytes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Span {
     pub offset: usize,
     pub bytes: usize,
@@ -156,7 +154,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn new(bytes: &'a [u8], labelled: bool) -> Self {
-        Self { bytes, offset: 0, end: bytes.len(), is_slice: false, spans: labelled.then(Vec::new) }
+        let spans = if labelled { Some(Vec::new()) } else { None };
+        Self { bytes, offset: 0, end: bytes.len(), is_slice: false, spans }
     }
 
     pub(crate) fn offset(&self) -> usize {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::blocks::BlockRecord;
 use super::envelope::AfterMask;
-use super::framing::{Framing, Slice};
-use super::handlers::WithBudget;
+use super::framing::Framing;
 use super::{
     BlockChange, BlockHandler, ChunkHandler, Declaration, DecodeError, EncodeError, Header,
     MAX_HANDLERS, Outgoing, Payload, Profile, Reader, Request, Scope, UnmatchedHandlers, profile,
@@ -70,9 +70,10 @@ pub enum RegistryError {
 impl Registry {
     /// The handlers of `profile`.
     pub fn new(profile: &'static Profile) -> Self {
+        let built_in = (profile.chunk_handlers)().into_iter();
         Self {
             profile,
-            chunk_handlers: (profile.chunk_handlers)(),
+            chunk_handlers: built_in.map(|handler| Arc::new(handler) as _).collect(),
             single_block: BlockRecord::new(profile.single_block, profile.envelope.named_blocks),
             multi_block: BlockRecord::new(profile.multi_block, profile.envelope.named_blocks),
             added: Vec::new(),
@@ -182,7 +183,7 @@ impl Registry {
         chunk: &mut Chunk<'a>,
     ) -> Result<(), DecodeError> {
         let mut input = Reader::new(&payload.bytes, false);
-        self.decode_from(&mut input, &payload.header, chunk, |_| {})?;
+        self.decode_from(&mut input, &payload.header, chunk, |_, _| {})?;
         input.finish()
     }
 
@@ -194,13 +195,8 @@ impl Registry {
                 section.remove_plane(plane);
             }
         }
-        let header = Header {
-            pos: chunk.pos(),
-            full,
-            sections: narrowed.mask(),
-            add_sections: SectionMask::NONE,
-            has_sky,
-        };
+        let (pos, sections) = (chunk.pos(), narrowed.mask());
+        let header = Header { pos, full, sections, add_sections: SectionMask::NONE, has_sky };
         let mut outgoing = Outgoing { header, stored: chunk, narrowed, losses };
         if self.profile.envelope.after_mask == AfterMask::AddMask {
             outgoing.header.add_sections = outgoing.add_sections();
@@ -243,7 +239,7 @@ impl Registry {
         input: &mut Reader<'a>,
         header: &Header,
         chunk: &mut Chunk<'a>,
-        each_slice: impl FnMut(Slice),
+        each_slice: impl FnMut(&str, Range<usize>),
     ) -> Result<(), DecodeError> {
         if header.full {
             chunk.retain_sections(header.sections);
@@ -271,15 +267,16 @@ impl Registry {
                 excerpt(name)
             ));
         };
-        let handler = Arc::clone(&self.chunk_handlers[index]);
-        if self.is_added(&*handler) {
+        let old_bytes = self.chunk_handlers[index].max_bytes();
+        let original = (self.profile.chunk_handlers)().into_iter().find(|it| it.name() == name);
+        let Some(original) = original.filter(|handler| !self.is_added(handler)) else {
             return Err(format!("{name} is your own handler, so its budget is its `max_bytes`"));
-        }
-        if max_bytes > MAX_BUDGET_BYTES - (self.budget_bytes() - handler.max_bytes()) {
+        };
+        if max_bytes > MAX_BUDGET_BYTES - (self.budget_bytes() - old_bytes) {
             return Err(RegistryError::TooLarge.to_string());
         }
-        if max_bytes != handler.max_bytes() {
-            self.chunk_handlers[index] = Arc::new(WithBudget { handler, max_bytes });
+        if max_bytes != old_bytes {
+            self.chunk_handlers[index] = Arc::new(original.with_budget(max_bytes));
             self.budgets.insert(name.into(), max_bytes);
         }
         Ok(())

@@ -47,11 +47,8 @@ impl Registry {
                 text.extend([line, "\n"]);
             }
             if text.len() > MAX_SETTINGS_BYTES {
-                return Err(FileError::new(
-                    path,
-                    Some(number),
-                    "the settings are past the limit of 1 MiB, without comments",
-                ));
+                let cause = "the settings are past the limit of 1 MiB, without comments";
+                return Err(FileError::new(path, Some(number), cause));
             }
         }
         let error_at = |offset: usize, cause: &str| {

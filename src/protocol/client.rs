@@ -52,12 +52,8 @@ pub(crate) struct Received {
 
 impl Received {
     pub fn new(pos: ChunkPos) -> Self {
-        Self {
-            chunk: Chunk::new(pos),
-            is_loaded: false,
-            has_sky: None,
-            lone_blocks: BTreeMap::new(),
-        }
+        let chunk = Chunk::new(pos);
+        Self { chunk, is_loaded: false, has_sky: None, lone_blocks: BTreeMap::new() }
     }
 
     /// Applies the part of `packet` that is about this chunk.

@@ -124,9 +124,7 @@ impl<'r> PacketDecoder<'r> {
             PacketKind::S21 => return read_chunk(envelope, input).map(Body::Chunks),
             PacketKind::S26 => return read_bulk(envelope, input).map(Body::Chunks),
             PacketKind::S22 | PacketKind::S23 => {
-                let mut unmatched = UnmatchedHandlers::default();
-                let packet = read_changes(self.registry, kind, input, &mut unmatched)?;
-                return Ok(Body::Done(Box::new(Decoded { packet, event: None, unmatched })));
+                return Ok(Body::Done(Box::new(read_changes(self.registry, kind, input)?)));
             }
             PacketKind::S01 => event::read_join(input)?,
             PacketKind::S07 => event::read_respawn(input)?,

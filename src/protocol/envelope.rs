@@ -1,9 +1,11 @@
 //! The fields of the four packets that carry chunks and blocks.
 
-use super::{Packet, PacketKind};
+use super::{Decoded, Packet, PacketKind};
 use crate::chunk::{BlockPos, ChunkPos, SectionMask};
-use crate::payload::envelope::{AfterMask, BlockCount, Envelope, MAX_INFLATED_BYTES};
-use crate::payload::{DecodeError, DecodeErrorKind, Header, Reader, Registry, UnmatchedHandlers};
+use crate::payload::envelope::{AfterMask, BlockCount, Envelope, MAX_PAYLOAD_BYTES};
+use crate::payload::{
+    BlockChange, DecodeError, DecodeErrorKind, Header, Reader, Registry, UnmatchedHandlers,
+};
 use crate::support::compress::{Wrapper, measure};
 use crate::support::words::excerpt;
 
@@ -29,7 +31,7 @@ impl<'a> Chunks<'a> {
         // then whole planes and the biomes long.
         let is_deflated = has_zlib_header
             && (data.len() % 2048 != 256
-                || measure(Wrapper::Zlib, data, MAX_INFLATED_BYTES).is_ok());
+                || measure(Wrapper::Zlib, data, MAX_PAYLOAD_BYTES).is_ok());
         Self { is_bulk: false, headers: vec![(header, None)], data, is_deflated, offset: 0 }
     }
 
@@ -52,14 +54,8 @@ pub(super) fn read_chunk<'a>(
         AfterMask::AddMask | AfterMask::Zero => None,
     };
     let len = read_size(input, "zlib length")?;
-    let offset = input.offset();
-    Ok(Chunks {
-        is_bulk: false,
-        headers: vec![(header, length)],
-        data: input.bytes(len, "zlib data")?,
-        is_deflated: true,
-        offset,
-    })
+    let (offset, data) = (input.offset(), input.bytes(len, "zlib data")?);
+    Ok(Chunks { is_bulk: false, headers: vec![(header, length)], data, is_deflated: true, offset })
 }
 
 pub(super) fn read_bulk<'a>(
@@ -95,10 +91,8 @@ fn read_masks(
         header.add_sections = input.number("add mask", mask)?;
     }
     if envelope.after_mask == AfterMask::Zero && !header.add_sections.is_empty() {
-        return Err(input.invalid(format_args!(
-            "the add mask is {}, where this profile sends 0",
-            header.add_sections
-        )));
+        let cause = format!("the add mask is {}, where this profile sends 0", header.add_sections);
+        return Err(input.invalid(cause));
     }
     Ok(header)
 }
@@ -109,36 +103,32 @@ pub(super) fn read_changes(
     registry: &Registry,
     kind: PacketKind,
     input: &mut Reader,
-    unmatched: &mut UnmatchedHandlers,
-) -> Result<Packet, DecodeError> {
-    let packet = match kind {
-        PacketKind::S23 => read_block(registry, input, unmatched),
-        _ => read_blocks(registry, input, unmatched),
+) -> Result<Decoded, DecodeError> {
+    let (envelope, record) =
+        (registry.profile().envelope, registry.block_record(kind == PacketKind::S23));
+    let mut unmatched = UnmatchedHandlers::default();
+    let mut read_change = |input: &mut Reader, pos| record.decode(input, pos, &mut unmatched);
+    let packet = if kind == PacketKind::S23 {
+        read_block_pos(envelope, input).and_then(|pos| read_change(input, pos)).map(Packet::Block)
+    } else {
+        read_blocks(envelope, input, read_change).map(Packet::Blocks)
     };
-    let packet = packet.and_then(|packet| input.finish().map(|()| packet));
-    packet.map_err(|error| match unmatched.unknown.first() {
-        Some(name) => DecodeError {
-            handler: Some(excerpt(name)),
-            kind: DecodeErrorKind::UnknownBlockHandler,
-            ..error
-        },
-        None => error,
-    })
+    match (packet.and_then(|packet| input.finish().map(|()| packet)), unmatched.unknown.first()) {
+        (Ok(packet), _) => Ok(Decoded { packet, event: None, unmatched }),
+        (Err(error), Some(name)) => {
+            let kind = DecodeErrorKind::UnknownBlockHandler;
+            Err(DecodeError { handler: Some(excerpt(name)), kind, ..error })
+        }
+        (Err(error), None) => Err(error),
+    }
 }
 
-fn read_block(
-    registry: &Registry,
-    input: &mut Reader,
-    unmatched: &mut UnmatchedHandlers,
-) -> Result<Packet, DecodeError> {
-    let pos = if registry.profile().envelope.packed_position {
+fn read_block_pos(envelope: Envelope, input: &mut Reader) -> Result<BlockPos, DecodeError> {
+    let pos = if envelope.packed_position {
         input.number("position", |bytes| {
             let packed = i64::from_be_bytes(bytes);
-            BlockPos::new(
-                (packed >> 38) as i32,
-                (packed >> 26 & 0xfff) as i32,
-                (packed << 38 >> 38) as i32,
-            )
+            let (x, y, z) = (packed >> 38, packed >> 26 & 0xfff, packed << 38 >> 38);
+            BlockPos::new(x as i32, y as i32, z as i32)
         })?
     } else {
         BlockPos::new(input.i32("x")?, input.u8("y")?.into(), input.i32("z")?)
@@ -146,23 +136,21 @@ fn read_block(
     if !pos.is_in_world() {
         return Err(input.invalid(format_args!("y is {}, outside 0 to 255", pos.y)));
     }
-    registry.block_record(true).decode(input, pos, unmatched).map(Packet::Block)
+    Ok(pos)
 }
 
 fn read_blocks(
-    registry: &Registry,
+    envelope: Envelope,
     input: &mut Reader,
-    unmatched: &mut UnmatchedHandlers,
-) -> Result<Packet, DecodeError> {
+    mut read_change: impl FnMut(&mut Reader, BlockPos) -> Result<BlockChange, DecodeError>,
+) -> Result<Vec<BlockChange>, DecodeError> {
     let chunk = read_chunk_pos(input)?;
-    let count = match registry.profile().envelope.block_count {
+    let count = match envelope.block_count {
         BlockCount::ShortAndLength => {
             let (count, len) = (input.u16("block count")?, read_size(input, "records length")?);
             if len != input.remaining() {
-                return Err(input.invalid(format_args!(
-                    "the records are {} bytes long, not {len}",
-                    input.remaining()
-                )));
+                let cause = format!("the records are {} bytes long, not {len}", input.remaining());
+                return Err(input.invalid(cause));
             }
             count.into()
         }
@@ -171,9 +159,9 @@ fn read_blocks(
     };
     let changes = (0..input.size(count, "the block count")?).map(|_| {
         let pos = input.number("position", |[xz, y]| chunk.block(xz >> 4, y, xz & 15))?;
-        registry.block_record(false).decode(input, pos, unmatched)
+        read_change(input, pos)
     });
-    changes.collect::<Result<_, _>>().map(Packet::Blocks)
+    changes.collect()
 }
 
 fn read_chunk_pos(input: &mut Reader) -> Result<ChunkPos, DecodeError> {

@@ -162,9 +162,9 @@ impl Framer {
                 let found = rest.len() - prefix;
                 let note =
                     if length > MAX_FRAME_BYTES { ", past the limit of 2,097,151" } else { "" };
-                Err(self.broken(&format!(
-                    "the stream is cut off after {found} of its {length} bytes{note}"
-                )))
+                let cause =
+                    format!("the stream is cut off after {found} of its {length} bytes{note}");
+                Err(self.broken(&cause))
             }
         }
     }

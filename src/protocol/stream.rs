@@ -41,11 +41,8 @@ impl<R: Read> Iterator for PacketReader<'_, R> {
     type Item = Result<Packet, StreamError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(
-            self.frames
-                .next()?
-                .and_then(|frame| self.connection.read(&mut self.decoder, &frame, None)),
-        )
+        let frame = self.frames.next()?;
+        Some(frame.and_then(|frame| self.connection.read(&mut self.decoder, &frame, None)))
     }
 }
 

@@ -5,8 +5,7 @@
 
 use crate::chunk::BlockPos;
 use crate::nbt::Compound;
-use crate::payload::envelope::MAX_INFLATED_BYTES;
-use crate::payload::{DecodeError, Reader};
+use crate::payload::{DecodeError, MAX_PAYLOAD_BYTES, Reader};
 use crate::support::compress::{self, InflateError, Inflater, Wrapper};
 use crate::support::words::{Grouped, count, excerpt};
 
@@ -92,7 +91,7 @@ fn read_nbt(length: i32, gzipped: &[u8], inflater: &mut Inflater) -> Result<Nbt,
         return Ok(Nbt::default());
     }
     let unreadable = |error: InflateError| format!("its NBT cannot be inflated: {error}");
-    match inflater.inflate(Wrapper::Gzip, gzipped, MAX_INFLATED_BYTES, || ()) {
+    match inflater.inflate(Wrapper::Gzip, gzipped, MAX_PAYLOAD_BYTES, || ()) {
         Ok(document) => {
             let root = Compound::parse(&document);
             let root = root.map_err(|error| format!("its NBT is damaged: {error}"))?;

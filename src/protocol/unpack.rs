@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use super::envelope::Chunks;
 use super::{StreamErrorKind, Trace};
 use crate::chunk::{Chunk, ChunkPos, Plane};
-use crate::payload::envelope::MAX_INFLATED_BYTES;
 use crate::payload::{
-    DecodeError, DecodeErrorKind, Header, Payload, Reader, Registry, Slice, Span, UnmatchedHandlers,
+    DecodeError, DecodeErrorKind, Header, MAX_PAYLOAD_BYTES, Payload, Reader, Registry, Span,
+    UnmatchedHandlers,
 };
 use crate::support::compress::{self, InflateError, Inflater, Wrapper};
 
@@ -162,21 +162,17 @@ impl<'a> Unpacker<'a> {
         unmatched: &mut UnmatchedHandlers,
     ) -> Result<Payload, DecodeError> {
         let start = input.offset();
-        let within = |range: std::ops::Range<usize>| range.start - start..range.end - start;
         let mut found = vec![None; self.registry.handlers().len()];
         let mut payload = Payload { header, ..Payload::default() };
-        self.registry.decode_from(
-            input,
-            &header,
-            &mut Chunk::new(header.pos),
-            |slice| match slice {
-                Slice::Known(index, range) => found[index] = Some(within(range)),
-                Slice::Unknown(name, range) => {
-                    unmatched.note_unknown(name);
-                    payload.unknown.push((name.into(), within(range)));
-                }
-            },
-        )?;
+        self.registry.decode_from(input, &header, &mut Chunk::new(header.pos), |name, range| {
+            let range = range.start - start..range.end - start;
+            if let Some(index) = self.registry.index_of(name) {
+                found[index] = Some(range);
+            } else {
+                unmatched.note_unknown(name);
+                payload.unknown.push((name.into(), range));
+            }
+        })?;
         for (handler, range) in self.registry.handlers().zip(found) {
             if range.is_none() {
                 unmatched.note_absent(handler.name());
@@ -214,25 +210,19 @@ fn inflate<'i>(
     offset: u64,
 ) -> Result<Cow<'i, [u8]>, StreamErrorKind> {
     let explain = |error| match error {
-        InflateError::Invalid { offset: within } => {
-            StreamErrorKind::ZlibInvalid(offset + within as u64)
-        }
-        InflateError::CutOff { offset: within } => {
-            StreamErrorKind::ZlibCutOff(offset + within as u64)
-        }
+        InflateError::Invalid { offset: at } => StreamErrorKind::ZlibInvalid(offset + at as u64),
+        InflateError::CutOff { offset: at } => StreamErrorKind::ZlibCutOff(offset + at as u64),
         _ => StreamErrorKind::Overlong(format!("from byte {offset} {error}")),
     };
     let inflated =
-        inflater.inflate(Wrapper::Zlib, deflated, MAX_INFLATED_BYTES, || ()).map_err(explain)?;
+        inflater.inflate(Wrapper::Zlib, deflated, MAX_PAYLOAD_BYTES, || ()).map_err(explain)?;
     // libdeflate ignores what follows the stream, which ends in its checksum.
     if !deflated.ends_with(&libdeflater::adler32(&inflated).to_be_bytes()) {
-        let end = compress::measure(Wrapper::Zlib, deflated, MAX_INFLATED_BYTES)
-            .map_err(explain)?
-            .used_bytes;
+        let measured = compress::measure(Wrapper::Zlib, deflated, MAX_PAYLOAD_BYTES);
+        let end = measured.map_err(explain)?.used_bytes;
         let (extra, at) = (deflated.len() - end, offset + end as u64);
-        return Err(StreamErrorKind::Overlong(format!(
-            "{extra} more bytes follow its end at byte {at}"
-        )));
+        let cause = format!("{extra} more bytes follow its end at byte {at}");
+        return Err(StreamErrorKind::Overlong(cause));
     }
     Ok(inflated)
 }

@@ -42,25 +42,22 @@ pub struct CompareArgs {
 impl CompareArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let input = self.chunks.open(&self.paths)?;
-        let built_in = Profile::all().iter().map(|profile| Ok(Registry::new(profile)));
-        let registries = built_in
-            .chain(self.registries.iter().map(Registry::from_file))
-            .map(|registry| registry.map(|registry| self.deflate.apply(registry)))
-            .collect::<Result<Vec<_>, _>>()?;
-        let names = Profile::all()
-            .iter()
-            .map(|profile| profile.name().into())
-            .chain(self.registries.iter().map(|path| path.display().to_string()));
+        let (mut names, mut registries) = (Vec::new(), Vec::new());
+        for profile in Profile::all() {
+            names.push(profile.name().to_string());
+            registries.push(self.deflate.apply(Registry::new(profile)));
+        }
+        for path in &self.registries {
+            names.push(path.display().to_string());
+            registries.push(self.deflate.apply(Registry::from_file(path)?));
+        }
 
         let Comparison { candidates, findings, coverage } =
             compare(&input, &registries, &console.workers, self.sample);
-        let profiles =
-            names.zip(candidates).map(|(name, candidate)| ProfileRow { name, candidate }).collect();
-        let report = CompareReport {
-            chunks: coverage.read,
-            saved_by: Profile::detect(&input).name(),
-            profiles,
-        };
+        let rows = names.into_iter().zip(candidates);
+        let profiles = rows.map(|(name, candidate)| ProfileRow { name, candidate }).collect();
+        let saved_by = Profile::detect(&input).name();
+        let report = CompareReport { chunks: coverage.read, saved_by, profiles };
         if coverage.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }

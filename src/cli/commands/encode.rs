@@ -132,10 +132,8 @@ impl EncodeArgs {
     }
 
     fn create_output(&self, console: &Console, input: Option<&Input>) -> Result<Option<Output>> {
-        self.output
-            .as_deref()
-            .map(|path| console.create_binary(path, input, self.profile.registry.as_deref()))
-            .transpose()
+        let Some(path) = &self.output else { return Ok(None) };
+        console.create_binary(path, input, self.profile.registry.as_deref()).map(Some)
     }
 }
 
@@ -168,18 +166,14 @@ impl Report for EncodeReport {
             (None, Some(packets)) => count(packets, packet),
             (None, None) => format!("{packet}s"),
         };
-        page.line(format_args!(
-            "Encoded {} as {packets} with the {profile} profile.",
-            count(chunks, "chunk")
-        ));
+        let chunks = count(chunks, "chunk");
+        page.line(format_args!("Encoded {chunks} as {packets} with the {profile} profile."));
         usage::dimensions(page, &self.usage);
         usage::handlers(page, &self.usage);
         usage::wire(page, &self.usage);
         if empty_chunks > 0 && matches!(self.kind, Packets::Full) && self.slices.is_none() {
-            page.line(format_args!(
-                "All air, which in S21 reads as an unload: {}.",
-                count(empty_chunks, "chunk")
-            ));
+            let empty = count(empty_chunks, "chunk");
+            page.line(format_args!("All air, which in S21 reads as an unload: {empty}."));
         }
     }
 

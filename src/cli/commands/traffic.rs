@@ -71,28 +71,19 @@ impl TrafficArgs {
             (None, Some(_)) => " (the spawn point)",
             (None, None) => " (no spawn point is known; see --at)",
         };
-        let mut output = self
-            .output
-            .as_deref()
-            .map(|path| console.create_binary(path, Some(&input), self.profile.registry.as_deref()))
-            .transpose()?;
+        let registry_file = self.profile.registry.as_deref();
+        let create = |path| console.create_binary(path, Some(&input), registry_file);
+        let mut output = self.output.as_deref().map(create).transpose()?;
         let mut nowhere = io::sink();
         let out: &mut dyn io::Write =
             if let Some(output) = &mut output { output } else { &mut nowhere };
         let mut traffic = traffic(dimension, &registry, &console.workers, trip, spawn, out)?;
 
-        let findings = std::mem::take(&mut traffic.findings)
-            .into_iter()
-            .chain(level.finding.clone())
-            .chain(input.findings())
-            .collect();
-        let report = TrafficReport {
-            profile: registry.profile().name(),
-            trip,
-            traffic,
-            origin,
-            view_origin,
-        };
+        let mut findings = std::mem::take(&mut traffic.findings);
+        findings.extend(level.finding.clone());
+        findings.extend(input.findings());
+        let profile = registry.profile().name();
+        let report = TrafficReport { profile, trip, traffic, origin, view_origin };
         if report.total(|area| area.unreadable) > 0
             && report.total(|area| area.ready + area.unfinished) == 0
         {

@@ -13,15 +13,16 @@ use crate::support::words;
 /// A chunk keeps this many of its differing values.
 const KEPT_CELLS: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    #[default]
     Changed,
     OnlyInA,
     OnlyInB,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct ChunkDiff {
     pub dimension: String,
     #[serde(flatten)]
@@ -105,18 +106,7 @@ impl Display for Field {
 
 impl ChunkDiff {
     pub(super) fn new(pos: ChunkPos, status: Status) -> Self {
-        let (dimension, handlers, sections, cells, replaced) = Default::default();
-        Self {
-            dimension,
-            pos,
-            status,
-            handlers,
-            sections,
-            values: 0,
-            cells,
-            contents: None,
-            replaced,
-        }
+        Self { pos, status, ..Self::default() }
     }
 
     pub(super) fn label(&mut self, dimension: &str, [old, new]: [&BlockNames; 2]) {
@@ -143,15 +133,14 @@ impl ChunkDiff {
         }
         match self.cells.first() {
             Some(CellDiff { field, old, new, .. }) => {
-                format!(
-                    "{field} is {old} in the world and {new} in the stream; {} in all",
-                    words::count(self.values, "difference")
-                )
+                let all = words::count(self.values, "difference");
+                format!("{field} is {old} in the world and {new} in the stream; {all} in all")
             }
             None => format!("the stream differs in {}", words::list(&self.handlers)),
         }
     }
 
+    /// Notes the value if it differs, and returns how many did: 1 or 0.
     pub(super) fn compare(
         &mut self,
         pos: BlockPos,
@@ -159,23 +148,17 @@ impl ChunkDiff {
         [old, new]: [i64; 2],
         ids: Option<[BlockId; 2]>,
     ) -> u32 {
-        if old != new && self.cells.len() < KEPT_CELLS {
-            self.cells.push(CellDiff {
-                pos,
-                field,
-                old,
-                new,
-                old_name: String::new(),
-                new_name: String::new(),
-                ids,
-            });
+        if old == new {
+            return 0;
         }
-        if let (Field::Id, Some(ids)) = (field, ids)
-            && old != new
-        {
+        if self.cells.len() < KEPT_CELLS {
+            let (old_name, new_name) = (String::new(), String::new());
+            self.cells.push(CellDiff { pos, field, old, new, old_name, new_name, ids });
+        }
+        if let (Field::Id, Some(ids)) = (field, ids) {
             *self.replaced.entry(ids).or_default() += 1;
         }
-        self.values += u64::from(old != new);
-        u32::from(old != new)
+        self.values += 1;
+        1
     }
 }

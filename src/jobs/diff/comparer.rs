@@ -26,13 +26,8 @@ pub(super) struct Version<'a> {
 impl<'a> Version<'a> {
     pub fn saved(visit: &Visit<'a>) -> Self {
         let has_sky = Some(visit.has_sky());
-        Self {
-            chunk: visit.chunk,
-            is_loaded: true,
-            is_saved: true,
-            has_sky,
-            lone_blocks: const { &BTreeMap::new() },
-        }
+        let lone_blocks = const { &BTreeMap::new() };
+        Self { chunk: visit.chunk, is_loaded: true, is_saved: true, has_sky, lone_blocks }
     }
 
     pub fn received(received: &'a Received) -> Self {
@@ -124,10 +119,11 @@ impl<'r> Comparer<'r> {
             self.compare_lone_blocks(&mut diff, [a, b]);
             let skies_differ =
                 old.header().has_sky != new.header().has_sky && !new.header().sections.is_empty();
-            differs = diff.values > 0 || skies_differ || self.slices_count(&slices);
+            differs = diff.values > 0 || skies_differ || self.slices_make_a_difference(&slices);
         }
         let narrowed_values = if self.narrows { lost } else { 0 };
-        Ok(Some(Outcome { slices, narrowed_values, difference: differs.then(|| Box::new(diff)) }))
+        let difference = if differs { Some(Box::new(diff)) } else { None };
+        Ok(Some(Outcome { slices, narrowed_values, difference }))
     }
 
     /// Both sides store the very same chunk, so it only has to be measured.
@@ -224,7 +220,7 @@ impl<'r> Comparer<'r> {
 
     /// Whether slices that differ make the chunks differ. A stream may spell the same blocks with
     /// other arrays, so there only the user's own handlers count.
-    fn slices_count(&self, slices: &[SlicePair]) -> bool {
+    fn slices_make_a_difference(&self, slices: &[SlicePair]) -> bool {
         self.registry.handlers().zip(slices).any(|(handler, slice)| {
             slice.differs && (self.mode != Mode::Verify || self.registry.is_added(handler))
         })

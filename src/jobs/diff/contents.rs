@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::Status;
 use super::names::SideNames;
@@ -57,7 +57,13 @@ pub struct NameTotals {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct TotalsByName(BTreeMap<String, NameTotals>);
+pub struct TotalsByName(BTreeMap<String, NameTotals>);
+
+impl Serialize for TotalsByName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.rows())
+    }
+}
 
 impl TotalsByName {
     pub fn of(&mut self, name: &str) -> &mut NameTotals {
@@ -84,8 +90,8 @@ impl TotalsByName {
     }
 
     /// Those with the most changes come first.
-    pub fn finish(self) -> Vec<NameTotals> {
-        let mut rows = Vec::from_iter(self.0.into_values());
+    pub fn rows(&self) -> Vec<NameTotals> {
+        let mut rows = Vec::from_iter(self.0.values().cloned());
         rows.sort_by_key(|row| Reverse(row.removed + row.added + row.changed));
         rows
     }

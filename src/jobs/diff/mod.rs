@@ -151,11 +151,7 @@ impl Worker<'_> {
         for (reader, source) in readers.iter_mut().zip(pair.sources) {
             reader.prepare_for(source, positions);
         }
-        let mut results = Vec::with_capacity(positions.len());
-        for &pos in positions {
-            results.push(self.compare_at(pos, pair, readers)?);
-        }
-        Ok(results)
+        positions.iter().map(|&pos| self.compare_at(pos, pair, readers)).collect()
     }
 
     /// Both sides are read even if the first cannot be, so that each reports its own damage.
@@ -197,10 +193,8 @@ impl Worker<'_> {
         {
             let contents = ContentsDiff::between([old, new], names);
             if !contents.is_empty() {
-                outcome
-                    .difference
-                    .get_or_insert_with(|| Box::new(ChunkDiff::new(pos, Status::Changed)))
-                    .contents = Some(contents);
+                let new_diff = || Box::new(ChunkDiff::new(pos, Status::Changed));
+                outcome.difference.get_or_insert_with(new_diff).contents = Some(contents);
             }
         }
         let renamed = saved.map(|chunk| match chunk {

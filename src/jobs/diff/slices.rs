@@ -32,15 +32,10 @@ impl<'a> SliceComparer<'a> {
         let Some(last) = folders.last() else { return Ok(None) };
         let [first_names, last_names] = [folders[0], last].map(|folder| folder.handlers(registry));
         let mut names = Vec::from_iter(first_names.intersection(&last_names).copied());
-
         names.sort_by_key(|name| registry.index_of(name).unwrap_or(usize::MAX));
-
         let failed = |cause: String| Err(FileError::new(last.path(), None, cause));
-        let unknown = Vec::from_iter(
-            names
-                .iter()
-                .filter(|&&name| name != WHOLE_PAYLOAD && registry.index_of(name).is_none()),
-        );
+        let mut unknown = names.clone();
+        unknown.retain(|&name| name != WHOLE_PAYLOAD && registry.index_of(name).is_none());
         if folders.len() == 1 && !unknown.is_empty() {
             return failed(format!(
                 "it has slices of {}, but the registry has only {}; give the registry file or the \

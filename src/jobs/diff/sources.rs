@@ -101,7 +101,7 @@ impl<'a> Source<'a> {
     pub fn positions(self) -> Vec<Result<ChunkPos, ChunkError>> {
         match self {
             Self::World(dimension) => dimension.chunks().collect(),
-            Self::Stream(replay) => replay.positions().map(Ok).collect(),
+            Self::Stream(replay) => replay.histories.positions().map(Ok).collect(),
             Self::Slices(folder) => folder.positions().map(Ok).collect(),
             Self::Absent => Vec::new(),
         }
@@ -140,7 +140,7 @@ impl<'a> SourceReader<'a> {
             (_, Source::World(dimension)) => *self = Self::World(dimension.reader()),
             // A side has only one stream.
             (Self::Stream(_), Source::Stream(_)) => {}
-            (_, Source::Stream(replay)) => *self = Self::Stream(replay.reader()),
+            (_, Source::Stream(replay)) => *self = Self::Stream(ReplayReader::new(replay)),
             (_, Source::Slices(folder)) => *self = Self::Slices(folder),
             (_, Source::Absent) => *self = Self::Absent,
         }
@@ -159,9 +159,8 @@ impl<'a> SourceReader<'a> {
     ) -> Result<T, FileError> {
         Ok(match self {
             Self::World(reader) => {
-                match reader
-                    .visit_beside(pos, twin, findings, |visit| use_chunk(ChunkOfSide::Saved(visit)))
-                {
+                let use_saved = |visit: &Visit| use_chunk(ChunkOfSide::Saved(visit));
+                match reader.visit_beside(pos, twin, findings, use_saved) {
                     Ok(Some(result)) => result,
                     Ok(None) => use_chunk(ChunkOfSide::Nothing),
                     Err(_) => use_chunk(ChunkOfSide::Unreadable),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::comparer::{Outcome, SlicePair};
-use super::contents::{NameTotals, TotalsByName};
+use super::contents::TotalsByName;
 use super::names::SideNames;
 use super::slices::SliceComparer;
 use super::{ChunkDiff, HandlerChange, Status};
@@ -30,7 +30,7 @@ pub struct Diff {
     pub handlers: Vec<HandlerTotals>,
     pub framing: HandlerTotals,
     /// By name, over the chunks that are on both sides.
-    pub block_totals: Vec<NameTotals>,
+    pub block_totals: TotalsByName,
     /// `None` where only blocks were compared.
     #[serde(flatten)]
     pub beyond_blocks: Option<BeyondBlocks>,
@@ -51,9 +51,9 @@ pub struct Diff {
 
 #[derive(Debug, Default, Serialize)]
 pub struct BeyondBlocks {
-    pub tile_entity_totals: Vec<NameTotals>,
-    pub entity_totals: Vec<NameTotals>,
-    pub tick_totals: Vec<NameTotals>,
+    pub tile_entity_totals: TotalsByName,
+    pub entity_totals: TotalsByName,
+    pub tick_totals: TotalsByName,
     /// Every id that the two maps name differently, stored or not.
     pub id_changes: Vec<Renamed>,
 }
@@ -127,10 +127,6 @@ pub(super) struct DiffTotals {
     pub renamed: [BTreeSet<Id>; 2],
     limit: usize,
     one_sided: Vec<ChunkDiff>,
-    blocks: TotalsByName,
-    tiles: TotalsByName,
-    entities: TotalsByName,
-    ticks: TotalsByName,
 }
 
 impl DiffTotals {
@@ -142,36 +138,22 @@ impl DiffTotals {
         limit: usize,
     ) -> Self {
         let totals = |name: &str| HandlerTotals { name: name.into(), ..HandlerTotals::default() };
-        let mut diff = Diff {
-            handlers: registry
-                .handlers()
-                .map(|it| HandlerTotals {
-                    is_built_in: !registry.is_added(it),
-                    ..totals(it.name())
-                })
-                .collect(),
-            framing: totals("framing"),
-            beyond_blocks: beyond_blocks.then(BeyondBlocks::default),
-            ..Diff::default()
-        };
+        let mut diff = Diff { framing: totals("framing"), ..Diff::default() };
+        if beyond_blocks {
+            diff.beyond_blocks = Some(BeyondBlocks::default());
+        }
         if let Some(comparer) = of_slices {
-            let names = comparer.names.iter();
-            diff.handlers = names.clone().map(|name| totals(name)).collect();
-            diff.compared_slices = names.map(|name| comparer.describe(name)).collect();
+            diff.handlers = comparer.names.iter().map(|name| totals(name)).collect();
+            diff.compared_slices = comparer.names.iter().map(|it| comparer.describe(it)).collect();
             diff.not_compared = comparer.left_out.iter().map(|&name| name.into()).collect();
+        } else {
+            for handler in registry.handlers() {
+                let is_built_in = !registry.is_added(handler);
+                diff.handlers.push(HandlerTotals { is_built_in, ..totals(handler.name()) });
+            }
         }
-        let (one_sided, blocks, tiles, entities, ticks) = Default::default();
-        Self {
-            diff,
-            findings: Findings::new(workers),
-            renamed: Default::default(),
-            limit,
-            one_sided,
-            blocks,
-            tiles,
-            entities,
-            ticks,
-        }
+        let findings = Findings::new(workers);
+        Self { diff, findings, renamed: Default::default(), limit, one_sided: Vec::new() }
     }
 
     pub fn add(&mut self, outcome: Outcome, dimension: &str, names: &SideNames) {
@@ -194,16 +176,16 @@ impl DiffTotals {
         }
         for (&[old, new], &cells) in &chunk.replaced {
             if old != BlockId::AIR {
-                self.blocks.of(&names.blocks(0).label(old)).removed += cells;
+                diff.block_totals.of(&names.blocks(0).label(old)).removed += cells;
             }
             if new != BlockId::AIR {
-                self.blocks.of(&names.blocks(1).label(new)).added += cells;
+                diff.block_totals.of(&names.blocks(1).label(new)).added += cells;
             }
         }
-        if let Some(contents) = &chunk.contents {
-            self.tiles.add(&contents.tile_totals);
-            self.entities.add_count_changes(&contents.entities);
-            self.ticks.add_count_changes(&contents.ticks);
+        if let (Some(contents), Some(beyond)) = (&chunk.contents, &mut diff.beyond_blocks) {
+            beyond.tile_entity_totals.add(&contents.tile_totals);
+            beyond.entity_totals.add_count_changes(&contents.entities);
+            beyond.tick_totals.add_count_changes(&contents.ticks);
         }
         let (count, kept) = match chunk.status {
             Status::Changed => (&mut diff.changed, &mut diff.differences),
@@ -246,12 +228,6 @@ impl DiffTotals {
         let mut diff = self.diff;
         diff.differences.extend(self.one_sided);
         diff.differences.truncate(self.limit);
-        diff.block_totals = self.blocks.finish();
-        if let Some(beyond) = &mut diff.beyond_blocks {
-            beyond.tile_entity_totals = self.tiles.finish();
-            beyond.entity_totals = self.entities.finish();
-            beyond.tick_totals = self.ticks.finish();
-        }
         Diff { findings: self.findings.finish(), ..diff }
     }
 }

@@ -13,12 +13,14 @@ use serde::{Deserialize, Serialize};
 use super::{Golden, RecordedChunk};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::payload::{
-    BlockDeclaration, ChunkHandler, Declaration, OpaqueBlockHandler, OpaqueHandler, Registry, Scope,
+    BlockDeclaration, BuiltInHandler, ChunkHandler, Declaration, OpaqueBlockHandler, Registry,
 };
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
 
 const MAGIC: &str = "chunkpkt-golden";
+const LEGEND: &str =
+    "# Each chunk: its section mask, then every handler's length and XXH3-64 digest.";
 const LATEST_VERSION: u32 = 3;
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
@@ -34,14 +36,11 @@ impl Golden {
     /// Writes the text of its file.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         writeln!(out, "{MAGIC} {}", self.version())?;
-        writeln!(
-            out,
-            "# Each chunk: its section mask, then every handler's length and XXH3-64 digest."
-        )?;
+        writeln!(out, "{LEGEND}")?;
         writeln!(out, "profile {}", self.registry.profile().name())?;
         self.write_handlers(&mut out)?;
         if let Some(dimension) = &self.selection.dimension {
-            writeln!(out, "only-dimension {}", serde_json::to_string(dimension)?)?;
+            write_json(&mut out, "only-dimension", dimension)?;
         }
         for pos in self.selection.chunks.iter().collect::<BTreeSet<_>>() {
             writeln!(out, "only-chunk {pos}")?;
@@ -54,7 +53,7 @@ impl Golden {
         }
         let columns = columns(&self.registry);
         for (name, chunks) in &self.dimensions {
-            writeln!(out, "\ndimension {}", serde_json::to_string(name)?)?;
+            write_json(&mut out, "\ndimension", name)?;
             for (pos, entry) in chunks {
                 write!(out, "chunk {pos} {}", entry.sections)?;
                 if !entry.add_sections.is_empty() {
@@ -88,31 +87,24 @@ impl Golden {
     }
 
     fn write_handlers(&self, out: &mut impl Write) -> io::Result<()> {
-        let in_rust =
-            |name: &str, order| serde_json::to_string(&RustHandler { name: name.into(), order });
+        let in_rust = |name: &str, order| RustHandler { name: name.into(), order };
         for name in self.registry.disabled() {
-            writeln!(out, "disable {}", serde_json::to_string(name)?)?;
+            write_json(out, "disable", name)?;
         }
         for (name, bytes) in self.registry.changed_budgets() {
             writeln!(out, "budget {name} {bytes}")?;
         }
         for handler in self.registry.added() {
             match handler.declaration() {
-                Some(declared) => writeln!(out, "handler {}", serde_json::to_string(declared)?),
-                None => writeln!(out, "rust-handler {}", in_rust(handler.name(), handler.order())?),
-            }?;
+                Some(declared) => write_json(out, "handler", declared)?,
+                None => write_json(out, "rust-handler", in_rust(handler.name(), handler.order()))?,
+            }
         }
-        for handler in self.registry.added_blocks() {
-            match self.declaration_of(handler) {
-                Some(declared) => {
-                    writeln!(out, "block-handler {}", serde_json::to_string(declared)?)
-                }
-                None => writeln!(
-                    out,
-                    "rust-block-handler {}",
-                    in_rust(handler.name(), handler.order())?
-                ),
-            }?;
+        for it in self.registry.added_blocks() {
+            match self.declaration_of(it) {
+                Some(declared) => write_json(out, "block-handler", declared)?,
+                None => write_json(out, "rust-block-handler", in_rust(it.name(), it.order()))?,
+            }
         }
         Ok(())
     }
@@ -142,9 +134,8 @@ impl Golden {
         let Self { registry, selection, .. } = self;
         match keyword {
             "disable" => {
-                registry
-                    .disable(&json::<String>(keyword, rest)?)
-                    .map_err(|error| error.to_string())?;
+                let name: String = json(keyword, rest)?;
+                registry.disable(&name).map_err(|error| error.to_string())?;
             }
             "budget" => {
                 let (name, bytes) = rest.split_once(' ').ok_or_else(|| malformed(keyword))?;
@@ -154,8 +145,8 @@ impl Golden {
             "block-handler" => registry.declare_block(json(keyword, rest)?)?,
             "rust-handler" => {
                 let RustHandler { name, order } = json(keyword, rest)?;
-                self.stand_ins.push(name.clone());
-                let stand_in = OpaqueHandler { name, max_bytes: 0, scope: Scope::Chunk, order };
+                let stand_in = BuiltInHandler::opaque(&name, 0, order);
+                self.stand_ins.push(name);
                 registry.register(stand_in).map_err(|error| error.to_string())?;
             }
             "rust-block-handler" => {
@@ -193,13 +184,12 @@ impl Parser {
             return Ok(());
         }
         if CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker)) {
-            return Err(
-                "a merge-conflict marker; resolve the conflict, or run `golden write` again".into(),
-            );
+            let cause =
+                "a merge-conflict marker; resolve the conflict, or run `golden write` again";
+            return Err(cause.into());
         }
-        let (keyword, rest) = line
-            .split_once(char::is_whitespace)
-            .map_or((line, ""), |(first, rest)| (first, rest.trim()));
+        let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let rest = rest.trim();
         if !self.has_version {
             self.has_version = true;
             return check_version(keyword, rest);
@@ -241,6 +231,10 @@ fn check_version(keyword: &str, rest: &str) -> Result<(), String> {
         )),
         _ => Err(format!("not a golden file: it does not start with `{MAGIC}` and a version")),
     }
+}
+
+fn write_json(out: &mut impl Write, keyword: &str, value: impl Serialize) -> io::Result<()> {
+    writeln!(out, "{keyword} {}", serde_json::to_string(&value)?)
 }
 
 fn json<T: DeserializeOwned>(keyword: &str, text: &str) -> Result<T, String> {
@@ -295,11 +289,7 @@ fn chunk(
         }
         slices[*index] = (len.parse::<u32>().ok()? as usize, u64::from_str_radix(digest, 16).ok()?);
     }
-    let entry = RecordedChunk {
-        sections: mask(sections)?,
-        add_sections: mask(add_sections)?,
-        slices,
-        line: Some(line),
-    };
+    let (sections, add_sections) = (mask(sections)?, mask(add_sections)?);
+    let entry = RecordedChunk { sections, add_sections, slices, line: Some(line) };
     words.next().is_none().then_some((pos, entry))
 }

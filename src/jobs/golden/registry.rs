@@ -91,7 +91,7 @@ pub(super) fn pair_handlers<'a>(
         Vec::from_iter((0..new_names.len()).filter(|&at| !old_names.contains(&new_names[at])));
     let (mut pairs, mut changes) = (Vec::new(), Vec::new());
     for (before, &name) in old_names.iter().enumerate() {
-        let mut now = new_names.iter().position(|&other| other == name);
+        let mut now = new.index_of(name);
         if now.is_none() {
             now = added.iter().copied().find(|&now| send_alike([before, now]));
             added.retain(|&other| Some(other) != now);

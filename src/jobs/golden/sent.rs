@@ -11,11 +11,10 @@ use super::{
     RegistryChange,
 };
 use crate::capture::{ChunkFiles, SliceFolder, WHOLE_PAYLOAD};
-
 use crate::finding::Findings;
 use crate::jobs::JobError;
 use crate::jobs::diff::HandlerChange;
-use crate::jobs::replay::Replay;
+use crate::jobs::replay::{Replay, ReplayReader};
 use crate::payload::{MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck};
 use crate::support::Workers;
 use crate::world::{DimensionKind, InputError};
@@ -52,9 +51,12 @@ impl Golden {
     ) -> Result<GoldenCheck, JobError> {
         let recorded = self.dimensions.get(dimension);
         let registry = replay.without_unsent_handlers(replay.registry.clone());
-        let (mut reader, mut payload) = (replay.reader(), Payload::default());
+        let (mut reader, mut payload) = (ReplayReader::new(replay), Payload::default());
         let (mut chunks, only) = (RecordedChunks::new(), self.selection.chunk_set());
-        for pos in replay.positions().filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)))
+        for pos in replay
+            .histories
+            .positions()
+            .filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)))
         {
             let Some(received) = reader.read(pos)? else { continue };
             let in_file = recorded.and_then(|chunks| chunks.get(&pos));
@@ -72,7 +74,7 @@ impl Golden {
         }
         let mut check =
             self.compare(&Self::empty(registry), &[(dimension, [recorded, Some(&chunks)])]);
-        for name in &replay.unmatched_handlers().unknown {
+        for name in &replay.unmatched.unknown {
             check.handler_changes.push(RegistryChange::Added { handler: name.clone() });
         }
         Ok(GoldenCheck { chunks: chunks.len(), findings: replay.findings.clone(), ..check })
@@ -119,14 +121,8 @@ impl Golden {
             if !handlers.is_empty() {
                 let line = chunk.and_then(|chunk| chunk.line);
                 let dimension = dimension.into();
-                check.mismatches.push(Mismatch {
-                    dimension,
-                    pos,
-                    status,
-                    line,
-                    handlers,
-                    masks: None,
-                });
+                let mismatch = Mismatch { dimension, pos, status, line, handlers, masks: None };
+                check.mismatches.push(mismatch);
             }
         }
         let mut findings = Findings::new(workers);
@@ -158,10 +154,8 @@ impl Golden {
         }
         // The recorded payload can be split, so one that cannot is wrong.
         if let Some((name, bytes)) = slices.iter().find(|&&(name, _)| name == WHOLE_PAYLOAD) {
-            changes.push(HandlerChange::of_lengths(
-                name,
-                [self.recorded_bytes(chunk, name), bytes.len()],
-            ));
+            let lengths = [self.recorded_bytes(chunk, name), bytes.len()];
+            changes.push(HandlerChange::of_lengths(name, lengths));
         }
         changes
     }
@@ -182,10 +176,8 @@ impl Golden {
         let mut slices = files.slices(&self.registry, &[]);
         slices.sort();
         slices.dedup_by_key(|slice| slice.0);
-        slices
-            .iter()
-            .map(|(name, bytes)| HandlerChange::of_lengths(name, [0, bytes.len()]))
-            .collect()
+        let new = |(name, bytes): (&str, &[u8])| HandlerChange::of_lengths(name, [0, bytes.len()]);
+        slices.into_iter().map(new).collect()
     }
 
     fn recorded_bytes(&self, chunk: &RecordedChunk, name: &str) -> usize {

@@ -18,7 +18,7 @@ pub enum Keep {
 }
 
 #[derive(Debug)]
-pub(super) struct Histories {
+pub struct Histories {
     keep: Keep,
     chunks: BTreeMap<ChunkPos, History>,
     /// Each with its packet's offset, the newest first.
@@ -37,7 +37,7 @@ struct History {
 
 /// The packet that last said which block is in some cell. A later one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Origin {
+pub struct Origin {
     pub offset: u64,
     /// `None` if it is in a payload, which has to be read again.
     pub id: Option<BlockId>,
@@ -87,10 +87,12 @@ impl Histories {
         }
     }
 
+    /// The chunks that the client holds.
     pub fn loaded(&self) -> impl Iterator<Item = ChunkPos> {
         self.chunks.iter().filter(|(_, history)| history.loaded_at.is_some()).map(|(&pos, _)| pos)
     }
 
+    /// Every chunk that a packet was about, since the last change of dimension.
     pub fn positions(&self) -> impl Iterator<Item = ChunkPos> {
         self.chunks.keys().copied()
     }

@@ -15,7 +15,6 @@ use serde::Serialize;
 
 use super::{ChunkAt, Usage};
 use crate::capture::Stream;
-use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding, Findings, Place};
 use crate::payload::{Registry, UnmatchedHandlers};
 use crate::protocol::{Connection, PacketDecoder, RawPacket, StreamError, StreamErrorKind};
@@ -64,10 +63,11 @@ pub struct Replay<'a> {
     /// How many payloads with sections came without and with sky light.
     pub by_sky: [u64; 2],
     pub findings: Vec<Finding>,
-    unmatched: UnmatchedHandlers,
+    /// The handlers that only the packets have, or only the registry.
+    pub(super) unmatched: UnmatchedHandlers,
     /// Whether the fields of any packet could be read.
     has_understood: bool,
-    histories: Histories,
+    pub histories: Histories,
 }
 
 impl<'a> Replay<'a> {
@@ -128,11 +128,6 @@ impl<'a> Replay<'a> {
         self.counts.damaged > 0 && !self.has_understood
     }
 
-    /// The chunks that the client holds at the end.
-    pub fn loaded(&self) -> impl Iterator<Item = ChunkPos> {
-        self.histories.loaded()
-    }
-
     /// `registry` without the handlers that this stream never sent, whose values say nothing.
     pub fn without_unsent_handlers(&self, mut registry: Registry) -> Registry {
         let never_sent = self.usage.handlers.iter().filter(|handler| {
@@ -145,15 +140,6 @@ impl<'a> Replay<'a> {
             let _ = registry.disable(&handler.name);
         }
         registry
-    }
-
-    /// Every chunk that a packet was about, since the last change of dimension.
-    pub(super) fn positions(&self) -> impl Iterator<Item = ChunkPos> {
-        self.histories.positions()
-    }
-
-    pub(super) fn reader(&self) -> ReplayReader<'_> {
-        ReplayReader::new(self)
     }
 
     fn record(
@@ -231,18 +217,11 @@ impl<'a> Replay<'a> {
                     Grouped(used.peak_bytes)
                 );
                 let chunk = used.peak_chunk.as_ref().map(|at| at.pos);
-                findings.push(
-                    Finding::new(Code::HandlerOverBudget, message)
-                        .at(Place { chunk, ..self.stream.place(&used.name) }),
-                );
+                let place = Place { chunk, ..self.stream.place(&used.name) };
+                findings.push(Finding::new(Code::HandlerOverBudget, message).at(place));
             }
         }
         findings
-    }
-
-    /// The handlers that only the packets have, or only the registry.
-    pub(super) fn unmatched_handlers(&self) -> &UnmatchedHandlers {
-        &self.unmatched
     }
 
     fn unmatched_findings(&self) -> impl Iterator<Item = Finding> {

@@ -45,23 +45,19 @@ pub(super) struct Sizes {
 
 impl Outline {
     pub fn new(decoder: &mut PacketDecoder, frame: Result<RawPacket, StreamError>) -> Self {
-        match frame {
-            Ok(frame) => Self {
-                offset: frame.offset,
-                play: match frame.stage {
-                    Stage::Play | Stage::Body(_) => {
-                        Some((frame.play_id(), frame.bytes.len() as u64))
-                    }
-                    _ => None,
-                },
-                excess_length: frame.excess_length(),
-                summary: decoder
-                    .decode(&frame, None)
-                    .map(|decoded| PacketSummary::new(frame.stage, decoded)),
-            },
+        let frame = match frame {
+            Ok(frame) => frame,
             Err(error) => {
-                Self { offset: error.offset, play: None, excess_length: None, summary: Err(error) }
+                let offset = error.offset;
+                return Self { offset, play: None, excess_length: None, summary: Err(error) };
             }
+        };
+        let is_play = matches!(frame.stage, Stage::Play | Stage::Body(_));
+        Self {
+            offset: frame.offset,
+            play: if is_play { Some((frame.play_id(), frame.bytes.len() as u64)) } else { None },
+            excess_length: frame.excess_length(),
+            summary: decoder.decode(&frame, None).map(|it| PacketSummary::new(frame.stage, it)),
         }
     }
 }
@@ -89,10 +85,7 @@ impl Sizes {
             header: *payload.header(),
             has_sky: payload.has_sky(),
             lengths: payload.slices().map(<[u8]>::len).collect(),
-            unknown: payload
-                .unknown_slices()
-                .map(|(name, slice)| (name.into(), slice.len()))
-                .collect(),
+            unknown: payload.unknown.iter().map(|(name, at)| (name.clone(), at.len())).collect(),
             total_bytes: payload.bytes().len(),
         }
     }

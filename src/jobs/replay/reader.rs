@@ -14,7 +14,7 @@ pub(in crate::jobs) struct ReplayReader<'a> {
 }
 
 impl<'a> ReplayReader<'a> {
-    pub(super) fn new(replay: &'a Replay<'a>) -> Self {
+    pub fn new(replay: &'a Replay<'a>) -> Self {
         let decoder = PacketDecoder::new(replay.registry, replay.stream.has_sky);
         Self { replay, decoder, last: None }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::history::Origin;
-use super::{Replay, Spent};
+use super::{Replay, ReplayReader, Spent};
 use crate::chunk::{BlockNames, BlockPos};
 use crate::protocol::TileDescription;
 use crate::support::FileError;
@@ -65,7 +65,7 @@ impl Tiles {
         let names = replay.connection.block_names().unwrap_or(&vanilla);
         let mut by_packet = Vec::from_iter(&mut rows);
         by_packet.sort_by_key(|row| row.origin);
-        let mut reader = replay.reader();
+        let mut reader = ReplayReader::new(replay);
         for row in by_packet {
             let id = match row.origin {
                 Some(Origin { id: Some(id), .. }) => id,

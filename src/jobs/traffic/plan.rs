@@ -103,12 +103,8 @@ impl<F: Fn(ChunkPos) -> bool> Plan<F> {
             self.loaded.iter().chain(&self.queue).copied().filter(is_outside).collect();
         for pos in leaving {
             self.loaded.remove(&pos);
-            self.steps.push(Step {
-                tick: self.tick,
-                is_travel: self.is_travel,
-                is_unload: true,
-                chunks: vec![pos],
-            });
+            let (tick, is_travel) = (self.tick, self.is_travel);
+            self.steps.push(Step { tick, is_travel, is_unload: true, chunks: vec![pos] });
         }
         self.queue = spiral(centre, self.radius)
             .filter(|pos| !self.loaded.contains(pos) && (self.can_send)(*pos))
@@ -120,12 +116,8 @@ impl<F: Fn(ChunkPos) -> bool> Plan<F> {
         while self.tick < end && !self.queue.is_empty() {
             let chunks: Vec<_> = self.queue.drain(..self.queue.len().min(BULK_CHUNKS)).collect();
             self.loaded.extend(&chunks);
-            self.steps.push(Step {
-                tick: self.tick,
-                is_travel: self.is_travel,
-                is_unload: false,
-                chunks,
-            });
+            let (tick, is_travel) = (self.tick, self.is_travel);
+            self.steps.push(Step { tick, is_travel, is_unload: false, chunks });
             self.tick += 1;
         }
     }

@@ -1,37 +1,18 @@
 //! The chunk handlers of the built-in profiles, and those that registry files declare.
 
-mod add;
-mod biome;
-mod levels;
-mod opaque;
+mod built_in;
 mod placeholder;
-mod plane;
+mod planes;
 mod tag;
-mod with_budget;
 
-pub(super) use add::{AddHandler, AddMask};
-pub(super) use biome::BiomeHandler;
-pub(super) use levels::LevelHandler;
-pub(crate) use opaque::{OpaqueBlockHandler, OpaqueHandler};
+pub(crate) use built_in::BuiltInHandler;
+pub(crate) use placeholder::OpaqueBlockHandler;
 pub(super) use placeholder::PlaceholderHandler;
-pub(super) use plane::PlaneHandler;
+pub(super) use planes::Presence;
 pub(super) use tag::TagHandler;
-pub(super) use with_budget::WithBudget;
 
-use super::{DecodeError, Outgoing, Reader};
-use crate::chunk::{Chunk, Plane, Section, SectionMask};
-
-/// Reads one plane of section `y`, borrowing its bytes.
-#[inline]
-fn read_plane<'a>(
-    input: &mut Reader<'a>,
-    y: u8,
-    section: &mut Section<'a>,
-    plane: Plane,
-) -> Result<(), DecodeError> {
-    let bytes = input.bytes(plane.size_bytes(), format_args!("section {y} {}", plane.tag()))?;
-    section.set_plane(plane, bytes).map_err(|error| input.invalid(error))
-}
+use super::{DecodeError, Reader};
+use crate::chunk::SectionMask;
 
 /// Reads a u16 that says which of the `sent` sections have a handler's array.
 fn read_mask(
@@ -40,7 +21,7 @@ fn read_mask(
     sent: SectionMask,
 ) -> Result<SectionMask, DecodeError> {
     let mask = input.number(label, |bytes| SectionMask(u16::from_be_bytes(bytes)))?;
-    check_mask(input, label, mask, sent)
+    check_mask(input, label, mask, sent).map(|()| mask)
 }
 
 fn check_mask(
@@ -48,21 +29,10 @@ fn check_mask(
     label: &str,
     mask: SectionMask,
     sent: SectionMask,
-) -> Result<SectionMask, DecodeError> {
+) -> Result<(), DecodeError> {
     if mask.0 & !sent.0 != 0 {
-        return Err(
-            input.invalid(format_args!("the {label} {mask} names a section that is not sent"))
-        );
+        let cause = format!("the {label} {mask} names a section that is not sent");
+        return Err(input.invalid(cause));
     }
-    Ok(mask)
-}
-
-/// Whether `plane` arrived as it was in every sent section.
-fn plane_arrived(sent: &Outgoing, received: &Chunk, plane: Plane) -> bool {
-    sent.sections().all(|(y, ours)| {
-        received.section(y).is_some_and(|theirs| {
-            !(ours.has(plane) || theirs.has(plane))
-                || ours.plane_or_zeros(plane) == theirs.plane_or_zeros(plane)
-        })
-    })
+    Ok(())
 }

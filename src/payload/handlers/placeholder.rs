@@ -1,10 +1,11 @@
-//! A handler from a registry file whose content no save holds: one with `bytes`, or `opaque`.
+//! The handlers from a registry file whose content no save holds.
 
 use super::read_mask;
 use crate::chunk::Chunk;
+use crate::payload::{BlockChange, BlockDeclaration, BlockHandler};
 use crate::payload::{ChunkHandler, Declaration, DecodeError, Header, Outgoing, Reader, Scope};
 
-/// It sends zeros if it has a size, and otherwise nothing. What arrives is skipped.
+/// It sends zeros if it has `bytes`, and nothing if it is `opaque`. What arrives is skipped.
 pub(in crate::payload) struct PlaceholderHandler(pub Declaration);
 
 impl ChunkHandler for PlaceholderHandler {
@@ -39,11 +40,8 @@ impl ChunkHandler for PlaceholderHandler {
                 input.rest("opaque bytes");
             }
             (Some(bytes), Scope::Section) => {
-                let sections = if self.0.mask {
-                    read_mask(input, "mask", header.sections)?
-                } else {
-                    header.sections
-                };
+                let sent = header.sections;
+                let sections = if self.0.mask { read_mask(input, "mask", sent)? } else { sent };
                 for y in sections.iter() {
                     input.bytes(bytes, format_args!("section {y}"))?;
                 }
@@ -78,5 +76,30 @@ impl ChunkHandler for PlaceholderHandler {
 
     fn round_trips(&self, _: &Outgoing, _: &Chunk) -> bool {
         true
+    }
+}
+
+/// Sends a fixed number of zeros with each block, and skips as many bytes.
+pub(crate) struct OpaqueBlockHandler(pub BlockDeclaration);
+
+impl BlockHandler for OpaqueBlockHandler {
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    fn encode(&self, _: &BlockChange, out: &mut Vec<u8>) {
+        out.resize(out.len() + usize::from(self.0.bytes), 0);
+    }
+
+    fn decode(&self, input: &mut Reader, _: &mut BlockChange) -> Result<(), DecodeError> {
+        input.bytes(self.0.bytes.into(), "value").map(drop)
+    }
+
+    fn order(&self) -> i32 {
+        self.0.order.unwrap_or(0)
+    }
+
+    fn declaration(&self) -> Option<&BlockDeclaration> {
+        Some(&self.0)
     }
 }

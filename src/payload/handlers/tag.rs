@@ -109,10 +109,8 @@ impl ChunkHandler for TagHandler {
                 }
             }
             Scope::Chunk if header.full => {
-                chunk.others.set(
-                    &self.received_tag,
-                    input.rest(self.spec.steps().last().unwrap_or(&self.spec.name)).into(),
-                );
+                let label = self.spec.steps().last().unwrap_or(&self.spec.name);
+                chunk.others.set(&self.received_tag, input.rest(label).into());
             }
             Scope::Chunk => {}
         }

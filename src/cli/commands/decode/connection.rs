@@ -33,19 +33,16 @@ struct Listed<'a> {
 
 impl<'a> About<'a> {
     pub fn of(Replay { stream, connection, .. }: &'a Replay) -> Self {
-        let listed = stream.capture.iter().flat_map(|capture| {
-            capture.conversations.iter().enumerate().map(|(index, conversation)| Listed {
-                number: index + 1,
-                conversation,
-                decoded: index == capture.chosen,
-            })
-        });
-        let connections: Vec<_> = listed.collect();
-        let decoded = connections.iter().find(|listed| listed.decoded);
+        let (mut connections, mut player) = (Vec::new(), connection.player());
+        if let Some(capture) = &stream.capture {
+            for (index, conversation) in capture.conversations.iter().enumerate() {
+                let decoded = index == capture.chosen;
+                connections.push(Listed { number: index + 1, conversation, decoded });
+            }
+            player = player.or(capture.conversations[capture.chosen].player.as_deref());
+        }
         Self {
-            player: connection
-                .player()
-                .or(decoded.and_then(|one| one.conversation.player.as_deref())),
+            player,
             connections,
             mods: &connection.mods,
             dimension: connection.dimension(),
@@ -84,14 +81,8 @@ fn connections(all: &[Listed]) -> Table {
             (_, true) => "encrypted",
             _ => "",
         };
-        row![
-            number,
-            or_blank(one.player.as_ref()),
-            one.client,
-            one.server,
-            units::size(one.bytes),
-            state
-        ]
+        let player = or_blank(one.player.as_ref());
+        row![number, player, one.client, one.server, units::size(one.bytes), state]
     };
     let remainder = |rest: &[Listed]| {
         let bytes = rest.iter().map(|listed| listed.conversation.bytes).sum();

@@ -103,15 +103,13 @@ impl DecodeReport<'_> {
         let mut fields = Vec::new();
         if counts.update + counts.unload > 0 {
             let (full, partial) = (Grouped(counts.chunk), Grouped(counts.update));
-            fields.push((
-                "S21",
-                format!("{full} full, {partial} partial, {}", count(counts.unload, "unload")),
-            ));
+            let unloads = count(counts.unload, "unload");
+            fields.push(("S21", format!("{full} full, {partial} partial, {unloads}")));
         }
         if counts.damaged > 0 {
             fields.push(("damaged", count(counts.damaged, "packet")));
         }
-        fields.push(("loaded at the end", count(self.replay.loaded().count(), "chunk")));
+        fields.push(("loaded at the end", count(self.replay.histories.loaded().count(), "chunk")));
         if usage.chunks > 0 {
             fields.push(("sky", self.sky()));
         }
@@ -123,10 +121,8 @@ impl DecodeReport<'_> {
             fields.push(("verified", format!("{equal} of {chunks} against {dimension}")));
             if diff.narrowed_values > 0 {
                 let values = count(diff.narrowed_values, "value");
-                fields.push((
-                    "narrowed",
-                    format!("{values} that the profile cannot carry count as 0"),
-                ));
+                let note = format!("{values} that the profile cannot carry count as 0");
+                fields.push(("narrowed", note));
             }
         }
         fields
@@ -144,7 +140,7 @@ impl Report for DecodeReport<'_> {
             bandwidth,
             changed_blocks: self.replay.changed_blocks,
             sky: ((*without > 0) != (*with > 0)).then_some(*with > 0),
-            loaded: Lazy(|| self.replay.loaded()),
+            loaded: Lazy(|| self.replay.histories.loaded()),
             against: self.against.as_ref().map(|verified| &verified.diff),
             explained: self.explain.then_some(Lazy(|| self.explained())),
         }

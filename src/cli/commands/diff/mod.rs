@@ -3,7 +3,7 @@
 pub(super) mod first_bytes;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -16,9 +16,7 @@ use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse, stream};
 use crate::jobs::Golden;
 use crate::jobs::diff::{Mode, Operand, run};
-use crate::jobs::replay::Replay;
 use crate::payload::Registry;
-use crate::support::Workers;
 use crate::world::{Input, Selection};
 use report::DiffReport;
 
@@ -55,14 +53,12 @@ pub struct DiffArgs {
     chunks: SelectionArgs,
 }
 
-/// A side of the comparison. A stream is first opened, and then replayed.
-enum Side<W, S, F> {
-    World(W),
-    Stream(S),
-    Slices(F),
+/// A side of the comparison, before any stream is replayed.
+enum Side<'a> {
+    World(&'a Input),
+    Stream(Stream),
+    Slices(SliceFolder),
 }
-
-type Opened<'a> = Side<&'a Input, Stream, SliceFolder>;
 
 impl DiffArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
@@ -92,19 +88,18 @@ impl DiffArgs {
             worlds[side] = Some(source::open(std::slice::from_ref(paths[side]), &selection)?);
         }
         let world = worlds.iter().flatten().next();
-        let options = |connection: Option<&String>| -> Result<_> {
-            let unframed = self.unframed.stage(&selection.chunks, world, &self.profile)?;
-            Ok(StreamOptions {
-                connection: connection.cloned(),
-                has_sky: selection.has_sky,
-                unframed,
+        let unframed = self.unframed.stage(&selection.chunks, world, &self.profile)?;
+        let open = |side: usize, connection: Option<&String>| -> Result<Side> {
+            let (connection, has_sky) = (connection.cloned(), selection.has_sky);
+            let options = StreamOptions { connection, has_sky, unframed };
+            Ok(match (&worlds[side], kinds[side]) {
+                (Some(world), _) => Side::World(world),
+                (None, InputKind::Slices) => Side::Slices(SliceFolder::open(paths[side])?),
+                (None, _) => Side::Stream(stream::open(paths[side], &options)?),
             })
         };
-        let opened = [
-            open(&self.a, kinds[0], worlds[0].as_ref(), &options(self.connections.first())?)?,
-            open(&self.b, kinds[1], worlds[1].as_ref(), &options(self.connections.last())?)?,
-        ];
-        let is_capture = |side: &Opened| matches!(side, Side::Stream(it) if it.capture.is_some());
+        let opened = [open(0, self.connections.first())?, open(1, self.connections.last())?];
+        let is_capture = |side: &Side| matches!(side, Side::Stream(it) if it.capture.is_some());
         ensure!(
             self.connections.is_empty() || opened.iter().any(is_capture),
             "neither side is a capture, so --connection has nothing to choose from"
@@ -115,20 +110,22 @@ impl DiffArgs {
         };
 
         let workers = &console.workers;
-        let sides =
-            [replay(&opened[0], &registry, workers)?, replay(&opened[1], &registry, workers)?];
         let (mut compared, mut findings) = (registry.clone(), Vec::new());
-        for side in &sides {
-            if let Side::Stream(replay) = side {
-                compared = replay.without_unsent_handlers(compared);
-                findings.extend_from_slice(&replay.findings);
-            }
+        let (mut replays, mut operands) = ([None, None], Vec::new());
+        for (side, slot) in opened.iter().zip(&mut replays) {
+            operands.push(match side {
+                Side::World(input) => Operand::World(input),
+                Side::Slices(folder) => Operand::Slices(folder),
+                Side::Stream(stream) => {
+                    let replay =
+                        slot.insert(stream::replay_to_compare(stream, &registry, workers)?);
+                    compared = replay.without_unsent_handlers(compared);
+                    findings.extend_from_slice(&replay.findings);
+                    Operand::Stream(replay)
+                }
+            });
         }
-        let operands = sides.each_ref().map(|side| match side {
-            Side::World(input) => Operand::World(input),
-            Side::Stream(replay) => Operand::Stream(replay),
-            Side::Slices(folder) => Operand::Slices(folder),
-        });
+        let operands = [operands[0], operands[1]];
         let (mode, only) = (if self.all { Mode::All } else { Mode::Diff }, selection.chunk_set());
         let mut diff = run(operands, &compared, workers, mode, only.as_ref(), self.limit)?;
         findings.append(&mut diff.findings);
@@ -157,35 +154,10 @@ impl DiffArgs {
     }
 }
 
-fn open<'a>(
-    path: &Path,
-    kind: InputKind,
-    world: Option<&'a Input>,
-    options: &StreamOptions,
-) -> Result<Opened<'a>> {
-    Ok(match (world, kind) {
-        (Some(world), _) => Side::World(world),
-        (None, InputKind::Slices) => Side::Slices(SliceFolder::open(path)?),
-        (None, _) => Side::Stream(stream::open(path, options)?),
-    })
-}
-
-fn registry_for(wire: &WireArgs, opened: &[Opened; 2]) -> Result<Registry> {
+fn registry_for(wire: &WireArgs, opened: &[Side; 2]) -> Result<Registry> {
     match opened {
         [Side::Stream(stream), _] | [_, Side::Stream(stream)] => wire.for_stream(stream),
         [Side::World(input), _] | [_, Side::World(input)] => wire.for_world(input),
         [Side::Slices(_), Side::Slices(_)] => wire.without_input(),
     }
-}
-
-fn replay<'a>(
-    side: &'a Opened,
-    registry: &'a Registry,
-    workers: &Workers,
-) -> Result<Side<&'a Input, Replay<'a>, &'a SliceFolder>> {
-    Ok(match side {
-        Side::World(input) => Side::World(*input),
-        Side::Stream(stream) => Side::Stream(stream::replay_to_compare(stream, registry, workers)?),
-        Side::Slices(folder) => Side::Slices(folder),
-    })
 }

@@ -6,7 +6,7 @@ use super::first_bytes;
 use crate::chunk::BlockPos;
 use crate::cli::render::github::Annotation;
 use crate::cli::render::units::or_blank;
-use crate::cli::render::{Csv, Page, Report, Table, row};
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::{
     CellDiff, ChunkDiff, ContentsDiff, CountChange, Diff, Field, HandlerTotals, NameTotals,
@@ -60,10 +60,8 @@ impl Report for DiffReport {
             page.paragraph(format_args!("Handlers compared: {}.", list(&diff.compared_slices)));
         }
         if !diff.not_compared.is_empty() {
-            page.paragraph(format_args!(
-                "In one folder only, and so not compared: {}.",
-                list(&diff.not_compared)
-            ));
+            let names = list(&diff.not_compared);
+            page.paragraph(format_args!("In one folder only, and so not compared: {names}."));
         }
         if diff.narrowed_values > 0 {
             let values = count(diff.narrowed_values, "value");
@@ -72,31 +70,14 @@ impl Report for DiffReport {
         if !self.differs() {
             return;
         }
-        totals_table(page, "block", &diff.block_totals);
+        totals_table(page, "block", &diff.block_totals.rows());
         if let Some(beyond) = &diff.beyond_blocks {
-            totals_table(page, "tile entity", &beyond.tile_entity_totals);
-            totals_table(page, "entity", &beyond.entity_totals);
-            totals_table(page, "pending ticks for", &beyond.tick_totals);
+            totals_table(page, "tile entity", &beyond.tile_entity_totals.rows());
+            totals_table(page, "entity", &beyond.entity_totals.rows());
+            totals_table(page, "pending ticks for", &beyond.tick_totals.rows());
         }
         id_table(page, diff.id_changes());
-        let totals =
-            diff.handlers.iter().chain([&diff.framing]).filter(|totals| totals.chunks_changed > 0);
-        let row = |t: &HandlerTotals| {
-            row![
-                t.name,
-                Grouped(t.bytes_a),
-                Grouped(t.bytes_b),
-                format!("{:+}", Grouped(t.change)),
-                Grouped(t.chunks_changed)
-            ]
-        };
-        match totals.map(row).collect::<Vec<_>>() {
-            rows if rows.is_empty() => page.line("No chunk payload differs."),
-            rows => page.table(Table::new(
-                &["handler", ">bytes in A", ">bytes in B", ">change", ">chunks"],
-                rows,
-            )),
-        }
+        handler_table(page, diff);
         first_bytes::table(page, diff, ["A", "B"]);
         // Those that differ only in bytes are folded into the lines above.
         let mut hidden = diff.differing() - diff.only_in_bytes;
@@ -121,43 +102,20 @@ impl Report for DiffReport {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        csv.table(
-            "dimension,chunk_x,chunk_z,status,handlers,x,y,z,field,old,new,old_name,new_name",
-            [],
-        );
+        let header =
+            "dimension,chunk_x,chunk_z,status,handlers,x,y,z,field,old,new,old_name,new_name";
+        csv.table(header, []);
         for chunk in &self.diff.differences {
-            let head = row![
-                chunk.dimension,
-                chunk.pos.x,
-                chunk.pos.z,
-                status(chunk.status),
-                list(&chunk.handlers)
-            ];
-            let others = chunk.contents.as_ref().map(content_rows).unwrap_or_default();
-            if chunk.cells.is_empty() && others.is_empty() {
-                csv.row([head.clone(), vec![String::new(); 8]].concat());
-            }
-            for CellDiff {
-                pos: BlockPos { x, y, z }, field, old, new, old_name, new_name, ..
-            } in &chunk.cells
-            {
-                csv.row(
-                    [head.clone(), row![x, y, z, field, old, new, old_name, new_name]].concat(),
-                );
-            }
-            for row in others {
-                csv.row([head.clone(), row].concat());
+            let ChunkDiff { dimension, pos, handlers, .. } = chunk;
+            let head = row![dimension, pos.x, pos.z, status(chunk.status), list(handlers)];
+            for rest in change_rows(chunk) {
+                csv.row([head.clone(), rest].concat());
             }
         }
         for Renamed { kind, id, old, new } in self.diff.id_changes() {
-            let change = row![
-                format!("{kind} name"),
-                id,
-                id,
-                or_blank(old.as_ref()),
-                or_blank(new.as_ref())
-            ];
-            csv.row([row!["", "", "", "changed", "", "", "", ""], change].concat());
+            let (field, old, new) =
+                (format!("{kind} name"), or_blank(old.as_ref()), or_blank(new.as_ref()));
+            csv.row(row!["", "", "", "changed", "", "", "", "", field, id, id, old, new]);
         }
     }
 
@@ -168,11 +126,8 @@ impl Report for DiffReport {
                 if let (Status::Changed, Some(difference)) =
                     (chunk.status, &change.first_difference)
                 {
-                    lines.push(format!(
-                        "{}: {}",
-                        change.name,
-                        first_bytes::describe(difference, ["A", "B"])
-                    ));
+                    let described = first_bytes::describe(difference, ["A", "B"]);
+                    lines.push(format!("{}: {described}", change.name));
                 }
             }
             lines.extend(chunk.cells.iter().map(cell_line));
@@ -186,6 +141,21 @@ impl Report for DiffReport {
         };
         self.diff.differences.iter().map(annotate).collect()
     }
+}
+
+fn handler_table(page: &mut Page, diff: &Diff) {
+    let mut rows = Vec::from_iter(diff.handlers.iter().chain([&diff.framing]));
+    rows.retain(|totals| totals.chunks_changed > 0);
+    if rows.is_empty() {
+        return page.line("No chunk payload differs.");
+    }
+    let columns = Columns::<HandlerTotals>::new()
+        .table_only("handler", |row| row.name.clone())
+        .table_only(">bytes in A", |row| Grouped(row.bytes_a))
+        .table_only(">bytes in B", |row| Grouped(row.bytes_b))
+        .table_only(">change", |row| format!("{:+}", Grouped(row.change)))
+        .table_only(">chunks", |row| Grouped(row.chunks_changed));
+    page.table(columns.table(rows));
 }
 
 fn status(status: Status) -> &'static str {
@@ -253,12 +223,7 @@ fn totals_table(page: &mut Page, noun: &'static str, totals: &[NameTotals]) {
     }
     let sum = |totals: &[NameTotals], name: &str| {
         let of = |part: fn(&NameTotals) -> u64| Grouped(totals.iter().map(part).sum::<u64>());
-        row![
-            of(|total| total.removed),
-            of(|total| total.added),
-            of(|total| total.changed),
-            excerpt(name)
-        ]
+        row![of(|it| it.removed), of(|it| it.added), of(|it| it.changed), excerpt(name)]
     };
     let table = Table::folded(
         &[">removed", ">added", ">changed", noun],
@@ -310,29 +275,30 @@ fn content_lines(page: &mut Page, contents: &ContentsDiff) {
     }
 }
 
-/// The columns of the CSV from `x` on.
-fn content_rows(contents: &ContentsDiff) -> Vec<Vec<String>> {
+/// The columns of the CSV from `x` on. A chunk with nothing to list has one blank row.
+fn change_rows(chunk: &ChunkDiff) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
-    for TileDiff { pos: BlockPos { x, y, z }, id, status, tags, .. } in &contents.tile_entities {
+    for CellDiff { pos, field, old, new, old_name, new_name, .. } in &chunk.cells {
+        rows.push(row![pos.x, pos.y, pos.z, field, old, new, old_name, new_name]);
+    }
+    for tile in chunk.contents.iter().flat_map(|contents| &contents.tile_entities) {
+        let TileDiff { pos: BlockPos { x, y, z }, id, status, tags, .. } = tile;
         match status {
             Status::OnlyInA => rows.push(row![x, y, z, "tile entity", 1, 0, id, ""]),
             Status::OnlyInB => rows.push(row![x, y, z, "tile entity", 0, 1, "", id]),
-            Status::Changed => rows.extend(tags.iter().map(|TagChange { path, old, new }| {
-                row![
-                    x,
-                    y,
-                    z,
-                    format!("tag {path}"),
-                    or_blank(old.as_ref()),
-                    or_blank(new.as_ref()),
-                    id,
-                    id
-                ]
-            })),
+            Status::Changed => {
+                for TagChange { path, old, new } in tags {
+                    let (old, new) = (or_blank(old.as_ref()), or_blank(new.as_ref()));
+                    rows.push(row![x, y, z, format!("tag {path}"), old, new, id, id]);
+                }
+            }
         }
     }
-    let count_change = |(noun, CountChange { name, old, new }): (&str, &CountChange)| {
-        row!["", "", "", noun, old, new, name, name]
-    };
-    rows.into_iter().chain(count_changes(contents).map(count_change)).collect()
+    for (noun, CountChange { name, old, new }) in chunk.contents.iter().flat_map(count_changes) {
+        rows.push(row!["", "", "", noun, old, new, name, name]);
+    }
+    if rows.is_empty() {
+        rows.push(vec![String::new(); 8]);
+    }
+    rows
 }

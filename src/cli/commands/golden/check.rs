@@ -64,11 +64,8 @@ impl CheckArgs {
                 (golden.check(input, &registry, &console.workers)?, registry)
             }
             InputKind::Stream => {
-                let options = StreamOptions {
-                    connection: self.connection.clone(),
-                    has_sky: None,
-                    unframed: None,
-                };
+                let connection = self.connection.clone();
+                let options = StreamOptions { connection, ..StreamOptions::default() };
                 let stream = stream::open(&self.subject, &options)?;
                 let registry = self.profile.for_golden(&golden, |wire| wire.for_stream(&stream))?;
                 let replay = stream::replay_to_compare(&stream, &registry, &console.workers)?;

@@ -113,12 +113,9 @@ impl Report for WriteReport {
     }
 
     fn table(&self, page: &mut Page) {
-        page.line(format_args!(
-            "Recorded {} with the {} profile in {}.",
-            count(self.chunks, "chunk"),
-            self.profile,
-            self.file
-        ));
+        let Self { file, profile, chunks } = self;
+        let chunks = count(chunks, "chunk");
+        page.line(format_args!("Recorded {chunks} with the {profile} profile in {file}."));
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
