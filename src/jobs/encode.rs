@@ -61,7 +61,7 @@ pub fn encode(
     let visitor = || Encoder {
         registry,
         packets,
-        sender: builds_packets.then(|| Sender::new(registry)),
+        sender: if builds_packets { Some(Sender::new(registry)) } else { None },
         payloads: Default::default(),
         waiting: 0,
         keeps_payloads,
@@ -118,18 +118,17 @@ impl Visitor for Encoder<'_> {
             Some(_) => Measure::encode(self.registry, visit.chunk, request, payload),
             None => Measure::of_visit(self.registry, visit, request, payload),
         };
-        let mut output = (measure.map(|measure| [measure].into()), BuiltPackets::default());
-        if self.keeps_payloads && output.0.is_ok() {
-            output.1.payload = Some(Box::new(payload.clone()));
+        let mut wire = BuiltPackets::default();
+        if self.keeps_payloads && measure.is_ok() {
+            wire.payload = Some(Box::new(payload.clone()));
         }
-        if let Some(sender) = &mut self.sender
-            && output.0.is_ok()
-        {
+        if let (Some(sender), Ok(_)) = (&mut self.sender, &measure) {
             match self.packets {
                 Packets::Bulk => self.waiting += 1,
-                Packets::Full | Packets::Update(_) => sender.chunk(payload, &mut output.1),
+                Packets::Full | Packets::Update(_) => sender.chunk(payload, &mut wire),
             }
         }
+        let mut output = (measure.map(|measure| [measure].into()), wire);
         if self.waiting == BULK_CHUNKS {
             self.end_batch(&mut output);
         }

@@ -77,9 +77,7 @@ impl Report for ExtractReport {
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
         let Extracted { dimension, chunks, has_level, .. } = &self.extracted;
-        csv.table(
-            "output,dimension,chunks,has_level",
-            [row![self.output, dimension, chunks, has_level]],
-        );
+        let row = row![self.output, dimension, chunks, has_level];
+        csv.table("output,dimension,chunks,has_level", [row]);
     }
 }

@@ -118,9 +118,8 @@ pub fn traffic(
     let to = trip.to.unwrap_or(trip.at);
     let [dx, dz] = [0, 1].map(|axis| f64::from(to[axis]) - f64::from(trip.at[axis]));
     if dx.hypot(dz) > MAX_TRIP_BLOCKS {
-        return Err(JobError::Refused(
-            "the trip is longer than the limit of 100,000 blocks".into(),
-        ));
+        let cause = "the trip is longer than the limit of 100,000 blocks";
+        return Err(JobError::Refused(cause.into()));
     }
     let (centres, arrival) = route(trip.at, to, trip.blocks_per_second);
     let joining: BTreeSet<_> = spiral(centre_on(trip.at), trip.view_distance).collect();
