@@ -24,7 +24,7 @@ use crate::support::words::count;
   chunkpkt compare world --sample 500
   chunkpkt compare world --dim 0 --registry mine.toml")]
 pub struct CompareArgs {
-    /// Worlds, dimensions or region files [default: as for `audit`]
+    /// Worlds, dimensions or region files [default: the world in or above this folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Add a row for this registry file; repeatable

@@ -31,7 +31,7 @@ use crate::world::Input;
   chunkpkt encode world --chunk -1,4 --update 0x0030  A partial packet of sections 4 and 5
   chunkpkt encode --block -1,64,300=40000:200         The S23 for one changed block")]
 pub struct EncodeArgs {
-    /// Worlds, dimensions or region files [default: as for `audit`]
+    /// Worlds, dimensions or region files [default: the world in or above this folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Write the packets to this file; `-` is standard output

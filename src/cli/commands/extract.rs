@@ -24,7 +24,7 @@ use crate::support::words::count;
 The chunks are copied as they are stored. level.dat keeps its id map, mod list and seed, and loses
 its player. No other file is copied.")]
 pub struct ExtractArgs {
-    /// A world, a dimension or a region file [default: as for `audit`]
+    /// A world, a dimension or a region file [default: the world in or above this folder]
     path: Option<PathBuf>,
     /// The folder to write, which must be new or empty
     #[arg(short, long, value_name = "DIR")]

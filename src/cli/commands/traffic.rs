@@ -26,7 +26,7 @@ use crate::world::{Dimension, World};
   chunkpkt traffic world --at -300,950 --view-distance 8
   chunkpkt traffic world --to 500,0 --speed 10.9 -o fly.bin  Flying there, and the stream")]
 pub struct TrafficArgs {
-    /// A world, a dimension or a region file [default: as for `audit`]
+    /// A world, a dimension or a region file [default: the world in or above this folder]
     path: Option<PathBuf>,
     /// The block where the player joins [default: the spawn point]
     #[arg(long, value_name = "X,Z", value_parser = parse::column, allow_hyphen_values = true)]
