@@ -140,7 +140,12 @@ impl RepairCommand {
         };
         if earlier.backups.is_empty() {
             self.backups = vec![BACKUP.into()];
-            self.explanation = giving_up.map(|option| format!("If you have no backup, {option}."));
+            let lack = match code {
+                Code::IdMapBroken => "No map in the world has those ids and agrees on all others. ",
+                _ => "",
+            };
+            self.explanation =
+                giving_up.map(|option| format!("{lack}If you have no backup, {option}."));
             return true;
         }
         let lack = "No backup has a copy that can be used";

@@ -55,10 +55,11 @@ impl IdMend {
         // Returns something once every broken entry has an id.
         let mut take_from = |file: StorePath| {
             let other = read_level(&file)?.ids;
-            if entries(&other).any(|(name, id)| sound.get(&name).is_some_and(|&own| own != id)) {
+            let broken_there = broken_names(&other);
+            let mut sound_there = entries(&other).filter(|(name, _)| !broken_there.contains(name));
+            if sound_there.any(|(name, id)| sound.get(&name).is_some_and(|&own| own != id)) {
                 return None;
             }
-            let broken_there = broken_names(&other);
             for (name, id) in entries(&other) {
                 let is_wanted = broken.contains(&name) && !mend.new_ids.contains_key(&name);
                 if is_wanted && !broken_there.contains(&name) && taken.insert((name.0, id)) {

@@ -49,8 +49,26 @@ fn without_a_seed_the_biomes_decide_even_if_the_header_is_lost() {
     write_dat(&sandbox, "stranger/level.dat", &level_of(2, 900));
     sandbox.dimension("backup", [saved_at(1, 0), saved_at(1, 3)]);
     let report = mend(&sandbox, 0, "--from stranger --from backup");
-    assert_has(&report["notes"], "stranger was not used: most of the chunks");
+    assert_has(&report["notes"], "stranger was not used: no seed can be compared");
     assert_holds(&sandbox, &[saved_at(5, 0), saved_at(5, 1), saved_at(1, 3)]);
+}
+
+#[test]
+fn a_world_that_shares_no_terrain_gives_neither_chunks_nor_its_level_dat() {
+    let sandbox = Sandbox::new();
+    sandbox.write(REGION, region_with(vec![], &Vec::from_iter((0..20).map(|x| Column::new(x, 0)))));
+    sandbox.write("world/level.dat", []);
+    for (folder, x) in [("saves/same-file", 25), ("saves/other-file", 99)] {
+        sandbox.dimension(folder, [stone(x, 0)]);
+        write_dat(&sandbox, &format!("{folder}/level.dat"), &level_of(2, 900));
+    }
+    assert_eq!(actions(&sandbox.json(1, "repair world --from saves")), ["rebuild-header"]);
+
+    // Terrain shows which seed is right, and that rules out a newer level.dat with no terrain.
+    back_up(&sandbox, "saves/ours", 1, 100);
+    write_dat(&sandbox, "saves/bare/level.dat", &level_of(2, 900));
+    mend(&sandbox, 0, "--from saves");
+    assert_eq!(read_dat(&sandbox, "world/level.dat"), level_of(1, 100));
 }
 
 #[test]

@@ -35,7 +35,8 @@ use requests::RequestArgs;
 
 Only --apply writes to the world. Exits 0 if no error would remain, and 1 if some would.")]
 pub struct RepairArgs {
-    /// A world, a server folder, a region file or a zip [default: as for `audit`]
+    /// A world, a server folder, a region file or a zip [default: the world in or above this
+    /// folder]
     path: Option<PathBuf>,
     /// Change the world itself, after saving the old files in an undo file
     #[arg(long, conflicts_with = "output")]

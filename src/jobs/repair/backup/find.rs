@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::chunk::{Chunk, RegionPos};
 use crate::jobs::repair::level::SaveInfo;
-use crate::region::{RecordReader, Region};
+use crate::region::{RecordReader, Region, RegionFile};
 use crate::store::{PathKind, StorePath, identify};
 use crate::world::{Dimension, DimensionKind, Input, InputError, World, parse_chunk};
 
@@ -13,6 +13,8 @@ use crate::world::{Dimension, DimensionKind, Input, InputError, World, parse_chu
 const MAX_DEPTH: usize = 8;
 const SAMPLED_CHUNKS: usize = 128;
 const SAMPLED_CHUNKS_A_FILE: usize = 32;
+/// A backup's copy of a file would have one of this many chunks, if it were of the same world.
+const TELLING_CHUNKS: usize = 16;
 
 /// A world, a dimension or a region file that was given as a backup. It is opened anew for each
 /// use, since hundreds of open zips would take too much memory.
@@ -119,7 +121,7 @@ fn add_sources(path: &Path, opened: &Input, sources: &mut Vec<BackupSource>) {
 pub(super) enum Likeness {
     Same,
     Different,
-    /// They have no readable chunk in common.
+    /// They have no readable chunk in common, and damage may be the reason.
     Unknown,
 }
 
@@ -130,10 +132,12 @@ pub(super) fn compare_biomes(ours: &Dimension, theirs: &Dimension) -> Likeness {
     let may_hold = |pos: Option<RegionPos>| {
         pos.is_none() || theirs.files.iter().any(|file| file.pos.is_none() || file.pos == pos)
     };
+    let is_shared = |own: &RegionFile| theirs.files.iter().any(|file| file.pos == own.pos);
     let mut records = RecordReader::new(Arc::default());
     let mut their_reader = theirs.reader();
     let mut compared = 0;
     let mut same = 0;
+    let mut only_ours = 0;
     for file in ours.files.iter().filter(|file| may_hold(file.pos)) {
         // The header may be the part that is damaged.
         let Ok(region) = Region::open_unlisted(file) else { continue };
@@ -146,21 +150,29 @@ pub(super) fn compare_biomes(ours: &Dimension, theirs: &Dimension) -> Likeness {
                 let chunk = parse_chunk(record.nbt, None)?.chunk;
                 Ok(if has_biomes(&chunk) { Some((chunk.pos(), biomes(&chunk))) } else { None })
             });
-            if let Ok(Some((pos, own))) = read
-                && let Ok(Some(other)) = their_reader.read(pos)
-                && has_biomes(&other)
-            {
-                compared += 1;
-                same += usize::from(own == biomes(&other));
+            let Ok(Some((pos, own))) = read else { continue };
+            match their_reader.read(pos) {
+                Ok(Some(other)) if has_biomes(&other) => {
+                    compared += 1;
+                    same += usize::from(own == biomes(&other));
+                }
+                Ok(None) => only_ours += usize::from(is_shared(file)),
+                _ => {}
             }
         }
     }
-    if compared == 0 {
-        Likeness::Unknown
-    } else if 2 * same > compared {
+    // Two saves of one world both have at least the terrain around its spawn point.
+    let are_apart = theirs.kind == DimensionKind::Overworld
+        && theirs.world().is_some_and(|world| world.level_file().is_file())
+        && !ours.files.is_empty()
+        && !theirs.files.is_empty()
+        && !ours.files.iter().any(|file| may_hold(file.pos));
+    if 2 * same > compared {
         Likeness::Same
-    } else {
+    } else if compared > 0 || only_ours >= TELLING_CHUNKS || are_apart {
         Likeness::Different
+    } else {
+        Likeness::Unknown
     }
 }
 

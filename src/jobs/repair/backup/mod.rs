@@ -20,6 +20,8 @@ use find::{Likeness, compare_biomes, is_same_dimension};
 
 pub(super) use find::{BackupSource, find_sources};
 
+const OTHER_SEED: &str = "its seed is not this world's";
+
 /// The backups of one world, newest first.
 #[derive(Default)]
 pub(super) struct Backups<'a>(Vec<Backup<'a>>);
@@ -79,16 +81,24 @@ impl<'a> Backups<'a> {
                 Backup::new(source, &Input::open(&source.path)?, &save, dimensions)
             };
             match outcome {
-                Ok(backup) => {
-                    backups.push(backup);
-                    rejections.insert(index, None);
-                }
+                Ok(backup) => backups.push((index, backup)),
                 Err(reason) => {
                     rejections.entry(index).or_insert(Some(reason));
                 }
             }
         }
-        Ok(Self(backups))
+        // Terrain may have shown which seed is this world's.
+        let verified = backups.iter().filter(|(_, backup)| backup.is_verified);
+        if let Some(seed) = verified.filter_map(|(_, backup)| backup.source.save.seed).next() {
+            let is_other = |(_, backup): &mut (usize, Backup)| {
+                backup.source.save.seed.is_some_and(|own| own != seed)
+            };
+            for (index, _) in backups.extract_if(.., is_other) {
+                rejections.entry(index).or_insert(Some(OTHER_SEED));
+            }
+        }
+        rejections.extend(backups.iter().map(|&(index, _)| (index, None)));
+        Ok(Self(backups.into_iter().map(|(_, backup)| backup).collect()))
     }
 
     /// The regions of `ours` that any of them has.
@@ -195,7 +205,7 @@ impl<'a> Backup<'a> {
     ) -> Result<Self, &'static str> {
         let seeds = save.seed.zip(source.save.seed);
         if seeds.is_some_and(|(ours, theirs)| ours != theirs) {
-            return Err("its seed is not this world's");
+            return Err(OTHER_SEED);
         }
         let is_verified = seeds.is_some();
         let renames = OnceCell::new();
@@ -213,7 +223,7 @@ impl<'a> Backup<'a> {
                 },
             };
             if likeness == Likeness::Different {
-                return Err("most of the chunks that both hold have other biomes in it");
+                return Err("no seed can be compared, and its terrain is not this world's");
             }
             // The Nether and the End have one biome, whatever the seed.
             backup.is_verified |=

@@ -169,16 +169,18 @@ impl RegionContents {
     /// The emptied slots that the game has zeroed: as it opens an unaligned file, it writes as many
     /// zeros over the start of the header as the file has odd bytes.
     ///
-    /// Any slot there that is listed now was saved after that, so a slot that is no older than one
-    /// of those was emptied by something else.
+    /// A slot there that is listed now was saved after that. If one is no newer than an emptied
+    /// slot, the game has not opened the file, and something else emptied them.
     pub fn zeroed_slots(&self) -> Vec<u16> {
-        let end = (self.odd_bytes() / 4) as u16;
-        let listed_since = self.listed.range(..end).map(|(_, (entry, _))| entry.timestamp).min();
-        let is_zeroed = |&slot: &u16| {
-            4 * usize::from(slot) < self.odd_bytes()
-                && listed_since.is_none_or(|since| self.timestamp(slot) < since)
-        };
-        self.emptied_slots().filter(is_zeroed).collect()
+        let is_overwritten = |slot: &u16| 4 * usize::from(*slot) < self.odd_bytes();
+        let emptied = Vec::from_iter(self.emptied_slots().filter(is_overwritten));
+        let last_emptied = emptied.iter().map(|&slot| self.timestamp(slot)).max();
+        let mut listed = self.listed.range(..(self.odd_bytes() / 4) as u16);
+        if listed.all(|(_, (entry, _))| Some(entry.timestamp) > last_emptied) {
+            emptied
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn timestamp(&self, slot: u16) -> u32 {

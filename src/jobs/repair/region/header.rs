@@ -87,7 +87,10 @@ impl RegionRepair<'_> {
         deleted: &[ChunkPos],
     ) {
         let intact = count(relisted.len(), "intact chunk");
-        let costs = self.still_missing(lost, deleted) + &self.stale(relisted);
+        let mut costs = self.still_missing(lost, deleted) + &self.stale(relisted);
+        if !relisted.is_empty() || (self.contents.has_lost_header && !self.slots.is_empty()) {
+            costs.insert_str(0, " Any chunk that was deleted on purpose is back.");
+        }
         let action = if !self.contents.has_lost_header {
             if self.contents.odd_bytes() == 0 {
                 return;
@@ -104,8 +107,7 @@ impl RegionRepair<'_> {
                 0 => "Give the file a new header. It holds no intact chunk of its own.".into(),
                 _ => format!("Rebuild the header from the {intact} that the file still holds."),
             };
-            let cost = format!("Any chunk that was deleted on purpose is back.{costs}");
-            Action::new(ActionKind::RebuildHeader, what, cost)
+            Action::new(ActionKind::RebuildHeader, what, costs.trim_start())
         } else if self.sources.requests.has(&Request::DropLost) {
             self.is_laid_out_anew = true;
             let what = "Leave only an empty header in the file, in which no chunk is intact.";
