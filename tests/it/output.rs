@@ -329,6 +329,9 @@ fn every_command_has_help_with_examples() {
         "golden check",
         "compare",
         "traffic",
+        "undo",
+        "latches",
+        "extract",
         "completions",
     ] {
         Sandbox::new()

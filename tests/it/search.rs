@@ -30,7 +30,9 @@ fn rules(latches: &str) -> StickRules {
         ("ForgeRelocation:relocation.blockmovingrow", MOVING),
         ("mod:thing", MODDED),
     ];
-    BLOCKS.into_iter().chain(more).for_each(|(name, id)| names.insert(BlockId(id), name));
+    for (name, id) in BLOCKS.into_iter().chain(more) {
+        names.insert(BlockId(id), name);
+    }
     StickRules::new(names, &LatchConfig::from_reader("test.cfg", latches.as_bytes()).unwrap())
 }
 
@@ -106,7 +108,7 @@ fn naive(
         Some((true, _)) => faces(q, s ^ 1).is_none_or(|(_, sticks_in)| sticks_in),
         _ => {
             let has_exact = latches.iter().any(|(key, _)| *key == (p.id, Some(p.meta)));
-            let key = (p.id, has_exact.then_some(p.meta));
+            let key = (p.id, if has_exact { Some(p.meta) } else { None });
             latches.contains(&(key, (q.id, Some(q.meta)))) || latches.contains(&(key, (q.id, None)))
         }
     };
@@ -208,7 +210,8 @@ fn an_interaction_can_run_a_search_inside_a_search() {
         fn faces(&self, _: &dyn Blocks, pos: BlockPos, block: Block) -> Option<Faces> {
             let inner =
                 Search::new(&self.1, &self.0).structure(BlockPos { z: pos.z + 10, ..pos }).unwrap();
-            (block.id.0 == WOOL && inner.members().len() >= 5).then_some(Faces::both(Sides::ALL))
+            let is_frame = block.id.0 == WOOL && inner.members().len() >= 5;
+            if is_frame { Some(Faces::both(Sides::ALL)) } else { None }
         }
     }
     let blocks: HashMap<_, _> = row_of(WOOL, 0, 20).chain(row_of(FRAME, 10, 7)).collect();
@@ -224,9 +227,9 @@ fn threads_share_one_search_and_one_small_cache() {
     let columns = (0..20).map(|chunk_x| {
         let mut column = Column::new(chunk_x, 0);
         let cells = (0..).zip(lengths).flat_map(|(row, len)| row_of(FRAME, 2 * row + 1, len));
-        cells
-            .filter(|(pos, _)| pos.x >> 4 == chunk_x)
-            .for_each(|(pos, _)| column.set([pos.x, pos.y, pos.z], FRAME, 0));
+        for (pos, _) in cells.filter(|(pos, _)| pos.x >> 4 == chunk_x) {
+            column.set([pos.x, pos.y, pos.z], FRAME, 0);
+        }
         column
     });
     let sandbox = Sandbox::with_world(columns);
@@ -237,12 +240,10 @@ fn threads_share_one_search_and_one_small_cache() {
         for (row, len) in (0..).zip(lengths) {
             scope.spawn(move || {
                 barrier.wait();
-                (0..10).for_each(|_| {
-                    assert_eq!(
-                        search.structure(BlockPos::new(0, 9, 2 * row + 1)).unwrap().members().len(),
-                        len as usize
-                    )
-                });
+                for _ in 0..10 {
+                    let structure = search.structure(BlockPos::new(0, 9, 2 * row + 1)).unwrap();
+                    assert_eq!(structure.members().len(), len as usize);
+                }
             });
         }
     });

@@ -26,7 +26,9 @@ fn motor_column(blocks: impl IntoIterator<Item = ([i32; 3], u32)>) -> Column {
     let mut column = Column::new(0, 0);
     column.set([8, 9, 8], MOTOR, 0);
     column.add_tile("motor", [8, 9, 8], [("orient", Value::Byte(1))]);
-    blocks.into_iter().for_each(|(pos, id)| column.set(pos, id, 0));
+    for (pos, id) in blocks {
+        column.set(pos, id, 0);
+    }
     column
 }
 
@@ -109,7 +111,9 @@ fn exclusions_and_own_frames_change_the_structure() {
 fn a_structure_crosses_regions_and_says_where_it_could_not_look() {
     let framed = |x| {
         let mut column = Column::new(x, 0);
-        (0..16).for_each(|x| column.set([x, 9, 5], FRAME, 0));
+        for x in 0..16 {
+            column.set([x, 9, 5], FRAME, 0);
+        }
         column
     };
     let sandbox = world_of([-1, 0].map(framed));

@@ -195,7 +195,9 @@ fn a_run_agrees_with_a_naive_simulator() {
         // Nothing but being overwritten destroys stone.
         let overwritten = run.crushed.iter().filter(|event| event.block.id.0 == STONE).count();
         let counts = [run.picked_up.len(), run.left.len(), run.crushed.len(), overwritten];
-        events.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        for (total, count) in events.iter_mut().zip(counts) {
+            *total += count;
+        }
     }
     assert_eq!(ends.len(), 6, "{ends:?}");
     assert!(longest > 20 && events.iter().all(|&total| total > 20), "{longest} {events:?}");
