@@ -117,7 +117,7 @@ impl<'a> ChunkOutputs<'a> {
             ranking.add(record);
         }
         if let Some(page) = &mut self.page {
-            page.add(record, codes());
+            page.chunks.add(record, codes());
         }
         if let Some(selection) = &mut self.selection {
             for code in codes().filter(|&code| is_selected(code)) {
@@ -172,7 +172,7 @@ impl<'a> ChunkOutputs<'a> {
         }
         if let Some(page) = self.page.take() {
             for (index, check) in self.teleports.iter_mut().enumerate() {
-                check.check_around(page.positions(index), Some(input), &console.workers);
+                check.check_around(page.chunks.positions(index), Some(input), &console.workers);
             }
             page.commit(page_text, &findings, self.ignored_note(), &self.teleports)?;
         }

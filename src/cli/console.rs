@@ -18,7 +18,7 @@ use super::hints;
 use super::output::{Output, Quiet, is_stdout, resolve};
 use super::render::github::{self, Annotation};
 use super::render::{self, Csv, Page, Report};
-use crate::finding::{Code, Finding, Level};
+use crate::finding::{Code, Finding, Level, MAX_FURTHER_PLACES};
 use crate::jobs::JobError;
 use crate::region::ChunkError;
 use crate::support::Workers;
@@ -27,8 +27,6 @@ use crate::world::{Input, InputError};
 /// A job that ends sooner shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(250);
 const PROGRESS_STEPS: u64 = 1000;
-/// How many places one command mends beyond those that are listed.
-const MOST_UNLISTED_PLACES: usize = 500;
 
 pub struct Console {
     pub workers: Workers,
@@ -94,11 +92,8 @@ impl Console {
             ensure!(!self.stdout_is_taken.replace(true), "only one file can go to standard output");
         } else {
             let is_new = self.outputs.borrow_mut().insert(resolve(path));
-            ensure!(
-                is_new || path == Path::new("/dev/null"),
-                "two outputs are both {}",
-                path.display()
-            );
+            let name = path.display();
+            ensure!(is_new || path == Path::new("/dev/null"), "two outputs are both {name}");
         }
         let inputs = input.into_iter().flat_map(Input::sources);
         Output::create(path, &self.drafts, inputs.chain(registry))
@@ -131,7 +126,7 @@ impl Console {
             let listed = finding.places.len().min(self.workers.most_places);
             let unlisted = finding.places.drain(listed..).filter(|place| place.request.is_some());
             finding.further_places.splice(..0, unlisted);
-            finding.further_places.truncate(MOST_UNLISTED_PLACES);
+            finding.further_places.truncate(MAX_FURTHER_PLACES);
         }
         findings
     }
@@ -286,11 +281,8 @@ impl Console {
     fn on_stderr(&self, write: impl FnOnce(&mut Page)) -> io::Result<()> {
         self.bar.finish_and_clear();
         let mut out = Quiet::new(io::stderr().lock());
-        let mut page = Page::new(
-            &mut out,
-            self.uses_color(io::stderr().is_terminal()),
-            self.global.format == Format::Github,
-        );
+        let color = self.uses_color(io::stderr().is_terminal());
+        let mut page = Page::new(&mut out, color, self.global.format == Format::Github);
         write(&mut page);
         page.finish()
     }

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tempfile::{TempDir, TempPath};
 
@@ -13,15 +13,11 @@ use crate::support::lock;
 pub(super) const INTERRUPTED: i32 = 130;
 const PREFIX: &str = ".chunkpkt-";
 
+#[derive(Default)]
 pub struct Drafts {
     paths: Arc<Mutex<Vec<PathBuf>>>,
-    handler: Once,
-}
-
-impl Default for Drafts {
-    fn default() -> Self {
-        Self { paths: Arc::default(), handler: Once::new() }
-    }
+    /// Set once the interrupt handler is installed.
+    handler: OnceLock<()>,
 }
 
 impl Drafts {
@@ -56,7 +52,7 @@ impl Drafts {
     }
 
     fn remove_on_interrupt(&self) {
-        self.handler.call_once(|| {
+        self.handler.get_or_init(|| {
             let paths = Arc::clone(&self.paths);
             // Without a handler, an interrupt only leaves a hidden file behind.
             let _ = on_interrupt(move || {

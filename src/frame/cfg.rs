@@ -7,6 +7,13 @@ use crate::finding::{Code, Finding, Findings, Place};
 use crate::support::FileError;
 use crate::support::words::excerpt;
 
+const TEXT_AFTER_LIST_START: &str = "nothing may follow `<` on its line, not even a space: the \
+    game would discard this file, and use its defaults";
+const OPEN_LIST: &str = "this list is never closed; end it with a line that starts with `>`";
+
+/// Lines of a file, each with its number.
+pub(super) type Lines = Vec<(usize, Box<str>)>;
+
 #[derive(Debug)]
 pub(super) struct Property<'a> {
     pub line: usize,
@@ -18,7 +25,7 @@ pub(super) enum Value<'a> {
     /// With any spaces around it, which Forge keeps.
     Single(&'a str),
     /// Each item with its line. Blank lines and comments are items too.
-    List(Vec<(usize, &'a str)>),
+    List(Lines),
 }
 
 /// Whether `text` is in this syntax, and not a plain list of rules.
@@ -49,22 +56,19 @@ pub(super) fn find<'a>(
     let mut found = None;
     while let Some((mut line, mut rest)) = lines.next() {
         loop {
-            let fail = |cause: String| Err(FileError::new(path, Some(line), cause));
+            let fail = move |cause: &str| FileError::new(path, Some(line), cause);
             rest = rest.trim_start();
             if rest.is_empty() || rest.starts_with(['#', '~']) {
                 break;
             }
             if let Some(after) = rest.strip_prefix('}') {
                 if open.pop().is_none() {
-                    return fail("this `}` closes no category".into());
+                    return Err(fail("this `}` closes no category"));
                 }
                 rest = after;
                 continue;
             }
-            let (own_name, after) = match split_name(rest) {
-                Ok(parts) => parts,
-                Err(cause) => return fail(cause),
-            };
+            let (own_name, after) = split_name(rest).map_err(|cause| fail(&cause))?;
             let mut marks = after.chars();
             let property = match marks.next() {
                 Some('{') => {
@@ -73,35 +77,24 @@ pub(super) fn find<'a>(
                     continue;
                 }
                 Some('=' | '<') if open.is_empty() => {
-                    return fail(format!("{:?} is outside any category", excerpt(own_name)));
+                    return Err(fail(&format!("{:?} is outside any category", excerpt(own_name))));
                 }
                 Some('=') => {
                     rest = "";
                     Property { line, value: Value::Single(marks.as_str()) }
                 }
-                Some('<') if !marks.as_str().is_empty() => {
-                    return fail(
-                        "nothing may follow `<` on its line, not even a space: the game would \
-                         discard this file, and use its defaults"
-                            .into(),
-                    );
-                }
                 Some('<') => {
-                    let Some((items, end)) = read_list(&mut lines) else {
-                        return fail(
-                            "this list is never closed; end it with a line that starts with `>`"
-                                .into(),
-                        );
-                    };
+                    if !marks.as_str().is_empty() {
+                        return Err(fail(TEXT_AFTER_LIST_START));
+                    }
+                    let (items, end) = read_list(&mut lines).ok_or_else(|| fail(OPEN_LIST))?;
                     let property = Property { line, value: Value::List(items) };
                     (line, rest) = end;
                     property
                 }
                 _ => {
-                    return fail(format!(
-                        "expected `{{`, `=` or `<` after a name, in {:?}",
-                        excerpt(rest)
-                    ));
+                    let cause = "expected `{`, `=` or `<` after a name";
+                    return Err(fail(&format!("{cause}, in {:?}", excerpt(rest))));
                 }
             };
             if open == [category] && own_name == name {
@@ -146,14 +139,12 @@ fn split_name(text: &str) -> Result<(&str, &str), String> {
 type Numbered<'a> = (usize, &'a str);
 
 /// The items, and what follows the `>` on its line.
-fn read_list<'a>(
-    lines: &mut impl Iterator<Item = Numbered<'a>>,
-) -> Option<(Vec<Numbered<'a>>, Numbered<'a>)> {
+fn read_list<'a>(lines: &mut impl Iterator<Item = Numbered<'a>>) -> Option<(Lines, Numbered<'a>)> {
     let mut items = Vec::new();
     for (line, text) in lines {
         match text.trim().strip_prefix('>') {
             Some(after) => return Some((items, (line, after))),
-            None => items.push((line, text.trim())),
+            None => items.push((line, text.trim().into())),
         }
     }
     None

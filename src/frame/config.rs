@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::cfg::{self, Property, Value};
+use super::cfg::{self, Lines, Property, Value};
 use crate::finding::{Code, Finding, Findings};
 use crate::store::{PathKind, StorePath, identify};
 use crate::support::text::{self, FileError};
@@ -26,7 +26,7 @@ pub struct LatchConfig {
     path: Option<PathBuf>,
     /// The line where Forge's list starts.
     pub(super) list_line: Option<usize>,
-    pub(super) lines: Vec<(usize, Box<str>)>,
+    pub(super) lines: Lines,
     move_limit: i64,
     limit_path: Option<PathBuf>,
     /// The `ForgeRelocation.cfg` that was read, whatever it set.
@@ -39,7 +39,7 @@ pub struct LatchConfig {
 #[derive(Clone, Debug)]
 pub(super) struct MoverList {
     pub path: PathBuf,
-    pub lines: Vec<(usize, Box<str>)>,
+    pub lines: Lines,
 }
 
 impl Default for LatchConfig {
@@ -73,10 +73,10 @@ impl LatchConfig {
     pub fn from_reader(path: impl AsRef<Path>, source: impl Read) -> Result<Self, FileError> {
         let path = path.as_ref();
         let text = text::read(path, source)?;
-        let own = |lines: Vec<(usize, &str)>, list_line| Self {
+        let own = |lines, list_line| Self {
             path: Some(path.to_owned()),
             list_line,
-            lines: owned(lines),
+            lines,
             ..Self::default()
         };
         if !cfg::is_forge_syntax(&text) {
@@ -84,11 +84,8 @@ impl LatchConfig {
             return Ok(if rules.is_empty() { Self::default() } else { own(rules, None) });
         }
         let mut findings = Findings::unbounded();
-        let config = match find_list(path, &text, "Latched Sets", "latch registry", &mut findings)?
-        {
-            Some(List { line, items }) => own(items, Some(line)),
-            None => Self::default(),
-        };
+        let list = find_list(path, &text, "Latched Sets", "latch registry", &mut findings)?;
+        let config = list.map(|list| own(list.items, Some(list.line))).unwrap_or_default();
         Ok(Self { findings: findings.finish(), ..config })
     }
 
@@ -105,8 +102,7 @@ impl LatchConfig {
             (self.move_limit, self.limit_path) = (limit.into(), Some(path.to_owned()));
         }
         let movers = find_list(path, &text, "Tile Movers", "mover registry", &mut findings)?;
-        self.movers =
-            movers.map(|list| MoverList { path: path.to_owned(), lines: owned(list.items) });
+        self.movers = movers.map(|list| MoverList { path: path.to_owned(), lines: list.items });
         self.relocation_path = Some(path.to_owned());
         self.findings.extend(findings.finish());
         Ok(self)
@@ -197,16 +193,12 @@ fn find_file(folders: &[StorePath], name: &str) -> Option<StorePath> {
     folders.iter().map(|folder| folder.join(name)).find(|file| !file.is_missing())
 }
 
-fn owned(lines: Vec<(usize, &str)>) -> Vec<(usize, Box<str>)> {
-    lines.into_iter().map(|(number, line)| (number, line.into())).collect()
-}
-
-fn plain_rules<'a>(path: &Path, text: &'a str) -> Result<Vec<(usize, &'a str)>, FileError> {
+fn plain_rules(path: &Path, text: &str) -> Result<Lines, FileError> {
     let mut rules = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let rule = without_comment(line).trim();
         if rule.contains("->") {
-            rules.push((number, rule));
+            rules.push((number, rule.into()));
         } else if !rule.is_empty() {
             let cause = format!("expected `key -> value`, not {:?}", excerpt(rule));
             return Err(FileError::new(path, Some(number), cause));
@@ -225,18 +217,18 @@ fn without_comment(line: &str) -> &str {
     line
 }
 
-struct List<'a> {
+struct List {
     line: usize,
-    items: Vec<(usize, &'a str)>,
+    items: Lines,
 }
 
-fn find_list<'a>(
+fn find_list(
     path: &Path,
-    text: &'a str,
+    text: &str,
     category: &str,
     name: &str,
     findings: &mut Findings,
-) -> Result<Option<List<'a>>, FileError> {
+) -> Result<Option<List>, FileError> {
     match cfg::find(path, text, category, name, findings)? {
         Some(Property { line, value: Value::List(items) }) => Ok(Some(List { line, items })),
         Some(Property { line, .. }) => {

@@ -16,6 +16,8 @@ pub(crate) struct Edit {
     low: BlockPos,
     high: BlockPos,
     block: NewBlock,
+    /// Where it was written, for messages.
+    origin: String,
 }
 
 /// `air`, `NAME[mMETA]`, `frame`, `frame:SIDES`, `motor:FACE:DIRECTION` or `actuator:FACE`.
@@ -28,31 +30,26 @@ pub(crate) struct NewBlock {
     is_machine_part: bool,
 }
 
-/// The edit at `index` names a block that the world does not have.
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub(crate) struct UnknownBlock {
-    pub index: usize,
-    cause: String,
-}
-
 impl Edit {
     /// The box between any two opposite corners, which are both part of it.
-    pub fn new(a: BlockPos, b: BlockPos, block: NewBlock) -> Result<Self, FrameRuleError> {
+    pub fn new(
+        a: BlockPos,
+        b: BlockPos,
+        block: NewBlock,
+        origin: &str,
+    ) -> Result<Self, FrameRuleError> {
         if let Some(outside) = [a, b].iter().find(|corner| !corner.is_in_world()) {
-            let y = outside.y;
-            return Err(FrameRuleError(format!(
-                "y {y} is outside the world, which spans 0 to 255"
-            )));
+            let cause = format!("y {} is outside the world, which spans 0 to 255", outside.y);
+            return Err(FrameRuleError(cause));
         }
         let low = BlockPos::new(a.x.min(b.x), a.y.min(b.y), a.z.min(b.z));
         let high = BlockPos::new(a.x.max(b.x), a.y.max(b.y), a.z.max(b.z));
-        Ok(Self { low, high, block })
+        Ok(Self { low, high, block, origin: origin.into() })
     }
 
     pub fn cell_count(&self) -> u128 {
         let length = |low: i32, high: i32| u128::from(low.abs_diff(high)) + 1;
-        let (low, high) = (self.low, self.high);
+        let Self { low, high, .. } = self;
         length(low.x, high.x) * length(low.y, high.y) * length(low.z, high.z)
     }
 }
@@ -64,7 +61,7 @@ pub(crate) fn apply_edits<'a>(
     edits: &[Edit],
     names: &mut BlockNames,
     accepts_any_mod: bool,
-) -> Result<Overlay<'a>, UnknownBlock> {
+) -> Result<Overlay<'a>, FrameRuleError> {
     let mut new_names = Vec::new();
     for Edit { block, .. } in edits {
         if block.is_machine_part || accepts_any_mod && block.is_modded() {
@@ -74,8 +71,9 @@ pub(crate) fn apply_edits<'a>(
     assume_names(names, new_names);
 
     let (lookup, mut world) = (NameLookup::new(names), Overlay::new(base));
-    for (index, Edit { low, high, block }) in edits.iter().enumerate() {
-        let resolved = block.resolve(&lookup).map_err(|cause| UnknownBlock { index, cause })?;
+    for Edit { low, high, block, origin } in edits {
+        let refusal = |cause| FrameRuleError(format!("{origin}: {cause}"));
+        let resolved = block.resolve(&lookup).map_err(refusal)?;
         for x in low.x..=high.x {
             for y in low.y..=high.y {
                 for z in low.z..=high.z {

@@ -9,6 +9,7 @@ use super::rules::Motor;
 use super::warnings::MoveWarnings;
 use super::{Evidence, Search, SearchError, Side, Structure};
 use crate::chunk::{Block, BlockId, BlockPos};
+use crate::support::words::json_name;
 
 /// The packet that starts a move counts its rows in one byte.
 const MOST_ROWS_SENT: usize = 255;
@@ -38,14 +39,7 @@ pub enum Verdict {
 
 impl Display for Verdict {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Idle => "idle",
-            Self::TooLarge => "too-large",
-            Self::Blocked => "blocked",
-            Self::Unknown => "unknown",
-            Self::Moves => "moves",
-            Self::Destroyed => "destroyed",
-        })
+        f.write_str(&json_name(self))
     }
 }
 
@@ -61,10 +55,7 @@ pub enum Solidity {
 
 impl Display for Solidity {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Soft => "soft",
-            Self::Solid => "solid",
-        })
+        f.write_str(&json_name(self))
     }
 }
 
@@ -198,7 +189,7 @@ impl Search<'_> {
     }
 
     /// The working face and the direction.
-    pub(super) fn orientation(&self, pos: BlockPos) -> Result<(Side, Side), SearchError> {
+    pub(crate) fn orientation(&self, pos: BlockPos) -> Result<(Side, Side), SearchError> {
         let motor = self.motor_at(pos)?;
         let Motor { orientation, is_actuator, .. } = motor;
         let face = motor.working_face().ok_or_else(|| SearchError::NotAMotor {
@@ -242,7 +233,7 @@ impl Search<'_> {
         let ids: Vec<BlockId> = fronts.unknown.iter().filter_map(id_of).collect();
         let mut found = light.evidence(&ids, first.pos.chunk()).into_iter();
         for front in std::mem::take(&mut fronts.unknown) {
-            let evidence = front.block.and_then(|_| found.next());
+            let evidence = if front.block.is_some() { found.next() } else { None };
             let solidity = if self.infers { evidence.and_then(Evidence::likely) } else { None };
             fronts.add(Front { evidence, ..front }, solidity);
         }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::chunk::{Block, BlockId, BlockNames};
-use crate::support::words::{self, excerpt};
+use crate::support::words::{self, excerpt, without_mod};
 
 /// A block, with one metadata value or any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,9 +91,6 @@ impl<'a> NameLookup<'a> {
 
     /// `Did you mean ...?`, if any name is close.
     fn suggestion(&self, text: &str) -> Option<String> {
-        fn without_mod(name: &str) -> &str {
-            name.split_once(':').map_or(name, |(_, rest)| rest)
-        }
         let (name, meta) = split_meta(text);
         let near = words::nearest(without_mod(name), self.0.keys().map(|name| without_mod(name)))?;
         let typed = full_name(name);

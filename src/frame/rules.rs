@@ -9,8 +9,9 @@ use super::latch::{LatchSet, Latches};
 use super::movers::Movers;
 use super::names::{BlockPattern, NameLookup};
 use super::{Blocks, Faces, FrameRuleError, Interaction, LatchConfig, Side, Sides, Solidity};
-use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
+use crate::chunk::{Block, BlockId, BlockNames, BlockPos, Chunk};
 use crate::finding::{Finding, Findings};
+use crate::support::words::json_name;
 
 /// What made one block grab another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -31,13 +32,7 @@ pub enum Rule {
 
 impl Display for Rule {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Frame => "frame",
-            Self::Motor => "motor",
-            Self::MultipartFrame => "multipart-frame",
-            Self::Interaction => "interaction",
-            Self::Latch => "latch",
-        })
+        f.write_str(&json_name(self))
     }
 }
 
@@ -78,7 +73,7 @@ impl SpecialBlock {
 
 /// The ids that one world gives them.
 #[derive(Debug)]
-pub(super) struct SpecialIds(Vec<(BlockId, SpecialBlock)>);
+pub(crate) struct SpecialIds(Vec<(BlockId, SpecialBlock)>);
 
 impl SpecialIds {
     pub fn new(names: &BlockNames) -> Self {
@@ -86,16 +81,19 @@ impl SpecialIds {
         Self(known.filter_map(|special| Some((names.id(special.name())?, special))).collect())
     }
 
-    /// The ids that are a motor or an actuator with some metadata.
-    pub fn of_motors(&self) -> impl Iterator<Item = BlockId> {
-        let motors = self
-            .0
-            .iter()
-            .filter(|(_, kind)| matches!(kind, SpecialBlock::Motor | SpecialBlock::Machine2));
-        motors.map(|&(id, _)| id)
+    /// Every motor and actuator of a chunk.
+    pub fn motors_in(&self, chunk: &Chunk) -> Vec<(BlockPos, BlockId)> {
+        let mut motors = Vec::new();
+        for &(id, kind) in &self.0 {
+            if matches!(kind, SpecialBlock::Motor | SpecialBlock::Machine2) {
+                let places = chunk.places_of(id).filter(|&pos| self.is_motor(chunk.block(pos)));
+                motors.extend(places.map(|pos| (pos, id)));
+            }
+        }
+        motors
     }
 
-    pub fn is_motor(&self, block: Block) -> bool {
+    fn is_motor(&self, block: Block) -> bool {
         matches!(
             (self.get(block), block.meta),
             (Some(SpecialBlock::Motor), _) | (Some(SpecialBlock::Machine2), 8 | 9)
@@ -129,7 +127,7 @@ pub struct StickRules {
     pub(super) names: BlockNames,
     pub(super) latches: Latches,
     pub(super) movers: Movers,
-    pub(super) move_limit: i64,
+    pub(crate) move_limit: i64,
     /// Whether the latches are the defaults, which have no lines.
     pub(super) has_default_latches: bool,
     special: SpecialIds,

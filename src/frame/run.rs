@@ -215,11 +215,9 @@ impl RunLog {
     }
 
     fn last_moved(&self) -> Vec<Member> {
-        let load = self
-            .steps
-            .checked_sub(1)
-            .and_then(|step| self.motors[self.motor_after(step)].load.as_ref());
-        load.into_iter().flatten().filter(|member| !member.is_static).copied().collect()
+        let Some(step) = self.steps.checked_sub(1) else { return Vec::new() };
+        let load = self.motors[self.motor_after(step)].load.iter().flatten();
+        load.filter(|member| !member.is_static).copied().collect()
     }
 
     fn record(&mut self, made: &Move) {
@@ -251,17 +249,15 @@ impl RunLog {
     }
 
     fn compare_loads(&mut self, before: &[Member], made: &Move) {
-        let mut kept = before.len();
+        let (members, mut kept) = (made.structure.members(), before.len());
         for member in before.iter().filter(|member| !made.structure.contains(member.pos)) {
             self.left.add(self.steps, member);
             kept -= 1;
         }
         // Most steps pick nothing up, and need no set.
-        if made.structure.members().len() > kept {
+        if members.len() > kept {
             let held: FxHashSet<_> = before.iter().map(|member| member.pos).collect();
-            for member in
-                made.structure.members().iter().filter(|member| !held.contains(&member.pos))
-            {
+            for member in members.iter().filter(|member| !held.contains(&member.pos)) {
                 self.picked_up.add(self.steps, member);
             }
         }

@@ -18,7 +18,7 @@ use crate::support::words::Grouped;
 #[derive(Clone)]
 pub struct Search<'a> {
     pub(super) blocks: &'a (dyn Blocks + Sync),
-    pub(super) rules: &'a StickRules,
+    pub(crate) rules: &'a StickRules,
     pub(super) excluded: FxHashSet<BlockPos>,
     is_moving: Option<&'a (dyn Fn(BlockPos) -> bool + Sync)>,
     max_blocks: usize,

@@ -94,7 +94,7 @@ pub fn audit_each<'a>(
 
     health.finish(&mut scan.findings);
     scan.findings.extend(input.worlds().filter_map(World::level_finding));
-    scan.ledgers[0].usage.wire_bytes = with_wire_size.then_some(wire_bytes);
+    scan.ledgers[0].usage.wire_bytes = if with_wire_size { Some(wire_bytes) } else { None };
     conclude(scan, zero_arrays)
 }
 

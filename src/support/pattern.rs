@@ -1,6 +1,6 @@
 //! What people type to pick out names.
 
-use super::words::nearest;
+use super::words::{nearest, without_mod};
 
 /// A glob that ignores case. A vanilla name matches with or without its `minecraft:`.
 #[derive(Clone, Debug)]
@@ -41,9 +41,6 @@ impl Pattern {
 
     /// The name that it is most likely a misspelling of; `None` if it fits one of them as it is.
     pub fn suggestion<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-        fn local(name: &str) -> &str {
-            name.split_once(':').map_or(name, |(_, local)| local)
-        }
         if self.number().is_some() || names.clone().any(|name| self.matches(name)) {
             return None;
         }
@@ -53,12 +50,12 @@ impl Pattern {
             let alike = names.clone().filter(|name| part(name) == near);
             alike.min_by_key(|name| (!name.starts_with("minecraft:"), *name))
         };
-        let part = local(&typed).to_lowercase();
+        let part = without_mod(&typed).to_lowercase();
         let holds_it = |name: &&str| part.len() > 2 && name.to_lowercase().contains(&part);
         match typed.strip_suffix(':') {
             Some(owner) => by_part(owner, |name| name.split(':').next().unwrap_or(name)),
             None => by_part(&typed, |name| name)
-                .or_else(|| by_part(local(&typed), local))
+                .or_else(|| by_part(without_mod(&typed), without_mod))
                 .or_else(|| names.clone().filter(holds_it).min_by_key(|name| (name.len(), *name))),
         }
     }

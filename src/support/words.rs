@@ -43,6 +43,12 @@ pub fn list(items: impl IntoIterator<Item: Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// The name that JSON gives to a variant of an enum.
+pub fn json_name(variant: impl serde::Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().into()
+}
+
 /// `c0 b8 02`.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
@@ -59,6 +65,11 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|&(edits, _)| edits <= most_edits)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// `stone` of `minecraft:stone`.
+pub fn without_mod(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(_, rest)| rest)
 }
 
 /// The start of a text from a file, short enough to quote in a message.

@@ -15,18 +15,13 @@ pub(crate) struct Ticket {
     pub chunk: Option<ChunkPos>,
 }
 
-fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
+pub(crate) fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
     let file = dimension.folder.parent().join("forcedchunks.dat");
     if dimension.is_loose() || file.is_missing() {
         return Ok(Vec::new());
     }
     read_document(&file, |nbt| Compound::parse(nbt).map(tickets_in))
         .map_err(|damage| ChunkError::of_file(file.path(), damage))
-}
-
-/// The mod of each ticket in a dimension.
-pub(crate) fn tickets(dimension: &Dimension) -> Result<Vec<String>, ChunkError> {
-    Ok(read_tickets(dimension)?.into_iter().map(|ticket| ticket.mod_id).collect())
 }
 
 /// A dimension's tickets. A file that cannot be read has none, and is added to `findings`.
@@ -50,14 +45,13 @@ fn tickets_in(root: Compound) -> Vec<Ticket> {
         for ticket in holder.compounds("Tickets") {
             let block = ticket.compound("ModData").and_then(position_in);
             let entity_chunk = ticket.int("chunkX").zip(ticket.int("chunkZ"));
+            let entity_chunk = entity_chunk.map(|(x, z)| ChunkPos::new(x, z));
             tickets.push(Ticket {
                 // Forge itself is the owner of players' tickets, so each of those names its mod.
                 mod_id: ticket.string("ModId").unwrap_or(owner.clone()).into(),
                 player: ticket.string("Player").map(String::from),
                 block,
-                chunk: entity_chunk
-                    .map(|(x, z)| ChunkPos::new(x, z))
-                    .or(block.map(BlockPos::chunk)),
+                chunk: entity_chunk.or(block.map(BlockPos::chunk)),
             });
         }
     }

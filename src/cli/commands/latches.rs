@@ -88,10 +88,8 @@ impl LatchesReport {
             "Nothing is wrong with this config."
         };
         let latches = count(self.listing.latches.len(), "latch rule");
-        format!(
-            "{verdict} It has {latches} and {}.",
-            count(self.listing.movers.len(), "tile mover")
-        )
+        let movers = count(self.listing.movers.len(), "tile mover");
+        format!("{verdict} It has {latches} and {movers}.")
     }
 }
 
@@ -143,12 +141,8 @@ impl Report for LatchesReport {
             ("move limit", Grouped(self.move_limit).to_string()),
             ("block names", names.into()),
         ]);
-        if !self.listing.latches.is_empty() {
-            page.table(latch_columns().table(&self.listing.latches));
-        }
-        if !self.listing.movers.is_empty() {
-            page.table(mover_columns().table(&self.listing.movers));
-        }
+        page.table_if_any(latch_columns().table(&self.listing.latches));
+        page.table_if_any(mover_columns().table(&self.listing.movers));
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {

@@ -10,12 +10,11 @@ use serde::Serialize;
 use super::Console;
 use super::output::Output;
 use super::render::{findings, units};
-use crate::chunk::ChunkPos;
-use crate::finding::{Code, Finding};
+use crate::finding::Finding;
 use crate::jobs::Usage;
 use crate::jobs::doctor::Whereabouts;
+use crate::jobs::ranking::Weight;
 use crate::jobs::ranking::teleport::TeleportCheck;
-use crate::jobs::ranking::{ChunkRecord, Weight};
 use crate::support::Workers;
 use crate::world::Input;
 use chunks::Chunks;
@@ -48,7 +47,7 @@ pub struct Html<'a> {
     file: Output,
     input: &'a Input,
     console: &'a Console,
-    chunks: Chunks,
+    pub chunks: Chunks,
 }
 
 /// What a command puts on its page, besides the chunks.
@@ -110,15 +109,6 @@ impl<'a> Html<'a> {
         workers.clone().with_places(workers.most_places.max(MOST_PLACES))
     }
 
-    pub fn add(&mut self, record: &ChunkRecord, codes: impl Iterator<Item = Code>) {
-        self.chunks.add(record, codes);
-    }
-
-    /// The chunks on the map of one dimension.
-    pub fn positions(&self, dimension_index: usize) -> impl Iterator<Item = ChunkPos> {
-        self.chunks.positions(dimension_index)
-    }
-
     /// `listed` are the findings as the terminal shows them. `teleports` has one per dimension.
     pub fn commit(
         mut self,
@@ -178,7 +168,7 @@ fn fair_share(findings: &[Finding]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Place;
+    use crate::finding::{Code, Place};
 
     fn with_places(count: usize) -> Finding {
         let places = vec![Place::default(); count];

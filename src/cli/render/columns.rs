@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::units::{self, or_blank};
 use super::{Csv, Table};
-use crate::chunk::ChunkPos;
+use crate::chunk::{BlockPos, ChunkPos};
 use crate::support::words::Grouped;
 
 /// How to show a `T` as a row. Columns appear in the order in which they are added.
@@ -67,6 +67,13 @@ impl<'a, T: 'a> Columns<'a, T> {
         self.table_only("chunk", move |row| or_blank(pos(row)))
             .csv_only("chunk_x", move |row| or_blank(pos(row).map(|pos| pos.x)))
             .csv_only("chunk_z", move |row| or_blank(pos(row).map(|pos| pos.z)))
+    }
+
+    /// `x`, `y` and `z`, in CSV only.
+    pub fn block(self, pos: impl Fn(&T) -> Option<BlockPos> + Copy + 'a) -> Self {
+        self.csv_only("x", move |row| or_blank(pos(row).map(|pos| pos.x)))
+            .csv_only("y", move |row| or_blank(pos(row).map(|pos| pos.y)))
+            .csv_only("z", move |row| or_blank(pos(row).map(|pos| pos.z)))
     }
 
     /// A heading that starts with `>` aligns right.

@@ -1,10 +1,10 @@
 //! Findings as text and as CSV.
 
 use super::units::or_blank;
-use super::{Columns, Csv, Page, Table, json, row};
+use super::{Columns, Csv, Page, Table, row};
 use crate::finding::{Code, Finding, Level, Place};
 use crate::jobs::ledger::budget::SKYLIGHT_ASYMMETRY;
-use crate::support::words::{Grouped, count, list};
+use crate::support::words::{Grouped, count, json_name, list};
 
 /// Findings of one code, and places of one finding, past which the table folds.
 const SHOWN_FINDINGS: usize = 5;
@@ -65,11 +65,9 @@ fn list_dimensions(page: &mut Page, places: &[Place], most: usize) {
         row!["", or_blank(place.dimension.as_ref()), or_blank(place.detail.as_ref())]
     };
     let remainder = |rest: &[Place]| row!["", format!("({} more)", Grouped(rest.len()))];
-    if !places.is_empty() {
-        // The blank column indents the table.
-        let columns = ["  ", "dimension", "sent without sky light"];
-        page.table(Table::folded(&columns, places, most, row, remainder));
-    }
+    // The blank column indents the table.
+    let columns = ["  ", "dimension", "sent without sky light"];
+    page.table_if_any(Table::folded(&columns, places, most, row, remainder));
 }
 
 fn list_places(page: &mut Page, finding: &Finding, most: usize) {
@@ -112,12 +110,10 @@ pub fn csv(csv: &mut Csv, findings: &[Finding]) {
         .csv_only("dimension", |(_, place)| or_blank(place.dimension.as_ref()))
         .csv_only("file", |(_, place)| or_blank(place.file.as_ref()))
         .chunk(|(_, place)| place.chunk)
-        .csv_only("x", |(_, place)| or_blank(place.block.map(|block| block.x)))
-        .csv_only("y", |(_, place)| or_blank(place.block.map(|block| block.y)))
-        .csv_only("z", |(_, place)| or_blank(place.block.map(|block| block.z)))
+        .block(|(_, place)| place.block)
         .csv_only("detail", |(_, place)| or_blank(place.detail.as_ref()))
         .csv_only("message", |(finding, _)| finding.message.clone())
-        .csv_only("effect", |(finding, _)| or_blank(finding.effect.map(json::name_of)));
+        .csv_only("effect", |(finding, _)| or_blank(finding.effect.map(json_name)));
     let rows = findings.iter().flat_map(|finding| {
         let places = if finding.places.is_empty() { &nowhere[..] } else { &finding.places };
         places.iter().map(move |place| (finding, place))

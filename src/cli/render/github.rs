@@ -48,10 +48,8 @@ impl Annotation {
             Some(JobError::File(error)) => Some(error),
             _ => error.downcast_ref(),
         };
-        let (file, line) = (
-            in_file.map(|error| error.path.display().to_string()),
-            in_file.and_then(|error| error.line),
-        );
+        let file = in_file.map(|error| error.path.display().to_string());
+        let line = in_file.and_then(|error| error.line);
         Self { level: Level::Error, title: "chunkpkt".into(), file, line, message }
     }
 }

@@ -30,12 +30,6 @@ pub fn write_failure(out: &mut impl Write, error: &str, findings: &[Finding]) ->
     write(out, &serde_json::json!({ "error": error }), findings)
 }
 
-/// The name that JSON gives to a variant of an enum.
-pub fn name_of(variant: impl Serialize) -> String {
-    let value = serde_json::to_value(variant).unwrap_or_default();
-    value.as_str().unwrap_or_default().into()
-}
-
 /// A value that is written on one line, as an element of a list that can be very long.
 pub struct OneLine<T>(pub T);
 

@@ -82,6 +82,13 @@ impl<'a> Page<'a> {
         }
     }
 
+    /// Prints nothing for a table without rows.
+    pub fn table_if_any(&mut self, table: Table) {
+        if !table.rows.is_empty() {
+            self.table(table);
+        }
+    }
+
     pub fn table(&mut self, table: Table) {
         let mut grid = comfy_table::Table::new();
         grid.load_style(presets::NOTHING)

@@ -46,17 +46,14 @@ impl RankedChunk {
         teleport: Teleport,
     ) -> Self {
         let (commonest, commonest_count) = commonest.unzip();
+        let is_encoded = !record.lengths.is_empty();
         Self {
             dimension: record.scanned.dimension.name().into(),
             pos: record.scanned.pos,
             value: weight.of(record),
             commonest,
             commonest_count,
-            payload_bytes: if record.lengths.is_empty() {
-                None
-            } else {
-                Some(record.payload_bytes)
-            },
+            payload_bytes: if is_encoded { Some(record.payload_bytes) } else { None },
             stored_bytes: record.scanned.stored_bytes,
             tile_entities: record.load.unwrap_or_default().tile_entities,
             teleport,
@@ -108,18 +105,14 @@ impl TopChunks {
             Weight::Inhabited => units::game_time(value),
             _ => Grouped(value).to_string(),
         };
+        let value_heading = format!(">{}", heading(self.weight));
         let with_figures = match figures {
             Figures::Sizes => position
                 .number("payload", "payload_bytes", |chunk| or_blank(chunk.payload_bytes))
                 .number("stored", "stored_bytes", |chunk| chunk.stored_bytes)
                 .number("tile entities", "tile_entities", |chunk| chunk.tile_entities),
             Figures::RankedValue => position
-                .formatted(
-                    &format!(">{}", heading(self.weight)),
-                    "value",
-                    |c| c.value,
-                    format_value,
-                )
+                .formatted(&value_heading, "value", |chunk| chunk.value, format_value)
                 .table_only("commonest", RankedChunk::commonest_label)
                 .csv_only("commonest", |chunk| or_blank(chunk.commonest.as_ref()))
                 .csv_only("commonest_count", |chunk| or_blank(chunk.commonest_count)),

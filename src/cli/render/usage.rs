@@ -15,21 +15,11 @@ pub fn dimensions(page: &mut Page, usage: &Usage) {
     };
     let remainder = |rest: &[DimensionUsage]| {
         let sum = |of: fn(&DimensionUsage) -> u64| rest.iter().map(of).sum::<u64>();
-        row![
-            format!("({} more)", rest.len()),
-            Grouped(sum(|d| d.chunks)),
-            units::size(sum(|d| d.payload_bytes))
-        ]
+        let (chunks, bytes) = (sum(|d| d.chunks), sum(|d| d.payload_bytes));
+        row![format!("({} more)", rest.len()), Grouped(chunks), units::size(bytes)]
     };
-    if !usage.dimensions.is_empty() {
-        page.table(Table::folded(
-            &["dimension", ">chunks", ">payload", "storage", "sky"],
-            &usage.dimensions,
-            SHOWN_DIMENSIONS,
-            row,
-            remainder,
-        ));
-    }
+    let columns = ["dimension", ">chunks", ">payload", "storage", "sky"];
+    page.table_if_any(Table::folded(&columns, &usage.dimensions, SHOWN_DIMENSIONS, row, remainder));
 }
 
 /// A handler, the framing, or the total of them.
@@ -117,8 +107,8 @@ pub fn budget(page: &mut Page, usage: &Usage, registry: &Registry) {
         .table_only("heaviest chunk", |row| or_blank(row.peak_chunk))
         .table(parts_and_total(usage));
     let mut key = format!(
-        "Budget, peak (░) and mean (█) are per chunk, and `used` is the peak's share. The worst \
-         case is {} of {} bytes.",
+        "Budget, peak (░) and mean (█) are per chunk, and `used` is the peak's share. \
+         The worst case is {} of {} bytes.",
         Grouped(usage.worst_case_bytes),
         Grouped(usage.budget_bytes),
     );
@@ -143,11 +133,8 @@ pub fn wire(page: &mut Page, usage: &Usage) {
     if let Some(bytes) = usage.wire_bytes
         && usage.chunks > 0
     {
-        page.line(format_args!(
-            "On the wire: {}, {} of the payloads.",
-            count(bytes, "byte"),
-            percent(bytes, usage.payload_bytes)
-        ));
+        let (size, share) = (count(bytes, "byte"), percent(bytes, usage.payload_bytes));
+        page.line(format_args!("On the wire: {size}, {share} of the payloads."));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finding blocks. Each world has ids of its own, so names become ids once for each.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
@@ -32,11 +32,8 @@ impl WantedIds {
         let mut ids: Vec<_> = match pattern.number() {
             Some(number) => vec![BlockId(number as u32)],
             None => {
-                let names = level.block_names();
-                let named = names
-                    .iter()
-                    .filter(|&(id, name)| pattern.matches(name) && (is_air || id != BlockId::AIR));
-                named.map(|(id, _)| id).collect()
+                let matching = level.block_names().iter().filter(|(_, name)| pattern.matches(name));
+                matching.map(|(id, _)| id).filter(|&id| is_air || id != BlockId::AIR).collect()
             }
         };
         ids.sort_unstable();
@@ -118,13 +115,8 @@ impl Finder<'_, '_> {
         let visitor = || {
             let mut counter = Counter::default();
             move |visit: &Visit| {
-                ChunkBlocks::search(
-                    visit.chunk,
-                    wanted_in(visit.dimension),
-                    query.meta,
-                    with_places.load(Ordering::Relaxed),
-                    &mut counter,
-                )
+                let (wanted, with_places) = (wanted_in(visit.dimension), with_places.load(Relaxed));
+                ChunkBlocks::search(visit.chunk, wanted, query.meta, with_places, &mut counter)
             }
         };
         let mut counts = vec![FxHashMap::<BlockId, u64>::default(); input.dimensions().len()];
@@ -150,7 +142,7 @@ impl Finder<'_, '_> {
                         ..Match::at(dimension.name(), Some(scanned.pos.block_at_cell(y, index)))
                     });
                 }
-                with_places.store(listener.list.wanted > 0, Ordering::Relaxed);
+                with_places.store(listener.list.wanted > 0, Relaxed);
                 listener.go_on()
             });
 

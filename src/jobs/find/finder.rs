@@ -20,25 +20,7 @@ pub(super) struct Finder<'a, 'l> {
     pub known_names: BTreeSet<String>,
 }
 
-impl<'a, 'l> Finder<'a, 'l> {
-    pub fn new(
-        input: &'a Input,
-        workers: &'a Workers,
-        query: &'a Query,
-        listener: Listener<'l>,
-    ) -> Self {
-        Self {
-            input,
-            workers,
-            query,
-            listener,
-            findings: Findings::new(workers),
-            tally: Tally::default(),
-            players_read: 0,
-            known_names: BTreeSet::new(),
-        }
-    }
-
+impl Finder<'_, '_> {
     pub fn add(&mut self, found: Match) {
         self.tally.add(&found.name, Sum::of(1));
         self.listener.list.offer(|| found);

@@ -11,7 +11,7 @@ use crate::chunk::{BlockPos, ChunkObject, ItemId, PathStep, StoredItem};
 use crate::nbt::Compound;
 use crate::support::lock;
 use crate::support::words::excerpt;
-use crate::world::{ItemNames, Visit};
+use crate::world::{ItemNames, LevelDat, Visit};
 
 /// No modpack has more names, or longer ones; a damaged world might.
 const MAX_REMEMBERED_NAMES: usize = 1 << 16;
@@ -63,8 +63,7 @@ impl<'a> Matcher<'a> {
                 for object in chunk.tiles().chain(chunk.listed_entities()) {
                     let (name, pos) = (&object.id(), position_of(&object));
                     let mut holder = OpenHolder { name, dimension, pos, sum: Sum::default() };
-                    let names = || level.item_names();
-                    self.search_stacks(object.nbt, "", &mut holder, names, tally, list);
+                    self.search_stacks(object.nbt, "", &mut holder, &level, tally, list);
                     holder.close(tally);
                 }
             }
@@ -91,17 +90,17 @@ impl<'a> Matcher<'a> {
     }
 
     /// Counts the stacks at any depth of `nbt` for `holder`. Their paths start with `path_prefix`.
-    pub fn search_stacks<'n>(
+    pub fn search_stacks(
         &mut self,
         nbt: Compound,
         path_prefix: &str,
         holder: &mut OpenHolder,
-        names: impl Fn() -> &'n ItemNames,
+        level: &LevelDat,
         tally: &mut Tally,
         list: &mut MatchList,
     ) {
         StoredItem::find_all(nbt, |item| {
-            let (stack, name) = (item.stack, names().label(item.stack.id));
+            let (stack, name) = (item.stack, level.item_names().label(item.stack.id));
             let fits = match self.query.pattern.number() {
                 Some(number) => stack.id == ItemId::Number(number),
                 None => self.fits(&name),
@@ -119,7 +118,7 @@ impl<'a> Matcher<'a> {
                 name: name.into(),
                 meta: Some(stack.damage),
                 items: Some(amount),
-                holder: Some(holder_and_bags(holder.name, item.path(), names())),
+                holder: Some(holder_and_bags(holder.name, item.path(), level.item_names())),
                 path: Some(format!("{path_prefix}{}", PathStep::tag_path(item.path()))),
                 ..Match::at(holder.dimension, holder.pos)
             });

@@ -9,14 +9,24 @@ use crate::frame::{Side, Verdict};
 use crate::support::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Kind {
+    /// Blocks, by name or number
     Block,
+    /// Tile entities, by id
     Tile,
+    /// Entities, by id
     Entity,
+    /// Item stacks at any depth of a tile entity, an entity or a player
     Item,
+    /// Players, by name or UUID
     Player,
+    /// Every frame motor and actuator, and whether it would run
     Motor,
+    /// Chunk-loader tickets: all, or those of one mod or player
     Ticket,
+    /// Chunks that players have hardly been near, and that could be deleted
+    Unvisited,
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +82,7 @@ impl Match {
     }
 }
 
-pub(super) fn coordinates_or_nulls<S: Serializer>(
+pub fn coordinates_or_nulls<S: Serializer>(
     pos: &Option<BlockPos>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {

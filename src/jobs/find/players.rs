@@ -76,7 +76,7 @@ impl Finder<'_, '_> {
             let (name, level) = (&format!("player {}", player.label()), &world.level());
             let mut holder = OpenHolder { name, dimension, pos, sum: Sum::default() };
             let (tally, list) = (&mut self.tally, &mut self.listener.list);
-            matcher.search_stacks(root, "", &mut holder, || level.item_names(), tally, list);
+            matcher.search_stacks(root, "", &mut holder, level, tally, list);
             self.search_mod_files(mod_files, holder, level, matcher);
         } else if self.is_wanted(player) {
             // Items go wherever their player goes, so only this search selects a player's chunk.
@@ -107,14 +107,7 @@ impl Finder<'_, '_> {
             let (tally, list) = (&mut self.tally, &mut self.listener.list);
             let read = read_document(file, |document| {
                 let (root, prefix) = (Compound::parse(document)?, format!("{}:", file.name()));
-                matcher.search_stacks(
-                    root,
-                    &prefix,
-                    &mut holder,
-                    || level.item_names(),
-                    tally,
-                    list,
-                );
+                matcher.search_stacks(root, &prefix, &mut holder, level, tally, list);
                 Ok(())
             });
             if let Err(damage) = read {

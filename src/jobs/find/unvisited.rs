@@ -13,7 +13,7 @@ use crate::support::Workers;
 use crate::world::tickets::tickets_or_finding;
 use crate::world::{ChunkSet, Coverage, Dimension, Input, Visit, scan};
 
-const SECTOR_BYTES: u64 = 4096;
+const SECTOR_BYTES: u64 = crate::region::SECTOR_BYTES as u64;
 /// A server never unloads the chunks whose middle is this near to the spawn point on both axes.
 const SPAWN_RADIUS_BLOCKS: u64 = 128;
 
@@ -28,17 +28,25 @@ pub struct PruneRules {
 }
 
 pub struct Unvisited {
+    /// Of all dimensions together.
+    pub count: usize,
+    pub bytes: u64,
     /// In the order of [`Input::dimensions`].
     pub dimensions: Vec<DimensionChunks>,
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct DimensionChunks {
-    pub unvisited: Vec<UnvisitedChunk>,
+    pub name: String,
+    pub count: usize,
+    pub bytes: u64,
     pub kept: Kept,
+    #[serde(skip)]
+    pub unvisited: Vec<UnvisitedChunk>,
     /// Whether any chunk has been inhabited for long enough, selected or not.
+    #[serde(skip)]
     pub is_visited: bool,
 }
 
@@ -77,26 +85,21 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
     let is_selected = |pos| rules.only.as_ref().is_none_or(|only| only.contains(&pos));
     let mut findings = Findings::new(workers);
     let mut surveys: Vec<_> = input.dimensions().iter().map(|_| Survey::default()).collect();
-    let coverage = scan(
-        input,
-        workers,
-        &mut findings,
-        || measure,
-        |scanned, chunk, _| {
-            let survey = &mut surveys[scanned.dimension_index];
-            survey.regions_read.insert(RegionPos::of(scanned.pos));
-            let is_sound = scanned.flags.iter().next().is_none();
-            match chunk.flatten() {
-                Some(chunk) if chunk.inhabited_ticks >= rules.ticks => {
-                    survey.result.is_visited = true;
-                    survey.result.kept.visited += u64::from(is_selected(scanned.pos));
-                }
-                Some(chunk) if is_sound => return survey.candidates.push(chunk),
-                _ => survey.result.kept.unknown += u64::from(is_selected(scanned.pos)),
+    let visitor = || measure;
+    let coverage = scan(input, workers, &mut findings, visitor, |scanned, chunk, _| {
+        let survey = &mut surveys[scanned.dimension_index];
+        survey.regions_read.insert(RegionPos::of(scanned.pos));
+        let is_sound = scanned.flags.iter().next().is_none();
+        match chunk.flatten() {
+            Some(chunk) if chunk.inhabited_ticks >= rules.ticks => {
+                survey.result.is_visited = true;
+                survey.result.kept.visited += u64::from(is_selected(scanned.pos));
             }
-            survey.in_use.insert(scanned.pos);
-        },
-    );
+            Some(chunk) if is_sound => return survey.candidates.push(chunk),
+            _ => survey.result.kept.unknown += u64::from(is_selected(scanned.pos)),
+        }
+        survey.in_use.insert(scanned.pos);
+    });
     add_players(input, &mut surveys, &mut findings);
 
     let mut dimensions = Vec::new();
@@ -107,13 +110,15 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
             survey.in_use.extend((0..1024).map(|slot| region.chunk(slot)));
         }
         let spawn = if dimension.id() == Some(0) { dimension.level().spawn } else { None };
-        let mut result = survey.result;
+        let mut result = DimensionChunks { name: dimension.name().into(), ..survey.result };
         for chunk in survey.candidates.into_iter().filter(|chunk| is_selected(chunk.pos)) {
             if is_within(&survey.in_use, chunk.pos, rules.margin.into()) {
                 result.kept.margin += 1;
             } else if spawn.is_some_and(|spawn| is_spawn_chunk(chunk.pos, spawn)) {
                 result.kept.spawn += 1;
             } else {
+                result.count += 1;
+                result.bytes += chunk.bytes;
                 result.unvisited.push(chunk);
             }
         }
@@ -122,7 +127,9 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
     for world in input.worlds() {
         findings.extend(world.level_finding());
     }
-    Unvisited { dimensions, findings: findings.finish(), coverage }
+    let count = dimensions.iter().map(|dimension| dimension.count).sum();
+    let bytes = dimensions.iter().map(|dimension| dimension.bytes).sum();
+    Unvisited { count, bytes, dimensions, findings: findings.finish(), coverage }
 }
 
 /// `None` if its inhabited time is not known.

@@ -9,6 +9,7 @@ use crate::chunk::{
 };
 use crate::finding::Finding;
 use crate::jobs::JobError;
+use crate::jobs::find::coordinates_or_nulls;
 use crate::jobs::ledger::Measure;
 use crate::nbt::{Compound, Snbt, TagWeight, weigh};
 use crate::payload::{Payload, Registry, Request};
@@ -66,10 +67,9 @@ pub struct ChunkSummary {
 #[derive(Debug, Serialize)]
 pub struct ObjectInfo {
     pub id: String,
-    /// All three are `None` for an entity whose position is missing or not a number.
-    pub x: Option<i32>,
-    pub y: Option<i32>,
-    pub z: Option<i32>,
+    /// `None` for an entity whose position is missing or not a number.
+    #[serde(flatten, serialize_with = "coordinates_or_nulls")]
+    pub pos: Option<BlockPos>,
     /// Without those of an entity's mount, which is listed after it.
     pub bytes: usize,
 }
@@ -77,13 +77,7 @@ pub struct ObjectInfo {
 impl ObjectInfo {
     fn new(object: ChunkObject) -> Self {
         let pos = if object.has_position && object.is_finite() { Some(object.pos()) } else { None };
-        Self {
-            id: excerpt(&object.id()),
-            x: pos.map(|pos| pos.x),
-            y: pos.map(|pos| pos.y),
-            z: pos.map(|pos| pos.z),
-            bytes: own_bytes(object),
-        }
+        Self { id: excerpt(&object.id()), pos, bytes: own_bytes(object) }
     }
 }
 
@@ -239,12 +233,13 @@ impl ChunkSummary {
     fn new(visit: &Visit, names: &BlockNames, registry: &Registry, request: Request) -> Self {
         let chunk = visit.chunk;
         let measure = Measure::of_visit(registry, visit, request, &mut Payload::default());
-        let ids = commonest(
-            chunk
-                .sections()
-                .flat_map(|(_, section)| section.ids())
-                .filter(|&id| id != BlockId::AIR),
-        );
+        let ids = chunk.sections().flat_map(|(_, section)| section.ids());
+        let blocks = commonest(ids.filter(|&id| id != BlockId::AIR))
+            .map(|(id, count)| BlockCount { id, name: names.label(id).into(), count });
+        let biomes = commonest((0..256).map(|column| chunk.biomes.get(column)));
+        let ticked_block =
+            |tick: ChunkObject| tick.block.map_or("(no id)".into(), |id| names.label(id));
+        let entity_places = chunk.entities_with_mounts().take(MOST_PLACES).map(ObjectInfo::new);
         let by_id = |object: ChunkObject| (excerpt(&object.id()), Some(own_bytes(object)));
         Self {
             layout: chunk.layout(),
@@ -252,27 +247,15 @@ impl ChunkSummary {
             payload_bytes: measure.ok().map(|measure| measure.total_bytes),
             populated: chunk.is_populated(),
             sections: chunk.sections().map(|(y, section)| SectionInfo::new(y, section)).collect(),
-            blocks: ids
-                .map(|(id, count)| BlockCount { id, name: names.label(id).into(), count })
-                .collect(),
-            biomes: commonest((0..256).map(|column| chunk.biomes.get(column)))
-                .map(|(id, columns)| BiomeCount { id, columns })
-                .collect(),
+            blocks: blocks.collect(),
+            biomes: biomes.map(|(id, columns)| BiomeCount { id, columns }).collect(),
             height_range: range(chunk.height_map().into_iter()),
             tile_entities: tally(chunk.tiles().map(by_id)),
             entities: tally(chunk.entities_with_mounts().map(by_id)),
-            pending_ticks: tally(
-                chunk
-                    .pending_ticks()
-                    .map(|tick| (tick.block.map_or("(no id)".into(), |id| names.label(id)), None)),
-            ),
+            pending_ticks: tally(chunk.pending_ticks().map(|tick| (ticked_block(tick), None))),
             inhabited_ticks: chunk.inhabited_ticks,
             tile_entity_places: chunk.tiles().take(MOST_PLACES).map(ObjectInfo::new).collect(),
-            entity_places: chunk
-                .entities_with_mounts()
-                .take(MOST_PLACES)
-                .map(ObjectInfo::new)
-                .collect(),
+            entity_places: entity_places.collect(),
         }
     }
 }

@@ -48,10 +48,8 @@ pub struct SlotInfo {
 
 fn open_first(input: &Input) -> Result<(&Dimension, Region), JobError> {
     let dimension = input.main_dimension()?;
-    let file = dimension
-        .files
-        .first()
-        .ok_or_else(|| JobError::Refused("there is no region file".into()))?;
+    let no_file = || JobError::Refused("there is no region file".into());
+    let file = dimension.files.first().ok_or_else(no_file)?;
     Ok((dimension, Region::open(file)?))
 }
 
@@ -97,10 +95,8 @@ pub fn inspect_region(input: &Input, workers: &Workers) -> Result<RegionInfo, Jo
         reach = reach.max(end);
     }
     let padding = |slot: &SlotInfo| {
-        Some(
-            (u64::from(slot.sectors) * SECTOR_BYTES as u64)
-                .saturating_sub(slot.stored_bytes? as u64 + 5),
-        )
+        let room = u64::from(slot.sectors) * SECTOR_BYTES as u64;
+        Some(room.saturating_sub(slot.stored_bytes? as u64 + 5))
     };
     Ok(RegionInfo {
         file: region.location.to_string(),

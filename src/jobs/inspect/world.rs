@@ -9,7 +9,8 @@ use crate::chunk::{BlockPos, Layout};
 use crate::finding::{Code, Finding, Findings};
 use crate::region::Region;
 use crate::support::Workers;
-use crate::world::{Input, Mod, Sky, Visit, scan, tickets::tickets};
+use crate::world::tickets::read_tickets;
+use crate::world::{Input, Mod, Sky, Visit, scan};
 
 /// A minute.
 const VISIT_TICKS: i64 = 1200;
@@ -58,48 +59,35 @@ pub struct DimensionInfo {
 
 pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
     let mut findings = Findings::new(workers);
-    let mut dimensions: Vec<_> = input
-        .dimensions()
-        .iter()
-        .map(|dimension| DimensionInfo {
+    let mut dimensions = Vec::new();
+    for dimension in input.dimensions() {
+        let tickets = read_tickets(dimension).unwrap_or_else(|error| {
+            let message = "The chunk loaders' tickets cannot be read, and are not listed.";
+            let place = error.place(Some(dimension.name()));
+            findings.push(Finding::new(Code::ConfigIgnored, message).at(place));
+            Vec::new()
+        });
+        // The scan reports the files that cannot be opened.
+        let regions = dimension.files.iter().flat_map(Region::open);
+        dimensions.push(DimensionInfo {
             name: dimension.name().into(),
             sky: dimension.sky(),
             regions: dimension.files.len(),
-            // The scan reports the files that cannot be opened.
-            chunks: dimension
-                .files
-                .iter()
-                .flat_map(Region::open)
-                .map(|region| region.entries.len() as u64)
-                .sum(),
+            chunks: regions.map(|region| region.entries.len() as u64).sum(),
             size_bytes: dimension.files.iter().map(|file| file.size_bytes).sum(),
             layouts: BTreeMap::new(),
             void_chunks: 0,
             tile_entities: 0,
             entities: 0,
             hardly_visited_chunks: 0,
-            tickets: match tickets(dimension) {
-                Ok(tickets) => tally(tickets.into_iter().map(|owner| (owner, None))),
-                Err(error) => {
-                    let message = "The chunk loaders' tickets cannot be read, and are not listed.";
-                    findings.push(
-                        Finding::new(Code::ConfigIgnored, message)
-                            .at(error.place(Some(dimension.name()))),
-                    );
-                    Vec::new()
-                }
-            },
-        })
-        .collect();
+            tickets: tally(tickets.into_iter().map(|ticket| (ticket.mod_id, None))),
+        });
+    }
     let visitor = || {
         |&Visit { chunk, .. }: &Visit| {
             let layout = if chunk.mask().is_empty() { None } else { Some(chunk.layout()) };
-            (
-                layout,
-                chunk.tile_entities.len,
-                chunk.entities_with_mounts().count(),
-                chunk.inhabited_ticks,
-            )
+            let entities = chunk.entities_with_mounts().count();
+            (layout, chunk.tile_entities.len, entities, chunk.inhabited_ticks)
         }
     };
     scan(input, workers, &mut findings, visitor, |scanned, seen, _| {
@@ -116,17 +104,14 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
     });
     let worlds = input.worlds().map(|world| {
         let level = world.level();
+        let names = level.block_names();
         findings.extend(level.finding.clone());
         WorldInfo {
             path: world.folder.to_string(),
             name: level.name.clone(),
             game_version: level.game_version.clone(),
             spawn: level.spawn,
-            block_names: if level.has_id_map {
-                Some(level.block_names().iter().count())
-            } else {
-                None
-            },
+            block_names: if level.has_id_map { Some(names.iter().count()) } else { None },
             mods: level.mods.clone(),
         }
     });

@@ -157,16 +157,14 @@ impl Overruns {
         if !registry.profile().tight_buffers {
             return;
         }
+        let subject = "The worst case would overrun";
         let lengths = |sections| worst_case_lengths(registry, sections);
         let mut warn =
             |code, message| findings.push(Finding::new(code, message).with_level(Level::Warning));
         if self.sender.places.is_empty()
             && let Some((excess, _)) = sender_excess(registry, &lengths(16))
         {
-            warn(
-                Code::BufferOverflow,
-                sender_message(registry, "The worst case would overrun", excess),
-            );
+            warn(Code::BufferOverflow, sender_message(registry, subject, excess));
         }
         let total = |sections| {
             lengths(sections).into_iter().fold(registry.framing_bytes(), usize::saturating_add)
@@ -176,10 +174,7 @@ impl Overruns {
         if self.client.places.is_empty()
             && let Some(excess) = worst
         {
-            warn(
-                Code::ClientBufferOverflow,
-                client_message("The worst case would overrun", excess),
-            );
+            warn(Code::ClientBufferOverflow, client_message(subject, excess));
         }
     }
 }

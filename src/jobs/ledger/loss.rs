@@ -58,15 +58,10 @@ impl LossTally {
         let mods = dimensions.first().map(|first| first.level().mods.clone()).unwrap_or_default();
         let own = [Profile::of_save(dimensions, &mods)];
         let fitting = own.iter().chain(Profile::all()).find(carries_all).map(|other| other.name());
-        let saved_with = match fitting {
-            Some(name) => {
-                format!(
-                    "This world was saved with {}, which needs the {name} profile. ",
-                    self.layout
-                )
-            }
-            None => String::new(),
-        };
+        let layout = self.layout;
+        let saved_with = fitting.map_or(String::new(), |name| {
+            format!("This world was saved with {layout}, which needs the {name} profile. ")
+        });
         for (kind, places) in self.places.into_iter().enumerate() {
             if places.is_empty() {
                 continue;

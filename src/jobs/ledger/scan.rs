@@ -29,16 +29,11 @@ impl<'a> EncodingScan<'a> {
         visitor: impl Fn() -> V + Sync,
         mut sink: impl FnMut(ScannedChunk<'a>, &[Measure], Option<T>, &mut Findings),
     ) -> Self {
-        let Ok(done) = Self::try_run(
-            input,
-            registries,
-            workers,
-            visitor,
-            |chunk, measures, rest, findings| {
-                sink(chunk, measures, rest, findings);
-                Ok::<_, Infallible>(())
-            },
-        );
+        let never_fails = |chunk, measures: &[Measure], rest, findings: &mut Findings| {
+            sink(chunk, measures, rest, findings);
+            Ok::<_, Infallible>(())
+        };
+        let Ok(done) = Self::try_run(input, registries, workers, visitor, never_fails);
         done
     }
 

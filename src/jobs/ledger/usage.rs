@@ -113,22 +113,17 @@ impl Usage {
             let has_array = handler.declaration().is_none_or(|it| !it.steps().is_empty());
             registry.is_added(handler) && has_array
         };
-        let handlers: Vec<_> = registry
-            .handlers()
-            .map(|handler| HandlerUsage {
+        let mut handlers = Vec::new();
+        for handler in registry.handlers() {
+            let worst_case_bytes = handler.worst_case_bytes(16);
+            handlers.push(HandlerUsage {
                 name: handler.name().into(),
                 budget_bytes: handler.max_bytes(),
-                bytes: 0,
-                peak_bytes: 0,
-                peak_chunk: None,
-                worst_case_bytes: handler.worst_case_bytes(16),
-                safe_budget_bytes: if is_measured(handler) {
-                    0
-                } else {
-                    handler.worst_case_bytes(16)
-                },
-            })
-            .collect();
+                worst_case_bytes,
+                safe_budget_bytes: if is_measured(handler) { 0 } else { worst_case_bytes },
+                ..HandlerUsage::default()
+            });
+        }
         let worst_cases = handlers.iter().map(|handler| handler.worst_case_bytes);
         Self {
             profile: registry.profile().name(),

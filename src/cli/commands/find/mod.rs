@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use crate::cli::selection_file::SelectionFile;
 use crate::cli::source::SelectionArgs;
@@ -36,10 +36,11 @@ The exit code is 0 even if nothing is found.")]
 pub struct FindArgs {
     /// What to look for
     #[arg(value_enum)]
-    kind: What,
+    kind: Kind,
     /// A name, a number, or a glob in quotes, in any case. `motor` and `unvisited` take none
     pattern: Option<String>,
-    /// Worlds, dimensions, region files or zips of them [default: as for `audit`]
+    /// Worlds, dimensions, region files or zips of them [default: the world in or above this
+    /// folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Only blocks with this metadata, or items with this damage value
@@ -64,26 +65,6 @@ pub struct FindArgs {
     chunks: SelectionArgs,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum What {
-    /// Blocks, by name or number
-    Block,
-    /// Tile entities, by id
-    Tile,
-    /// Entities, by id
-    Entity,
-    /// Item stacks at any depth of a tile entity, an entity or a player
-    Item,
-    /// Players, by name or UUID
-    Player,
-    /// Every frame motor and actuator, and whether it would run
-    Motor,
-    /// Chunk-loader tickets: all, or those of one mod or player
-    Ticket,
-    /// Chunks that players have hardly been near, and that could be deleted
-    Unvisited,
-}
-
 fn parse_minutes(text: &str) -> Result<f64, &'static str> {
     match text.parse::<f64>() {
         Ok(minutes) if minutes > 0.0 && minutes.is_finite() => Ok(minutes),
@@ -95,29 +76,22 @@ impl FindArgs {
     pub fn run(mut self, console: &Console) -> Result<ExitCode> {
         self.check_options()?;
         let pattern = self.take_pattern()?;
-        let kind = match self.kind {
-            What::Block => Kind::Block,
-            What::Tile => Kind::Tile,
-            What::Entity => Kind::Entity,
-            What::Item => Kind::Item,
-            What::Player => Kind::Player,
-            What::Motor => Kind::Motor,
-            What::Ticket => Kind::Ticket,
-            What::Unvisited => return self.run_unvisited(console),
-        };
         let pattern = pattern.parse().with_context(|| format!("the pattern {pattern}"))?;
-        self.run_query(console, &Query { kind, pattern, meta: self.meta })
+        match self.kind {
+            Kind::Unvisited => self.run_unvisited(console),
+            kind => self.run_query(console, &Query { kind, pattern, meta: self.meta }),
+        }
     }
 
     fn check_options(&self) -> Result<()> {
         let kind = self.kind;
         ensure!(
-            self.meta.is_none() || matches!(kind, What::Block | What::Item),
+            self.meta.is_none() || matches!(kind, Kind::Block | Kind::Item),
             "--meta is for blocks and items"
         );
-        ensure!(self.config.is_none() || kind == What::Motor, "--config is for motors");
+        ensure!(self.config.is_none() || kind == Kind::Motor, "--config is for motors");
         ensure!(
-            kind == What::Unvisited || self.minutes.is_none() && self.margin.is_none(),
+            kind == Kind::Unvisited || self.minutes.is_none() && self.margin.is_none(),
             "--minutes and --margin are for unvisited chunks"
         );
         Ok(())
@@ -127,8 +101,8 @@ impl FindArgs {
     fn take_pattern(&mut self) -> Result<String> {
         let word = self.pattern.take();
         let is_path = match self.kind {
-            What::Motor | What::Unvisited => true,
-            What::Ticket => word.as_ref().is_none_or(|word| {
+            Kind::Motor | Kind::Unvisited => true,
+            Kind::Ticket => word.as_ref().is_none_or(|word| {
                 word.contains('/') || self.paths.is_empty() && Path::new(word).exists()
             }),
             _ => false,

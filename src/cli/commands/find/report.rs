@@ -10,7 +10,7 @@ use crate::chunk::Amount;
 use crate::cli::render::json::OneLine;
 use crate::cli::render::ranking::NOT_SAFE;
 use crate::cli::render::units::or_blank;
-use crate::cli::render::{Columns, Csv, Page, Report, Table};
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::Finding;
 use crate::jobs::find::{Holder, ItemTotals, Kind, Match, Query, Sum, Total, Totals};
 use crate::jobs::ranking::teleport::{Teleport, TeleportCheck};
@@ -75,6 +75,7 @@ impl FindReport<'_> {
             Kind::Player => "player",
             Kind::Motor => "motor",
             Kind::Ticket => "chunk-loader ticket",
+            Kind::Unvisited => "unvisited chunk",
         };
         let (chunks, players) = (count(chunks, "chunk"), count(players, "player"));
         let searched = match kind {
@@ -110,24 +111,19 @@ impl FindReport<'_> {
 
     fn totals_table(&self, totals: &[Total], noun: &str) -> Table {
         let most = SHOWN_NAMES.max(self.limit.unwrap_or(0));
-        let mut rows = totals.to_vec();
-        // A remainder of one row would hide nothing.
-        if rows.len() - 1 > most {
-            let rest = rows.split_off(most);
+        let lists_items = self.query.kind == Kind::Item;
+        let row = |name: String, sum: Sum| row![Grouped(sum.count), items(sum), name];
+        let one = |total: &Total| row(excerpt(&total.name), total.sum);
+        let others = |rest: &[Total]| {
             let mut sum = Sum::default();
-            for total in &rest {
+            for total in rest {
                 sum.add(total.sum);
             }
-            rows.push(Total { name: count(rest.len(), &format!("other {noun}")), sum });
-        }
-        let columns = if self.query.kind == Kind::Item {
-            Columns::<Total>::new()
-                .table_only(">stacks", |total| Grouped(total.sum.count))
-                .table_only(">items", |total| items(total.sum))
-        } else {
-            Columns::<Total>::new().table_only(">count", |total| Grouped(total.sum.count))
+            row(count(rest.len(), &format!("other {noun}")), sum)
         };
-        columns.table_only(noun, |total| excerpt(&total.name)).table(rows)
+        let columns = [if lists_items { ">stacks" } else { ">count" }, ">items", noun];
+        let table = Table::folded(&columns, totals, most, one, others);
+        if lists_items { table } else { table.without_column(">items") }
     }
 
     fn holders_table(&self, page: &mut Page, of_items: &ItemTotals) {
@@ -155,15 +151,9 @@ impl FindReport<'_> {
             .table_only(if self.kept.is_some() { "go there" } else { "position" }, |found| {
                 self.go_there(found, checks)
             })
-            .csv_only("x", |found| or_blank(found.pos.map(|pos| pos.x)))
-            .csv_only("y", |found| or_blank(found.pos.map(|pos| pos.y)))
-            .csv_only("z", |found| or_blank(found.pos.map(|pos| pos.z)))
-            .formatted(
-                self.name_heading(),
-                "name",
-                |found| found.name.clone(),
-                |name| excerpt(&name),
-            )
+            .block(|found| found.pos)
+            .table_only(self.name_heading(), |found| excerpt(&found.name))
+            .csv_only("name", |found| found.name.clone())
             .table_only("", details)
             .csv_only("meta", |found| or_blank(found.meta))
             .csv_only("items", |found| or_blank(found.items.map(plain_amount)))
@@ -228,9 +218,7 @@ impl FindReport<'_> {
             }
             stop_if(shown == most || page.is_closed())
         });
-        if !rows.is_empty() {
-            page.table(columns.table(rows));
-        }
+        page.table_if_any(columns.table(rows));
         if let hidden @ 1.. = self.totals.count.saturating_sub(shown as u64) {
             page.line(format_args!("And {} more; `--limit all` lists them.", Grouped(hidden)));
         }

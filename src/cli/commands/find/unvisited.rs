@@ -11,7 +11,7 @@ use crate::cli::render::json::Lazy;
 use crate::cli::render::{Columns, Csv, Page, Report, units};
 use crate::cli::shell::{quoted, quoted_path};
 use crate::finding::Finding;
-use crate::jobs::find::{Kept, Unvisited, UnvisitedChunk};
+use crate::jobs::find::{DimensionChunks, Unvisited, UnvisitedChunk};
 use crate::support::words::{Grouped, count, list};
 use crate::world::Input;
 
@@ -32,20 +32,10 @@ struct Json<'a, M> {
     minutes: f64,
     margin: u8,
     chunks: u64,
-    summary: Vec<DimensionRow<'a>>,
+    summary: Vec<&'a DimensionChunks>,
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<String>,
     matches: M,
-}
-
-#[derive(Serialize)]
-struct DimensionRow<'a> {
-    name: &'a str,
-    count: usize,
-    bytes: u64,
-    kept: Kept,
-    #[serde(skip)]
-    is_visited: bool,
 }
 
 #[derive(Serialize)]
@@ -79,42 +69,27 @@ impl<'a> ChunkRow<'a> {
 
 impl<'a> UnvisitedReport<'a> {
     /// Those with the most unvisited chunks first.
-    fn dimensions(&self) -> Vec<DimensionRow<'a>> {
-        let mut rows = Vec::new();
-        for (dimension, chunks) in self.input.dimensions().iter().zip(&self.found.dimensions) {
-            rows.push(DimensionRow {
-                name: dimension.name(),
-                count: chunks.unvisited.len(),
-                bytes: chunks.unvisited.iter().map(|chunk| chunk.bytes).sum(),
-                kept: chunks.kept,
-                is_visited: chunks.is_visited,
-            });
-        }
+    fn dimensions(&self) -> Vec<&'a DimensionChunks> {
+        let mut rows = Vec::from_iter(&self.found.dimensions);
         rows.sort_by_key(|row| std::cmp::Reverse(row.count));
         rows
     }
 
     fn chunks(&self, default_limit: usize) -> impl Iterator<Item = ChunkRow<'a>> {
-        let dimensions = self.input.dimensions().iter().zip(&self.found.dimensions);
-        let rows = dimensions.flat_map(|(dimension, chunks)| {
-            chunks.unvisited.iter().map(|chunk| ChunkRow::new(dimension.name(), chunk))
+        let rows = self.found.dimensions.iter().flat_map(|dimension| {
+            dimension.unvisited.iter().map(|chunk| ChunkRow::new(&dimension.name, chunk))
         });
         rows.take(self.limit.unwrap_or(default_limit))
     }
 
-    fn count_and_bytes(&self) -> (usize, u64) {
-        let rows = self.dimensions();
-        (rows.iter().map(|row| row.count).sum(), rows.iter().map(|row| row.bytes).sum())
-    }
-
     fn opening(&self, page: &mut Page) {
         let read = count(self.found.coverage.read, "chunk");
-        match self.count_and_bytes() {
-            (0, _) => page.paragraph(format_args!("Found no unvisited chunk in {read}.")),
-            (chunks, bytes) => page.paragraph(format_args!(
+        match self.found.count {
+            0 => page.paragraph(format_args!("Found no unvisited chunk in {read}.")),
+            chunks => page.paragraph(format_args!(
                 "Found {} in {read}. Deleting them would free {}.",
                 count(chunks, "unvisited chunk"),
-                units::size(bytes)
+                units::size(self.found.bytes)
             )),
         }
         page.paragraph(format_args!(
@@ -130,7 +105,7 @@ impl<'a> UnvisitedReport<'a> {
             page.paragraph(format_args!(
                 "No chunk of {} counts as visited. If something is built there, its time was not \
                  recorded, and you should not prune it.",
-                list(unvisited.iter().map(|row| row.name))
+                list(unvisited.iter().map(|row| &row.name))
             ));
         }
     }
@@ -138,33 +113,19 @@ impl<'a> UnvisitedReport<'a> {
     /// A selection file names no dimension, so the command must.
     fn delete_command(&self) -> Option<String> {
         let file = self.selection.filter(|file| !is_stdout(file))?;
-        let dimension = self.dimensions().into_iter().find(|row| row.count > 0)?.name;
+        let dimension = &self.dimensions().into_iter().find(|row| row.count > 0)?.name;
         // `repair` takes one path, and names the dimensions of that one alone.
         let [path] = self.input.paths() else { return None };
         let (path, dimension, file) = (quoted_path(path), quoted(dimension), quoted_path(file));
         Some(format!("chunkpkt repair {path} --dim {dimension} --chunks {file} --delete"))
     }
-
-    fn next_step(&self, page: &mut Page) {
-        page.gap();
-        if let Some(command) = self.delete_command() {
-            page.line("To see the plan for deleting them, which changes nothing yet:");
-            page.line(format_args!("  {command}"));
-        } else if self.selection.is_none() && self.count_and_bytes().0 > 0 {
-            page.paragraph(
-                "To prune a dimension, stop the server, and run this again with `--dim NAME \
-                 --selection FILE`.",
-            );
-        }
-    }
 }
 
 impl Report for UnvisitedReport<'_> {
     fn json(&self) -> impl Serialize {
-        let (count, bytes) = self.count_and_bytes();
         Json {
-            count,
-            bytes,
+            count: self.found.count,
+            bytes: self.found.bytes,
             minutes: self.minutes,
             margin: self.margin,
             chunks: self.found.coverage.read,
@@ -176,8 +137,8 @@ impl Report for UnvisitedReport<'_> {
 
     fn table(&self, page: &mut Page) {
         self.opening(page);
-        let by_dimension = Columns::<DimensionRow>::new()
-            .table_only("dimension", |row| row.name)
+        let by_dimension = Columns::<DimensionChunks>::new()
+            .table_only("dimension", |row| row.name.clone())
             .table_only(">unvisited", |row| Grouped(row.count))
             .table_only(">size", |row| units::size(row.bytes))
             .table_only(">kept: visited", |row| Grouped(row.kept.visited))
@@ -190,14 +151,23 @@ impl Report for UnvisitedReport<'_> {
         while chunks.peek().is_some() && !page.is_closed() {
             page.table(ChunkRow::columns().table(chunks.by_ref().take(ROWS_PER_TABLE)));
         }
-        let hidden = self.count_and_bytes().0.saturating_sub(self.limit.unwrap_or(SHOWN_MATCHES));
+        let hidden = self.found.count.saturating_sub(self.limit.unwrap_or(SHOWN_MATCHES));
         if hidden > 0 {
             page.line(format_args!("And {} more; `--limit all` lists them.", Grouped(hidden)));
         }
     }
 
     fn closing(&self, page: &mut Page, _: &[Finding]) {
-        self.next_step(page);
+        page.gap();
+        if let Some(command) = self.delete_command() {
+            page.line("To see the plan for deleting them, which changes nothing yet:");
+            page.line(format_args!("  {command}"));
+        } else if self.selection.is_none() && self.found.count > 0 {
+            page.paragraph(
+                "To prune a dimension, stop the server, and run this again with `--dim NAME \
+                 --selection FILE`.",
+            );
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
@@ -206,9 +176,9 @@ impl Report for UnvisitedReport<'_> {
 
     fn csv_aside(&self, page: &mut Page) {
         self.opening(page);
-        if self.limit.is_none() && self.count_and_bytes().0 > DEFAULT_LIMIT {
+        if self.limit.is_none() && self.found.count > DEFAULT_LIMIT {
             page.line("These are the first 100; `--limit all` lists them all.");
         }
-        self.next_step(page);
+        self.closing(page, &[]);
     }
 }

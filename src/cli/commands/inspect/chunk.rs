@@ -78,79 +78,51 @@ impl ChunksReport {
         };
         let rows = contents.sections.iter().map(|s| {
             let planes: Vec<_> = s.planes.iter().copied().map(Plane::tag).collect();
-            row![
-                s.y,
-                Grouped(s.non_air),
-                Grouped(s.random_ticks),
-                light(s.block_light),
-                light(s.sky_light),
-                planes.join(" ")
-            ]
+            let (block, sky) = (light(s.block_light), light(s.sky_light));
+            row![s.y, Grouped(s.non_air), Grouped(s.random_ticks), block, sky, planes.join(" ")]
         });
-        if !contents.sections.is_empty() {
-            page.table(Table::new(
-                &[">section", ">non-air", ">ticking", ">block light", ">sky light", "planes"],
-                rows,
-            ));
-        }
+        let columns = [">section", ">non-air", ">ticking", ">block light", ">sky light", "planes"];
+        page.table_if_any(Table::new(&columns, rows));
+
         let most = most_rows(self.fold, 10);
-        if !contents.blocks.is_empty() {
-            let row = |block: &BlockCount| row![Grouped(block.count), block.id, block.name];
-            let others = |rest: &[BlockCount]| {
-                let total: u64 = rest.iter().map(|block| block.count).sum();
-                row![Grouped(total), "", count(rest.len(), "other kind")]
-            };
-            let columns = [">count", ">id", "block"];
-            page.table(Table::folded(&columns, &contents.blocks, most, row, others));
-        }
+        let row = |block: &BlockCount| row![Grouped(block.count), block.id, block.name];
+        let others = |rest: &[BlockCount]| {
+            let total: u64 = rest.iter().map(|block| block.count).sum();
+            row![Grouped(total), "", count(rest.len(), "other kind")]
+        };
+        let columns = [">count", ">id", "block"];
+        page.table_if_any(Table::folded(&columns, &contents.blocks, most, row, others));
+
         self.objects(page, "tile entity", &contents.tile_entities, &contents.tile_entity_places);
         self.objects(page, "entity", &contents.entities, &contents.entity_places);
-        if !contents.pending_ticks.is_empty() {
-            let row = |tally: &Tally| row![Grouped(tally.count), tally.name];
-            let others = |rest: &[Tally]| {
-                let total: u64 = rest.iter().map(|tally| tally.count).sum();
-                row![Grouped(total), count(rest.len(), "other kind")]
-            };
-            let columns = [">count", "pending ticks for"];
-            page.table(Table::folded(&columns, &contents.pending_ticks, most, row, others));
-        }
+
+        let row = |tally: &Tally| row![Grouped(tally.count), tally.name];
+        let others = |rest: &[Tally]| {
+            let total: u64 = rest.iter().map(|tally| tally.count).sum();
+            row![Grouped(total), count(rest.len(), "other kind")]
+        };
+        let columns = [">count", "pending ticks for"];
+        page.table_if_any(Table::folded(&columns, &contents.pending_ticks, most, row, others));
     }
 
     /// Tile entities or entities by id, each kind with its first places.
-    fn objects(
-        &self,
-        page: &mut Page,
-        noun: &'static str,
-        tallies: &[Tally],
-        places: &[ObjectInfo],
-    ) {
+    fn objects(&self, page: &mut Page, noun: &str, tallies: &[Tally], places: &[ObjectInfo]) {
         if tallies.is_empty() {
             return;
         }
-        let totals = |tallies: &[Tally]| {
-            row![
-                Grouped(tallies.iter().map(|tally| tally.count).sum::<u64>()),
-                Grouped(tallies.iter().filter_map(|tally| tally.bytes).sum::<u64>())
-            ]
-        };
-        let one = |tally: &Tally| {
+        let row = |tally: &Tally| {
             let own = places.iter().filter(|object| object.id == tally.name).map(position);
             let more = if tally.count > SHOWN_PLACES as u64 { ", ..." } else { "" };
-            [
-                totals(std::slice::from_ref(tally)),
-                row![tally.name, list(own.take(SHOWN_PLACES)) + more],
-            ]
-            .concat()
+            let first_places = list(own.take(SHOWN_PLACES)) + more;
+            row![Grouped(tally.count), Grouped(tally.bytes.unwrap_or(0)), tally.name, first_places]
         };
-        let others =
-            |rest: &[Tally]| [totals(rest), row![count(rest.len(), "other kind")]].concat();
-        page.table(Table::folded(
-            &[">count", ">bytes", noun, "at"],
-            tallies,
-            most_rows(self.fold, 10),
-            one,
-            others,
-        ));
+        let others = |rest: &[Tally]| {
+            let total: u64 = rest.iter().map(|tally| tally.count).sum();
+            let bytes: u64 = rest.iter().filter_map(|tally| tally.bytes).sum();
+            row![Grouped(total), Grouped(bytes), count(rest.len(), "other kind")]
+        };
+        let columns = [">count", ">bytes", noun, "at"];
+        page.table(Table::folded(&columns, tallies, most_rows(self.fold, 10), row, others));
         if !self.fold {
             let rows = places
                 .iter()
@@ -161,10 +133,7 @@ impl ChunksReport {
 }
 
 fn position(object: &ObjectInfo) -> String {
-    match (object.x, object.y, object.z) {
-        (Some(x), Some(y), Some(z)) => format!("{x} {y} {z}"),
-        _ => "(not a number)".into(),
-    }
+    object.pos.map_or("(not a number)".into(), |pos| pos.to_string())
 }
 
 impl Report for ChunksReport {
@@ -214,15 +183,11 @@ impl Report for BlockInfo {
         let light = |level: Option<u8>| {
             level.map_or("none stored: there is no section here".into(), |level| level.to_string())
         };
+        let no_state = "none: the metadata needs more than 4 bits";
         let own = [
             ("id", self.id.to_string()),
             ("metadata", self.meta.to_string()),
-            (
-                "state id",
-                self.state_id.map_or("none: the metadata needs more than 4 bits".into(), |id| {
-                    id.to_string()
-                }),
-            ),
+            ("state id", self.state_id.map_or(no_state.into(), |id| id.to_string())),
             ("block light", light(self.block_light)),
             ("sky light", light(self.sky_light)),
             ("biome", self.biome.to_string()),
@@ -237,9 +202,7 @@ impl Report for BlockInfo {
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
         let tile_id = self.tile_entity.as_ref().and_then(|tile| tile.id.as_ref());
         Columns::<Self>::new()
-            .csv_only("x", |block| block.pos.x)
-            .csv_only("y", |block| block.pos.y)
-            .csv_only("z", |block| block.pos.z)
+            .block(|block| Some(block.pos))
             .csv_only("name", |block| or_blank(block.name.as_ref()))
             .csv_only("id", |block| block.id)
             .csv_only("meta", |block| block.meta)

@@ -128,12 +128,8 @@ impl Report for NbtReport<'_> {
         csv.table("name,chunk_x,chunk_z,snbt", []);
         self.print(|Document { name, chunk, snbt }| {
             let one_line = snbt.to_string().lines().map(str::trim_start).collect::<String>();
-            csv.row(row![
-                name,
-                or_blank(chunk.map(|pos| pos.x)),
-                or_blank(chunk.map(|pos| pos.z)),
-                one_line
-            ]);
+            let (x, z) = chunk.map(|pos| (pos.x, pos.z)).unzip();
+            csv.row(row![name, or_blank(x), or_blank(z), one_line]);
         });
     }
 }

@@ -11,6 +11,8 @@ use crate::support::words::{Grouped, count, list};
 
 /// Each shade with the most sectors that it stands for.
 const SHADES: [(u32, &str); 4] = [(1, "░░"), (3, "▒▒"), (15, "▓▓"), (u32::MAX, "██")];
+const LEGEND: &str = "Sectors of 4 KiB: ░░ 1   ▒▒ 2-3   ▓▓ 4-15   \
+    ██ 16 or more   XX unreadable   · absent";
 
 fn shade(slot: &SlotInfo) -> &'static str {
     match SHADES.iter().find(|(most, _)| slot.sectors <= *most) {
@@ -31,16 +33,11 @@ fn map(page: &mut Page, info: &RegionInfo) {
         (0..4).map(|step| format!("{:16}", format!("x {}", origin.x + 8 * step))).collect();
     page.line(format_args!("{:9}{}", "", labels.trim_end()));
     for (z, line) in (0..).zip(cells.chunks(32)) {
-        page.line(format_args!(
-            "{:>8} {}",
-            if z % 4 == 0 { format!("z {}", origin.z + z) } else { String::new() },
-            line.concat()
-        ));
+        let label = if z % 4 == 0 { format!("z {}", origin.z + z) } else { String::new() };
+        page.line(format_args!("{label:>8} {}", line.concat()));
     }
     page.gap();
-    page.line(
-        "Sectors of 4 KiB: ░░ 1   ▒▒ 2-3   ▓▓ 4-15   ██ 16 or more   XX unreadable   · absent",
-    );
+    page.line(LEGEND);
 }
 
 impl Report for RegionInfo {
@@ -50,16 +47,11 @@ impl Report for RegionInfo {
 
     fn table(&self, page: &mut Page) {
         let (used, wasted) = (Grouped(self.used_sectors), Grouped(self.wasted_sectors));
+        let padding = units::size(self.padding_bytes);
         let mut fields = vec![
             ("file", format!("{}, {}", self.file, units::size(self.size_bytes))),
             ("chunks", format!("{} of 1,024", Grouped(self.chunks))),
-            (
-                "sectors",
-                format!(
-                    "{used} used, {wasted} wasted; {} of padding",
-                    units::size(self.padding_bytes)
-                ),
-            ),
+            ("sectors", format!("{used} used, {wasted} wasted; {padding} of padding")),
         ];
         let sizes = self.slots.iter().filter_map(|slot| Some((slot.stored_bytes?, slot)));
         if let Some((bytes, largest)) = sizes.rev().max_by_key(|&(bytes, _)| bytes) {

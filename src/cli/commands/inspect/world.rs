@@ -46,7 +46,7 @@ impl WorldsReport {
             ("game version", world.game_version.clone()),
             ("spawn point", world.spawn.map(|spawn| spawn.to_string())),
             ("names", Some(names)),
-            ("mods", (!mods.is_empty()).then_some(mods)),
+            ("mods", if mods.is_empty() { None } else { Some(mods) }),
         ];
         fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
@@ -80,12 +80,8 @@ impl Report for WorldsReport {
         let tickets = dimensions
             .iter()
             .flat_map(|d| d.tickets.iter().map(|tally| row![d.name, tally.count, tally.name]));
-        if tickets.clone().next().is_some() {
-            page.table(Table::new(
-                &["dimension", ">tickets", "chunks are kept loaded by"],
-                tickets,
-            ));
-        }
+        let headings = ["dimension", ">tickets", "chunks are kept loaded by"];
+        page.table_if_any(Table::new(&headings, tickets));
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {

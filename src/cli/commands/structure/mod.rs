@@ -19,13 +19,13 @@ use crate::chunk::{Block, BlockPos};
 use crate::cli::{Console, parse, source};
 use crate::finding::Finding;
 use crate::frame::{
-    Blocks, Drive, FrameRule, LatchConfig, LightSurvey, Search, SearchError, Side, Solidity,
-    StickRules, Why, WorldBlocks, block_at, parse_side, tile_kinds,
+    Blocks, Drive, Edit, FrameRule, LatchConfig, LightSurvey, Search, SearchError, Side, Solidity,
+    StickRules, Why, WorldBlocks, apply_edits, block_at, parse_side, tile_kinds,
 };
 use crate::store::{PathKind, identify};
 use crate::world::{Dimension, Input, Selection};
 use answer::{Resolved, StructureReport};
-use plan::{Plan, PlanArgs};
+use plan::PlanArgs;
 
 /// Nearly a day in the game. Only a machine that goes to and fro gets that far.
 const MAX_STEPS: i64 = 100_000;
@@ -137,7 +137,7 @@ impl StructureArgs {
         &self,
         console: &Console,
         start: BlockPos,
-        plan: &Plan,
+        plan: &[Edit],
         dimension: Option<&Dimension>,
         mut findings: Vec<Finding>,
     ) -> Result<ExitCode> {
@@ -148,7 +148,7 @@ impl StructureArgs {
             None => &only_air,
         };
         let mut names = dimension.map(Dimension::block_names).unwrap_or_default();
-        let edited = plan.apply(base, &mut names, self.empty)?;
+        let edited = apply_edits(base, plan, &mut names, self.empty)?;
         if self.empty {
             names = config.assume_names(names);
         }

@@ -1,13 +1,12 @@
 //! `--set` and `--plan`: the blocks to place or remove before anything is searched.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
-use crate::chunk::BlockNames;
 use crate::cli::parse;
-use crate::frame::{Blocks, Edit, NewBlock, Overlay, apply_edits};
+use crate::frame::{Edit, NewBlock};
 use crate::support::text;
 use crate::support::words::{Grouped, excerpt};
 
@@ -69,74 +68,47 @@ impl PlanArgs {
     }
 
     /// Refuses edits of more than `max_cells` in all, before any box is filled.
-    pub fn read(&self, max_cells: usize) -> Result<Plan> {
-        let mut plan = Plan { edits: Vec::new(), origins: Vec::new(), cell_count: 0, max_cells };
+    pub fn read(&self, max_cells: usize) -> Result<Vec<Edit>> {
+        let (mut edits, mut cell_count) = (Vec::new(), 0);
+        let mut add = |text: &str, origin: String| {
+            let edit = parse_edit(text, &origin).map_err(|cause| anyhow!("{origin}: {cause}"))?;
+            cell_count += edit.cell_count();
+            ensure!(
+                cell_count <= max_cells as u128,
+                "{origin}: the edits up to here fill {} cells, more than the limit of {}; \
+                 --max-blocks raises it",
+                Grouped(cell_count),
+                Grouped(max_cells)
+            );
+            edits.push(edit);
+            Ok(())
+        };
         for source in &self.0 {
             match source {
-                EditSource::Set(text) => plan.add(text, format!("--set {text}"))?,
-                EditSource::File(path) => plan.add_file(path)?,
+                EditSource::Set(text) => add(text, format!("--set {text}"))?,
+                EditSource::File(path) => {
+                    for (number, line) in (1..).zip(text::read(path, text::open(path)?)?.lines()) {
+                        let edit = line.split_once('#').map_or(line, |(edit, _)| edit).trim();
+                        if !edit.is_empty() {
+                            add(edit, format!("{}:{number}", path.display()))?;
+                        }
+                    }
+                }
             }
         }
-        Ok(plan)
-    }
-}
-
-pub struct Plan {
-    edits: Vec<Edit>,
-    /// For each edit, the option or the line that it came from.
-    origins: Vec<String>,
-    cell_count: u128,
-    max_cells: usize,
-}
-
-impl Plan {
-    /// See [`apply_edits`].
-    pub fn apply<'a>(
-        &self,
-        base: &'a (dyn Blocks + Sync),
-        names: &mut BlockNames,
-        accepts_any_mod: bool,
-    ) -> Result<Overlay<'a>> {
-        apply_edits(base, &self.edits, names, accepts_any_mod)
-            .map_err(|error| anyhow!("{}: {error}", self.origins[error.index]))
-    }
-
-    fn add_file(&mut self, path: &Path) -> Result<()> {
-        for (number, line) in (1..).zip(text::read(path, text::open(path)?)?.lines()) {
-            let edit = line.split_once('#').map_or(line, |(edit, _comment)| edit).trim();
-            if !edit.is_empty() {
-                self.add(edit, format!("{}:{number}", path.display()))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, text: &str, origin: String) -> Result<()> {
-        let edit = parse_edit(text).map_err(|cause| anyhow!("{origin}: {cause}"))?;
-        self.cell_count += edit.cell_count();
-        ensure!(
-            self.cell_count <= self.max_cells as u128,
-            "{origin}: the edits up to here fill {} cells, more than the limit of {}; \
-             --max-blocks raises it",
-            Grouped(self.cell_count),
-            Grouped(self.max_cells)
-        );
-        self.edits.push(edit);
-        self.origins.push(origin);
-        Ok(())
+        Ok(edits)
     }
 }
 
 /// `PLACE=BLOCK`. A pasted position may hold `=` too, as in `x=1, y=2, z=3`.
-fn parse_edit(text: &str) -> Result<Edit> {
+fn parse_edit(text: &str, origin: &str) -> Result<Edit> {
     let Some((place, block)) = text.rsplit_once('=') else {
-        let text = excerpt(text);
-        return Err(anyhow!("expected PLACE=BLOCK, such as `0,70,0=frame`, not `{text}`"));
+        bail!("expected PLACE=BLOCK, such as `0,70,0=frame`, not `{}`", excerpt(text));
     };
     let corner = |text: &str| {
         let refusal = |cause| anyhow!("`{}` is no position: {cause}", excerpt(text.trim()));
         parse::block(text.trim()).map_err(refusal)
     };
     let (a, b) = place.split_once("..").unwrap_or((place, place));
-    Ok(Edit::new(corner(a)?, corner(b)?, block.parse::<NewBlock>()?)?)
+    Ok(Edit::new(corner(a)?, corner(b)?, block.parse::<NewBlock>()?, origin)?)
 }

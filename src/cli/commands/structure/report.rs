@@ -9,7 +9,7 @@ use super::words::{extent, short_list};
 use crate::chunk::BlockId;
 use crate::cli::render::{Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::frame::{Member, Structure, Why, block_kinds};
+use crate::frame::{Member, Reason, Structure, Why, block_kinds};
 use crate::support::words::{Grouped, count, list};
 
 const SHOWN_ROWS: usize = 12;
@@ -104,14 +104,10 @@ impl StructureReport<'_> {
         let kinds = block_kinds(self.found.structure().members());
         let row = |&(id, number): &(BlockId, u64)| row![Grouped(number), self.names.label(id)];
         let remainder = |rest: &[(BlockId, u64)]| {
-            row![
-                Grouped(rest.iter().map(|kind| kind.1).sum::<u64>()),
-                count(rest.len(), "other kind")
-            ]
+            let total: u64 = rest.iter().map(|(_, number)| number).sum();
+            row![Grouped(total), count(rest.len(), "other kind")]
         };
-        if !kinds.is_empty() {
-            page.table(Table::folded(&[">count", "block"], &kinds, SHOWN_ROWS, row, remainder));
-        }
+        page.table_if_any(Table::folded(&[">count", "block"], &kinds, SHOWN_ROWS, row, remainder));
     }
 
     fn static_lines(&self, page: &mut Page) {
@@ -142,13 +138,8 @@ fn why_lines(page: &mut Page, why: &Why, when: &str) {
             } else {
                 "does not grab it".into()
             };
-            page.item(
-                "  - ",
-                format_args!(
-                    "{} at {} {held} ({}): {}",
-                    step.from_name, step.from, step.side, step.because
-                ),
-            );
+            let Reason { from_name, from, side, because, .. } = step;
+            page.item("  - ", format_args!("{from_name} at {from} {held} ({side}): {because}"));
         } else if index == SHOWN_LINKS {
             page.line(format_args!("  - ... {} ...", count(hidden, "more step")));
         }

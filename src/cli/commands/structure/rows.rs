@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::answer::StructureReport;
-use crate::chunk::{Block, BlockId, BlockNames, BlockPos};
+use crate::chunk::{Block, BlockNames, BlockPos};
 use crate::cli::render::json::Lazy;
 use crate::cli::render::units::or_blank;
-use crate::cli::render::{Csv, row};
+use crate::cli::render::{Columns, Csv};
 use crate::frame::{
     Evidence, Front, Member, MotorRun, Move, Rule, Run, RunEvent, Side, Solidity, Verdict, Why,
 };
@@ -83,25 +83,19 @@ struct CellRow<'a> {
     name: Option<Cow<'a, str>>,
     #[serde(flatten)]
     block: Option<Block>,
-    #[serde(flatten)]
-    light: Option<LightJson>,
-}
-
-#[derive(Serialize)]
-struct LightJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     likely: Option<Solidity>,
-    evidence: Evidence,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence>,
 }
 
 #[derive(Serialize)]
 struct MemberRow<'a> {
-    x: i32,
-    y: i32,
-    z: i32,
+    #[serde(flatten)]
+    pos: BlockPos,
     name: Cow<'a, str>,
-    id: BlockId,
-    meta: u16,
+    #[serde(flatten)]
+    block: Block,
     grabbed_by: Option<BlockPos>,
     side: Option<Side>,
     rule: Option<Rule>,
@@ -111,21 +105,10 @@ struct MemberRow<'a> {
 
 impl<'a> MemberRow<'a> {
     fn new(member: &Member, names: &'a BlockNames) -> Self {
-        let &Member { pos: BlockPos { x, y, z }, block: Block { id, meta }, grab, is_static } =
-            member;
+        let &Member { pos, block, grab, is_static } = member;
+        let (name, grabbed_by) = (names.label(block.id), member.grabbed_by());
         let (side, rule) = grab.map(|grab| (grab.side, grab.rule)).unzip();
-        Self {
-            x,
-            y,
-            z,
-            name: names.label(id),
-            id,
-            meta,
-            grabbed_by: member.grabbed_by(),
-            side,
-            rule,
-            is_static,
-        }
+        Self { pos, name, block, grabbed_by, side, rule, is_static }
     }
 }
 
@@ -152,14 +135,17 @@ impl<'a> StructureReport<'a> {
     }
 
     pub fn write_csv(&self, csv: &mut Csv) {
-        let rows = self.found.structure().members().iter().map(|member| {
-            let MemberRow { x, y, z, name, id, meta, grabbed_by: by, side, rule, .. } =
-                MemberRow::new(member, self.names);
-            let [by_x, by_y, by_z] =
-                [by.map(|by| by.x), by.map(|by| by.y), by.map(|by| by.z)].map(or_blank);
-            row![x, y, z, name, id, meta, by_x, by_y, by_z, or_blank(side), or_blank(rule)]
-        });
-        csv.table("x,y,z,name,id,meta,grabbed_by_x,grabbed_by_y,grabbed_by_z,side,rule", rows);
+        Columns::<Member>::new()
+            .block(|member| Some(member.pos))
+            .csv_only("name", |member| self.names.label(member.block.id))
+            .csv_only("id", |member| member.block.id)
+            .csv_only("meta", |member| member.block.meta)
+            .csv_only("grabbed_by_x", |member| or_blank(member.grabbed_by().map(|pos| pos.x)))
+            .csv_only("grabbed_by_y", |member| or_blank(member.grabbed_by().map(|pos| pos.y)))
+            .csv_only("grabbed_by_z", |member| or_blank(member.grabbed_by().map(|pos| pos.z)))
+            .csv_only("side", |member| or_blank(member.grab.map(|grab| grab.side)))
+            .csv_only("rule", |member| or_blank(member.grab.map(|grab| grab.rule)))
+            .write_csv(csv, self.found.structure().members());
     }
 
     /// What happened to which block, and in which step.
@@ -181,23 +167,15 @@ impl<'a> StructureReport<'a> {
             events.extend(rows.into_iter().map(|event| (kind, event)));
         }
         events.sort_by_key(|(_, event)| event.step);
-        let rows = events.into_iter().map(|(kind, EventRow { step, cell })| {
-            let CellRow { pos, name, block, light } = cell;
-            let (id, meta) = block.map(|block| (block.id, block.meta)).unzip();
-            let likely = or_blank(light.and_then(|light| light.likely));
-            row![
-                step,
-                kind,
-                pos.x,
-                pos.y,
-                pos.z,
-                or_blank(name),
-                or_blank(id),
-                or_blank(meta),
-                likely
-            ]
-        });
-        csv.table("step,event,x,y,z,name,id,meta,likely", rows);
+        Columns::<(&str, EventRow)>::new()
+            .csv_only("step", |(_, event)| event.step)
+            .csv_only("event", |(kind, _)| *kind)
+            .block(|(_, event)| Some(event.cell.pos))
+            .csv_only("name", |(_, event)| or_blank(event.cell.name.as_ref()))
+            .csv_only("id", |(_, event)| or_blank(event.cell.block.map(|block| block.id)))
+            .csv_only("meta", |(_, event)| or_blank(event.cell.block.map(|block| block.meta)))
+            .csv_only("likely", |(_, event)| or_blank(event.cell.likely))
+            .write_csv(csv, events);
     }
 
     fn move_json(&self, attempt: &Move) -> MoveJson<'a> {
@@ -238,11 +216,7 @@ impl<'a> StructureReport<'a> {
     }
 
     fn cell(&self, pos: BlockPos, block: Option<Block>, evidence: Option<Evidence>) -> CellRow<'a> {
-        CellRow {
-            pos,
-            name: block.map(|block| self.names.label(block.id)),
-            block,
-            light: evidence.map(|evidence| LightJson { likely: evidence.likely(), evidence }),
-        }
+        let name = block.map(|block| self.names.label(block.id));
+        CellRow { pos, name, block, likely: evidence.and_then(Evidence::likely), evidence }
     }
 }

@@ -19,16 +19,12 @@ impl StructureReport<'_> {
                     0 => "nothing".into(),
                     blocks => count(blocks, "block"),
                 };
-                format!(
-                    "moves{inference}: it makes {}, and destroys {damage}",
-                    count(run.steps, "step")
-                )
+                let steps = count(run.steps, "step");
+                format!("moves{inference}: it makes {steps}, and destroys {damage}")
             }
-            Verdict::Destroyed => {
-                format!(
-                    "destroyed at step {next}{inference}: the motor whose turn it is was run over"
-                )
-            }
+            Verdict::Destroyed => format!(
+                "destroyed at step {next}{inference}: the motor whose turn it is was run over"
+            ),
             end => format!("{end} at step {next}{inference}: {}", self.reason(&run.last)),
         }
     }

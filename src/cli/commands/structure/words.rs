@@ -13,12 +13,8 @@ const SHOWN_LINES: usize = 8;
 impl<'a> StructureReport<'a> {
     /// The verdict of one firing, and why.
     pub fn move_sentence(&self, attempt: &Move) -> String {
-        format!(
-            "{}{}: {}",
-            attempt.verdict,
-            by_inference(is_inferred(attempt)),
-            self.reason(attempt)
-        )
+        let inference = by_inference(is_inferred(attempt));
+        format!("{}{inference}: {}", attempt.verdict, self.reason(attempt))
     }
 
     pub fn reason(&self, attempt: &Move) -> String {
@@ -70,10 +66,8 @@ impl<'a> StructureReport<'a> {
             let infer = if has_evidence { ", or go by the light with `--infer`" } else { "" };
             let name = self.names.label(block.id);
             let name = shell::quoted(&name);
-            page.item(
-                "  ",
-                format_args!("Say which it is with `--solid {name}` or `--soft`{infer}."),
-            );
+            let advice = format!("Say which it is with `--solid {name}` or `--soft`{infer}.");
+            page.item("  ", advice);
         }
     }
 
