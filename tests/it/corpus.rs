@@ -103,21 +103,22 @@ fn doctor_raises_no_alarm_on_healthy_worlds_and_repair_has_nothing_to_do() {
 #[test]
 #[ignore = "needs CHUNKPKT_CORPUS"]
 fn damaged_saves_go_through_repair_to_a_clean_doctor() {
-    for (name, option, lost) in [
-        ("crlf-damaged", "--drop-lost", 0),
+    // The game has zeroed the entries of 500 of the first one's chunks, since its length is odd.
+    for (name, option, gained) in [
+        ("crlf-damaged", "--drop-lost", 500),
         ("wrong-location", "--relocate", 0),
-        ("mapwriter", "--drop-lost", 3),
+        ("mapwriter", "--drop-lost", -3),
     ] {
         let sandbox = Sandbox::new();
         let source = corpus(&format!("odd/{name}"));
         sandbox.copy_over(source.trim_matches('\'').as_ref(), "world");
-        let readable = sandbox.json(1, "doctor world")["chunks"].as_u64().unwrap();
+        let readable = sandbox.json(1, "doctor world")["chunks"].as_i64().unwrap();
         sandbox.run(&format!("repair world {option} -o patch")).exits(0);
         sandbox.copy_over(&sandbox.path("patch"), "world");
         let after = sandbox.json(0, "doctor world");
         assert_eq!(
             (codes(&after), &after["chunks"]),
-            (vec![], &(readable - lost).into()),
+            (vec![], &(readable + gained).into()),
             "{name}"
         );
     }

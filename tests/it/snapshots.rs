@@ -24,6 +24,7 @@ const CASES: &[(&str, &str)] = &[
     ("find-block", "find block 'demo:*' fixtures/demo --limit 3"),
     ("find-item", "find item '*' fixtures/sick/backup --limit 3"),
     ("find-motor", "find motor fixtures/demo"),
+    ("latches", "latches fixtures/config"),
     ("traffic", "traffic fixtures/demo --view-distance 3 --to 64,0 --exact"),
     ("golden", "golden check fixtures/demo demo.golden --registry fixtures/heat.toml"),
 ];

@@ -78,7 +78,7 @@ fn check_or_fail_to_open(world: &World, level: &LevelDat) -> Result<Vec<Finding>
         LevelState::Missing => return Ok(vec![damaged(&old.state).at(place("it is missing"))]),
         LevelState::Unreadable(cause) => return Ok(vec![damaged(&old.state).at(place(&cause))]),
         LevelState::BrokenIds(conflicts) => {
-            let finding = broken_ids(world, &old);
+            let finding = broken_ids(world, level, &old);
             for conflict in &conflicts {
                 findings.push(finding.clone().at(place(&describe(conflict))));
             }
@@ -129,14 +129,10 @@ fn damaged(old: &LevelState) -> Finding {
     }
 }
 
-fn broken_ids(world: &World, old: &LevelFile) -> Finding {
-    let way_out = match sound_map(world, old) {
+fn broken_ids(world: &World, level: &LevelDat, old: &LevelFile) -> Finding {
+    let way_out = match sound_map(world, level, old) {
         Some(file) => format!("There is a sound map in {file}."),
-        None => {
-            "There is no sound map in level.dat_old or a dimension's folder; a backup may have \
-                 one."
-                .into()
-        }
+        None => "The world has no sound map that fits it; a backup may have one.".into(),
     };
     let message = format!(
         "The id map has ids that Forge cannot give out. With those blocks or items installed, it \
@@ -145,11 +141,14 @@ fn broken_ids(world: &World, old: &LevelFile) -> Finding {
     Finding::new(Code::IdMapBroken, message)
 }
 
-/// The name of a file of the world that has one. Some servers keep a `level.dat` for each
-/// dimension.
-fn sound_map(world: &World, old: &LevelFile) -> Option<String> {
-    let is_sound =
-        |file: &LevelFile| matches!(file.state, LevelState::Sound) && file.level.has_id_map;
+/// The name of a file of the world whose map is sound, and agrees with `level` on every id that is
+/// not broken. Some servers keep a `level.dat` for each dimension, which may be out of date.
+fn sound_map(world: &World, level: &LevelDat, old: &LevelFile) -> Option<String> {
+    let is_sound = |file: &LevelFile| {
+        matches!(file.state, LevelState::Sound)
+            && file.level.has_id_map
+            && level.ids.shifted_since(&file.level.ids).is_empty()
+    };
     if is_sound(old) {
         return Some("level.dat_old".into());
     }

@@ -100,6 +100,11 @@ fn a_blocked_id_breaks_the_map_and_a_dimensions_copy_is_offered() {
     save::write_level(&sandbox.path("world"), &level(MACHINE as i32));
     let run = sandbox.run("doctor world").exits(1);
     run.says("id 700, which level.dat also lists as blocked").says("map in DIM7/level.dat");
+
+    let blocks = |bag_id| [("Mod:machine", MACHINE), ("Mod:bag", bag_id)];
+    save::write_level(&sandbox.path("world/DIM7"), &save::level("A", &blocks(801), &[], &[]));
+    save::write_level(&sandbox.path("world"), &save::level("A", &blocks(800), &[], &[700]));
+    sandbox.run("doctor world").exits(1).says("a backup may have one");
 }
 
 #[test]

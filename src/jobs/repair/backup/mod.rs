@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use super::level::SaveInfo;
 use super::recover::{ChunkRecovery, SavedChunk};
-use super::region::RegionSources;
 use super::{RepairError, RepairNotes};
 use crate::chunk::{Counter, RegionPos};
 use crate::finding::{Code, Finding, Place};
@@ -127,7 +126,8 @@ impl<'a> Backups<'a> {
     /// whose ids mean the same there as here.
     pub fn newest_chunks(
         &self,
-        ours: &RegionSources,
+        ours: &Dimension,
+        level: &LevelDat,
         region_pos: RegionPos,
         slots: &BTreeSet<u16>,
         noted: &mut RepairNotes,
@@ -137,7 +137,7 @@ impl<'a> Backups<'a> {
             return Ok(newest);
         }
         for backup in &self.0 {
-            let Some(theirs) = backup.dimensions.get(ours.dimension.name()) else { continue };
+            let Some(theirs) = backup.dimensions.get(ours.name()) else { continue };
             if !theirs.regions.contains(&Some(region_pos)) && !theirs.regions.contains(&None) {
                 continue;
             }
@@ -145,9 +145,9 @@ impl<'a> Backups<'a> {
             let Some(theirs) = opened.dimensions().iter().find(|d| d.name() == theirs.name) else {
                 continue;
             };
-            let renames = backup.renames(theirs.world(), ours.level);
+            let renames = backup.renames(theirs.world(), level);
             let mut reader = theirs.reader();
-            let mut recovery = ChunkRecovery::new(ours.dimension);
+            let mut recovery = ChunkRecovery::new(ours);
             for &slot in slots {
                 let pos = region_pos.chunk(slot);
                 // The backup's own damage is not the world's.
@@ -167,13 +167,13 @@ impl<'a> Backups<'a> {
                     && backup.accepts(
                         renames,
                         &renamed_in(&chunk, renames),
-                        ours.dimension.place(Some(pos)),
+                        ours.place(Some(pos)),
                         noted,
                     )
                 {
                     let chunk = SavedChunk { stored_at: None, ..chunk };
                     let origin = backup.source.name();
-                    let caveats = backup.caveats(ours.level);
+                    let caveats = backup.caveats(level);
                     newest.insert(
                         slot,
                         BackupChunk { chunk, timestamp: entry.timestamp, origin, caveats },

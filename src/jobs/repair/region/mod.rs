@@ -96,7 +96,8 @@ impl<'a> RegionRepair<'a> {
         wanted.extend(&to_restore);
         let mut from_backups = match self.contents.region_pos {
             Some(region_pos) => {
-                self.sources.backups.newest_chunks(self.sources, region_pos, &wanted, noted)?
+                let RegionSources { dimension, level, backups, .. } = self.sources;
+                backups.newest_chunks(dimension, level, region_pos, &wanted, noted)?
             }
             None => BTreeMap::new(),
         };
