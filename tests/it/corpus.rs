@@ -103,10 +103,10 @@ fn doctor_raises_no_alarm_on_healthy_worlds_and_repair_has_nothing_to_do() {
 #[test]
 #[ignore = "needs CHUNKPKT_CORPUS"]
 fn damaged_saves_go_through_repair_to_a_clean_doctor() {
-    // The game has zeroed the entries of 500 of the first one's chunks, since its length is odd.
+    // The first two are unaligned, and the game has zeroed many of their entries.
     for (name, option, gained) in [
         ("crlf-damaged", "--drop-lost", 500),
-        ("wrong-location", "--relocate", 0),
+        ("wrong-location", "--relocate", 230),
         ("mapwriter", "--drop-lost", -3),
     ] {
         let sandbox = Sandbox::new();
