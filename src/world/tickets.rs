@@ -15,7 +15,7 @@ pub(crate) struct Ticket {
     pub chunk: Option<ChunkPos>,
 }
 
-pub(crate) fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
+fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
     let file = dimension.folder.parent().join("forcedchunks.dat");
     if dimension.is_loose() || file.is_missing() {
         return Ok(Vec::new());
@@ -27,7 +27,7 @@ pub(crate) fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkEr
 /// A dimension's tickets. A file that cannot be read has none, and is added to `findings`.
 pub(crate) fn tickets_or_finding(dimension: &Dimension, findings: &mut Findings) -> Vec<Ticket> {
     read_tickets(dimension).unwrap_or_else(|error| {
-        let message = "The chunk loaders' tickets cannot be read, so their places are not known.";
+        let message = "The chunk loaders' tickets cannot be read, so they are not listed.";
         let finding = if error.damage.is_unchecked() {
             Finding::not_checked()
         } else {

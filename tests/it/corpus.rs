@@ -107,7 +107,7 @@ fn damaged_saves_go_through_repair_to_a_clean_doctor() {
     for (name, option, gained) in [
         ("crlf-damaged", "--drop-lost", 500),
         ("wrong-location", "--relocate", 230),
-        ("mapwriter", "--drop-lost", -3),
+        ("mapwriter", "--drop-lost", 0),
     ] {
         let sandbox = Sandbox::new();
         let source = corpus(&format!("odd/{name}"));

@@ -20,7 +20,7 @@ use crate::world::Input;
 
 /// Put back the files that `repair --apply` replaced
 #[derive(Debug, Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   chunkpkt undo world-undo-20140626-120000.zip
 
 Stop the server first. If it has run since the repair, this refuses, with exit code 2.")]

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::{Tally, tally};
 use crate::chunk::{BlockPos, Layout};
-use crate::finding::{Code, Finding, Findings};
+use crate::finding::{Finding, Findings};
 use crate::region::Region;
 use crate::support::Workers;
-use crate::world::tickets::read_tickets;
+use crate::world::tickets::tickets_or_finding;
 use crate::world::{Input, Mod, Sky, Visit, scan};
 
 /// A minute.
@@ -61,12 +61,7 @@ pub fn inspect_worlds(input: &Input, workers: &Workers) -> WorldsInfo {
     let mut findings = Findings::new(workers);
     let mut dimensions = Vec::new();
     for dimension in input.dimensions() {
-        let tickets = read_tickets(dimension).unwrap_or_else(|error| {
-            let message = "The chunk loaders' tickets cannot be read, and are not listed.";
-            let place = error.place(Some(dimension.name()));
-            findings.push(Finding::new(Code::ConfigIgnored, message).at(place));
-            Vec::new()
-        });
+        let tickets = tickets_or_finding(dimension, &mut findings);
         // The scan reports the files that cannot be opened.
         let regions = dimension.files.iter().flat_map(Region::open);
         dimensions.push(DimensionInfo {

@@ -156,6 +156,9 @@ fn cut_off_tickets_stop_the_start_and_unreadable_ones_are_only_lost() {
         sandbox.write(&format!("{folder}/forcedchunks.dat"), bytes);
         assert_eq!(finding(&sandbox.json(1, "doctor world"), "file-damaged")["effect"], effect);
     }
+    let sandbox = row_of_chunks(1);
+    sandbox.write("world/forcedchunks.dat", &tickets[..9]);
+    assert_eq!(codes(&sandbox.json(1, "inspect world")), ["file-damaged"]);
 }
 
 #[test]
