@@ -126,12 +126,12 @@ fn the_structural_pass_makes_any_nbt_safe_for_fastnbt() {
         assert!(deserialize(depth).unwrap_err().to_string().contains("limit of 128"));
     }
     assert!(Compound::parse(&nested(513)).unwrap_err().to_string().contains("limit of 512"));
-    assert!(
-        Compound::parse(b"\x0a\0\0\x09\0\x01a\0\0\0\0\x01\0\0")
-            .unwrap_err()
-            .to_string()
-            .contains("End tags")
-    );
+    // The game reads a list of End tags and one of negative length, and fastnbt would not.
+    let empty = save::compound([("a", Value::List(Vec::new()))]);
+    for list in [b"\x0a\0\0\x09\0\x01a\0\0\0\0\x01\0", b"\x0a\0\0\x09\0\x01a\x01\xff\xff\xff\xff\0"]
+    {
+        assert_eq!(Compound::parse(list).unwrap().deserialize::<Value>().unwrap(), empty);
+    }
 
     let odd = b"\x0a\0\0\x08\0\x01s\0\x04\xed\xa0\xbdx\x09\0\x01l\x63\0\0\0\0\0";
     let expected = save::compound([("s", save::text("\u{fffd}x")), ("l", Value::List(Vec::new()))]);
