@@ -4,6 +4,7 @@
 //! 0 for an absent chunk. Sector 1 has their timestamps.
 
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -235,8 +236,28 @@ impl Region {
     /// An entry for each sector that starts like a record, whatever the header says.
     /// Their slots are not known, and are given as 0.
     pub fn candidates(&self) -> impl Iterator<Item = HeaderEntry> {
-        let sectors = self.size_bytes.div_ceil(SECTOR_BYTES as u64).min(1 << 24) as u32;
-        (2..sectors).filter_map(|first_sector| {
+        self.candidates_among(2..self.end_sector())
+    }
+
+    /// Those of [`Region::candidates`] that lie outside the sectors of every listed chunk.
+    pub fn free_candidates(&self) -> impl Iterator<Item = HeaderEntry> {
+        let mut gaps = Vec::new();
+        let mut next_free = 2;
+        for (start, end, _) in self.extents() {
+            gaps.push(next_free..start);
+            next_free = next_free.max(end);
+        }
+        gaps.push(next_free..self.end_sector());
+        gaps.into_iter().flat_map(|gap| self.candidates_among(gap))
+    }
+
+    /// The first sector past the file, or past what an entry can point at.
+    fn end_sector(&self) -> u32 {
+        self.size_bytes.div_ceil(SECTOR_BYTES as u64).min(1 << 24) as u32
+    }
+
+    fn candidates_among(&self, sectors: Range<u32>) -> impl Iterator<Item = HeaderEntry> {
+        sectors.filter_map(|first_sector| {
             let entry = HeaderEntry { slot: 0, first_sector, sector_count: 0, timestamp: 0 };
             let mut head = [0; 6];
             self.read_at(entry.offset(), &mut head).ok()?;

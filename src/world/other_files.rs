@@ -13,8 +13,9 @@ use super::files::{looks_like_region, set_aside};
 use super::loader::{ReadFailure, read_failure};
 use super::{Player, World};
 use crate::region::MAX_INFLATED_BYTES;
-use crate::store::StorePath;
 use crate::store::sniff::GZIP_SIGNATURE;
+use crate::store::{OpenFile, StorePath};
+use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 
 /// Some mods write a few zeros on purpose. This many are what a crash of the machine leaves.
 const LEAST_ZEROED_BYTES: u64 = 64;
@@ -78,7 +79,23 @@ pub(crate) fn file_damage(file: &StorePath) -> io::Result<Option<FileDamage>> {
     if file.name() == "forcedchunks.dat" {
         return Ok(read_failure(&file.read(MAX_INFLATED_BYTES)?).map(FileDamage::Tickets));
     }
-    damage_in(BufReader::new(file.open()?.into_reader()))
+    let contents = file.open()?;
+    if is_small_sound_gzip(&contents)? {
+        return Ok(None);
+    }
+    damage_in(BufReader::new(contents.into_reader()))
+}
+
+/// Nearly every gzip file of a world is one, and inflating it at once is faster than streaming it.
+fn is_small_sound_gzip(contents: &OpenFile) -> io::Result<bool> {
+    let size_bytes = contents.size_bytes()?;
+    if size_bytes > REUSED_BYTES as u64
+        || contents.read_up_to(0, GZIP_SIGNATURE.len())? != GZIP_SIGNATURE
+    {
+        return Ok(false);
+    }
+    let stored = contents.read_up_to(0, size_bytes as usize)?;
+    Ok(Inflater::default().inflate(Wrapper::Gzip, &stored, REUSED_BYTES, || ()).is_ok())
 }
 
 fn damage_in(mut contents: impl BufRead) -> io::Result<Option<FileDamage>> {

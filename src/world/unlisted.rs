@@ -11,14 +11,10 @@ use crate::region::{RecordReader, Region};
 /// The position of each chunk of this region that lies intact in free sectors, once. Each record is
 /// inflated only when the iterator comes to it.
 pub(crate) fn intact_in_free_sectors(region: &Region) -> impl Iterator<Item = ChunkPos> {
-    let listed: FxHashSet<u32> = region.entries.iter().map(|entry| entry.first_sector).collect();
     let mut records = RecordReader::new(Arc::default());
     let mut region_pos = region.pos;
     let mut seen = FxHashSet::default();
-    region.candidates().filter_map(move |entry| {
-        if listed.contains(&entry.first_sector) {
-            return None;
-        }
+    region.free_candidates().filter_map(move |entry| {
         let read = records
             .read_once(region, entry, |record| Ok(parse_chunk(record.nbt, None)?.chunk.pos()));
         let pos = read.ok()?;
