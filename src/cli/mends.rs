@@ -34,6 +34,7 @@ pub fn advise_after(findings: &mut [Finding], input: &Input, earlier: &EarlierOp
         return;
     }
     let mut adviser = Adviser::new(input);
+    let patch = patch_folder(input);
     for finding in findings {
         let mut command = RepairCommand::default();
         let is_mendable = command.add_mends(finding, &mut adviser, earlier);
@@ -41,7 +42,7 @@ pub fn advise_after(findings: &mut [Finding], input: &Input, earlier: &EarlierOp
             finding.message += &format!(" {sentence}");
         }
         if is_mendable && let Some(first) = finding.places.first() {
-            finding.command = command.to_words(input, first);
+            finding.command = command.to_words(input, first, &patch);
         }
     }
 }
@@ -49,7 +50,7 @@ pub fn advise_after(findings: &mut [Finding], input: &Input, earlier: &EarlierOp
 /// The one command for all that is mended without asking, if [`advise`] has found any such thing.
 pub fn command_for_all(findings: &[Finding], input: &Input) -> Option<String> {
     let [path] = input.paths() else { return None };
-    let command = whole_command(path, Vec::new(), input);
+    let command = whole_command(path, Vec::new(), &patch_folder(input));
     findings.iter().filter_map(|finding| finding.command.clone()).find(|own| *own == command)
 }
 
@@ -160,7 +161,7 @@ impl RepairCommand {
     }
 
     /// `first` is a place of the finding. All that carry a request share its dimension.
-    fn to_words(&self, input: &Input, first: &Place) -> Option<String> {
+    fn to_words(&self, input: &Input, first: &Place, patch: &Path) -> Option<String> {
         let mut words = Vec::new();
         if let (Some(request), Some(name)) = (&first.request, &first.dimension) {
             // With several paths a name starts with its world's, and the command names that world.
@@ -186,14 +187,14 @@ impl RepairCommand {
             }
         }
         words.extend(self.chunks.iter().map(|pos| format!("--chunk {pos}")));
-        Some(whole_command(path_for(input, first)?, words, input))
+        Some(whole_command(path_for(input, first)?, words, patch))
     }
 }
 
-fn whole_command(path: &Path, options: Vec<String>, input: &Input) -> String {
+fn whole_command(path: &Path, options: Vec<String>, patch: &Path) -> String {
     let mut words = vec![format!("chunkpkt repair {}", quoted_path(path))];
     words.extend(options);
-    words.push(format!("-o {}", quoted_path(&patch_folder(input))));
+    words.push(format!("-o {}", quoted_path(patch)));
     words.join(" ")
 }
 

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::buffer::SectorBuffer;
 use super::{HeaderEntry, Region, SECTOR_BYTES};
 
 /// Larger chunks are read when their turn comes, so that the buffer stays in the processor's cache.
@@ -12,7 +13,7 @@ const MAX_CHUNK_SECTORS: u8 = 4;
 #[derive(Default)]
 pub(super) struct ReadAhead {
     region: Option<Arc<Region>>,
-    buffer: Vec<u8>,
+    buffer: SectorBuffer,
     /// The first sector of each run, in order, and where the run is in the buffer.
     runs: Vec<(u32, Range<usize>)>,
 }
@@ -37,9 +38,9 @@ impl ReadAhead {
         let mut start = 0;
         for sectors in wanted {
             let end = start + sectors.len() * SECTOR_BYTES;
-            self.buffer.resize(self.buffer.len().max(end), 0);
+            let buffer = &mut self.buffer.first_mut(end)[start..];
             let offset = u64::from(sectors.start) * SECTOR_BYTES as u64;
-            let filled = region.read_at(offset, &mut self.buffer[start..end]).unwrap_or(0);
+            let filled = region.read_at(offset, buffer).unwrap_or(0);
             self.runs.push((sectors.start, start..start + filled));
             start = end;
         }
@@ -58,7 +59,7 @@ impl ReadAhead {
         let after = self.runs.partition_point(|&(first, _)| first <= entry.first_sector);
         let (first, run) = &self.runs[after.checked_sub(1)?];
         let skipped_bytes = ((entry.first_sector - first) as usize).checked_mul(SECTOR_BYTES)?;
-        let rest = self.buffer[run.clone()].get(skipped_bytes..)?;
+        let rest = self.buffer.bytes()[run.clone()].get(skipped_bytes..)?;
         rest.get(..usize::from(entry.sector_count) * SECTOR_BYTES)
     }
 }

@@ -1,6 +1,7 @@
 //! The region file as a container: its header, its records, and what can be wrong with them.
 
 mod ahead;
+mod buffer;
 mod damage;
 mod error;
 mod game_stream;

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use super::ahead::ReadAhead;
+use super::buffer::SectorBuffer;
 use super::game_stream::{bytes_that_the_game_receives, inflate_document};
 use super::{BadEntry, ChunkError, Damage, HeaderEntry, Region, SECTOR_BYTES, lz4};
 use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
@@ -72,7 +73,7 @@ impl Record<'_> {
 /// One thread's buffers.
 pub(crate) struct RecordReader {
     inflater: Inflater,
-    sectors: Vec<u8>,
+    sectors: SectorBuffer,
     ahead: ReadAhead,
     /// Held while a chunk is too large for the reused buffers. Readers that share the lock read
     /// such chunks one at a time, so that memory does not grow with the number of threads.
@@ -83,7 +84,7 @@ impl RecordReader {
     pub fn new(large_chunk_lock: Arc<Mutex<()>>) -> Self {
         Self {
             inflater: Inflater::default(),
-            sectors: Vec::new(),
+            sectors: SectorBuffer::default(),
             ahead: ReadAhead::default(),
             large_chunk_lock,
         }
@@ -190,7 +191,7 @@ fn read_stored<'b>(
     region: &Region,
     entry: HeaderEntry,
     ahead: &'b ReadAhead,
-    buffer: &'b mut Vec<u8>,
+    buffer: &'b mut SectorBuffer,
     before_large: impl FnOnce(),
 ) -> Result<(u8, Cow<'b, [u8]>), Damage> {
     let wrong = |cause| Err(Damage::Entry(cause));
@@ -205,8 +206,8 @@ fn read_stored<'b>(
     let sectors = match ahead.get(region, entry) {
         Some(sectors) => sectors,
         None => {
-            buffer.resize(buffer.len().max(allotted_bytes), 0);
-            let filled = region.read_at(entry.offset(), &mut buffer[..allotted_bytes])?;
+            let buffer = buffer.first_mut(allotted_bytes);
+            let filled = region.read_at(entry.offset(), buffer)?;
             &buffer[..filled]
         }
     };

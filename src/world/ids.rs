@@ -59,7 +59,16 @@ pub(crate) struct Shift {
 #[derive(Debug, Default)]
 pub(crate) struct ItemNames(FxHashMap<i32, Box<str>>);
 
+/// Enough for the average name of a modpack.
+const USUAL_NAME_BYTES: usize = 40;
+
 impl IdMap {
+    /// Makes room for this many more entries.
+    pub fn reserve(&mut self, entries: usize) {
+        self.entries.reserve(entries);
+        self.names.reserve(entries * USUAL_NAME_BYTES);
+    }
+
     pub fn push(&mut self, kind: IdKind, name: &[u8], id: i32) {
         let start = self.names.len();
         self.names.extend_from_slice(name);

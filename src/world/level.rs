@@ -109,6 +109,7 @@ impl LevelDat {
     ) -> Result<(), NbtError> {
         let (element, len) = cursor.list_header()?;
         let ids = &mut self.ids;
+        ids.reserve(len.min(MAX_ENTRIES));
         for index in 0..len {
             if element != kind::COMPOUND || index >= MAX_ENTRIES {
                 cursor.skip(element, depth + 1)?;
