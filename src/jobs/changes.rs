@@ -6,7 +6,7 @@ use super::JobError;
 use super::ledger::{Ledger, Measure};
 use crate::chunk::{Block, BlockId, BlockPos, Chunk, ChunkPos, EditError};
 use crate::finding::{Code, CodeSet, Finding, Findings, Place};
-use crate::payload::{BlockChange, Payload, Registry, Request};
+use crate::payload::{BlockChange, Payload, Profile, Registry, Request};
 use crate::protocol::{PacketKind, PacketWriter};
 use crate::world::Dimension;
 
@@ -144,7 +144,8 @@ fn report_changed(
         (Code::IdTruncated, "block id", i64::from(sent.id.0), i64::from(received.id.0)),
         (Code::MetadataTruncated, "metadata value", sent.meta.into(), received.meta.into()),
     ];
-    for (code, noun, sent_value, received_value) in values {
+    let widest = Profile::widest();
+    for ((code, noun, sent_value, received_value), bits) in values.into_iter().zip(widest.bits()) {
         if sent_value == received_value {
             continue;
         }
@@ -156,6 +157,7 @@ fn report_changed(
             .at_block(sent.pos)
             .with_detail(format_args!("{sent_value} arrives as {received_value}"));
         let finding = Finding::new(code, message).at(place);
-        findings.push(Finding { fitting_profile: Some("endlessids"), ..finding });
+        let fitting_profile = (0..1 << bits).contains(&sent_value).then_some(widest.name());
+        findings.push(Finding { fitting_profile, ..finding });
     }
 }

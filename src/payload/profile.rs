@@ -39,6 +39,11 @@ impl Profile {
         ALL.into_iter().find(|profile| profile.name == name)
     }
 
+    /// The one with the most bits for each value.
+    pub(crate) fn widest() -> &'static Self {
+        &ENDLESSIDS
+    }
+
     pub(crate) fn vanilla() -> &'static Self {
         &VANILLA
     }

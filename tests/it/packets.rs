@@ -235,7 +235,13 @@ fn block_packets_are_these_bytes() {
         .run("encode --block 0,0,0=1:300")
         .exits(1)
         .says("metadata-truncated")
-        .says("300 arrives as 44");
+        .says("300 arrives as 44")
+        .says("Use `--profile endlessids`");
+    sandbox.run("encode --block 0,0,0=1:300 --profile endlessids").exits(0);
+    for value in ["1:70000", "1:-1", "1:70000 --profile endlessids"] {
+        let run = sandbox.run(&format!("encode --block 0,0,0={value}")).exits(1);
+        assert!(!run.stdout.contains("--profile"), "no profile carries {value}");
+    }
     sandbox.run("encode --block 0,256,0=1:0").exits(2).says("outside the world");
 }
 
