@@ -92,6 +92,17 @@ fn a_wrong_byte_fails_the_check_whose_command_then_shows_it() {
 }
 
 #[test]
+fn the_command_for_the_wrong_byte_keeps_the_registry_that_the_check_was_given() {
+    let sandbox = recorded(1);
+    sandbox.write("new.toml", HEAT.replace("mod:heat", "mod:warmth"));
+    sandbox.run("encode world --registry new.toml -o sent.bin").exits(0);
+    let check = sandbox.run("golden check sent.bin w.golden --registry new.toml").exits(1);
+    let command = printed_command(&check, "chunkpkt diff");
+    assert!(command.ends_with("--like w.golden --registry new.toml"), "{command}");
+    sandbox.run(&command).exits(0);
+}
+
+#[test]
 fn a_slice_that_is_too_short_differs_where_it_ends_and_a_mask_is_in_no_section() {
     let sandbox = recorded(2);
     sandbox.write(&format!("mine/0.0.{HEAT_FILE}"), &heat_slice()[..30]);

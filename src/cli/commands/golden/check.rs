@@ -98,7 +98,7 @@ impl CheckArgs {
             handler_changes,
             mismatches,
             accept: self.accept_command(&golden, &registry, kind),
-            diff: self.diff_command(kind),
+            diff: self.diff_command(&registry, kind),
             errors: 0,
         };
         if is_unreadable {
@@ -129,12 +129,15 @@ impl CheckArgs {
     }
 
     /// The command that shows the first wrong byte of a stream or a slice folder.
-    fn diff_command(&self, kind: InputKind) -> Option<String> {
+    fn diff_command(&self, registry: &Registry, kind: InputKind) -> Option<String> {
         if kind == InputKind::World {
             return None;
         }
         let (subject, file) = (quoted_path(&self.subject), quoted_path(&self.file));
         let mut words = vec![format!("chunkpkt diff WORLD {subject} --like {file}")];
+        if self.profile.is_given() {
+            words.push(self.profile.option_for(registry));
+        }
         words.extend(self.dim.as_deref().map(|name| format!("--dim {}", quoted(name))));
         words.extend(self.connection.as_deref().map(|it| format!("--connection {}", quoted(it))));
         Some(words.join(" "))
