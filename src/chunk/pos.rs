@@ -80,6 +80,11 @@ impl ChunkPos {
     pub(crate) fn slot(self) -> u16 {
         ((self.x & 31) + 32 * (self.z & 31)) as u16
     }
+
+    /// In chunks along the longer axis, as the game measures a player's view.
+    pub(crate) fn distance_to(self, other: Self) -> u32 {
+        self.x.abs_diff(other.x).max(self.z.abs_diff(other.z))
+    }
 }
 
 impl RegionPos {

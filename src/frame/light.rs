@@ -118,9 +118,7 @@ fn outwards(centre: ChunkPos) -> Vec<ChunkPos> {
     let span = |middle: i32| middle.saturating_sub(RADIUS)..=middle.saturating_add(RADIUS);
     let square = span(centre.x).flat_map(|x| span(centre.z).map(move |z| ChunkPos::new(x, z)));
     let mut chunks = Vec::from_iter(square);
-    chunks.sort_by_key(|&pos| {
-        (pos.x.abs_diff(centre.x).max(pos.z.abs_diff(centre.z)), RegionPos::of(pos))
-    });
+    chunks.sort_by_key(|&pos| (pos.distance_to(centre), RegionPos::of(pos)));
     chunks
 }
 

@@ -225,17 +225,30 @@ fn a_backups_chunk_is_refused_only_if_its_own_ids_mean_something_else() {
     assert_has(finding(&report, "id-map-differs"), "Other:ore");
 }
 
+/// A chunk with a chest, a pig and a pending tick.
+fn furnished(x: i32) -> Column {
+    let mut column = saved_at(1, x);
+    column.add_tile("Chest", [16 * x + 1, 2, 3], [("Mod", save::text("kept"))]);
+    column.entities.push(save::entity("Pig", [f64::from(16 * x) + 0.25, 20.0, 1.0]));
+    let tick = [("i", 8), ("x", 16 * x + 5), ("y", 1), ("z", 1)];
+    let tick = save::compound(tick.map(|(name, value)| (name, Value::Int(value))));
+    column.level_tags.push(("TileTicks", Value::List(vec![tick])));
+    column
+}
+
+#[test]
+fn contents_that_fit_the_slot_stay_in_place_when_a_chunk_is_relocated() {
+    for damaged_x in [1, -32_512, i32::MIN] {
+        let sandbox = modded_world([]);
+        let damaged = Column { pos: [damaged_x, 0], ..furnished(0) };
+        sandbox.write(REGION, region_with(vec![damaged.record()], &[]));
+        assert_eq!(actions(&mend(&sandbox, 0, "--relocate")), ["relocate-chunk"]);
+        assert_holds(&sandbox, &[furnished(0)]);
+    }
+}
+
 #[test]
 fn a_relocated_chunk_takes_its_contents_along() {
-    let furnished = |x: i32| {
-        let mut column = saved_at(1, x);
-        column.add_tile("Chest", [16 * x + 1, 2, 3], [("Mod", save::text("kept"))]);
-        column.entities.push(save::entity("Pig", [f64::from(16 * x) + 0.25, 20.0, 1.0]));
-        let tick = [("i", 8), ("x", 16 * x + 5), ("y", 1), ("z", 1)];
-        let tick = save::compound(tick.map(|(name, value)| (name, Value::Int(value))));
-        column.level_tags.push(("TileTicks", Value::List(vec![tick])));
-        column
-    };
     let sandbox = modded_world([]);
     sandbox.write(REGION, region_with(vec![furnished(-40).record()], &[]));
     sandbox.run("repair world").exits(1).says("--relocate");

@@ -115,7 +115,7 @@ impl<'a> TeleportCheck<'a> {
 
     pub fn teleport(&self, x: i32, y: Option<i32>, z: i32) -> Teleport {
         let (at, reach) = (ChunkPos::new(x >> 4, z >> 4), self.view_distance);
-        let distance = |pos: &ChunkPos| pos.x.abs_diff(at.x).max(pos.z.abs_diff(at.z));
+        let distance = |pos: &ChunkPos| pos.distance_to(at);
         let in_view = (at.x - reach..=at.x + reach).flat_map(|x| {
             self.harmful.range(ChunkPos::new(x, at.z - reach)..=ChunkPos::new(x, at.z + reach))
         });

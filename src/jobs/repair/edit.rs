@@ -22,11 +22,16 @@ pub(super) fn relocated(nbt: &[u8], from: ChunkPos, to: ChunkPos) -> Vec<u8> {
         let dz = to.z.wrapping_sub(from.z).wrapping_mul(16);
         splice.set_int(level, "xPos", to.x);
         splice.set_int(level, "zPos", to.z);
-        for object in parsed.chunk.tiles().chain(parsed.chunk.pending_ticks()) {
+        // If only `xPos` or `zPos` was damaged, the contents are in the right place already.
+        let must_move = |object: &ChunkObject| {
+            let chunk = object.pos().chunk();
+            chunk.distance_to(from) < chunk.distance_to(to)
+        };
+        for object in parsed.chunk.tiles().chain(parsed.chunk.pending_ticks()).filter(must_move) {
             splice.shift_int(object.nbt, "x", dx);
             splice.shift_int(object.nbt, "z", dz);
         }
-        for entity in parsed.chunk.entities_with_mounts() {
+        for entity in parsed.chunk.entities_with_mounts().filter(must_move) {
             splice.shift_doubles(entity.nbt, "Pos", &[dx.into(), 0.0, dz.into()]);
             // A painting or an item frame hangs on this block, and a lead is tied to that one.
             splice.shift_int(entity.nbt, "TileX", dx);

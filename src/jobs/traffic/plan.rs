@@ -96,9 +96,7 @@ impl<F: Fn(ChunkPos) -> bool> Plan<F> {
 
     /// Moves the square. Chunks that leave it are unloaded at once, even if they were only queued.
     pub fn watch(&mut self, centre: ChunkPos) {
-        let is_outside = |pos: &ChunkPos| {
-            pos.x.abs_diff(centre.x).max(pos.z.abs_diff(centre.z)) > self.radius.into()
-        };
+        let is_outside = |pos: &ChunkPos| pos.distance_to(centre) > self.radius.into();
         let leaving: BTreeSet<_> =
             self.loaded.iter().chain(&self.queue).copied().filter(is_outside).collect();
         for pos in leaving {
