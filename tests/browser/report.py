@@ -15,15 +15,14 @@ import zlib
 from pathlib import Path
 
 from chromium import Chromium
+from pages import BINARY, MARKUP, PHONE, ROOT, PageTest, run
 
-ROOT = Path(__file__).resolve().parents[2]
 DEMO = ROOT / "fixtures/demo"
 # Relative to ROOT, where the binary is run, so that the page names no other folder.
 SICK = "fixtures/sick"
 # Its handler is over budget in chunk 3,1 of the demo world, and in others after it.
 HEAT = ["--registry", "fixtures/heat.toml"]
 SMALL_WINDOW = (683, 650)
-PHONE = {"size": (375, 667), "is_phone": True}
 CLIPBOARD = ["clipboardReadWrite", "clipboardSanitizedWrite"]
 REGISTRY = """extends = "foundation"
 [[handler]]
@@ -32,7 +31,6 @@ tag = "Heat"
 per = "chunk"
 max_bytes = 1000
 """
-MARKUP = "</script><img src=x onerror=alert(1)><!--"
 
 
 def tag(kind, name, body):
@@ -80,31 +78,7 @@ DAMAGED = struct.pack(">ib", 5, 2) + b"junk"
 OVERSIZED = array("blob", random.Random(1).randbytes(40_000))
 
 
-def run(*arguments):
-    return subprocess.run([BINARY, *arguments], cwd=ROOT, capture_output=True, text=True)
-
-
-class Report(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Chromium()
-        cls.addClassCleanup(cls.browser.close)
-
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def tearDown(self):
-        self.assertEqual(self.browser.complaints(), [])
-        urls = [request["request"]["url"] for request in self.browser.seen("Network.requestWillBeSent")]
-        self.assertEqual({url for url in urls if not url.startswith("data:")}, {(self.folder / "report.html").resolve().as_uri()})
-
-    def report(self, *arguments, exits, **view):
-        page = self.folder / "report.html"
-        self.done = run(*arguments, "--html", page)
-        self.assertEqual(self.done.returncode, exits, self.done.stderr)
-        self.browser.open(page, **view)
-        return page
-
+class Report(PageTest):
     def audit(self, world, *options, exits=0, **view):
         return self.report("audit", world, *options, "--allow", "chunk-misplaced,sectors-overlap", exits=exits, **view)
 
@@ -116,9 +90,6 @@ class Report(unittest.TestCase):
         for x in range(regions):
             write_region(self.folder / f"world/region/r.{x}.0.mca", records)
         return self.folder / "world"
-
-    def text(self, element):
-        return self.browser.evaluate(f"document.getElementById('{element}').innerText")
 
     def point_of(self, x, z):
         return self.browser.evaluate(f"""(() => {{
@@ -137,17 +108,6 @@ class Report(unittest.TestCase):
         self.browser.evaluate(f"""byId("{element}").selectedIndex = [...byId("{element}").options].findIndex((o) => o.text === "{label}");
             byId("{element}").dispatchEvent(new Event("change"))""")
         self.browser.settle()
-
-    def click_on(self, selector, label=""):
-        """Scrolls to the first such element that has `label` in it, and clicks it with the mouse."""
-        point = self.browser.evaluate(f"""(() => {{
-            const node = [...document.querySelectorAll("{selector}")].find((node) => node.checkVisibility() && node.innerText.includes("{label}"));
-            node.scrollIntoView({{ block: "nearest" }});
-            const box = node.getClientRects()[0];
-            return [box.left + 5, box.top + 5];
-        }})()""")
-        self.browser.click(*point)
-        return point
 
     def focused(self):
         return self.browser.evaluate("document.activeElement.innerText")
@@ -564,7 +524,6 @@ class Report(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    BINARY = Path(sys.argv[1]).resolve()
     if len(sys.argv) > 2:
         with tempfile.TemporaryDirectory() as scratch:
             run("doctor", SICK, "--html", f"{scratch}/report.html")

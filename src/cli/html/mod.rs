@@ -1,8 +1,7 @@
 //! `--html`: one page that holds its own data, style and script, and needs no network.
 
 mod chunks;
-
-use std::io::Write;
+mod template;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -18,10 +17,14 @@ use crate::jobs::ranking::teleport::TeleportCheck;
 use crate::support::Workers;
 use crate::world::Input;
 use chunks::Chunks;
+use template::Template;
 
-const PAGE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
-/// They share one scope. `page.js` starts the page, so it comes last.
+const REPORT: Template = Template {
+    markup: include_str!("page.html"),
+    style: include_str!("page.css"),
+    scripts: SCRIPTS,
+};
+/// `page.js` starts the page, so it comes last.
 const SCRIPTS: &[&str] = &[
     include_str!("map.js"),
     include_str!("pointers.js"),
@@ -111,7 +114,7 @@ impl<'a> Html<'a> {
 
     /// `listed` are the findings as the terminal shows them. `teleports` has one per dimension.
     pub fn commit(
-        mut self,
+        self,
         text: PageText,
         listed: &[Finding],
         ignored_note: Option<String>,
@@ -145,12 +148,7 @@ impl<'a> Html<'a> {
                 .collect(),
             chunks: &self.chunks,
         };
-        // With no `<` in it, nothing from a world can end the element or start another. The script
-        // only ever puts it on the page as text.
-        let data = serde_json::to_string(&data)?.replace('<', "\\u003c").replace('>', "\\u003e");
-        let page = PAGE.replace("{{style}}", STYLE).replace("{{script}}", &SCRIPTS.concat());
-        self.file.write_all(page.replacen("{{data}}", &data, 1).as_bytes())?;
-        self.file.commit()
+        REPORT.write(self.file, &data)
     }
 }
 

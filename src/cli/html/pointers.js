@@ -1,4 +1,4 @@
-// Turns what a mouse or fingers do on the map into hovering, selecting, panning and zooming.
+// Turns what a mouse or fingers do on a canvas into hovering, selecting, panning and zooming.
 /* exported listenToPointers */
 
 /**
@@ -6,7 +6,7 @@
  * @typedef {object} PointerActions
  * @property {(x: number, y: number) => void} hover
  * @property {(x: number, y: number) => void} select
- * @property {(dx: number, dy: number) => void} pan
+ * @property {(dx: number, dy: number, isModified: boolean) => void} pan Two fingers or Shift modify it.
  * @property {(factor: number, x: number, y: number) => void} zoom
  *
  * @typedef {{ x: number, y: number }} Point
@@ -39,14 +39,14 @@ function listenToPointers(canvas, { hover, select, pan, zoom }) {
     isDragging = pressed.size > 1;
     canvas.setPointerCapture(event.pointerId);
   });
-  canvas.addEventListener("pointermove", ({ pointerId, offsetX: x, offsetY: y }) => {
+  canvas.addEventListener("pointermove", ({ pointerId, shiftKey, offsetX: x, offsetY: y }) => {
     if (!pressed.has(pointerId)) return hover(x, y);
     isDragging ||= Math.hypot(x - pressedAt.x, y - pressedAt.y) > CLICK_PIXELS;
     if (!isDragging) return;
     const before = middleAndSpread(pressed.values());
     pressed.set(pointerId, { x, y });
     const after = middleAndSpread(pressed.values());
-    pan(after.x - before.x, after.y - before.y);
+    pan(after.x - before.x, after.y - before.y, shiftKey || pressed.size > 1);
     if (before.spread && after.spread) zoom(after.spread / before.spread, after.x, after.y);
   });
   for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
