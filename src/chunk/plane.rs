@@ -140,6 +140,13 @@ pub(crate) struct Field {
     pub parts: &'static [(Plane, u32)],
 }
 
+impl Field {
+    /// Its parts, and then its 16-bit plane.
+    pub fn planes(&self) -> impl Iterator<Item = Plane> + use<> {
+        self.parts.iter().map(|&(plane, _)| plane).chain([self.wide])
+    }
+}
+
 pub(crate) const IDS: Field = Field {
     wide: Plane::Blocks16,
     parts: &[(Plane::Blocks, 0), (Plane::Add, 8), (Plane::BlocksB2Hi, 12), (Plane::BlocksB3, 16)],

@@ -191,7 +191,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    pub(super) fn into_owned(self) -> Section<'static> {
+    pub(crate) fn into_owned(self) -> Section<'static> {
         Section {
             planes: self.planes.map(|plane| plane.map(|bytes| bytes.into_owned().into())),
             others: self.others.into_owned(),

@@ -6,7 +6,7 @@ use super::string::java_accepts;
 use super::view::{Compound, List, Tag};
 
 /// The game refuses a compound or list with more than this many around it.
-const MAX_DEPTH: u32 = 512;
+pub(crate) const MAX_DEPTH: u32 = 512;
 /// End tags take no bytes, so the data does not bound a list of them. The game makes an object for
 /// each, and a longer list than this is taken to be more than its memory holds.
 const MAX_END_TAGS: i32 = 1 << 24;
@@ -177,6 +177,30 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// [`Cursor::skip`] for a value that may nest deeper than the game's limit. It is slower, and
+    /// does not recurse.
+    pub fn skip_any_depth(&mut self, mut kind: u8) -> Result<(), NbtError> {
+        // For each open list, the type of its elements and how many are left. `None` is a compound.
+        let mut open = Vec::new();
+        loop {
+            match kind {
+                kind::END => drop(open.pop()),
+                kind::COMPOUND => open.push(None),
+                kind::LIST => open.push(Some(self.list_header()?)),
+                _ => self.skip(kind, 0)?,
+            }
+            kind = match open.last_mut() {
+                None => return Ok(()),
+                Some(None) => self.entry()?.map_or(kind::END, |(kind, _)| kind),
+                Some(Some((_, 0))) => kind::END,
+                Some(Some((element, left))) => {
+                    *left -= 1;
+                    *element
+                }
+            };
+        }
+    }
+
     fn skip_compound(&mut self, depth: u32) -> Result<(), NbtError> {
         self.check_depth(depth)?;
         loop {
@@ -231,7 +255,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], NbtError> {
+    pub fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], NbtError> {
         let (head, rest) =
             self.rest.split_first_chunk().ok_or_else(|| self.error(Fault::CutOff))?;
         self.rest = rest;

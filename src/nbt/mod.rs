@@ -15,7 +15,7 @@ mod weight;
 
 pub(crate) use compare::{TagChange, TagChanges};
 pub use cursor::NbtError;
-pub(crate) use cursor::{Cursor, RejectedTag, kind};
+pub(crate) use cursor::{Cursor, MAX_DEPTH, RejectedTag, kind};
 pub(crate) use snbt::Snbt;
 pub(crate) use splice::Splice;
 pub(crate) use string::decode as decode_string;

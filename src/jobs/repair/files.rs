@@ -4,11 +4,11 @@ use super::action::{Action, ActionKind};
 use super::backup::{Backups, same_file_in};
 use super::patch::Patch;
 use super::recover::Fixes;
+use super::words::recovery::{fixes_cost, fixes_done};
 use super::{RepairError, RepairNotes};
 use crate::finding::Place;
 use crate::store::sniff::GZIP_SIGNATURE;
 use crate::store::{Node, StorePath};
-use crate::support::words::list;
 use crate::world::{LevelDat, World, file_damage};
 
 /// Takes each damaged file from the newest backup in which it is sound. Many mods leave a file
@@ -65,6 +65,6 @@ fn is_gzip(file: &StorePath) -> bool {
 
 /// For a `.dat` file that is mended from its own data.
 pub(super) fn mend_action(name: &str, fixes: &Fixes) -> Action {
-    let what = format!("Mend {name} from its own data: {}.", list(&fixes.done));
-    Action::new(ActionKind::MendFile, what, fixes.cost())
+    let what = format!("Mend {name} from its own data: {}.", fixes_done(fixes));
+    Action::new(ActionKind::MendFile, what, fixes_cost(fixes))
 }

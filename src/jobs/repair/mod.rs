@@ -19,6 +19,9 @@ mod recover;
 mod region;
 mod requests;
 mod undo_file;
+mod words {
+    pub mod recovery;
+}
 
 use std::collections::BTreeSet;
 use std::mem::discriminant;

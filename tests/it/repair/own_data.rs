@@ -71,7 +71,7 @@ fn an_emoji_is_written_as_java_does_and_a_long_array_goes() {
     let mut later = home();
     later.level_tags.push(("Later", Value::LongArray(fastnbt::LongArray::new(vec![1]))));
     let sandbox = world_with(later.record(), true);
-    assert_has(&mend(&sandbox, 0, "")["actions"], "Only this is lost: Later");
+    assert_has(&mend(&sandbox, 0, "")["actions"], "This is lost: Later");
     assert!(stored_nbt(&sandbox) == nbt);
 }
 
@@ -89,10 +89,57 @@ fn heights_light_and_biomes_are_made_anew_and_long_arrays_are_cut() {
         let is_open = y >= lit.height(column as usize);
         lit.cell([column % 16, y, column / 16]).sky_light = if is_open { 15 } else { 0 };
     }
+    for y in 16..20 {
+        lit.cell([1, y, 1]).sky_light = 14;
+    }
     lit.level_tags.push(("LightPopulated", Value::Byte(0)));
     let mut expected = level_tags(&lit.nbt());
     expected.remove("Biomes");
     assert!(level_tags(&stored_nbt(&sandbox)) == expected);
+}
+
+#[test]
+fn lost_block_light_is_worked_out_from_torches_and_the_plan_says_what_stays_dark() {
+    const TORCH: u32 = 50;
+    let mut sick = home();
+    sick.set([8, 16, 8], TORCH, 5);
+    sick.section_tags.push(("BlockLight", save::bytes([])));
+    let sandbox = world_with(sick.record(), true);
+    let report = mend(&sandbox, 0, "");
+    assert_has(&report["actions"][0], "modded blocks or neighbouring chunks lit may stay dark");
+    assert!(!report["actions"].to_string().contains("Nothing is lost"));
+
+    let nbt = stored_nbt(&sandbox);
+    let level = chunkpkt::Compound::parse(&nbt).unwrap().compound("Level").unwrap();
+    let light = level.compounds("Sections").nth(1).unwrap().byte_array("BlockLight").unwrap();
+    // The row of the torch, from x 0 to 15, with the even cell in the low half of each byte.
+    assert_eq!(light[64..72], [0x76, 0x98, 0xba, 0xdc, 0xde, 0xbc, 0x9a, 0x78]);
+}
+
+#[test]
+fn a_garbled_chunk_is_salvaged_as_populated_with_one_section_for_each_y_and_true_heights() {
+    let nbt = home().nbt();
+    let garblings: [(&[u8], &[u8], &[i64]); 5] = [
+        (b"TerrainPopulated\x01", b"TerrainPopulated\x00", &[0, 1]),
+        (b"TerrainPopulated", b"TerrainPopulatex", &[0, 1]),
+        (b"\x01\0\x01Y\x01", b"\x01\0\x01Y\x00", &[0]),
+        (b"\x01\0\x01Y\x01", b"\x01\0\x01Z\x01", &[0]),
+        (b"Sections\x0a\0\0\0\x02", b"Sections\x0a\0\0\0\x01", &[0]),
+    ];
+    for (old, new, kept) in garblings {
+        let mut record = zlib_record(&replaced(&nbt, old, new));
+        *record.last_mut().unwrap() ^= 1;
+        let sandbox = world_with(record, false);
+        assert_has(&mend(&sandbox, 0, "--salvage")["actions"][0], "parts may be missing");
+
+        let nbt = stored_nbt(&sandbox);
+        let level = chunkpkt::Compound::parse(&nbt).unwrap().compound("Level").unwrap();
+        let ys = level.compounds("Sections").map(|section| section.integer("Y").unwrap());
+        assert_eq!(Vec::from_iter(ys), kept);
+        assert_eq!(level.integer("TerrainPopulated"), Some(1));
+        let top = level.int_array("HeightMap").unwrap().max();
+        assert_eq!(top, Some(if kept.len() == 2 { 21 } else { 16 }));
+    }
 }
 
 #[test]

@@ -166,7 +166,8 @@ impl<'a> Backups<'a> {
                     && is_newest(&chunk)
                     && backup.accepts(
                         renames,
-                        &renamed_in(&chunk, renames),
+                        &renamed_in(&chunk, renames)
+                            .map_err(|error| RepairError::reading(region.location.path(), error))?,
                         ours.place(Some(pos)),
                         noted,
                     )
@@ -185,14 +186,14 @@ impl<'a> Backups<'a> {
     }
 }
 
-fn renamed_in(chunk: &SavedChunk, renames: &Renames) -> BTreeSet<Id> {
+fn renamed_in(chunk: &SavedChunk, renames: &Renames) -> std::io::Result<BTreeSet<Id>> {
     if renames.is_empty() {
-        return BTreeSet::new();
+        return Ok(BTreeSet::new());
     }
     let stored_in = |nbt: &[u8]| {
         Some(renames.stored_in(&parse_chunk(nbt, None).ok()?.chunk, &mut Counter::default()))
     };
-    stored_in(&chunk.nbt()).unwrap_or_default()
+    Ok(stored_in(&chunk.nbt().map_err(std::io::Error::other)?).unwrap_or_default())
 }
 
 impl<'a> Backup<'a> {

@@ -1,105 +1,101 @@
 //! Giving a chunk the arrays that the game needs, at the lengths that it expects.
 
-use crate::chunk::{Biomes, CELLS, Chunk, ChunkPos, IDS, METADATA, Plane, Section};
+use super::outcome::{Fix, Fixes, Lost};
+use crate::chunk::{Biomes, BlockFacts, Chunk, IDS, Light, METADATA, Plane, Section};
 use crate::nbt::{Compound, Splice, Tag, kind};
 
 const COLUMNS: usize = 256;
 
 pub(super) struct ArrayMender<'a> {
     pub splice: Splice<'a>,
+    pub fixes: Fixes,
+    pub lost: Vec<Lost>,
+    /// The sections that are kept, with the light that they had.
+    pub kept: Chunk<'static>,
     level: Compound<'a>,
-    /// What was changed without loss, as phrases that follow "Mend it:".
-    pub fixes: Vec<String>,
-    /// The blocks that could not be kept, as phrases that follow "Not kept:".
-    pub losses: Vec<String>,
-    /// The `Y` of each section that is kept.
-    pub kept_sections: Vec<u8>,
+    /// Whether the data is cut off or fails its checksum. Sections may then be missing or garbled,
+    /// so neither a repeated `Y` nor the stored heights can be believed.
+    is_doubtful: bool,
 }
 
 impl<'a> ArrayMender<'a> {
-    /// `level` is the `Level` tag of `nbt`. With `is_cut_off`, sections may be missing, so the
-    /// stored heights and light cannot be believed.
-    pub fn run(nbt: &'a [u8], level: Compound<'a>, has_sky: bool, is_cut_off: bool) -> Self {
-        let mut mender = Self {
-            splice: Splice::new(nbt),
-            level,
-            fixes: Vec::new(),
-            losses: Vec::new(),
-            kept_sections: Vec::new(),
-        };
-        let mut blocks = Chunk::new(ChunkPos::default());
-        let mut sections = Vec::new();
-        let mut is_kept = Vec::new();
-        for stored in level.compounds("Sections") {
-            let mended = mender.section(stored);
-            is_kept.push(mended.is_some());
-            if let Some((y, section)) = mended {
-                blocks.put_section(y, section);
-                mender.kept_sections.push(y);
-                sections.push((y, stored));
-            }
-        }
-        let mut is_kept = is_kept.into_iter();
-        mender.splice.retain(level, "Sections", |_| is_kept.next().unwrap_or(true));
-
-        let has_lost_blocks = is_cut_off || !mender.losses.is_empty();
-        let heights = blocks.height_map();
-        mender.height_map(&heights, has_lost_blocks);
-        let mut needs_light = has_lost_blocks;
-        for (y, stored) in sections {
-            needs_light |= mender.light(y, stored, Plane::BlockLight, None);
-            if has_sky || stored.get(Plane::SkyLight.tag()).is_some() {
-                let heights = if has_sky { Some(&heights) } else { None };
-                needs_light |= mender.light(y, stored, Plane::SkyLight, heights);
-            }
-        }
-        if needs_light {
-            mender.splice.set(level, "LightPopulated", kind::BYTE, &[0]);
-        }
-        mender.biomes(Biomes::TAG, COLUMNS);
-        mender.biomes(Biomes::WIDE_TAG, 2 * COLUMNS);
-        mender
+    /// `level` is the `Level` tag of `nbt`, and `fixes` are those that were made before.
+    pub fn new(nbt: &'a [u8], level: Compound<'a>, fixes: Fixes, is_doubtful: bool) -> Self {
+        let splice = Splice::new(nbt);
+        Self { splice, fixes, lost: Vec::new(), kept: Chunk::default(), level, is_doubtful }
     }
 
-    fn fix(&mut self, phrase: String) {
-        if !self.fixes.contains(&phrase) {
-            self.fixes.push(phrase);
+    pub fn mend(&mut self, has_sky: bool) {
+        let level = self.level;
+        let stored = Vec::from_iter(level.compounds("Sections"));
+        let kept_as = Vec::from_iter(stored.iter().map(|&section| self.section(section)));
+        let mut is_kept = kept_as.iter().map(Option::is_some);
+        self.splice.retain(level, "Sections", |_| is_kept.next().unwrap_or(true));
+        let kept = kept_as.into_iter().zip(stored).filter_map(|(y, stored)| Some((y?, stored)));
+        let kept = Vec::from_iter(kept);
+
+        let may_lack_blocks = self.is_doubtful || !self.lost.is_empty();
+        let stored_heights = level.int_array("HeightMap").map_or(0, |heights| heights.len());
+        if stored_heights < COLUMNS || may_lack_blocks {
+            self.splice.set_int_array(level, "HeightMap", &self.kept.height_map());
+            self.fixes.add(Fix::WorkOutHeights);
         }
+        let lacked_block_light = self.light(&kept, Plane::BlockLight);
+        // The game does not read `SkyLight` where there is no sky.
+        let lacked_sky_light = has_sky && self.light(&kept, Plane::SkyLight);
+        if may_lack_blocks || lacked_block_light || lacked_sky_light {
+            self.splice.set(level, "LightPopulated", kind::BYTE, &[0]);
+        }
+        self.biomes(Biomes::TAG, COLUMNS);
+        self.biomes(Biomes::WIDE_TAG, 2 * COLUMNS);
     }
 
-    /// Mends a section's ids and metadata, and returns its `Y` and its blocks if it is kept.
-    fn section(&mut self, stored: Compound<'a>) -> Option<(u8, Section<'static>)> {
-        // The game takes the lowest byte of any number, and 0 if there is none.
-        let y = stored.integer("Y").unwrap_or(0) as i8;
-        let has = |plane: Plane| stored.byte_array(plane.tag()).is_some();
-        if Plane::all().all(|plane| stored.get(plane.tag()).is_none()) {
-            self.fix("remove the sections that hold nothing".into());
+    /// Mends a section's ids and metadata, and returns its `Y` if it is kept.
+    fn section(&mut self, stored: Compound<'a>) -> Option<u8> {
+        if !self.is_doubtful && Plane::all().all(|plane| stored.get(plane.tag()).is_none()) {
+            self.fixes.add(Fix::RemoveEmptySections);
             return None;
         }
-        if !(0..16).contains(&y) {
-            self.losses.push(format!("the section whose Y is {y}"));
-            return None;
-        }
-        if !has(Plane::Blocks) && !has(IDS.wide) {
-            self.losses.push(format!("section {y}, which has no block ids"));
-            return None;
-        }
+        let y = self.place_of(stored).map_err(|lost| self.lost.push(lost)).ok()?;
         let mut section = Section::default();
         for field in [IDS, METADATA] {
-            for plane in field.parts.iter().map(|&(plane, _)| plane).chain([field.wide]) {
-                let is_hidden = plane != field.wide && has(field.wide);
+            let has_wide = stored.byte_array(field.wide.tag()).is_some();
+            for plane in field.planes() {
+                let is_hidden = has_wide && plane != field.wide;
                 if let Some(bytes) = self.block_array(y, stored, plane, is_hidden) {
                     section.set_plane(plane, bytes).ok()?;
                 }
             }
         }
-        Some((y as u8, section))
+        for plane in [Plane::BlockLight, Plane::SkyLight] {
+            if let Some(light) = whole_array(stored, plane) {
+                section.set_plane(plane, &light[..plane.size_bytes()]).ok()?;
+            }
+        }
+        self.kept.put_section(y, section.into_owned());
+        Some(y)
     }
 
-    /// The array as it will be. One that `is_hidden` by a wider array is not read by the game.
+    /// The `Y` of a section that can be kept, or else why it cannot.
+    fn place_of(&self, section: Compound) -> Result<u8, Lost> {
+        // The game takes the lowest byte of any number, and 0 if there is none.
+        let stored_y = section.get("Y").map_or(0, Tag::as_game_int) as i8;
+        let Ok(y @ 0..16) = u8::try_from(stored_y) else {
+            return Err(Lost::SectionOutsideWorld(stored_y));
+        };
+        if [Plane::Blocks, IDS.wide].iter().all(|ids| section.byte_array(ids.tag()).is_none()) {
+            Err(Lost::SectionWithoutIds(y))
+        } else if self.is_doubtful && self.kept.section(y).is_some() {
+            Err(Lost::RepeatedSection(y))
+        } else {
+            Ok(y)
+        }
+    }
+
+    /// Returns the array as it will be. The game does not read one that `is_hidden` by a wider one.
     fn block_array(
         &mut self,
-        y: i8,
+        y: u8,
         section: Compound<'a>,
         plane: Plane,
         is_hidden: bool,
@@ -113,7 +109,7 @@ impl<'a> ArrayMender<'a> {
             Some(_) if plane == Plane::Add => return None,
             Some(_) if plane == IDS.wide || plane == METADATA.wide => {
                 self.splice.remove_entry(section, tag);
-                self.losses.push(format!("{tag} of section {y}, which is no array"));
+                self.lost.push(Lost::Array { section: y, plane });
                 return None;
             }
             _ => &[],
@@ -123,62 +119,55 @@ impl<'a> ArrayMender<'a> {
         if stored.len() != size {
             self.splice.set_byte_array(section, tag, &bytes);
             if stored.len() > size || is_hidden {
-                self.fix(format!("bring {tag} to its proper length"));
+                self.fixes.add(Fix::ResizeArray(tag));
             } else {
-                let missing = size - stored.len();
-                self.losses.push(format!(
-                    "{missing} of the {size} bytes of {tag} in section {y}, which become zeros"
-                ));
+                let missing_bytes = size - stored.len();
+                self.lost.push(Lost::EndOfArray { section: y, plane, missing_bytes });
             }
         }
         Some(bytes)
     }
 
-    fn height_map(&mut self, heights: &[i32; COLUMNS], has_lost_blocks: bool) {
-        let stored = self.level.int_array("HeightMap").map_or(0, |stored| stored.len());
-        if stored < COLUMNS || has_lost_blocks {
-            self.splice.set_int_array(self.level, "HeightMap", heights);
-            self.fix("work out its height map anew".into());
-        }
-    }
-
-    /// Returns whether light had to be made up: full from `heights` on upwards, and else none.
-    fn light(
-        &mut self,
-        y: u8,
-        section: Compound<'a>,
-        plane: Plane,
-        heights: Option<&[i32; COLUMNS]>,
-    ) -> bool {
-        let tag = plane.tag();
-        let size = plane.size_bytes();
-        if let Some(stored) = section.byte_array(tag).filter(|stored| stored.len() >= size) {
-            if stored.len() > size {
-                self.splice.set_byte_array(section, tag, &stored[..size]);
-                self.fix(format!("bring {tag} to its proper length"));
-            }
-            return false;
-        }
-        let mut light = vec![0; size];
-        for cell in 0..CELLS {
-            let cell_y = i32::from(y) * 16 + (cell / COLUMNS) as i32;
-            if heights.is_some_and(|heights| cell_y >= heights[cell % COLUMNS]) {
-                plane.set(&mut light, cell, 15);
+    /// Returns whether this kind of light had to be worked out for any of the sections.
+    fn light(&mut self, sections: &[(u8, Compound<'a>)], plane: Plane) -> bool {
+        let mut worked_out = None;
+        for &(y, section) in sections {
+            if let Some(stored) = whole_array(section, plane) {
+                self.cut_to(section, plane.tag(), stored, plane.size_bytes());
+            } else {
+                let light = worked_out.get_or_insert_with(|| Light::work_out(&self.kept, plane));
+                self.splice.set_byte_array(section, plane.tag(), &light.of_section(y));
             }
         }
-        self.splice.set_byte_array(section, tag, &light);
-        self.fix("fill in its light, for the game to work out again".into());
-        true
+        if worked_out.is_some() && plane == Plane::SkyLight {
+            self.fixes.add(Fix::WorkOutSkyLight);
+        } else if worked_out.is_some() {
+            let mut ids = self.kept.sections().flat_map(|(_, section)| section.ids());
+            let has_modded_blocks = ids.any(|id| BlockFacts::of(id).is_none());
+            self.fixes.add(Fix::WorkOutBlockLight { has_modded_blocks });
+        }
+        worked_out.is_some()
     }
 
-    fn biomes(&mut self, tag: &str, size: usize) {
+    fn biomes(&mut self, tag: &'static str, size: usize) {
         let Some(stored) = self.level.byte_array(tag) else { return };
-        if stored.len() > size {
-            self.splice.set_byte_array(self.level, tag, &stored[..size]);
-            self.fix(format!("bring {tag} to its proper length"));
-        } else if stored.len() < size {
+        if stored.len() < size {
             self.splice.remove_entry(self.level, tag);
-            self.fix("leave its biomes for the game to work out".into());
+            self.fixes.add(Fix::RemoveBiomes);
+        } else {
+            self.cut_to(self.level, tag, stored, size);
         }
     }
+
+    fn cut_to(&mut self, parent: Compound, tag: &'static str, stored: &[u8], size: usize) {
+        if stored.len() > size {
+            self.splice.set_byte_array(parent, tag, &stored[..size]);
+            self.fixes.add(Fix::ResizeArray(tag));
+        }
+    }
+}
+
+/// The section's array, if it is there and at least as long as it should be.
+fn whole_array(section: Compound<'_>, plane: Plane) -> Option<&[u8]> {
+    section.byte_array(plane.tag()).filter(|stored| stored.len() >= plane.size_bytes())
 }

@@ -2,37 +2,27 @@
 
 use flate2::{Decompress, FlushDecompress, Status};
 
+use super::outcome::Checksum;
 use crate::nbt::kind;
 use crate::region::MAX_INFLATED_BYTES;
 
 /// A disk loses whole sectors of this size, and deflate hardly ever writes so many zeros in a row.
 const DISK_SECTOR_BYTES: usize = 512;
 
-/// How far the inflated bytes can be believed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trust {
-    /// The stream ends as it should, and whatever is left of its checksum is right.
-    Whole,
-    /// The data ends early, or turns to zeros. What comes before that is as it was saved.
-    CutShort,
-    /// The data is invalid or fails its checksum, so any of the bytes may be wrong.
-    Unchecked,
-}
-
 /// `data` starts with a zlib or gzip stream or with plain NBT, and may go on after its end.
-pub(super) fn inflate(data: &[u8]) -> (Vec<u8>, Trust) {
+pub(super) fn inflate(data: &[u8]) -> (Vec<u8>, Checksum) {
     if data.first() == Some(&kind::COMPOUND) {
-        return (data.to_vec(), Trust::Whole);
+        return (data.to_vec(), Checksum::Right);
     }
-    let (bytes, trust) = inflate_stream(data, false);
-    if trust == Trust::Whole {
-        return (bytes, trust);
+    let (bytes, checksum) = inflate_stream(data, false);
+    if checksum == Checksum::Right {
+        return (bytes, checksum);
     }
     // Zeros often inflate without an error, into bytes that were never saved.
     inflate_stream(before_zeros(data), true)
 }
 
-/// The quick way to know that a zlib stream is whole, where it has been inflated already.
+/// Tells quickly whether a zlib stream is whole, if it has been inflated already.
 pub(super) fn ends_with_checksum(zlib: &[u8], inflated: &[u8]) -> bool {
     zlib.ends_with(&libdeflater::adler32(inflated).to_be_bytes())
 }
@@ -44,32 +34,32 @@ fn before_zeros(data: &[u8]) -> &[u8] {
 }
 
 /// The header is skipped unread, since the checksum shows whether it was the right one.
-fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Trust) {
+fn inflate_stream(data: &[u8], may_be_cut: bool) -> (Vec<u8>, Checksum) {
     let is_gzip = data.starts_with(b"\x1f\x8b");
     let stream = data.get(if is_gzip { gzip_header_bytes(data) } else { 2 }..).unwrap_or_default();
     let mut inflater = Decompress::new(false);
     let mut bytes = Vec::new();
     loop {
         if bytes.len() >= MAX_INFLATED_BYTES {
-            return (Vec::new(), Trust::Unchecked);
+            return (Vec::new(), Checksum::Failed);
         }
         bytes.reserve(1 << 16);
         let rest = &stream[inflater.total_in() as usize..];
         match inflater.decompress_vec(rest, &mut bytes, FlushDecompress::None) {
             Ok(Status::StreamEnd) => break,
             Ok(_) if bytes.len() == bytes.capacity() => {}
-            Ok(_) => return (bytes, Trust::CutShort),
-            Err(_) => return (bytes, Trust::Unchecked),
+            Ok(_) => return (bytes, Checksum::Missing),
+            Err(_) => return (bytes, Checksum::Failed),
         }
     }
-    let checksum = if is_gzip {
+    let expected = if is_gzip {
         libdeflater::crc32(&bytes).to_le_bytes()
     } else {
         libdeflater::adler32(&bytes).to_be_bytes()
     };
     let trailer = &stream[inflater.total_in() as usize..];
-    let is_right = trailer.starts_with(&checksum) || (may_be_cut && checksum.starts_with(trailer));
-    (bytes, if is_right { Trust::Whole } else { Trust::Unchecked })
+    let is_right = trailer.starts_with(&expected) || (may_be_cut && expected.starts_with(trailer));
+    (bytes, if is_right { Checksum::Right } else { Checksum::Failed })
 }
 
 /// Java writes only the fixed part. The `gzip` program adds the file's name.
@@ -105,7 +95,7 @@ mod tests {
             [&stored[..], b"more"].concat(),
         ];
         for data in variants {
-            assert!(inflate(&data) == (plain.clone(), Trust::Whole));
+            assert!(inflate(&data) == (plain.clone(), Checksum::Right));
         }
     }
 
@@ -113,16 +103,16 @@ mod tests {
     fn a_tail_of_zeros_adds_no_byte_that_was_not_saved() {
         let (plain, mut stored) = sample();
         stored[30_000..].fill(0);
-        let (bytes, trust) = inflate(&stored);
-        assert_eq!(trust, Trust::CutShort);
+        let (bytes, checksum) = inflate(&stored);
+        assert_eq!(checksum, Checksum::Missing);
         assert!(bytes.len() > 60_000 && plain.starts_with(&bytes));
     }
 
     #[test]
     fn a_wrong_checksum_is_not_trusted() {
         let (plain, mut stored) = sample();
-        let checksum = stored.len() - 4;
-        stored[checksum] ^= 1;
-        assert!(inflate(&stored) == (plain, Trust::Unchecked));
+        let trailer = stored.len() - 4;
+        stored[trailer] ^= 1;
+        assert!(inflate(&stored) == (plain, Checksum::Failed));
     }
 }

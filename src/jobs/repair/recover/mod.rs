@@ -2,13 +2,14 @@
 
 mod arrays;
 mod inflate;
+mod outcome;
 mod tags;
 
 use std::io;
 use std::sync::Arc;
 
 use crate::chunk::{ChunkObject, ChunkPos};
-use crate::nbt::{Compound, RejectedTag, kind};
+use crate::nbt::{Compound, RejectedTag, Tag, kind};
 use crate::region::{
     BadEntry, BadShape, Compression, Damage, HeaderEntry, MAX_INFLATED_BYTES, Record, RecordReader,
     Region, SECTOR_BYTES, inflate_document,
@@ -16,21 +17,19 @@ use crate::region::{
 use crate::store::StorePath;
 use crate::store::sniff::GZIP_SIGNATURE;
 use crate::support::compress::{Deflater, InflateError, Inflater, Wrapper};
-use crate::support::words::{count, list};
 use crate::world::loader::{Unloadable, storage_fault, tag_fault};
 use crate::world::{Dimension, parse_chunk};
 use arrays::ArrayMender;
-use inflate::{Trust, ends_with_checksum, inflate};
+use inflate::{ends_with_checksum, inflate};
+pub use outcome::{Checksum, ChunkList, Condition, Fix, Fixes, Lost, RemovedTag, Salvage};
 
 /// The most that the game itself stores of one chunk.
 const LARGEST_USUAL_RECORD: usize = 256 * SECTOR_BYTES;
 /// The compression byte, and zlib's header at the game's level.
 const RECORD_AS_THE_GAME_WRITES: &[u8] = b"\x02\x78\x9c";
 
-const MAY_BE_WRONG: &str = "Its data fails its checksum, so some of what is kept may be wrong.";
-
 /// One saved version of a chunk, in a form that the game loads.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct SavedChunk {
     /// What its `xPos` and `zPos` say.
     pub pos: ChunkPos,
@@ -43,76 +42,21 @@ pub(super) struct SavedChunk {
     pub condition: Condition,
 }
 
-/// What had to be done to a chunk's record.
-#[derive(Clone)]
-pub(super) enum Condition {
-    Sound,
-    /// The game loads it as it is, but it fails its checksum. It is left in its own slot, and is
-    /// never taken for a sound copy.
-    Unchecked,
-    /// Its tags are sound. With the way that they were stored.
-    Recompressed(&'static str),
-    /// No block, tile entity or entity is lost.
-    Mended(Fixes),
-    /// Only a part could be read, or nothing shows that it is right. Both are sentences.
-    Salvaged {
-        kept: String,
-        not_kept: String,
-    },
-}
-
-impl Condition {
-    fn stored_anew() -> Self {
-        let done = vec!["store it again with the right length and compression type".into()];
-        Self::Mended(Fixes { done, removed_tags: Vec::new() })
-    }
-}
-
-/// Changes to a document's own data.
-#[derive(Clone, Default)]
-pub(super) struct Fixes {
-    /// Phrases such as "write 1 string as Java does".
-    pub done: Vec<String>,
-    pub removed_tags: Vec<String>,
-}
-
-impl Fixes {
-    /// What they cost, in a sentence.
-    pub fn cost(&self) -> String {
-        match &self.removed_tags[..] {
-            [] => super::Action::FREE.into(),
-            tags @ [_, _, _, _, ..] => format!("Only those tags are lost, such as {}.", tags[0]),
-            tags => format!("Only this is lost: {}.", list(tags)),
-        }
-    }
-}
-
 impl SavedChunk {
     /// Whether it is known to have every block, tile entity and entity that was saved.
     pub fn is_whole(&self) -> bool {
-        !matches!(self.condition, Condition::Unchecked | Condition::Salvaged { .. })
+        !matches!(self.condition, Condition::Unchecked | Condition::Salvaged(_))
     }
 
-    /// Whether it is only what could be read of a record that the game does not load.
+    /// Whether it is only what could be read of a damaged record.
     pub fn is_salvaged(&self) -> bool {
-        matches!(self.condition, Condition::Salvaged { .. })
+        matches!(self.condition, Condition::Salvaged(_))
     }
 
-    /// A copy from a free sector that fails its checksum is of use only for salvage.
-    pub fn into_unlisted_copy(mut self) -> Self {
-        if let Condition::Unchecked = self.condition {
-            let kept = "Kept: all that the game can load of it.".into();
-            self.condition = Condition::Salvaged { kept, not_kept: MAY_BE_WRONG.into() };
-        }
-        self
-    }
-
-    pub fn nbt(&self) -> Vec<u8> {
+    pub fn nbt(&self) -> Result<Vec<u8>, InflateError> {
         let is_gzip = self.compression == Compression::Gzip;
         let wrapper = if is_gzip { Wrapper::Gzip } else { Wrapper::Zlib };
-        // These bytes have been inflated before, so this does not fail.
-        let mut inflater = Inflater::default();
-        inflate_document(&mut inflater, wrapper, &self.data, || ()).unwrap_or_default().into_owned()
+        Ok(inflate_document(&mut Inflater::default(), wrapper, &self.data, || ())?.into_owned())
     }
 
     pub fn set_nbt(&mut self, nbt: &[u8]) {
@@ -122,13 +66,21 @@ impl SavedChunk {
 }
 
 /// What is stored where a header's entry points.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct RecordState {
     pub chunk: Option<SavedChunk>,
-    /// Why the game cannot load it as it is.
-    pub fault: Option<String>,
+    pub fault: Option<RecordFault>,
     /// Whether it is in a later or foreign format, or past a limit, and so cannot be judged.
     pub is_foreign: bool,
+}
+
+/// Why the game cannot load a record as it is.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum RecordFault {
+    #[error(transparent)]
+    Unreadable(Arc<Damage>),
+    #[error(transparent)]
+    Unloadable(Unloadable),
 }
 
 /// Reads the records of one dimension.
@@ -142,8 +94,8 @@ impl<'a> ChunkRecovery<'a> {
         Self { dimension, records: RecordReader::new(Arc::default()) }
     }
 
-    /// `slot_pos` is given to a chunk that does not say where it is. A disk that fails now is an
-    /// error, and no reason to give the chunk up.
+    /// A chunk that does not say where it is gets the position `slot_pos`. If the disk fails, that
+    /// is returned as an error, since it does not show that the chunk is damaged.
     pub fn read(
         &mut self,
         region: &Region,
@@ -159,10 +111,25 @@ impl<'a> ChunkRecovery<'a> {
             Err(damage) if matches!(damage, Damage::Io(_)) || damage.is_unchecked() => {
                 return Err(io::Error::other(damage));
             }
-            Err(damage) => unreadable(&damage),
+            Err(damage) => unreadable(damage),
         };
         if state.chunk.is_none() && !state.is_foreign {
             state.chunk = self.read_past_damage(region, entry, slot_pos)?;
+        }
+        Ok(state)
+    }
+
+    /// Reads a record in the free sectors. There, one that fails its checksum is only salvaged, even
+    /// if the game would load it.
+    pub fn read_unlisted(
+        &mut self,
+        region: &Region,
+        entry: HeaderEntry,
+    ) -> io::Result<RecordState> {
+        let mut state = self.read(region, entry, None)?;
+        if let Some(chunk) = state.chunk.take_if(|chunk| chunk.condition == Condition::Unchecked) {
+            let nbt = chunk.nbt().map_err(io::Error::other)?;
+            state.chunk = from_damaged_nbt(&nbt, Checksum::Failed, self.dimension, None);
         }
         Ok(state)
     }
@@ -180,18 +147,18 @@ impl<'a> ChunkRecovery<'a> {
         let allotted = region.sector_count(entry) as usize * SECTOR_BYTES;
         let most = allotted.clamp(LARGEST_USUAL_RECORD, MAX_INFLATED_BYTES);
         let mut data = region.read_up_to(entry.offset() + 5, most)?;
-        // A stream that checks out shows where it ends. Any other must not run on into the next
-        // chunk's sectors.
-        let (mut nbt, mut trust) = inflate(&data);
-        if trust != Trust::Whole {
+        // A stream whose checksum is right shows where it ends. Any other is cut to the record's
+        // own sectors, so that it does not run on into the next chunk.
+        let (mut nbt, mut checksum) = inflate(&data);
+        if checksum != Checksum::Right {
             let stated = (u32::from_be_bytes(length) as usize).saturating_sub(1);
             let room = allotted.saturating_sub(5);
             data.truncate(if (1..=room).contains(&stated) { stated } else { room });
-            (nbt, trust) = inflate(&data);
+            (nbt, checksum) = inflate(&data);
         }
-        let mut chunk = from_damaged_nbt(&nbt, trust, self.dimension, slot_pos);
+        let mut chunk = from_damaged_nbt(&nbt, checksum, self.dimension, slot_pos);
         if let Some(SavedChunk { condition: condition @ Condition::Sound, .. }) = &mut chunk {
-            *condition = Condition::stored_anew();
+            *condition = stored_again();
         }
         Ok(chunk)
     }
@@ -206,15 +173,19 @@ impl<'a> ChunkRecovery<'a> {
                 continue;
             }
             let data = &file[compression_byte + 1..];
-            if let (nbt, Trust::Whole) = inflate(&data[..data.len().min(LARGEST_USUAL_RECORD)]) {
-                chunks.extend(from_damaged_nbt(&nbt, Trust::Whole, self.dimension, None));
+            if let (nbt, Checksum::Right) = inflate(&data[..data.len().min(LARGEST_USUAL_RECORD)]) {
+                chunks.extend(from_damaged_nbt(&nbt, Checksum::Right, self.dimension, None));
             }
         }
         Ok(chunks)
     }
 }
 
-fn unreadable(damage: &Damage) -> RecordState {
+fn stored_again() -> Condition {
+    Condition::Mended(Fixes { done: vec![Fix::StoreAgain], removed_tags: Vec::new() })
+}
+
+fn unreadable(damage: Damage) -> RecordState {
     let is_foreign = matches!(
         damage,
         Damage::Unsupported(_)
@@ -222,21 +193,21 @@ fn unreadable(damage: &Damage) -> RecordState {
             | Damage::Inflate(InflateError::TooLarge { .. })
             | Damage::Shape(BadShape::TooManyArrays(_))
     );
-    RecordState { chunk: None, fault: Some(damage.to_string()), is_foreign }
+    RecordState { chunk: None, fault: Some(RecordFault::Unreadable(damage.into())), is_foreign }
 }
 
 fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos>) -> RecordState {
     // The game stops reading at the end of the NBT, so a record may be read and yet be garbled.
-    let trust = match record.compression {
-        Compression::Zlib if ends_with_checksum(record.stored, record.nbt) => Trust::Whole,
+    let checksum = match record.compression {
+        Compression::Zlib if ends_with_checksum(record.stored, record.nbt) => Checksum::Right,
         Compression::Gzip | Compression::Zlib => inflate(record.stored).1,
-        Compression::None | Compression::Lz4 => Trust::Whole,
+        Compression::None | Compression::Lz4 => Checksum::Right,
     };
     let (pos, last_update) = match judge(record.nbt, dimension) {
         Ok(judged) => judged,
         Err(state) if state.is_foreign => return *state,
         Err(state) => {
-            let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
+            let chunk = from_damaged_nbt(record.nbt, checksum, dimension, slot_pos);
             return RecordState { chunk, ..*state };
         }
     };
@@ -246,130 +217,117 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
         compression: record.compression,
         data: record.stored.to_vec(),
         stored_at: Some(record.entry),
-        condition: if trust == Trust::Whole { Condition::Sound } else { Condition::Unchecked },
+        condition: if checksum == Checksum::Right {
+            Condition::Sound
+        } else {
+            Condition::Unchecked
+        },
     };
-    let fault = storage_fault(record);
-    if let Some(fault) = &fault {
-        if trust != Trust::Whole {
-            let chunk = from_damaged_nbt(record.nbt, trust, dimension, slot_pos);
-            return RecordState { chunk, fault: Some(fault.to_string()), is_foreign: false };
-        }
+    let Some(fault) = storage_fault(record) else {
+        return RecordState { chunk: Some(chunk), fault: None, is_foreign: false };
+    };
+    let chunk = if checksum == Checksum::Right {
         chunk.set_nbt(record.nbt);
         chunk.condition = match fault {
             Unloadable::Compression(storage) => Condition::Recompressed(storage),
-            _ => Condition::stored_anew(),
+            _ => stored_again(),
         };
-    }
-    RecordState {
-        chunk: Some(chunk),
-        fault: fault.map(|fault| fault.to_string()),
-        is_foreign: false,
-    }
+        Some(chunk)
+    } else {
+        from_damaged_nbt(record.nbt, checksum, dimension, slot_pos)
+    };
+    RecordState { chunk, fault: Some(RecordFault::Unloadable(fault)), is_foreign: false }
 }
 
-/// The position and `LastUpdate` of a chunk that the game loads and sends as it should.
+/// Returns the position and `LastUpdate` of a chunk, if the game loads and sends it as it should.
 fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64), Box<RecordState>> {
-    let parsed = parse_chunk(nbt, None).map_err(|damage| unreadable(&damage))?;
+    let parsed = parse_chunk(nbt, None).map_err(unreadable)?;
     match tag_fault(&parsed, dimension) {
         None => Ok((parsed.chunk.pos(), parsed.chunk.last_update)),
         Some(fault) => {
             // What 1.7.10 cannot read may be quite right in a later world.
             let is_foreign = matches!(fault, Unloadable::RejectedTag(RejectedTag::LongArray))
                 && dimension.level().is_after_1_7;
-            Err(RecordState { chunk: None, fault: Some(fault.to_string()), is_foreign }.into())
+            let fault = Some(RecordFault::Unloadable(fault));
+            Err(RecordState { chunk: None, fault, is_foreign }.into())
         }
     }
 }
 
-/// `None` if not one section of it can be kept.
+/// Mends or salvages a chunk. Returns `None` if not one section of it can be kept.
 fn from_damaged_nbt(
     nbt: &[u8],
-    trust: Trust,
+    checksum: Checksum,
     dimension: &Dimension,
     slot_pos: Option<ChunkPos>,
 ) -> Option<SavedChunk> {
     let copied = tags::copy(nbt)?;
     let level = Compound::parse(&copied.nbt).ok()?.compound("Level")?;
-    let is_cut_off = copied.broken_in.is_some();
-    let mut arrays = ArrayMender::run(&copied.nbt, level, dimension.sky().has_sky, is_cut_off);
-    let mut fixes = Fixes { done: copied.fixes(), removed_tags: copied.removed.clone() };
-    fixes.done.append(&mut arrays.fixes);
+    let is_doubtful = checksum != Checksum::Right || copied.broken_in.is_some();
+    let mut mender = ArrayMender::new(&copied.nbt, level, copied.fixes, is_doubtful);
+    mender.mend(dimension.sky().has_sky);
+    let ArrayMender { mut splice, mut fixes, mut lost, kept, .. } = mender;
 
     let (x, z) = (level.int("xPos"), level.int("zPos"));
     if x.is_none() || z.is_none() {
         let first_tile = level.compounds("TileEntities").next().map(ChunkObject::at_block);
         let likely = first_tile.map(|tile| tile.pos().chunk()).or(slot_pos)?;
-        arrays.splice.set_int(level, "xPos", x.unwrap_or(likely.x));
-        arrays.splice.set_int(level, "zPos", z.unwrap_or(likely.z));
-        fixes.done.push("give it its position".into());
+        splice.set_int(level, "xPos", x.unwrap_or(likely.x));
+        splice.set_int(level, "zPos", z.unwrap_or(likely.z));
+        fixes.add(Fix::SetPosition);
     }
-    // Without this flag the game would grow trees and ores through what was built there.
-    if is_cut_off && level.get("TerrainPopulated").is_none() {
-        arrays.splice.set(level, "TerrainPopulated", kind::BYTE, &[1]);
+    if is_doubtful {
+        // Without this flag the game would grow trees and ores through what was built there.
+        splice.set(level, "TerrainPopulated", kind::BYTE, &[1]);
+        lost.extend(lost_lists(level, copied.broken_in));
+        lost.extend(copied.broken_in.map(|_| Lost::LaterTags));
     }
-    let mut losses = arrays.losses;
-    losses.extend(copied.broken_in.as_deref().map(|name| lost_in_cut(level, name)));
-    let condition = if trust == Trust::Whole && losses.is_empty() {
+    let condition = if !is_doubtful && lost.is_empty() {
         if fixes.done.is_empty() { Condition::Sound } else { Condition::Mended(fixes) }
-    } else if arrays.kept_sections.is_empty() {
+    } else if kept.mask().is_empty() {
         return None;
     } else {
-        losses.extend(fixes.removed_tags.iter().map(|tag| format!("the tag {tag}")));
-        salvaged(level, &arrays.kept_sections, &losses, trust)
+        Condition::Salvaged(Salvage {
+            kept_sections: kept.mask(),
+            kept_tile_entities: level.compounds("TileEntities").count(),
+            kept_entities: level.compounds("Entities").count(),
+            lost,
+            checksum,
+            fixes,
+        })
     };
-    let nbt = arrays.splice.finish();
+    let nbt = splice.finish();
     let (pos, last_update) = judge(&nbt, dimension).ok()?;
     let compression = Compression::Zlib;
     let data = Deflater::default().zlib(&nbt).to_vec();
     Some(SavedChunk { pos, last_update, compression, data, stored_at: None, condition })
 }
 
-/// What a chunk lacks whose data breaks off in the tag `broken_in`.
-fn lost_in_cut(level: Compound, broken_in: &str) -> String {
-    let mut lost = Vec::new();
-    for (tag, noun) in
-        [("Sections", "sections"), ("TileEntities", "tile entities"), ("Entities", "entities")]
-    {
-        if tag == broken_in {
-            lost.push(format!("the rest of its {noun}"));
-        } else if level.get(tag).is_none() {
-            lost.push(format!("all its {noun}"));
-        }
-    }
-    lost.push("any tag stored after the damage".into());
-    list(lost)
+/// The lists that the game always saves and that `level` lacks, and the one that breaks off.
+fn lost_lists(level: Compound, broken_in: Option<&[u8]>) -> impl Iterator<Item = Lost> {
+    let lists = [
+        ("Sections", ChunkList::Sections),
+        ("TileEntities", ChunkList::TileEntities),
+        ("Entities", ChunkList::Entities),
+    ];
+    lists.into_iter().filter_map(move |(tag, list)| match level.get(tag) {
+        _ if broken_in == Some(tag.as_bytes()) => Some(Lost::RestOfList(list)),
+        Some(Tag::List(_)) => None,
+        _ => Some(Lost::WholeList(list)),
+    })
 }
 
-fn salvaged(level: Compound, sections: &[u8], losses: &[String], trust: Trust) -> Condition {
-    let kept = format!(
-        "Kept: {} (Y {}), {} and {}.",
-        count(sections.len(), "section"),
-        list(sections),
-        count(level.compounds("TileEntities").count(), "tile entity"),
-        count(level.compounds("Entities").count(), "entity"),
-    );
-    let mut not_kept = match losses {
-        [] => "Nothing is left out.".into(),
-        losses => format!("Not kept: {}.", losses.join("; ")),
-    };
-    if trust == Trust::Unchecked {
-        not_kept += &format!(" {MAY_BE_WRONG}");
-    }
-    Condition::Salvaged { kept, not_kept }
-}
-
-/// The NBT of a `.dat` file as the game can read it, and what had to be changed for that. `None`
-/// if nothing is to be changed, or if some of it is lost or may be wrong.
+/// Returns the NBT of a `.dat` file as the game can read it, and what had to be changed for that.
+/// Returns `None` if nothing is to be changed, or if some of it is lost or may be wrong.
 pub(super) fn recover_dat(file: &StorePath) -> Option<(Vec<u8>, Fixes)> {
     let stored = file.read(MAX_INFLATED_BYTES).ok()?;
-    let (nbt, trust) = inflate(&stored);
-    let copied = tags::copy(&nbt)?;
-    if trust != Trust::Whole || copied.broken_in.is_some() {
+    let (nbt, checksum) = inflate(&stored);
+    let mut copied = tags::copy(&nbt)?;
+    if checksum != Checksum::Right || copied.broken_in.is_some() {
         return None;
     }
-    let mut fixes = Fixes { done: copied.fixes(), removed_tags: copied.removed };
     if !stored.starts_with(GZIP_SIGNATURE) {
-        fixes.done.push("compress it with gzip".into());
+        copied.fixes.add(Fix::CompressWithGzip);
     }
-    if fixes.done.is_empty() { None } else { Some((copied.nbt, fixes)) }
+    if copied.fixes.done.is_empty() { None } else { Some((copied.nbt, copied.fixes)) }
 }

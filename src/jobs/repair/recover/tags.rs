@@ -1,74 +1,62 @@
 //! Copying NBT so that 1.7.10 can read it. Every tag that it can read already keeps its bytes.
 
-use crate::nbt::{decode_string, kind};
-use crate::support::words::{count, excerpt};
+use super::outcome::{Fix, Fixes, RemovedTag};
+use crate::nbt::{Cursor, MAX_DEPTH, NbtError, decode_string, kind};
 
-/// The game refuses a compound or a list with more than this many around it.
-const MAX_DEPTH: usize = 512;
 /// A branch that is too deep is cut back to here. Whatever made it grow would soon take it past
 /// the limit again if it were cut right there.
-const CUT_DEPTH: usize = 256;
+const CUT_DEPTH: u32 = 256;
 /// The depth of a chunk's lists of sections, tile entities and entities. Where the data breaks
 /// off, they and the compounds around them are closed, and anything deeper is left out whole.
-const CHUNK_LIST_DEPTH: usize = 2;
+const CHUNK_LIST_DEPTH: u32 = 2;
 
-#[derive(Default)]
-pub(super) struct Copied {
+pub(super) struct Copied<'a> {
     pub nbt: Vec<u8>,
-    rewritten_strings: usize,
-    /// The name and size of each tag that was left out because the game cannot read it.
-    pub removed: Vec<String>,
-    /// Where the data breaks off, if it does: the tag's name, or an empty one between two tags.
-    pub broken_in: Option<String>,
+    pub fixes: Fixes,
+    /// The name of the tag in which the data breaks off, if it does. It is empty between two tags.
+    pub broken_in: Option<&'a [u8]>,
 }
 
-impl Copied {
-    /// What was changed, as phrases that follow "Mend it:".
-    pub fn fixes(&self) -> Vec<String> {
-        let mut fixes = Vec::new();
-        if self.rewritten_strings > 0 {
-            fixes.push(format!("write {} as Java does", count(self.rewritten_strings, "string")));
-        }
-        if !self.removed.is_empty() {
-            fixes.push(format!(
-                "remove {} that 1.7.10 cannot read",
-                count(self.removed.len(), "tag")
-            ));
-        }
-        fixes
-    }
-}
-
-/// `None` if `document` does not even start like NBT.
-pub(super) fn copy(document: &[u8]) -> Option<Copied> {
-    let rest = document.strip_prefix(&[kind::COMPOUND])?;
-    let copied = Copied { nbt: vec![kind::COMPOUND], ..Copied::default() };
-    let mut copier = Copier { rest, copied };
+/// Returns `None` if `document` does not even start like NBT.
+pub(super) fn copy(document: &[u8]) -> Option<Copied<'_>> {
+    let cursor = Cursor::new(document.strip_prefix(&[kind::COMPOUND])?);
+    let copied = Copied { nbt: vec![kind::COMPOUND], fixes: Fixes::default(), broken_in: None };
+    let mut copier = Copier { cursor, copied, rewritten_strings: 0 };
     copier.string().ok()?;
     copier.compound(0).ok()?;
-    Some(copier.copied)
+    let Copier { mut copied, rewritten_strings, .. } = copier;
+    if rewritten_strings > 0 {
+        copied.fixes.add(Fix::RewriteStrings(rewritten_strings));
+    }
+    if !copied.fixes.removed_tags.is_empty() {
+        copied.fixes.add(Fix::RemoveTags(copied.fixes.removed_tags.len()));
+    }
+    Some(copied)
 }
 
 /// Why a value could not be copied.
-#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
     /// Nothing after this can be read.
     Broken,
     TooDeep,
-    /// A type that later games added.
+    /// Only later versions of the game have this type.
     LongArray,
 }
 
+impl From<NbtError> for Stop {
+    fn from(_: NbtError) -> Self {
+        Self::Broken
+    }
+}
+
 struct Copier<'a> {
-    rest: &'a [u8],
-    copied: Copied,
+    cursor: Cursor<'a>,
+    copied: Copied<'a>,
+    rewritten_strings: usize,
 }
 
 impl<'a> Copier<'a> {
-    fn compound(&mut self, depth: usize) -> Result<(), Stop> {
-        if depth > MAX_DEPTH {
-            return Err(Stop::TooDeep);
-        }
+    fn compound(&mut self, depth: u32) -> Result<(), Stop> {
         loop {
             let entry_start = self.copied.nbt.len();
             let mut name = &[][..];
@@ -86,15 +74,15 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies one entry of a compound, or its End tag, and returns its type.
-    fn entry(&mut self, depth: usize, name: &mut &'a [u8]) -> Result<u8, Stop> {
+    fn entry(&mut self, depth: u32, name: &mut &'a [u8]) -> Result<u8, Stop> {
         let entry_start = self.copied.nbt.len();
-        let [kind] = self.take_array()?;
+        let [kind] = *self.cursor.array()?;
         self.copied.nbt.push(kind);
         if kind == kind::END {
             return Ok(kind);
         }
         *name = self.string()?;
-        let value = self.rest;
+        let value_start = self.cursor.clone();
         let is_readable = match self.value(kind, depth + 1, name) {
             // Of two tags with one name the game takes the last, even if that is no list.
             Ok(()) => !(depth == 1 && *name == b"Sections" && kind != kind::LIST),
@@ -103,35 +91,37 @@ impl<'a> Copier<'a> {
             Err(stop) => return Err(stop),
         };
         if !is_readable {
-            self.rest = value;
-            self.skip(kind)?;
+            self.cursor = value_start.clone();
+            self.cursor.skip_any_depth(kind)?;
             self.copied.nbt.truncate(entry_start);
-            let size = count(value.len() - self.rest.len(), "byte");
-            self.copied.removed.push(format!("{} ({size})", excerpt(&decode_string(name))));
+            let size_bytes = self.cursor.since(&value_start).len();
+            let name = decode_string(name).into();
+            self.copied.fixes.removed_tags.push(RemovedTag { name, size_bytes });
         }
         Ok(kind)
     }
 
-    fn value(&mut self, kind: u8, depth: usize, name: &[u8]) -> Result<(), Stop> {
+    fn value(&mut self, kind: u8, depth: u32, name: &'a [u8]) -> Result<(), Stop> {
         match kind {
-            kind::STRING => self.string().map(drop),
+            kind::LIST | kind::COMPOUND if depth > MAX_DEPTH => Err(Stop::TooDeep),
             kind::LIST => self.list(depth, name),
             kind::COMPOUND => self.compound(depth),
+            kind::STRING => self.string().map(drop),
             kind::LONG_ARRAY => Err(Stop::LongArray),
             _ => {
-                let value = self.rest;
-                self.skip_flat(kind)?;
-                self.copied.nbt.extend(&value[..value.len() - self.rest.len()]);
+                let start = self.cursor.clone();
+                self.cursor.skip(kind, depth)?;
+                self.copied.nbt.extend(self.cursor.since(&start));
                 Ok(())
             }
         }
     }
 
-    fn list(&mut self, depth: usize, name: &[u8]) -> Result<(), Stop> {
-        if depth > MAX_DEPTH {
-            return Err(Stop::TooDeep);
-        }
-        let (element_kind, len) = self.list_header()?;
+    fn list(&mut self, depth: u32, name: &'a [u8]) -> Result<(), Stop> {
+        // The length is not compared with what remains, since the data may be cut off.
+        let [element_kind, length @ ..] = *self.cursor.array::<5>()?;
+        // The game reads a list of negative length, or of End tags, as holding nothing.
+        let len = if element_kind == kind::END { 0 } else { i32::from_be_bytes(length).max(0) };
         self.copied.nbt.push(element_kind);
         let length_at = self.copied.nbt.len();
         self.copied.nbt.extend(len.to_be_bytes());
@@ -151,97 +141,20 @@ impl<'a> Copier<'a> {
     }
 
     /// Drops what was copied from `start` on, and all that is still to be read.
-    fn break_off(&mut self, start: usize, name: &[u8]) {
+    fn break_off(&mut self, start: usize, name: &'a [u8]) {
         self.copied.nbt.truncate(start);
-        self.copied.broken_in.get_or_insert_with(|| excerpt(&decode_string(name)));
-        self.rest = &[];
+        self.copied.broken_in.get_or_insert(name);
+        self.cursor = Cursor::new(&[]);
     }
 
     /// Returns the string as it was stored.
     fn string(&mut self) -> Result<&'a [u8], Stop> {
-        let stored = self.take_string()?;
+        let stored = self.cursor.string()?;
         let written = as_java_writes(stored);
-        self.copied.rewritten_strings += usize::from(written != stored);
+        self.rewritten_strings += usize::from(written != stored);
         self.copied.nbt.extend((written.len() as u16).to_be_bytes());
         self.copied.nbt.extend(written);
         Ok(stored)
-    }
-
-    /// Steps over a value of any depth, without recursion.
-    fn skip(&mut self, mut kind: u8) -> Result<(), Stop> {
-        enum Open {
-            Compound,
-            List { element_kind: u8, left: u32 },
-        }
-        let mut open = Vec::new();
-        loop {
-            match kind {
-                kind::END => {
-                    open.pop();
-                }
-                kind::COMPOUND => open.push(Open::Compound),
-                kind::LIST => {
-                    let (element_kind, left) = self.list_header()?;
-                    open.push(Open::List { element_kind, left });
-                }
-                _ => self.skip_flat(kind)?,
-            }
-            kind = match open.last_mut() {
-                None => return Ok(()),
-                Some(Open::List { left: 0, .. }) => kind::END,
-                Some(Open::List { element_kind, left }) => {
-                    *left -= 1;
-                    *element_kind
-                }
-                Some(Open::Compound) => {
-                    let [kind] = self.take_array()?;
-                    if kind != kind::END {
-                        self.take_string()?;
-                    }
-                    kind
-                }
-            };
-        }
-    }
-
-    /// Steps over a value that holds no other tags.
-    fn skip_flat(&mut self, kind: u8) -> Result<(), Stop> {
-        let bytes = match kind {
-            kind::BYTE => 1,
-            kind::SHORT => 2,
-            kind::INT | kind::FLOAT => 4,
-            kind::LONG | kind::DOUBLE => 8,
-            kind::STRING => return self.take_string().map(drop),
-            kind::BYTE_ARRAY => self.array_length()?,
-            kind::INT_ARRAY => self.array_length()?.saturating_mul(4),
-            kind::LONG_ARRAY => self.array_length()?.saturating_mul(8),
-            _ => return Err(Stop::Broken),
-        };
-        self.take(bytes).map(drop)
-    }
-
-    /// The game reads a list of negative length, or of End tags, as holding nothing.
-    fn list_header(&mut self) -> Result<(u8, u32), Stop> {
-        let [element_kind] = self.take_array()?;
-        let len = i32::from_be_bytes(self.take_array()?);
-        Ok((element_kind, if element_kind == kind::END { 0 } else { len.max(0) as u32 }))
-    }
-
-    fn array_length(&mut self) -> Result<usize, Stop> {
-        usize::try_from(i32::from_be_bytes(self.take_array()?)).map_err(|_| Stop::Broken)
-    }
-
-    fn take_string(&mut self) -> Result<&'a [u8], Stop> {
-        let len = u16::from_be_bytes(self.take_array()?);
-        self.take(len.into())
-    }
-
-    fn take_array<const N: usize>(&mut self) -> Result<[u8; N], Stop> {
-        self.take(N)?.try_into().map_err(|_| Stop::Broken)
-    }
-
-    fn take(&mut self, bytes: usize) -> Result<&'a [u8], Stop> {
-        self.rest.split_off(..bytes).ok_or(Stop::Broken)
     }
 }
 
@@ -292,7 +205,7 @@ mod tests {
     fn sound_tags_keep_their_bytes() {
         let sound = chunk();
         let copied = copy(&sound).unwrap();
-        assert_eq!((copied.fixes().len(), copied.broken_in, copied.nbt), (0, None, sound));
+        assert_eq!((copied.fixes.done.len(), copied.broken_in, &copied.nbt), (0, None, &sound));
     }
 
     #[test]
@@ -330,10 +243,11 @@ mod tests {
     fn a_long_array_and_a_branch_of_any_depth_go_and_their_neighbours_stay() {
         let later = fastnbt::to_bytes(&nbt!({"a": {"new": [[L; 1]], "old": 1}})).unwrap();
         let copied = copy(&later).unwrap();
-        assert_eq!(copied.removed, ["new (17 bytes)"]);
+        assert_eq!(copied.fixes.removed_tags, [RemovedTag { name: "new".into(), size_bytes: 17 }]);
         assert_eq!(fastnbt::from_bytes::<Value>(&copied.nbt).unwrap(), nbt!({"a": {"old": 1}}));
 
-        let nested = |depth: usize| {
+        let nested = |depth: u32| {
+            let depth = depth as usize;
             let open = b"\x0a\0\x01a".repeat(depth);
             let close = vec![0; depth];
             [&b"\x0a\0\0"[..], &open, &close, b"\x01\0\x01b\x07\0"].concat()

@@ -129,10 +129,10 @@ impl RegionContents {
             keep_if_best(copy);
         }
         for entry in region.candidates().filter(|entry| !in_use.contains(&entry.first_sector)) {
-            let state = recovery.read(region, entry, None).map_err(failed)?;
+            let state = recovery.read_unlisted(region, entry).map_err(failed)?;
             foreign += usize::from(state.is_foreign);
             if let Some(copy) = state.chunk {
-                keep_if_best(copy.into_unlisted_copy());
+                keep_if_best(copy);
             }
         }
         if self.has_lost_header {

@@ -15,11 +15,12 @@ use super::backup::{BackupChunk, Backups};
 use super::edit::{ChunkEditor, relocated};
 use super::recover::{Condition, RecordState, SavedChunk};
 use super::requests::Requests;
+use super::words::recovery::{fixes_cost, fixes_done, salvage_cost, salvage_keeps};
 use super::{NeededToMend, RepairError, RepairNotes};
 use crate::chunk::ChunkPos;
 use crate::finding::Request;
 use crate::region::{HeaderEntry, RegionFile};
-use crate::support::words::{count, list};
+use crate::support::words::count;
 use crate::world::{Dimension, LevelDat};
 use contents::{RegionContents, SLOTS};
 
@@ -213,12 +214,13 @@ impl<'a> RegionRepair<'a> {
                 self.act(ActionKind::Recompress, pos, what, Action::FREE);
             }
             Condition::Mended(fixes) => {
-                let what = format!("Mend chunk {pos} from its own data: {}.", list(&fixes.done));
-                self.act(ActionKind::MendChunk, pos, what, fixes.cost());
+                let what = format!("Mend chunk {pos} from its own data: {}.", fixes_done(fixes));
+                self.act(ActionKind::MendChunk, pos, what, fixes_cost(fixes));
             }
-            Condition::Salvaged { kept, not_kept } => {
-                let what = format!("Salvage what can be read of chunk {pos}. {kept}");
-                self.act(ActionKind::SalvageChunk, pos, what, not_kept);
+            Condition::Salvaged(salvage) => {
+                let kept = salvage_keeps(salvage);
+                let what = format!("Salvage what can be read of chunk {pos}. Kept: {kept}.");
+                self.act(ActionKind::SalvageChunk, pos, what, salvage_cost(salvage));
             }
         }
         self.slots.insert(slot, SlotContent::Chunk(chunk));
@@ -232,7 +234,8 @@ impl<'a> RegionRepair<'a> {
             state.chunk.as_ref().filter(|chunk| !self.contents.belongs_in(slot, chunk));
         let why = match (misplaced_chunk, &state.fault) {
             (Some(chunk), _) => format!("its slot holds chunk {}", chunk.pos),
-            (None, fault) => format!("it is damaged ({})", fault.as_deref().unwrap_or_default()),
+            (None, Some(fault)) => format!("it is damaged ({fault})"),
+            (None, None) => "it is damaged".into(),
         };
         let copy = self.contents.copies.get(&slot).filter(|copy| copy.is_whole()).cloned();
         match (copy, backup) {
@@ -274,10 +277,10 @@ impl<'a> RegionRepair<'a> {
         } else if requests.has(&Request::DropLost) && self.contents.own_region_pos.is_none() {
             let what = format!("Drop chunk {pos}, because {why} and there is no sound copy.");
             let mut cost = String::from("All of it is lost: the game generates it anew.");
-            if let Some(Condition::Salvaged { kept, .. }) = part.map(|part| part.condition) {
+            if let Some(Condition::Salvaged(salvage)) = part.map(|part| part.condition) {
                 cost += &format!(
-                    " Salvaging it would lose less. {}",
-                    kept.replace("Kept", "It would keep")
+                    " Salvaging it would lose less. It would keep {}.",
+                    salvage_keeps(&salvage)
                 );
             }
             self.act(ActionKind::DropChunk, pos, what, cost);
@@ -296,6 +299,7 @@ impl<'a> RegionRepair<'a> {
     }
 
     fn relocate(&mut self, slot: u16, mut chunk: SavedChunk) {
+        let Ok(nbt) = chunk.nbt() else { return self.put(slot, chunk) };
         let from = chunk.pos;
         let to = self.contents.pos(slot);
         let what = format!(
@@ -305,7 +309,7 @@ impl<'a> RegionRepair<'a> {
         let cost = "Its terrain may not fit its neighbours', and positions that mods saved in \
                     their own tags stay as they are.";
         self.act(ActionKind::RelocateChunk, to, what, cost);
-        chunk.set_nbt(&relocated(&chunk.nbt(), from, to));
+        chunk.set_nbt(&relocated(&nbt, from, to));
         self.put(slot, SavedChunk { pos: to, ..chunk });
     }
 
@@ -325,7 +329,10 @@ impl<'a> RegionRepair<'a> {
         backup: BackupChunk,
         listed: Option<(HeaderEntry, RecordState)>,
     ) {
-        let is_same = |own: &SavedChunk| own.is_whole() && own.nbt() == backup.chunk.nbt();
+        let is_same = |own: &SavedChunk| {
+            own.is_whole()
+                && matches!((own.nbt(), backup.chunk.nbt()), (Ok(own), Ok(theirs)) if own == theirs)
+        };
         match listed {
             Some((entry, state)) if state.chunk.as_ref().is_some_and(is_same) => {
                 self.keep(entry, state);
@@ -376,8 +383,8 @@ impl<'a> RegionRepair<'a> {
             if was_scanned && !has_found_faults && !requests.edit(pos) {
                 continue;
             }
-            if let Some((nbt, actions)) =
-                ChunkEditor::new(pos, requests, level, noted).run(chunk.nbt())
+            if let Ok(nbt) = chunk.nbt()
+                && let Some((nbt, actions)) = ChunkEditor::new(pos, requests, level, noted).run(nbt)
             {
                 chunk.set_nbt(&nbt);
                 self.actions.extend(actions);
