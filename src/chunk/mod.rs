@@ -3,6 +3,7 @@
 mod amounts;
 mod biome;
 mod block;
+mod block_box;
 mod census;
 mod column;
 mod contents;
@@ -20,6 +21,7 @@ mod vanilla;
 pub(crate) use amounts::{Amount, StoredItem};
 pub(crate) use biome::Biomes;
 pub use block::{Block, BlockId};
+pub use block_box::BlockBox;
 pub(crate) use census::IdSet;
 pub(crate) use column::CompoundList;
 pub use column::{Chunk, EditError};
