@@ -1,6 +1,7 @@
 //! Jobs over whole worlds and streams. Each returns plain values, and knows nothing of terminals.
 
 pub(crate) mod audit;
+pub(crate) mod backups;
 pub(crate) mod changes;
 pub(crate) mod checks;
 pub(crate) mod compare;

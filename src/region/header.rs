@@ -144,6 +144,26 @@ impl Region {
         self.entries.is_empty() && self.size_bytes > HEADER_BYTES as u64
     }
 
+    /// The bytes that the file has past its last whole sector.
+    pub fn odd_bytes(&self) -> usize {
+        (self.size_bytes % SECTOR_BYTES as u64) as usize
+    }
+
+    /// The vacated slots that the game has zeroed: as it opens an unaligned file, it writes as many
+    /// zeros over the start of the header as the file has odd bytes.
+    ///
+    /// A slot there that is listed now was saved after that. If one is no newer than a vacated
+    /// slot, the game has not opened the file, and something else emptied them.
+    pub fn zeroed_slots(&self) -> &[u16] {
+        let odd_bytes = self.odd_bytes();
+        let end = self.vacated_slots.partition_point(|&slot| 4 * usize::from(slot) < odd_bytes);
+        let vacated = &self.vacated_slots[..end];
+        let last_vacated = vacated.iter().map(|&slot| self.timestamp(slot)).max();
+        let mut listed =
+            self.entries.iter().filter(|entry| usize::from(entry.slot) < odd_bytes / 4);
+        if listed.all(|entry| Some(entry.timestamp) > last_vacated) { vacated } else { &[] }
+    }
+
     pub fn entry(&self, slot: u16) -> Option<HeaderEntry> {
         let index = self.entries.binary_search_by_key(&slot, |entry| entry.slot).ok()?;
         Some(self.entries[index])

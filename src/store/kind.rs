@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::bufread::GzDecoder;
 
-use super::{Node, StorePath, sniff};
+use super::{Node, StorePath, ZipCache, sniff};
 
 const HEAD_BYTES: usize = 4096;
 /// A zip may hold one zip, as a download of a backup does. Some zips hold themselves.
@@ -31,6 +31,11 @@ pub(crate) enum PathKind {
 /// What `path` is, and where to read it. A zip is the folder that it holds, and a path may go on
 /// into one.
 pub(crate) fn identify(path: &Path) -> io::Result<(StorePath, PathKind)> {
+    identify_sharing(path, &ZipCache::default())
+}
+
+/// [`identify`] for one of many paths, whose zips are to share one cache.
+pub(crate) fn identify_sharing(path: &Path, cache: &ZipCache) -> io::Result<(StorePath, PathKind)> {
     if path == Path::new("-") {
         return Ok((StorePath::on_disk(path), PathKind::Pipe));
     }
@@ -40,7 +45,7 @@ pub(crate) fn identify(path: &Path) -> io::Result<(StorePath, PathKind)> {
         for step in path.components() {
             if location.is_file() {
                 match kind_unless_zip(&location) {
-                    None => location = unzip(&location, &mut zips)?,
+                    None => location = unzip(&location, &mut zips, cache)?,
                     Some(kind @ PathKind::Archive(_)) => return Ok((location, kind)),
                     Some(_) => return Err(io::ErrorKind::NotADirectory.into()),
                 }
@@ -56,18 +61,18 @@ pub(crate) fn identify(path: &Path) -> io::Result<(StorePath, PathKind)> {
         };
         match kind {
             Some(kind) => return Ok((location, kind)),
-            None => location = content_of(unzip(&location, &mut zips)?)?,
+            None => location = content_of(unzip(&location, &mut zips, cache)?)?,
         }
     }
 }
 
 /// `zips` counts those that the path has gone into.
-fn unzip(file: &StorePath, zips: &mut usize) -> io::Result<StorePath> {
+fn unzip(file: &StorePath, zips: &mut usize, cache: &ZipCache) -> io::Result<StorePath> {
     *zips += 1;
     if *zips > MAX_ZIPS {
         return Err(io::Error::other(format!("zips nest deeper than the limit of {MAX_ZIPS}")));
     }
-    file.unzipped()
+    file.unzipped(cache)
 }
 
 /// A file that is named as a zip, and is nothing else that we know, is a damaged one.

@@ -6,6 +6,7 @@ mod folder;
 mod kind;
 mod overlay;
 mod path;
+mod recent;
 pub(crate) mod sniff;
 mod zip;
 
@@ -16,9 +17,11 @@ use std::sync::Arc;
 
 use positioned_io::{ReadAt, Size};
 
-pub(crate) use kind::{PathKind, identify};
+pub(crate) use kind::{PathKind, identify, identify_sharing};
 pub(crate) use overlay::Replacements;
 pub(crate) use path::StorePath;
+pub(crate) use recent::{Cacheable, Cached, Recent};
+pub(crate) use zip::ZipCache;
 
 /// Whether an error is about what this process may or can open, and so says nothing about the file.
 pub(crate) fn is_access_error(error: &io::Error) -> bool {

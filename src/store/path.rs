@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::folder::FileSystem;
 use super::overlay::{Patched, Replacements};
-use super::zip::Zip;
+use super::zip::{Zip, ZipCache};
 use super::{Node, OpenFile, Store};
 
 /// A file or a folder, which need not exist. In a zip, its path is the zip's and then the member's.
@@ -30,8 +30,8 @@ impl StorePath {
     }
 
     /// The top folder of the zip that this file is.
-    pub(super) fn unzipped(&self) -> io::Result<Self> {
-        let zip = Zip::new(self.clone())?;
+    pub(super) fn unzipped(&self, cache: &ZipCache) -> io::Result<Self> {
+        let zip = Zip::new(self.clone(), cache)?;
         Ok(Self { store: Arc::new(zip), path: self.path.clone() })
     }
 

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::{Listed, Node, OpenFile, Store, StorePath, is_access_error};
+use super::{Cacheable, Cached, Listed, Node, OpenFile, Recent, Store, StorePath, is_access_error};
 use crate::support::lock;
 
 const MAX_MEMBER_BYTES: u64 = 256 << 20;
@@ -20,10 +20,34 @@ const MAX_FOLDER_DEPTH: usize = 64;
 /// Members that were read last are kept up to this size, for jobs that come back to them.
 const CACHE_BYTES: usize = 16 << 20;
 
+/// What the zips of one job keep in memory and open. It bounds both, however many they are.
+#[derive(Clone, Default)]
+pub(crate) struct ZipCache {
+    directories: Arc<Recent<Directory>>,
+    members: Arc<Mutex<RecentMembers>>,
+}
+
 pub(super) struct Zip {
     file: StorePath,
+    directory: Cached<Directory>,
+    recent_members: Arc<Mutex<RecentMembers>>,
+}
+
+/// An open zip, and the list of its members.
+struct Directory {
     top: Member,
+    member_count: usize,
     reader: Mutex<Reader>,
+}
+
+impl Cacheable for Directory {
+    /// In members, each of which takes some hundred bytes.
+    const BUDGET: usize = 64_000;
+
+    /// A small zip counts for more than its size, so that at most 64 files stay open.
+    fn cost(&self) -> usize {
+        self.member_count.max(1000)
+    }
 }
 
 enum Member {
@@ -36,12 +60,39 @@ struct Reader {
     archive: ZipArchive<BufReader<SizeCursor<OpenFile>>>,
     /// Threads that read one member share its bytes.
     in_use: FxHashMap<usize, Weak<Vec<u8>>>,
-    recent: LruCache<usize, Arc<Vec<u8>>>,
-    recent_bytes: usize,
+}
+
+struct RecentMembers {
+    by_path: LruCache<PathBuf, Arc<Vec<u8>>>,
+    total_bytes: usize,
 }
 
 impl Zip {
-    pub fn new(file: StorePath) -> io::Result<Self> {
+    pub fn new(file: StorePath, cache: &ZipCache) -> io::Result<Self> {
+        let directory = Cached::new(&cache.directories);
+        let zip = Self { file, directory, recent_members: Arc::clone(&cache.members) };
+        zip.directory()?;
+        Ok(zip)
+    }
+
+    fn directory(&self) -> io::Result<Arc<Directory>> {
+        self.directory.get_or_read(|| Directory::read(&self.file))
+    }
+
+    fn member<'d>(&self, directory: &'d Directory, path: &Path) -> io::Result<&'d Member> {
+        let inner = path.strip_prefix(self.file.path()).ok();
+        let found = inner.and_then(|inner| {
+            inner.iter().try_fold(&directory.top, |member, step| match member {
+                Member::Folder(children) => children.get(step),
+                Member::File { .. } | Member::Link => None,
+            })
+        });
+        found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the zip has no such member"))
+    }
+}
+
+impl Directory {
+    fn read(file: &StorePath) -> io::Result<Self> {
         let damaged =
             |cause| io::Error::other(format!("a zip that is damaged or cut short ({cause})"));
         let archive =
@@ -73,24 +124,9 @@ impl Zip {
                 };
             }
         }
-        let reader = Reader {
-            archive,
-            in_use: FxHashMap::default(),
-            recent: LruCache::unbounded(),
-            recent_bytes: 0,
-        };
-        Ok(Self { file, top, reader: Mutex::new(reader) })
-    }
-
-    fn member(&self, path: &Path) -> io::Result<&Member> {
-        let inner = path.strip_prefix(self.file.path()).ok();
-        let found = inner.and_then(|inner| {
-            inner.iter().try_fold(&self.top, |member, step| match member {
-                Member::Folder(children) => children.get(step),
-                Member::File { .. } | Member::Link => None,
-            })
-        });
-        found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the zip has no such member"))
+        let member_count = archive.len();
+        let reader = Mutex::new(Reader { archive, in_use: FxHashMap::default() });
+        Ok(Self { top, member_count, reader })
     }
 }
 
@@ -124,7 +160,8 @@ impl Member {
 
 impl Store for Zip {
     fn node(&self, path: &Path) -> io::Result<Node> {
-        Ok(match *self.member(path)? {
+        let directory = self.directory()?;
+        Ok(match *self.member(&directory, path)? {
             Member::Folder(_) => Node::Folder,
             Member::File { size_bytes, .. } => Node::File { size_bytes },
             // `server.jar` is often a link, and no loss. `DIM-1` may stand for a whole dimension.
@@ -134,7 +171,8 @@ impl Store for Zip {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Listed>> {
-        let Member::Folder(children) = self.member(folder)? else {
+        let directory = self.directory()?;
+        let Member::Folder(children) = self.member(&directory, folder)? else {
             return Err(io::ErrorKind::NotADirectory.into());
         };
         let listed = children.iter().map(|(name, member)| Listed {
@@ -145,7 +183,8 @@ impl Store for Zip {
     }
 
     fn open(&self, file: &Path) -> io::Result<OpenFile> {
-        match *self.member(file)? {
+        let directory = self.directory()?;
+        match *self.member(&directory, file)? {
             Member::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
             Member::Link => Err(unfollowed_link()),
             Member::File { size_bytes, .. } if size_bytes > MAX_MEMBER_BYTES => {
@@ -154,7 +193,13 @@ impl Store for Zip {
                 Err(io::Error::new(io::ErrorKind::Unsupported, cause))
             }
             Member::File { index, size_bytes } => {
-                Ok(OpenFile(lock(&self.reader).share(index, size_bytes)?))
+                if let Some(bytes) = lock(&self.recent_members).find_or_make_room(file, size_bytes)
+                {
+                    return Ok(OpenFile(bytes));
+                }
+                let bytes = lock(&directory.reader).share(index, size_bytes)?;
+                lock(&self.recent_members).keep(file, &bytes);
+                Ok(OpenFile(bytes))
             }
         }
     }
@@ -177,24 +222,42 @@ impl Store for Zip {
     }
 }
 
+impl Default for RecentMembers {
+    fn default() -> Self {
+        Self { by_path: LruCache::unbounded(), total_bytes: 0 }
+    }
+}
+
+impl RecentMembers {
+    fn find_or_make_room(&mut self, member: &Path, size_bytes: u64) -> Option<Arc<Vec<u8>>> {
+        if let Some(bytes) = self.by_path.get(member) {
+            return Some(Arc::clone(bytes));
+        }
+        while self.total_bytes + size_bytes as usize > CACHE_BYTES
+            && let Some((_, oldest)) = self.by_path.pop_lru()
+        {
+            self.total_bytes -= oldest.len();
+        }
+        None
+    }
+
+    fn keep(&mut self, member: &Path, bytes: &Arc<Vec<u8>>) {
+        if self.by_path.put(member.to_owned(), Arc::clone(bytes)).is_none() {
+            self.total_bytes += bytes.len();
+        }
+    }
+}
+
 impl Reader {
     fn share(&mut self, index: usize, size_bytes: u64) -> io::Result<Arc<Vec<u8>>> {
         if let Some(bytes) = self.in_use.get(&index).and_then(Weak::upgrade) {
-            self.recent.promote(&index);
             return Ok(bytes);
-        }
-        while self.recent_bytes + size_bytes as usize > CACHE_BYTES
-            && let Some((_, oldest)) = self.recent.pop_lru()
-        {
-            self.recent_bytes -= oldest.len();
         }
         let bytes = Arc::new(self.inflate(index, size_bytes).map_err(|cause| {
             let kind = if is_access_error(&cause) { cause.kind() } else { io::ErrorKind::Other };
             io::Error::new(kind, format!("it cannot be read from its zip: {cause}"))
         })?);
         self.in_use.insert(index, Arc::downgrade(&bytes));
-        self.recent_bytes += bytes.len();
-        self.recent.put(index, Arc::clone(&bytes));
         Ok(bytes)
     }
 

@@ -12,7 +12,7 @@ use super::files::{
 };
 use super::{DimensionKind, InputError};
 use crate::region::{ChunkError, Damage, RegionFile};
-use crate::store::{Node, PathKind, StorePath, identify};
+use crate::store::{Node, PathKind, StorePath};
 
 /// How far below a world a dimension, or below a server folder a world, is looked for.
 const MAX_DEPTH: usize = 3;
@@ -47,15 +47,13 @@ pub fn find_world(folder: &Path) -> Option<PathBuf> {
 }
 
 impl Discovery {
-    /// `view` can put another store in front of the one that `path` is in, as a patch does.
+    /// `location` and `kind` are where `path` leads, and what it is.
     pub fn add(
         &mut self,
         path: &Path,
-        view: impl Fn(StorePath) -> StorePath,
+        (location, kind): (StorePath, PathKind),
     ) -> Result<(), InputError> {
         let io_error = |cause| InputError::Io { path: path.to_owned(), cause };
-        let (location, kind) = identify(path).map_err(io_error)?;
-        let location = view(location);
         let folder = match kind {
             PathKind::Folder => location,
             PathKind::LevelDat => location.parent(),

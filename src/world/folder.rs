@@ -1,14 +1,14 @@
 //! A world's folder, and the server's files beside it.
 
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use super::LevelDat;
-use super::level_cache::{CachedLevel, RecentLevels};
+use super::{LevelDat, read_level};
 use crate::finding::{Code, Finding, Place};
 use crate::nbt::{NbtError, kind};
 use crate::region::{Damage, MAX_INFLATED_BYTES, inflate_document};
-use crate::store::StorePath;
 use crate::store::sniff::GZIP_SIGNATURE;
+use crate::store::{Cached, Recent, StorePath};
 use crate::support::compress::{Inflater, Wrapper};
 use crate::support::{FileError, text};
 
@@ -19,7 +19,7 @@ const VIEW_DISTANCES: (i32, i32) = (3, 20);
 #[derive(Debug)]
 pub struct World {
     pub folder: StorePath,
-    level: CachedLevel,
+    level: Cached<LevelDat>,
     /// Kept when the `level.dat` itself has left the cache.
     level_finding: OnceLock<Option<Finding>>,
 }
@@ -28,8 +28,8 @@ impl World {
     /// The game's own default.
     pub const DEFAULT_VIEW_DISTANCE: u8 = 10;
 
-    pub(super) fn new(folder: StorePath, recent_levels: &Arc<RecentLevels>) -> Self {
-        Self { folder, level: CachedLevel::new(recent_levels), level_finding: OnceLock::new() }
+    pub(super) fn new(folder: StorePath, recent_levels: &Arc<Recent<LevelDat>>) -> Self {
+        Self { folder, level: Cached::new(recent_levels), level_finding: OnceLock::new() }
     }
 
     pub fn name(&self) -> String {
@@ -75,7 +75,17 @@ impl World {
 
     /// Its `level.dat`, from the cache. An empty one stands for a missing or unreadable file.
     pub fn level(&self) -> Arc<LevelDat> {
-        self.level.get_or_read(|| self.read_level())
+        let Ok(level) = self.level.get_or_read(|| Ok::<_, Infallible>(self.read_level()));
+        level
+    }
+
+    /// Its `level.dat`, or else the one before; an empty one if neither can be read.
+    pub fn readable_level(&self) -> Arc<LevelDat> {
+        let level = self.level();
+        if level.has_data {
+            return level;
+        }
+        read_level(&self.old_level_file()).map_or(level, Arc::new)
     }
 
     /// Reads `level.dat` without keeping it, for one look at each of many inputs.

@@ -7,13 +7,27 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::{Discovery, Group};
-use super::level_cache::RecentLevels;
 use super::sweep::{Skipped, Sweep};
-use super::{ChunkSet, Dimension, DimensionKind, InputError, Sky, SkyReason, World};
+use super::{ChunkSet, Dimension, DimensionKind, InputError, LevelDat, Sky, SkyReason, World};
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::Finding;
 use crate::region::ChunkError;
-use crate::store::{Replacements, StorePath};
+use crate::store::{PathKind, Recent, Replacements, StorePath, ZipCache, identify_sharing};
+
+/// What inputs keep in memory. Many that share one take no more than a single input may.
+#[derive(Default)]
+pub(crate) struct InputCaches {
+    zips: ZipCache,
+    levels: Arc<Recent<LevelDat>>,
+}
+
+impl InputCaches {
+    /// What `path` is, and where to read it.
+    pub fn identify(&self, path: &Path) -> Result<(StorePath, PathKind), InputError> {
+        identify_sharing(path, &self.zips)
+            .map_err(|cause| InputError::Io { path: path.to_owned(), cause })
+    }
+}
 
 /// Region files, grouped by dimension. Opening one lists files, and reads no chunk.
 #[derive(Debug)]
@@ -31,7 +45,7 @@ pub struct Input {
     pub(crate) is_whole: bool,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
-    recent_levels: Arc<RecentLevels>,
+    recent_levels: Arc<Recent<LevelDat>>,
 }
 
 impl Input {
@@ -59,10 +73,31 @@ impl Input {
         paths: Vec<PathBuf>,
         view: impl Fn(StorePath) -> StorePath,
     ) -> Result<Self, InputError> {
+        let caches = InputCaches::default();
         let mut discovery = Discovery::default();
         for path in &paths {
-            discovery.add(path, &view)?;
+            let (location, kind) = caches.identify(path)?;
+            discovery.add(path, (view(location), kind))?;
         }
+        Self::new(paths, discovery, &caches)
+    }
+
+    /// Opens `path`, which `caches` has identified.
+    pub(crate) fn open_identified(
+        path: &Path,
+        identified: (StorePath, PathKind),
+        caches: &InputCaches,
+    ) -> Result<Self, InputError> {
+        let mut discovery = Discovery::default();
+        discovery.add(path, identified)?;
+        Self::new(vec![path.to_owned()], discovery, caches)
+    }
+
+    fn new(
+        paths: Vec<PathBuf>,
+        discovery: Discovery,
+        caches: &InputCaches,
+    ) -> Result<Self, InputError> {
         let Sweep { skipped, errors, .. } = sweep(&discovery)?;
         let mut input = Self {
             dimensions: Vec::new(),
@@ -73,7 +108,7 @@ impl Input {
             paths,
             is_whole: !discovery.worlds.is_empty(),
             worlds: Vec::new(),
-            recent_levels: Arc::default(),
+            recent_levels: Arc::clone(&caches.levels),
         };
         for folder in discovery.worlds {
             input.world_at(folder);
@@ -189,6 +224,40 @@ impl Input {
 
     pub(crate) fn worlds(&self) -> impl Iterator<Item = &World> {
         self.worlds.iter().map(|world| &**world)
+    }
+
+    /// The dimensions of `world`. `None` stands for the files that are in no world.
+    pub(crate) fn dimensions_of<'a>(
+        &'a self,
+        world: Option<&'a World>,
+    ) -> impl Iterator<Item = &'a Dimension> {
+        let folder_of = |world: Option<&'a World>| world.map(|world| world.folder.path());
+        self.dimensions.iter().filter(move |d| folder_of(d.world()) == folder_of(world))
+    }
+
+    /// A dimension of `world` that has no files, and lies where `model` does in its own world.
+    pub(crate) fn empty_dimension_like(
+        &self,
+        model: &Dimension,
+        world: &World,
+    ) -> Option<Dimension> {
+        let world = self.worlds.iter().find(|own| own.folder.path() == world.folder.path())?;
+        let inner = model.folder.path().strip_prefix(model.world()?.folder.path()).ok()?;
+        let steps = Vec::from_iter(inner.parent()?.iter().map(|step| step.to_string_lossy()));
+        let mut name = if steps.is_empty() { "overworld".into() } else { steps.join("/") };
+        if self.worlds.len() > 1 {
+            name = format!("{}/{name}", world.name());
+        }
+        Some(Dimension {
+            name,
+            kind: model.kind,
+            world: Some(Arc::clone(world)),
+            folder: world.folder.join(inner),
+            files: Vec::new(),
+            sky: model.sky().into(),
+            index: OnceLock::new(),
+            large_chunk_lock: Arc::default(),
+        })
     }
 
     /// The index of the dimension that the players of `world` know as `id`.

@@ -10,6 +10,14 @@ use crate::nbt::{Compound, Cursor, NbtError, RejectedTag, Tag, kind};
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
 
+/// An hour. A server that crashes leaves chunks that are later than its `level.dat` by minutes.
+const LONG_AFTER_TICKS: i64 = 72_000;
+
+/// Whether a chunk's `LastUpdate` is later than the `Time` of its own `level.dat` can be.
+pub(crate) fn is_saved_long_after(last_update: i64, level_time: i64) -> bool {
+    last_update.saturating_sub(level_time) > LONG_AFTER_TICKS
+}
+
 /// What `level.dat` says. All of it is optional: a world encodes without one.
 #[derive(Debug, Default)]
 pub struct LevelDat {
@@ -18,6 +26,8 @@ pub struct LevelDat {
     pub seed: Option<i64>,
     /// The ticks that the world has run for.
     pub time: i64,
+    /// When it was saved, in milliseconds since 1970.
+    pub last_played: i64,
     pub game_version: Option<String>,
     pub mods: Vec<Mod>,
     pub features: ServerFeatures,
@@ -59,6 +69,7 @@ impl LevelDat {
             level.name = data.string("LevelName").map(String::from);
             level.seed = data.integer("RandomSeed");
             level.time = data.integer("Time").unwrap_or(0);
+            level.last_played = data.integer("LastPlayed").unwrap_or(0);
             let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
             level.player = data.compound("Player").map(|player| player.to_document());

@@ -1,47 +1,20 @@
 //! The one cache of each world's `level.dat`, and so of its block and item names.
 
-use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
 use super::{Input, LevelDat, World};
-use crate::support::lock;
+use crate::store::Cacheable;
 
-/// A modpack's `level.dat` takes about a megabyte, and a folder of backups may hold hundreds. This
-/// is enough for each of 16 threads to be in a world of its own.
-const KEPT_LEVELS: usize = 20;
+impl Cacheable for LevelDat {
+    /// A modpack's `level.dat` takes about a megabyte, and a folder of backups may hold hundreds.
+    /// This is enough for each of 16 threads to be in a world of its own.
+    const BUDGET: usize = 20;
 
-/// The `level.dat` files of an input that were read last. Earlier ones are freed, and read again
-/// if they are needed.
-#[derive(Debug, Default)]
-pub(super) struct RecentLevels(Mutex<VecDeque<Arc<LevelDat>>>);
-
-/// One world's entry in that cache.
-#[derive(Debug)]
-pub(super) struct CachedLevel {
-    level: Mutex<Weak<LevelDat>>,
-    recent: Arc<RecentLevels>,
-}
-
-impl CachedLevel {
-    pub fn new(recent: &Arc<RecentLevels>) -> Self {
-        Self { level: Mutex::default(), recent: Arc::clone(recent) }
-    }
-
-    /// Other threads that ask meanwhile wait for this `read`, and do not repeat it.
-    pub fn get_or_read(&self, read: impl FnOnce() -> LevelDat) -> Arc<LevelDat> {
-        let mut cached = lock(&self.level);
-        if let Some(level) = cached.upgrade() {
-            return level;
-        }
-        let level = Arc::new(read());
-        *cached = Arc::downgrade(&level);
-        let mut recent = lock(&self.recent.0);
-        recent.push_front(Arc::clone(&level));
-        recent.truncate(KEPT_LEVELS);
-        level
+    fn cost(&self) -> usize {
+        1
     }
 }
 

@@ -6,8 +6,10 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 
 use super::files::{looks_like_region, set_aside};
 use super::loader::{ReadFailure, read_failure};
@@ -19,6 +21,8 @@ use crate::support::compress::{Inflater, REUSED_BYTES, Wrapper};
 
 /// Some mods write a few zeros on purpose. This many are what a crash of the machine leaves.
 const LEAST_ZEROED_BYTES: u64 = 64;
+/// A JSON file is held in memory to be checked.
+const MAX_JSON_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum FileDamage {
@@ -28,6 +32,11 @@ pub(crate) enum FileDamage {
     Invalid,
     #[error("it holds nothing but zeros")]
     Zeroed,
+    #[error("its JSON is cut off")]
+    JsonCutOff,
+    /// Only a comparison with the backups finds this.
+    #[error("it is empty, and a backup has data in it")]
+    Emptied,
     /// Of `forcedchunks.dat`.
     #[error("it is not the uncompressed NBT that Forge reads")]
     Tickets(ReadFailure),
@@ -76,14 +85,71 @@ impl World {
 /// What is wrong with one of [`World::other_files`], if anything. Most are judged by their first
 /// bytes. One that inflates past the limit is an error of the kind `FileTooLarge`.
 pub(crate) fn file_damage(file: &StorePath) -> io::Result<Option<FileDamage>> {
-    if file.name() == "forcedchunks.dat" {
+    let name = file.name();
+    if name == "forcedchunks.dat" {
         return Ok(read_failure(&file.read(MAX_INFLATED_BYTES)?).map(FileDamage::Tickets));
+    }
+    // Applied Energistics keeps raw bitmaps of where meteorites lie, which may be all zeros.
+    if file.parent().path().ends_with("AE2/compass") {
+        return Ok(None);
+    }
+    if name.to_lowercase().ends_with(".json")
+        && read_json(&file.read(MAX_JSON_BYTES)?) == Json::CutOff
+    {
+        return Ok(Some(FileDamage::JsonCutOff));
     }
     let contents = file.open()?;
     if is_small_sound_gzip(&contents)? {
         return Ok(None);
     }
     damage_in(BufReader::new(contents.into_reader()))
+}
+
+/// Whether it is in a format that a program writes something in, even if it has nothing to save.
+pub(crate) fn is_gzip_or_json(file: &StorePath) -> bool {
+    starts_as_gzip(file) || file.read(MAX_JSON_BYTES).is_ok_and(|it| read_json(&it) == Json::Whole)
+}
+
+pub(crate) fn starts_as_gzip(file: &StorePath) -> bool {
+    let start = file.open().and_then(|contents| contents.read_up_to(0, GZIP_SIGNATURE.len()));
+    start.is_ok_and(|start| start == GZIP_SIGNATURE)
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Json {
+    Whole,
+    /// An object or an array that ends too soon, or goes on as zeros.
+    CutOff,
+    /// Anything else, such as the JSON with comments that mods' lenient readers accept.
+    Other,
+}
+
+fn read_json(stored: &[u8]) -> Json {
+    let mut decoder =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stored);
+    let mut decoded = Vec::new();
+    let text =
+        if stored.first().is_none_or(u8::is_ascii) || decoder.read_to_end(&mut decoded).is_err() {
+            stored
+        } else {
+            &decoded
+        };
+    let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let text = text[..end].trim_ascii_start();
+    if !matches!(text.first(), Some(b'{' | b'[')) {
+        return Json::Other;
+    }
+    // A number that is cut off after its sign or its point would count as a wrong one.
+    let unfinished = text.iter().rev().take_while(|byte| b"+-.eE".contains(byte)).count();
+    let check = |text| serde_json::from_slice::<IgnoredAny>(text);
+    match check(text) {
+        Ok(_) => Json::Whole,
+        Err(error) if error.is_eof() => Json::CutOff,
+        Err(_) if check(&text[..text.len() - unfinished]).is_err_and(|it| it.is_eof()) => {
+            Json::CutOff
+        }
+        Err(_) => Json::Other,
+    }
 }
 
 /// Nearly every gzip file of a world is one, and inflating it at once is faster than streaming it.
@@ -127,6 +193,25 @@ mod tests {
     use flate2::bufread::GzEncoder;
 
     use super::*;
+
+    #[test]
+    fn json_is_cut_off_wherever_it_ends_early_and_however_it_is_saved() {
+        let text = r#"{"a:9": [-1.5e+3, true, null, {"b": "\u00e9 \" é"}], "c": {}}"#;
+        let with_mark = [b"\xef\xbb\xbf", text.as_bytes()].concat();
+        let wide =
+            Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+        for (stored, step) in [(text.as_bytes(), 1), (&with_mark, 1), (&wide, 2)] {
+            assert_eq!(read_json(stored), Json::Whole);
+            for len in (4..stored.len()).step_by(step) {
+                assert_eq!(read_json(&stored[..len]), Json::CutOff, "{len}");
+                assert_eq!(read_json(&[&stored[..len], &[0; 8]].concat()), Json::CutOff, "{len}");
+            }
+        }
+        for lenient in ["", " \n", "{a: 1}", "// note\n{}", "{\"a\": 1,}", "{}\n{}", "[INFO] text"]
+        {
+            assert_eq!(read_json(lenient.as_bytes()), Json::Other, "{lenient}");
+        }
+    }
 
     #[test]
     fn only_broken_gzip_and_long_runs_of_zeros_are_damage() {

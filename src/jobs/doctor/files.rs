@@ -1,17 +1,14 @@
 //! The world's other files, the game's and those of mods.
 
-use std::convert::Infallible;
 use std::io;
 
 use crate::finding::{Code, Effect, Finding, Findings, Place};
+use crate::jobs::backups::{Backup, check_files};
 use crate::region::ChunkError;
-use crate::store::{Node, StorePath};
+use crate::store::StorePath;
 use crate::support::Workers;
 use crate::world::loader::ReadFailure;
-use crate::world::{FileDamage, World, file_damage};
-
-/// A zip's member is held in memory to be read, so larger ones are left out.
-const MAX_ZIPPED_FILE_BYTES: u64 = 32 << 20;
+use crate::world::{FileDamage, World};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct FileCounts {
@@ -22,38 +19,16 @@ pub(super) struct FileCounts {
 
 pub(super) fn check(
     world: &World,
+    backups: &[Backup],
     workers: &Workers,
     counts: &mut FileCounts,
     findings: &mut Findings,
 ) {
-    let files = world.other_files();
-    let Ok(()) = workers.map(
-        &files,
-        || damage_within_limit,
-        |file, outcome| {
-            match outcome {
-                Ok(damage) => {
-                    counts.checked += 1;
-                    findings.extend(damage.map(|damage| finding(world, file, damage)));
-                }
-                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => counts.too_large += 1,
-                // A running server has replaced it since the folder was listed.
-                Err(_) if file.is_missing() => {}
-                Err(error) => findings.push(unreadable(file, error)),
-            }
-            Ok::<_, Infallible>(())
-        },
-    );
-}
-
-fn damage_within_limit(file: &StorePath) -> io::Result<Option<FileDamage>> {
-    if file.zip_file().is_some()
-        && let Node::File { size_bytes } = file.node()?
-        && size_bytes > MAX_ZIPPED_FILE_BYTES
-    {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    file_damage(file)
+    let checks = check_files(world, backups, workers);
+    counts.checked += checks.checked;
+    counts.too_large += checks.too_large;
+    findings.extend(checks.damaged.iter().map(|(file, damage)| finding(world, file, *damage)));
+    findings.extend(checks.unreadable.into_iter().map(|(file, error)| unreadable(&file, error)));
 }
 
 fn unreadable(file: &StorePath, error: io::Error) -> Finding {
@@ -84,7 +59,11 @@ fn finding(world: &World, file: &StorePath, damage: FileDamage) -> Finding {
             "A list of chunk loaders cannot be read. Forge goes on without their tickets. Take it \
              from a backup, or place the chunk loaders again.",
         ),
-        FileDamage::CutOff | FileDamage::Invalid | FileDamage::Zeroed => finding(
+        FileDamage::CutOff
+        | FileDamage::Invalid
+        | FileDamage::Zeroed
+        | FileDamage::JsonCutOff
+        | FileDamage::Emptied => finding(
             "A file of the world is damaged. For a file in a data folder that it cannot read, the \
              game starts afresh; what a mod does with its own depends on the mod. Take it from a \
              backup before the server saves over it.",

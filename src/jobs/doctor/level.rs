@@ -1,61 +1,9 @@
 //! `level.dat` and its id map: whether the server starts, and with which ids.
 
 use crate::finding::{Code, Effect, Finding, Place, Request};
-use crate::store::StorePath;
-use crate::store::sniff::GZIP_SIGNATURE;
+use crate::jobs::backups::agreeing_id_maps;
 use crate::support::words::excerpt;
-use crate::world::{Conflict, LevelDat, Shift, World, read_gzipped_document, unreadable_level};
-
-/// What the game makes of a `level.dat`, or of a copy.
-#[derive(Debug)]
-pub(crate) enum LevelState {
-    Missing,
-    /// With the cause.
-    Unreadable(String),
-    BrokenIds(Vec<Conflict>),
-    Sound,
-}
-
-pub(crate) fn level_state(file: &StorePath) -> LevelState {
-    match LevelFile::read(file) {
-        Ok(file) => file.state,
-        Err(_) => LevelState::Unreadable("it cannot be opened here".into()),
-    }
-}
-
-struct LevelFile {
-    state: LevelState,
-    /// Empty unless it could be parsed.
-    level: LevelDat,
-}
-
-impl LevelFile {
-    /// The error is the finding for a file that could not be opened, and so has no state.
-    fn read(file: &StorePath) -> Result<Self, Box<Finding>> {
-        let state = match read_gzipped_document(file, LevelDat::parse) {
-            Ok(level) => return Ok(Self { state: state_of(&level), level }),
-            Err(_) if file.is_missing() => LevelState::Missing,
-            Err(damage) if damage.is_unchecked() => {
-                return Err(unreadable_level(file, &damage).into());
-            }
-            Err(damage) => LevelState::Unreadable(damage.to_string()),
-        };
-        Ok(Self { state, level: LevelDat::default() })
-    }
-}
-
-fn state_of(level: &LevelDat) -> LevelState {
-    if let Some(tag) = &level.rejected_tag
-        && !level.is_after_1_7
-    {
-        return LevelState::Unreadable(tag.to_string());
-    }
-    if !level.has_data {
-        return LevelState::Unreadable("it has no Data tag".into());
-    }
-    let conflicts = level.ids.conflicts();
-    if conflicts.is_empty() { LevelState::Sound } else { LevelState::BrokenIds(conflicts) }
-}
+use crate::world::{Conflict, LevelDat, LevelFile, LevelState, Shift, World, starts_as_gzip};
 
 /// `level` is the world's own as the cache has it, which spares reading a sound one again.
 pub(super) fn check(world: &World, level: &LevelDat) -> Vec<Finding> {
@@ -65,7 +13,7 @@ pub(super) fn check(world: &World, level: &LevelDat) -> Vec<Finding> {
 fn check_or_fail_to_open(world: &World, level: &LevelDat) -> Result<Vec<Finding>, Box<Finding>> {
     let file = world.level_file();
     let state = if level.has_data && starts_as_gzip(&file) {
-        state_of(level)
+        LevelState::of(level)
     } else {
         LevelFile::read(&file)?.state
     };
@@ -78,7 +26,7 @@ fn check_or_fail_to_open(world: &World, level: &LevelDat) -> Result<Vec<Finding>
         LevelState::Missing => return Ok(vec![damaged(&old.state).at(place("it is missing"))]),
         LevelState::Unreadable(cause) => return Ok(vec![damaged(&old.state).at(place(&cause))]),
         LevelState::BrokenIds(conflicts) => {
-            let finding = broken_ids(world, level, &old);
+            let finding = broken_ids(world, level);
             for conflict in &conflicts {
                 findings.push(finding.clone().at(place(&describe(conflict))));
             }
@@ -95,11 +43,6 @@ fn check_or_fail_to_open(world: &World, level: &LevelDat) -> Result<Vec<Finding>
             .push(Finding::new(Code::IdMapShifted, message).at(place(&detail).mended_by(request)));
     }
     Ok(findings)
-}
-
-fn starts_as_gzip(file: &StorePath) -> bool {
-    let start = file.open().and_then(|contents| contents.read_up_to(0, GZIP_SIGNATURE.len()));
-    start.is_ok_and(|start| start == GZIP_SIGNATURE)
 }
 
 /// Without any of these, it is only some region files that were copied out of a world.
@@ -129,9 +72,13 @@ fn damaged(old: &LevelState) -> Finding {
     }
 }
 
-fn broken_ids(world: &World, level: &LevelDat, old: &LevelFile) -> Finding {
-    let way_out = match sound_map(world, level, old) {
-        Some(file) => format!("There is a sound map in {file}."),
+fn broken_ids(world: &World, level: &LevelDat) -> Finding {
+    let mut copies = agreeing_id_maps(&level.ids, world, &[]);
+    let way_out = match copies.find(|(_, copy)| copy.ids.conflicts().is_empty()) {
+        Some((file, _)) => {
+            let inner = file.path().strip_prefix(world.folder.path()).unwrap_or(file.path());
+            format!("There is a sound map in {}.", excerpt(&inner.to_string_lossy()))
+        }
         None => "The world has no sound map that fits it; a backup may have one.".into(),
     };
     let message = format!(
@@ -139,25 +86,6 @@ fn broken_ids(world: &World, level: &LevelDat, old: &LevelFile) -> Finding {
          stops with \"this save is NOT loadable\". {way_out}"
     );
     Finding::new(Code::IdMapBroken, message)
-}
-
-/// The name of a file of the world whose map is sound, and agrees with `level` on every id that is
-/// not broken. Some servers keep a `level.dat` for each dimension, which may be out of date.
-fn sound_map(world: &World, level: &LevelDat, old: &LevelFile) -> Option<String> {
-    let is_sound = |file: &LevelFile| {
-        matches!(file.state, LevelState::Sound)
-            && file.level.has_id_map
-            && level.ids.shifted_since(&file.level.ids).is_empty()
-    };
-    if is_sound(old) {
-        return Some("level.dat_old".into());
-    }
-    for folder in world.folder.subfolders() {
-        if LevelFile::read(&folder.join("level.dat")).is_ok_and(|file| is_sound(&file)) {
-            return Some(format!("{}/level.dat", excerpt(&folder.name())));
-        }
-    }
-    None
 }
 
 fn describe(Conflict { kind, id, name, taken_by }: &Conflict) -> String {

@@ -20,9 +20,9 @@ use crate::world::{Visit, Visitor, World, scan};
 use files::FileCounts;
 use players::{HarmfulChunks, SavedPlayers};
 
+pub(crate) use crate::world::{LevelState, level_state};
 pub use crash::explain_crash;
 pub use crash_report::CrashReport;
-pub(crate) use level::{LevelState, level_state};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
 
@@ -184,7 +184,7 @@ pub(crate) fn doctor_each<'a>(
             }
         }
         if input.is_whole {
-            files::check(world, workers, &mut file_counts, &mut findings);
+            files::check(world, &[], workers, &mut file_counts, &mut findings);
         }
         let players = &checked.players;
         players.report(

@@ -14,12 +14,10 @@ pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<F
         findings.extend(empty(dimension).map(|finding| finding.at(place())));
         return;
     }
-    let excess_bytes = (region.size_bytes % SECTOR_BYTES as u64) as usize;
+    let excess_bytes = region.odd_bytes();
     // The slots at the start of an unaligned file were emptied by the game, and belong to that
     // finding.
-    let erased_slots =
-        region.vacated_slots.partition_point(|&slot| 4 * usize::from(slot) < excess_bytes);
-    let (erased_slots, other_slots) = region.vacated_slots.split_at(erased_slots);
+    let (erased_slots, other_slots) = region.vacated_slots.split_at(region.zeroed_slots().len());
     if excess_bytes > 0 && !is_of_another_format(region) {
         let message = "A region file's length is not a multiple of 4,096. Each time the game opens \
                        such a file, it writes zeros over the start of its header, and generates \
