@@ -207,6 +207,26 @@ codes! {
         Harm::may(Crash, "what the crash report names is still in the world", Mend::ByPlace);
     /// A crash report names nothing that the world holds.
     CrashUnexplained = "crash-unexplained", Note;
+    /// The game has made a new `level.dat`, with a new seed and new ids.
+    LevelReset = "level-reset", Error,
+        Harm::will(LostWork, "level.dat was made anew, with another seed and ids", Mend::FromBackup);
+    /// Chunks that the world once had are gone, or were generated anew or rolled back.
+    ChunksLost = "chunks-lost", Error,
+        Harm::will(LostWork, "chunks are gone, or were generated anew", Mend::FromBackup);
+    /// A backup has a player whom the world lacks.
+    PlayerLost = "player-lost", Error,
+        Harm::will(LostWork, "a player's file is gone", Mend::FromBackup);
+    /// One name has several saves.
+    PlayerDuplicated = "player-duplicated", Warning,
+        Harm::flaw("a player has several saves", Mend::None);
+    /// A tile entity is on the block of another kind of tile entity.
+    TileMismatched = "tile-mismatched", Warning,
+        Harm::may(Crash, "a tile entity is on another kind's block", Mend::ByPlace);
+    /// The id of a held item is missing from the world's id map.
+    ItemUnregistered = "item-unregistered", Note,
+        Harm::will(LostWork, "the game deletes items that no installed mod has", Mend::None);
+    /// Something that was given as a backup is not one of this world, or cannot be opened.
+    BackupUnused = "backup-unused", Note;
 }
 
 impl Display for Code {
