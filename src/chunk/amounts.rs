@@ -5,7 +5,7 @@
 use serde::Serialize;
 
 use super::stacks::TagWalk;
-use super::{ItemId, PathStep, Stack};
+use super::{PathStep, Stack};
 use crate::nbt::Compound;
 
 /// The number of items that a player would count. In JSON it is a number, or null.
@@ -18,12 +18,21 @@ pub(crate) enum Amount {
 }
 
 /// One way in which the game or a mod stores items.
-enum Form {
+#[derive(Debug)]
+pub(super) enum Form {
     /// Stacks below these consecutive tags are only a record or a setting. A final `*` in a name
     /// stands for any text.
     NotHeld(&'static [&'static str]),
-    /// The amount is this tag of the stack itself.
-    OwnTag(&'static str),
+    /// The same, but only if the compound that has the first of the `tags` also has `beside`. Other
+    /// containers keep real stacks under the same names.
+    NotHeldBeside { tags: &'static [&'static str], beside: &'static str },
+    /// A stack whose `tag` has this entry is only a picture in a machine's window.
+    Picture(&'static str),
+    /// A quantum chest shows a copy of what it stores in slot 2 of its `Inventory`.
+    QuantumChestDisplay,
+    /// The amount is the stack's own `Cnt`. A storage cell calls its stacks `#0`, `#1` and so on,
+    /// repeats their amounts as `@0` and `@1`, and has their number as `it` and their sum as `ic`.
+    NetworkStack,
     /// The stack is a sample in the tag `sample`, and the amount is the tag beside that.
     BesideSample { sample: &'static str, amount: &'static str },
     /// An element of `Slots`, which is either the stack or holds it as `ItemStack`, and has the
@@ -33,7 +42,7 @@ enum Form {
 }
 
 /// The first form that fits decides. Each comment names the class that writes it.
-const FORMS: [Form; 18] = [
+pub(super) const FORMS: &[Form] = &[
     // Minecraft: EntityVillager's trades, and what MobSpawnerBaseLogic gives the mobs that it makes
     Form::NotHeld(&["Offers", "Recipes"]),
     Form::NotHeld(&["SpawnData"]),
@@ -43,18 +52,37 @@ const FORMS: [Form; 18] = [
     // The Lord of the Rings: LOTRTraderNPCInfo
     Form::NotHeld(&["LOTRBuyTrades"]),
     Form::NotHeld(&["LOTRSellTrades"]),
-    // Applied Energistics 2: the filters of buses and interfaces (AppEngInternalAEInventory), a
-    // cell's partition (CellConfig), an encoded pattern (PatternHelper), and what a crafting job is
-    // still to make (CraftingCPUCluster)
+    // Applied Energistics 2: the filters of buses and interfaces (AppEngInternalAEInventory,
+    // PartStorageBus), a cell's partition (CellConfig), an encoded pattern (PatternHelper), and
+    // the copy of one that an assembler works from (TileMolecularAssembler)
     Form::NotHeld(&["config", "#*"]),
+    Form::NotHeld(&["filterCache", "#*"]),
     Form::NotHeld(&["tag", "list", "#*"]),
     Form::NotHeld(&["tag", "in"]),
     Form::NotHeld(&["tag", "out"]),
+    Form::NotHeld(&["myPlan"]),
+    // Applied Energistics 2: what is still to be made (CraftingCPUCluster, DualityInterface,
+    // PartPatternRepeater)
     Form::NotHeld(&["finalOutput"]),
     Form::NotHeld(&["waitingFor"]),
+    Form::NotHeld(&["waitingForMissing"]),
     Form::NotHeld(&["tasks"]),
-    // Applied Energistics 2: AEItemStack, as in a storage cell
-    Form::OwnTag("Cnt"),
+    Form::NotHeld(&["unlockStacks"]),
+    Form::NotHeld(&["waitingStacks"]),
+    // Applied Energistics 2: what a monitor shows (AbstractPartMonitor), a terminal's pins
+    // (PinsHolder), and the recipe in a pattern terminal (PartPatternTerminal). The grid of a
+    // crafting terminal holds real stacks, and has no `outputList` beside it.
+    Form::NotHeld(&["configuredItem"]),
+    Form::NotHeld(&["pins"]),
+    Form::NotHeld(&["outputList", "#*"]),
+    Form::NotHeldBeside { tags: &["craftingGrid"], beside: "outputList" },
+    // GregTech 5: the filter and the display of MTEDigitalChestBase, and the fluid in the window
+    // of a machine (GTUtility.getFluidDisplayStack)
+    Form::NotHeld(&["lockedItem"]),
+    Form::QuantumChestDisplay,
+    Form::Picture("mFluidDisplayAmount"),
+    // Applied Energistics 2: AEItemStack, and CellInventory
+    Form::NetworkStack,
     // JABBA: StorageLocal
     Form::BesideSample { sample: "current_item", amount: "amount" },
     // GregTech 5: MTEDigitalChestBase, the quantum and super chests
@@ -65,73 +93,159 @@ const FORMS: [Form; 18] = [
     Form::Drawer,
 ];
 
+/// The number of items that `holder` has at any depth, as `find item '*'` adds them up. Records
+/// and stacks of an unknown amount add nothing.
+pub(crate) fn held_items(holder: Compound) -> u64 {
+    let mut items = 0u64;
+    StoredItem::find_all(holder, |item| {
+        if let Some(Amount::Known(amount)) = item.amount() {
+            items = items.saturating_add(amount.unsigned_abs());
+        }
+    });
+    items
+}
+
+/// What [`item_at`] finds.
+#[derive(Clone, Copy)]
+pub(crate) struct ItemAtPath<'a> {
+    pub stack: Stack<'a>,
+    /// Without what a bag holds. `None` if nobody has these items.
+    pub amount: Option<Amount>,
+}
+
+/// The stack at a tag path of `holder`, such as `Inventory[1].tag.Items[0]`.
+pub(crate) fn item_at<'a>(holder: Compound<'a>, path: &str) -> Option<ItemAtPath<'a>> {
+    let mut found = None;
+    StoredItem::find_all(holder, |item| {
+        if PathStep::tag_path(item.path) == path {
+            found = Some(ItemAtPath { stack: item.stack, amount: item.amount() });
+        }
+    });
+    found
+}
+
 /// A stack in any of the forms, where a walk has come to it.
+#[derive(Clone, Copy)]
 pub(crate) struct StoredItem<'w, 'a> {
     pub stack: Stack<'a>,
-    walk: &'w TagWalk<'a>,
+    /// From the holder to the stack.
+    pub path: &'w [PathStep<'a>],
+    /// The compounds around the stack, from the holder inwards.
+    pub(super) parents: &'w [Compound<'a>],
+}
+
+/// A slot of a drawer.
+#[derive(Clone, Copy)]
+pub(super) struct DrawerSlot<'a> {
+    pub drawer: Compound<'a>,
+    pub slot: Compound<'a>,
+    /// In a compacting drawer, how many of its smallest unit make one item of this slot.
+    pub units_per_item: Option<i64>,
 }
 
 impl<'a> StoredItem<'_, 'a> {
     /// Calls `each` with every stack at any depth below `holder`.
     pub fn find_all(holder: Compound<'a>, mut each: impl FnMut(StoredItem<'_, 'a>)) {
-        TagWalk::run(holder, &mut |walk, nbt, stack| {
-            if let Some(stack) = stack.or_else(|| old_drawer_slot(&walk.path, nbt)) {
-                each(StoredItem { stack, walk });
-            }
+        TagWalk::run(holder, &mut |walk, stack| {
+            each(StoredItem { stack, path: &walk.path, parents: &walk.parents });
         });
     }
 
-    pub fn path(&self) -> &[PathStep<'a>] {
-        &self.walk.path
-    }
-
-    /// `None` if nobody has these items: it is a record, a setting or an empty barrel's label.
+    /// `None` if nobody has these items: it is a record, a setting or an empty barrel's label, or
+    /// lies inside such a stack.
     pub fn amount(&self) -> Option<Amount> {
-        match FORMS.iter().find_map(|form| self.amount_in(form)) {
-            Some(0) => None,
-            Some(amount @ 1..) => Some(Amount::Known(amount)),
+        if self.bags().any(|bag| matches!(bag.form(), Some((_, 0)))) {
+            return None;
+        }
+        match self.form() {
+            Some((_, 0)) => None,
+            Some((_, amount @ 1..)) => Some(Amount::Known(amount)),
             None if self.stack.count > 0 => Some(Amount::Known(self.stack.count)),
             _ => Some(Amount::Unknown),
         }
     }
 
+    /// The stacks that this one lies inside, the outermost first.
+    pub fn bags(&self) -> impl Iterator<Item = Self> {
+        self.path.iter().enumerate().filter_map(|(depth, step)| {
+            let &PathStep::Stack(stack) = step else { return None };
+            let path = &self.path[..depth];
+            Some(Self { stack, path, parents: &self.parents[..compounds_entered(path)] })
+        })
+    }
+
+    /// The form that it is stored in, and the amount that this gives.
+    pub(super) fn form(&self) -> Option<(&'static Form, i64)> {
+        FORMS.iter().find_map(|form| Some((form, self.amount_in(form)?)))
+    }
+
     /// `None` if it is not stored in that form.
     fn amount_in(&self, form: &Form) -> Option<i64> {
         match *form {
-            Form::NotHeld(names) => {
-                let fits = |steps: &[PathStep]| steps.iter().zip(names).all(is_tag);
-                if self.path().windows(names.len()).any(fits) { Some(0) } else { None }
+            Form::NotHeld(tags) => self.depth_of(tags).map(|_| 0),
+            Form::NotHeldBeside { tags, beside } => {
+                let parent =
+                    self.parents.get(compounds_entered(&self.path[..self.depth_of(tags)?]));
+                parent?.get(beside).map(|_| 0)
             }
-            Form::OwnTag(name) => self.stack.nbt.integer(name),
-            Form::BesideSample { sample, amount } => {
-                if !is_tag((self.path().last()?, &sample)) {
+            Form::Picture(name) => self.stack.tag?.get(name).map(|_| 0),
+            Form::QuantumChestDisplay => {
+                let [.., PathStep::Tag(b"Inventory"), PathStep::Index(_)] = self.path else {
+                    return None;
+                };
+                if !is_quantum_chest_display(self.stack.nbt) {
                     return None;
                 }
-                self.walk.parents.last()?.integer(amount)
+                self.parents.last()?.get("mItemCount").map(|_| 0)
             }
-            Form::Drawer => self.amount_in_drawer(),
+            Form::NetworkStack => self.stack.nbt.integer("Cnt"),
+            Form::BesideSample { sample, amount } => {
+                if !is_tag((self.path.last()?, &sample)) {
+                    return None;
+                }
+                self.parents.last()?.integer(amount)
+            }
+            Form::Drawer => {
+                let DrawerSlot { drawer, slot, units_per_item } = self.drawer_slot()?;
+                match units_per_item {
+                    Some(units_per_item) => drawer.integer("Count")?.checked_div(units_per_item),
+                    None => slot.integer("Count"),
+                }
+            }
         }
     }
 
-    fn amount_in_drawer(&self) -> Option<i64> {
+    /// The index of the step at which the path goes through these consecutive tags.
+    fn depth_of(&self, tags: &[&str]) -> Option<usize> {
+        self.path.windows(tags.len()).position(|steps| steps.iter().zip(tags).all(is_tag))
+    }
+
+    pub(super) fn drawer_slot(&self) -> Option<DrawerSlot<'a>> {
         use PathStep::{Index, Tag};
-        let (drawer, index, slot) = match (self.path(), &self.walk.parents[..]) {
-            ([.., Tag(b"Slots"), Index(index), Tag(b"ItemStack")], [.., drawer, slot]) => {
+        let (drawer, index, slot) = match (self.path, self.parents) {
+            ([.., Tag(b"Slots"), Index(index), Tag(b"ItemStack")], &[.., drawer, slot]) => {
                 (drawer, index, slot)
             }
             // Other mods have ordinary stacks in a list of this name, and those have an `id`.
-            ([.., Tag(b"Slots"), Index(index)], [.., drawer])
+            ([.., Tag(b"Slots"), Index(index)], &[.., drawer])
                 if self.stack.nbt.get("id").is_none() =>
             {
-                (drawer, index, &self.stack.nbt)
+                (drawer, index, self.stack.nbt)
             }
             _ => return None,
         };
-        match drawer.integer(&format!("Conv{index}")) {
-            Some(units_per_item) => drawer.integer("Count")?.checked_div(units_per_item),
-            None => slot.integer("Count"),
-        }
+        Some(DrawerSlot { drawer, slot, units_per_item: drawer.integer(&format!("Conv{index}")) })
     }
+}
+
+/// `stack` is an element of a quantum chest's `Inventory`.
+pub(super) fn is_quantum_chest_display(stack: Compound) -> bool {
+    stack.integer("IntSlot") == Some(2)
+}
+
+/// Each step into a tag starts from a compound, so this is how many compounds a path has entered.
+fn compounds_entered(path: &[PathStep]) -> usize {
+    path.iter().filter(|step| matches!(step, PathStep::Tag(_))).count()
 }
 
 fn is_tag((step, name): (&PathStep, &&str)) -> bool {
@@ -140,18 +254,6 @@ fn is_tag((step, name): (&PathStep, &&str)) -> bool {
         Some(start) => tag.starts_with(start.as_bytes()),
         None => *tag == name.as_bytes(),
     }
-}
-
-/// Storage Drawers used to write `Item` and `Meta` in place of `id` and `Damage`.
-fn old_drawer_slot<'a>(path: &[PathStep], nbt: Compound<'a>) -> Option<Stack<'a>> {
-    let [.., PathStep::Tag(b"Slots"), PathStep::Index(_)] = path else { return None };
-    Some(Stack {
-        nbt,
-        id: ItemId::Number(nbt.int("Item")?),
-        count: nbt.integer("Count")?,
-        damage: nbt.integer("Meta")?,
-        tag: nbt.compound("Tags"),
-    })
 }
 
 #[cfg(test)]
@@ -209,6 +311,21 @@ mod tests {
         }
         let pattern = nbt!({"id": 9_i16, "Count": 1_i8, "tag": {"in": [stack(9)]}});
         assert_eq!(amounts(nbt!({"Items": [pattern]})), [Some(Known(1)), None]);
+    }
+
+    #[test]
+    fn only_a_crafting_terminals_grid_holds_real_stacks() {
+        let grid = nbt!({"#0": stack(9)});
+        assert_eq!(amounts(nbt!({"extra:2": {"craftingGrid": grid}})), [Some(Known(9))]);
+        assert_eq!(amounts(nbt!({"extra:2": {"craftingGrid": grid, "outputList": {}}})), [None]);
+    }
+
+    #[test]
+    fn the_contents_of_a_label_are_not_held() {
+        let bag = nbt!({"id": 9_i16, "Count": 1_i8, "tag": {"Items": [stack(5)]}});
+        let barrel = |amount: i32| nbt!({"storage": {"current_item": bag, "amount": amount}});
+        assert_eq!(amounts(barrel(0)), [None, None]);
+        assert_eq!(amounts(barrel(1)), [Some(Known(1)), Some(Known(5))]);
     }
 
     #[test]

@@ -69,13 +69,21 @@ impl<'a> Stack<'a> {
         Some(Self { nbt, id: wide_id.or(id)?, count: count?, damage: damage.unwrap_or(0), tag })
     }
 
+    /// Storage Drawers used to write `Item` and `Meta` in place of `id` and `Damage`.
+    fn of_old_drawer_slot(path: &[PathStep], nbt: Compound<'a>) -> Option<Self> {
+        let [.., PathStep::Tag(b"Slots"), PathStep::Index(_)] = path else { return None };
+        Some(Self {
+            nbt,
+            id: ItemId::Number(nbt.int("Item")?),
+            count: nbt.integer("Count")?,
+            damage: nbt.integer("Meta")?,
+            tag: nbt.compound("Tags"),
+        })
+    }
+
     /// Calls `each` with every stack at any depth below `holder`, and the path to it.
     pub fn find_all(holder: Compound<'a>, each: &mut impl FnMut(Self, &[PathStep<'a>])) {
-        TagWalk::run(holder, &mut |walk, _, stack| {
-            if let Some(stack) = stack {
-                each(stack, &walk.path);
-            }
-        });
+        TagWalk::run(holder, &mut |walk, stack| each(stack, &walk.path));
     }
 }
 
@@ -88,19 +96,12 @@ pub(super) struct TagWalk<'a> {
 }
 
 impl<'a> TagWalk<'a> {
-    /// Calls `each` with every compound, and the stack that it is, if it is one.
-    pub fn run(
-        holder: Compound<'a>,
-        each: &mut impl FnMut(&Self, Compound<'a>, Option<Stack<'a>>),
-    ) {
+    /// Calls `each` with every stack. A bag comes before the stacks in it.
+    pub fn run(holder: Compound<'a>, each: &mut impl FnMut(&Self, Stack<'a>)) {
         Self::default().enter(holder, each);
     }
 
-    fn enter(
-        &mut self,
-        nbt: Compound<'a>,
-        each: &mut impl FnMut(&Self, Compound<'a>, Option<Stack<'a>>),
-    ) {
+    fn enter(&mut self, nbt: Compound<'a>, each: &mut impl FnMut(&Self, Stack<'a>)) {
         self.parents.push(nbt);
         for (name, tag) in nbt.entries() {
             self.descend(PathStep::Tag(name), tag, each);
@@ -112,7 +113,7 @@ impl<'a> TagWalk<'a> {
         &mut self,
         step: PathStep<'a>,
         tag: Tag<'a>,
-        each: &mut impl FnMut(&Self, Compound<'a>, Option<Stack<'a>>),
+        each: &mut impl FnMut(&Self, Stack<'a>),
     ) {
         let depth = self.path.len();
         match tag {
@@ -124,9 +125,11 @@ impl<'a> TagWalk<'a> {
             }
             Tag::Compound(nbt) => {
                 self.path.push(step);
-                let stack = Stack::of(nbt);
-                each(self, nbt, stack);
-                self.path.extend(stack.map(PathStep::Stack));
+                let stack = Stack::of(nbt).or_else(|| Stack::of_old_drawer_slot(&self.path, nbt));
+                if let Some(stack) = stack {
+                    each(self, stack);
+                    self.path.push(PathStep::Stack(stack));
+                }
                 self.enter(nbt, each);
             }
             _ => {}

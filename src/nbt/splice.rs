@@ -33,6 +33,14 @@ impl<'a> Splice<'a> {
         }
     }
 
+    /// Changes only the name, so the value can be edited too.
+    pub fn rename_entry(&mut self, compound: Compound, name: &str, new_name: &str) {
+        for entry in stored_entries(compound).filter(|entry| entry.name == name.as_bytes()) {
+            let length = (new_name.len() as u16).to_be_bytes();
+            self.replace(&entry.whole[1..3 + name.len()], [&length, new_name.as_bytes()].concat());
+        }
+    }
+
     /// Keeps the compounds of the list `name` that `keep` accepts.
     pub fn retain(
         &mut self,
@@ -123,6 +131,14 @@ impl<'a> Splice<'a> {
 
     pub fn set_int(&mut self, compound: Compound, name: &str, value: i32) {
         self.set(compound, name, kind::INT, &value.to_be_bytes());
+    }
+
+    /// Changes the byte, short, int or long `name`, if there is one. It keeps its type, and gets as
+    /// many of the low bytes of `value` as that has.
+    pub fn set_integer(&mut self, compound: Compound, name: &str, value: i64) {
+        if let Some(old) = last_entry(compound, name).filter(|old| old.tag.integer().is_some()) {
+            self.replace(old.value, &value.to_be_bytes()[8 - old.value.len()..]);
+        }
     }
 
     pub fn set_byte_array(&mut self, compound: Compound, name: &str, bytes: &[u8]) {

@@ -118,8 +118,8 @@ impl<'a> Matcher<'a> {
                 name: name.into(),
                 meta: Some(stack.damage),
                 items: Some(amount),
-                holder: Some(holder_and_bags(holder.name, item.path(), level.item_names())),
-                path: Some(format!("{path_prefix}{}", PathStep::tag_path(item.path()))),
+                holder: Some(holder_and_bags(holder.name, item.path, level.item_names())),
+                path: Some(format!("{path_prefix}{}", PathStep::tag_path(item.path))),
                 ..Match::at(holder.dimension, holder.pos)
             });
         });
