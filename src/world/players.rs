@@ -1,8 +1,12 @@
 //! A world's players: their files, and the names that the server has cached for them.
 
+mod lookup;
+mod state;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use uuid::Uuid;
 
 use super::{LevelDat, World, read_gzipped_document, read_text};
 use crate::finding::{Code, Finding, Level, Place};
@@ -11,11 +15,22 @@ use crate::region::Damage;
 use crate::store::StorePath;
 use crate::support::FileError;
 
+pub use lookup::PlayerLookupError;
+pub(crate) use state::{PlayerDimensions, SavedPlace, StuckCause};
+
+/// What a user calls the owner of a single-player world.
+const OWNER: &str = "owner";
+
+#[derive(Clone)]
 pub(crate) struct Player {
-    /// In lower case, with dashes. Files from before 1.7.6 have only a name.
-    pub uuid: Option<String>,
+    /// Files from before 1.7.6 have only a name.
+    pub uuid: Option<Uuid>,
     pub name: Option<String>,
     pub file: StorePath,
+    /// The UUID in lower case, with dashes.
+    uuid_text: Option<String>,
+    /// Whether another save of their world answers to their name too.
+    shares_name: bool,
     /// For the owner of a single-player world, who is kept in `level.dat`.
     document: Option<Vec<u8>>,
 }
@@ -30,36 +45,50 @@ pub(crate) enum PlayerDamage {
 }
 
 impl Player {
+    fn new(uuid: Option<Uuid>, name: Option<String>, file: StorePath) -> Self {
+        let uuid_text = uuid.map(|uuid| uuid.to_string());
+        Self { uuid, name, file, uuid_text, shares_name: false, document: None }
+    }
+
     /// The player whose save this file of [`World::players_folder`] is. Mods keep other files
     /// there.
     pub(super) fn of_file(file: StorePath) -> Option<Self> {
         let file_name = file.name();
         let stem = file_name.strip_suffix(".dat")?;
-        let is_by_uuid = file.parent().name() == "playerdata";
-        if is_by_uuid && is_uuid(stem) {
-            Some(Self { uuid: Some(stem.to_lowercase()), name: None, file, document: None })
-        } else if !is_by_uuid && is_name(stem) {
-            Some(Self { uuid: None, name: Some(stem.into()), file, document: None })
+        if file.parent().name() == "playerdata" {
+            let uuid: uuid::fmt::Hyphenated = stem.parse().ok()?;
+            Some(Self::new(Some(uuid.into_uuid()), None, file))
+        } else if is_name(stem) {
+            Some(Self::new(None, Some(stem.into()), file))
         } else {
             None
         }
     }
 
-    /// What `repair` can be given to find them again.
+    /// What a printed command gives to find them again: their name, or their UUID if they have no
+    /// name or share it with another save.
     pub fn key(&self) -> &str {
-        self.name.as_deref().or(self.uuid.as_deref()).unwrap_or("owner")
+        let (name, uuid) = (self.name.as_deref(), self.uuid_text.as_deref());
+        let key = if self.shares_name { uuid.or(name) } else { name.or(uuid) };
+        key.unwrap_or(OWNER)
     }
 
     pub fn label(&self) -> &str {
-        self.name.as_deref().or(self.uuid.as_deref()).unwrap_or("the world's owner")
+        self.name.as_deref().or(self.uuid_text.as_deref()).unwrap_or("the world's owner")
     }
 
-    /// By name in any case, by UUID with or without dashes, or by the name behind an offline UUID.
+    /// Whether they are kept in `level.dat`, as `Data.Player`.
+    pub fn is_owner(&self) -> bool {
+        self.document.is_some()
+    }
+
+    /// By name in any case, by UUID with or without dashes, by the name behind an offline UUID, or
+    /// as `owner`.
     pub fn is_called(&self, wanted: &str) -> bool {
-        let uuid = self.uuid.as_deref().unwrap_or_default();
-        let by_name = self.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted));
-        let by_uuid = uuid.replace('-', "").eq_ignore_ascii_case(&wanted.replace('-', ""));
-        by_name || (by_uuid && !uuid.is_empty()) || uuid == offline_uuid(wanted)
+        let wanted_uuid = || Uuid::try_parse(wanted).unwrap_or_else(|_| offline_uuid(wanted));
+        self.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(wanted))
+            || self.uuid.is_some_and(|uuid| uuid == wanted_uuid())
+            || (self.is_owner() && wanted.eq_ignore_ascii_case(OWNER))
     }
 
     pub fn place(&self) -> Place {
@@ -68,17 +97,17 @@ impl Player {
 
     /// The files that mods keep for them beside their own, such as `NAME.baub`, in name order.
     pub fn other_files(&self, world: &World) -> Vec<StorePath> {
-        let mut files = Vec::new();
-        for child in world.players_folder().children().unwrap_or_default() {
-            let file_name = child.location.name();
-            let Some((stem, _)) = file_name.split_once('.') else { continue };
-            let mut own_stems = self.name.iter().chain(&self.uuid);
-            let is_theirs = own_stems.any(|own| own.eq_ignore_ascii_case(stem));
-            if is_theirs && child.location.path() != self.file.path() && child.location.is_file() {
-                files.push(child.location);
-            }
-        }
+        let mut files = world.files_beside_players();
+        files.retain(|file| {
+            let stem = file_stem(file);
+            self.file_stems().any(|own| own.eq_ignore_ascii_case(&stem))
+        });
         files
+    }
+
+    /// What the names of their other files start with, in any case: their name or their UUID.
+    pub fn file_stems(&self) -> impl Iterator<Item = &str> {
+        self.name.iter().chain(&self.uuid_text).map(String::as_str)
     }
 
     /// Lends their saved data to `use_root`.
@@ -110,32 +139,43 @@ impl World {
     /// Everyone who has a save here, in the order of their files. A name cache that cannot be read
     /// is added to `findings`.
     pub fn players(&self, level: &LevelDat, findings: &mut impl Extend<Finding>) -> Vec<Player> {
-        let folder = self.players_folder();
-        let mut players = Vec::new();
+        let (mut players, mut other_files) = (Vec::new(), Vec::new());
         // The sweep reports a folder that cannot be listed.
-        for child in folder.children().unwrap_or_default() {
-            players.extend(Player::of_file(child.location));
+        for child in self.players_folder().children().unwrap_or_default() {
+            match Player::of_file(child.location.clone()) {
+                Some(player) => players.push(player),
+                None => other_files.push(child.location),
+            }
         }
         // A server ignores the owner's copy, and a client prefers it.
         if let Some(document) = &level.player
             && self.properties_file().is_missing()
         {
-            let uuid = Compound::parse(document).ok().and_then(own_uuid);
+            let uuid = Compound::parse(document).ok().and_then(|root| stored_uuid(root, "UUID"));
             players.retain(|player| uuid.is_none() || player.uuid != uuid);
-            players.push(Player {
-                uuid,
-                name: None,
-                file: self.level_file(),
-                document: Some(document.clone()),
-            });
+            let document = Some(document.clone());
+            players.push(Player { document, ..Player::new(uuid, None, self.level_file()) });
         }
         if players.iter().any(|player| player.name.is_none()) {
-            let names = self.cached_names(findings);
+            // In offline mode the UUID follows from the name, which a file like `NAME.baub` tells.
+            let stems = other_files.iter().map(file_stem).filter(|stem| is_name(stem));
+            let mut names: BTreeMap<_, _> = stems.map(|name| (offline_uuid(&name), name)).collect();
+            names.extend(self.cached_names(findings));
             for player in players.iter_mut().filter(|player| player.name.is_none()) {
-                player.name = player.uuid.as_ref().and_then(|uuid| names.get(uuid).cloned());
+                player.name = player.uuid.and_then(|uuid| names.get(&uuid).cloned());
             }
         }
+        mark_shared_names(&mut players);
         players
+    }
+
+    /// The files of [`World::players_folder`] that are no player's save, in name order.
+    pub fn files_beside_players(&self) -> Vec<StorePath> {
+        let children = self.players_folder().children().unwrap_or_default();
+        let files =
+            children.into_iter().filter(|child| child.is_plain_file || child.location.is_file());
+        let files = files.map(|child| child.location);
+        files.filter(|file| Player::of_file(file.clone()).is_none()).collect()
     }
 
     /// Before 1.7.6 the files were named after the players, and lay in another folder.
@@ -146,7 +186,7 @@ impl World {
 
     /// Names by UUID. Of two caches the one nearer to the world wins, and in one folder Forge's,
     /// since the game's own drops players after a month.
-    fn cached_names(&self, findings: &mut impl Extend<Finding>) -> BTreeMap<String, String> {
+    fn cached_names(&self, findings: &mut impl Extend<Finding>) -> BTreeMap<Uuid, String> {
         #[derive(Deserialize)]
         struct Cached {
             uuid: String,
@@ -160,7 +200,7 @@ impl World {
             names
                 .extend(read_cache::<BTreeMap<_, _>>(&folder.join("usernamecache.json"), findings));
         }
-        names.into_iter().map(|(uuid, name)| (uuid.to_lowercase(), name)).collect()
+        names.into_iter().filter_map(|(uuid, name)| Some((uuid.parse().ok()?, name))).collect()
     }
 }
 
@@ -185,30 +225,43 @@ fn read_cache<T: Default + serde::de::DeserializeOwned>(
     })
 }
 
-fn is_uuid(text: &str) -> bool {
-    let is_hex = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.split('-').all(is_hex)
+/// Marks those whose name, given to [`Player::is_called`], would fit another save too.
+fn mark_shared_names(players: &mut [Player]) {
+    let mut saves_by_name = BTreeMap::<String, usize>::new();
+    let mut names_by_uuid = BTreeMap::new();
+    for player in players.iter() {
+        let name = player.name.as_ref().map(|name| name.to_ascii_lowercase());
+        let as_owner = if player.is_owner() { Some(OWNER.into()) } else { None };
+        for name in name.iter().cloned().chain(as_owner) {
+            *saves_by_name.entry(name).or_default() += 1;
+        }
+        names_by_uuid.extend(player.uuid.map(|uuid| (uuid, name)));
+    }
+    for player in players {
+        let Some(name) = &player.name else { continue };
+        let lower_case = name.to_ascii_lowercase();
+        let offline_name = names_by_uuid.get(&offline_uuid(name));
+        player.shares_name = saves_by_name.get(&lower_case) > Some(&1)
+            || offline_name.is_some_and(|other| other.as_ref() != Some(&lower_case));
+    }
+}
+
+/// The name or UUID that a file beside the players' saves starts with.
+pub(crate) fn file_stem(file: &StorePath) -> String {
+    file.name().split('.').next().unwrap_or_default().into()
 }
 
 fn is_name(text: &str) -> bool {
     text.len() <= 16 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-fn own_uuid(player: Compound) -> Option<String> {
-    let most = player.integer("UUIDMost")? as u64;
-    let least = player.integer("UUIDLeast")? as u64;
-    Some(dashed((u128::from(most) << 64) | u128::from(least)))
+/// The UUID in the two longs whose names are `prefix` and then `Most` and `Least`.
+fn stored_uuid(nbt: Compound, prefix: &str) -> Option<Uuid> {
+    let half = |suffix| nbt.integer(&format!("{prefix}{suffix}")).map(i64::cast_unsigned);
+    Some(Uuid::from_u64_pair(half("Most")?, half("Least")?))
 }
 
 /// What a server in offline mode calls a player: the version-3 UUID of their name.
-fn offline_uuid(name: &str) -> String {
-    let mut bytes = md5::compute(format!("OfflinePlayer:{name}")).0;
-    bytes[6] = bytes[6] & 0x0f | 0x30;
-    bytes[8] = bytes[8] & 0x3f | 0x80;
-    dashed(u128::from_be_bytes(bytes))
-}
-
-fn dashed(uuid: u128) -> String {
-    let hex = format!("{uuid:032x}");
-    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+fn offline_uuid(name: &str) -> Uuid {
+    uuid::Builder::from_md5_bytes(md5::compute(format!("OfflinePlayer:{name}")).0).into_uuid()
 }

@@ -5,16 +5,15 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Diagnosis;
-use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
+use crate::chunk::{BlockPos, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Findings, Place};
 use crate::jobs::JobError;
 use crate::jobs::checks::check_player_items;
-use crate::nbt::Tag;
-use crate::support::words::{count, excerpt, list, nearest};
-use crate::world::{Input, LevelDat, Player, ScannedChunk, World};
-
-/// A server loads 25 x 25 chunks around the spawn point as it starts.
-const SPAWN_RADIUS: u8 = 12;
+use crate::nbt::Compound;
+use crate::support::words::{excerpt, list};
+use crate::world::{
+    Input, LevelDat, Player, PlayerDimensions, SavedPlace, ScannedChunk, StuckCause, World, spawn,
+};
 
 /// Where a player is saved.
 #[derive(Clone, Debug, Serialize)]
@@ -38,9 +37,8 @@ pub(super) struct SavedPlayers {
 
 struct SavedPlayer {
     player: Player,
-    is_readable: bool,
-    /// Their dimension and position, unless that cannot be read or is not a number.
-    saved_at: Option<(i32, BlockPos)>,
+    /// `None` if their file cannot be read.
+    saved_at: Option<SavedPlace>,
     findings: Vec<Finding>,
 }
 
@@ -74,21 +72,23 @@ impl SavedPlayers {
         findings: &mut Findings,
     ) {
         findings.extend_once(self.findings.iter().cloned());
+        let dimensions = PlayerDimensions::new(input);
         for entry in &self.entries {
             if wanted.is_some_and(|wanted| !entry.player.is_called(wanted)) {
                 continue;
             }
             findings.extend(entry.findings.iter().cloned());
-            diagnosis.players += u64::from(entry.is_readable);
-            let Some((dimension_id, pos)) = entry.saved_at else { continue };
+            let Some(saved_at) = &entry.saved_at else { continue };
+            diagnosis.players += 1;
+            let Some(pos) = saved_at.pos else { continue };
             let index = match wanted {
                 // The input has been narrowed to their dimension.
                 Some(_) => input.dimensions().first().map(|_| 0),
-                None => input.dimension_of(world, dimension_id),
+                None => dimensions.index_of(world, saved_at),
             };
             let at = Whereabouts {
                 name: entry.player.label().into(),
-                dimension_id,
+                dimension_id: saved_at.dimension_id,
                 dimension: index.map(|index| input.dimensions()[index].name().into()),
                 pos,
                 view_distance: self.view_distance,
@@ -108,38 +108,26 @@ impl SavedPlayer {
         let mut findings = Vec::new();
         let read = player.read(|root| {
             check_player_items(&player, root, level, &mut findings);
-            let entity = ChunkObject::entity(root);
-            findings.extend(stuck(&player, &entity));
-            entity.is_finite().then(|| (root.int("Dimension").unwrap_or(0), entity.pos()))
+            findings.extend(stuck(&player, root));
+            SavedPlace::of(root)
         });
-        match read {
-            Ok(saved_at) => Self { player, is_readable: true, saved_at, findings },
-            Err(damage) => {
-                findings.push(player.finding(&damage));
-                Self { player, is_readable: false, saved_at: None, findings }
-            }
+        if let Err(damage) = &read {
+            findings.push(player.finding(damage));
         }
+        Self { player, saved_at: read.ok(), findings }
     }
 }
 
-fn stuck(player: &Player, entity: &ChunkObject) -> Option<Finding> {
-    let mut causes = Vec::new();
-    if !entity.is_finite() {
-        let [x, y, z] = entity.exact;
-        causes.push(excerpt(&format!("their position is {x:.1} {y:.1} {z:.1}")));
-    }
-    // 1.7.10 keeps the exact health in `HealF`, and later versions in `Health`.
-    if let Some(Tag::Float(health)) = entity.nbt.get("HealF").or(entity.nbt.get("Health"))
-        && !health.is_finite()
-    {
-        causes.push(format!("their health is {health}"));
-    }
+fn stuck(player: &Player, root: Compound) -> Option<Finding> {
+    let causes = StuckCause::all_of(root);
     if causes.is_empty() {
         return None;
     }
-    let message = "A player's position or health is not a finite number. The game loads that as it \
-                   is, so logging in again does not help them.";
-    let place = player.place().with_detail(format_args!("{}: {}", player.label(), list(causes)));
+    let message = "A player's position, rotation or health, or the position of what they ride, is \
+                   not a finite number. The game loads that as it is, so logging in again does \
+                   not help them.";
+    let causes = list(causes.iter().map(|cause| excerpt(&cause.to_string())));
+    let place = player.place().with_detail(format_args!("{}: {causes}", player.label()));
     Some(Finding::new(Code::PlayerStuck, message).at(place))
 }
 
@@ -180,7 +168,7 @@ impl HarmfulChunks {
     pub fn crash_in_spawn(&self, input: &Input, world: &World, spawn: BlockPos) -> Option<Place> {
         let index = input.dimension_of(world, 0)?;
         let hazard = self
-            .worst_near(index, spawn, SPAWN_RADIUS)
+            .worst_near(index, spawn, spawn::LOADED_RADIUS_CHUNKS)
             .filter(|hazard| hazard.effect == Effect::Crash)?;
         Some(input.dimensions()[index].place(Some(hazard.pos)).with_detail(hazard.code))
     }
@@ -209,40 +197,17 @@ pub(crate) fn focus_on(
     wanted: &str,
     is_their_dimension: bool,
 ) -> Result<(), JobError> {
-    let (mut found, mut known) = (Vec::new(), Vec::new());
-    for world in input.worlds() {
-        let view_distance =
-            world.view_distance().ok().flatten().unwrap_or(World::DEFAULT_VIEW_DISTANCE);
-        for player in world.players(&world.level(), &mut Vec::new()) {
-            known.push(player.label().to_owned());
-            if player.is_called(wanted) {
-                let saved_at = SavedPlayer::read(player, &LevelDat::default()).saved_at;
-                let view = saved_at
-                    .map(|(id, pos)| (input.dimension_of(world, id), square(pos, view_distance)));
-                found.push((world.folder.to_string(), view));
-            }
+    let (world, player) =
+        input.find_player(wanted).map_err(|error| JobError::Refused(error.to_string()))?;
+    let view_distance =
+        world.view_distance().ok().flatten().unwrap_or(World::DEFAULT_VIEW_DISTANCE);
+    let (index, chunks) = match player.read(SavedPlace::of) {
+        Ok(place @ SavedPlace { pos: Some(pos), .. }) => {
+            let index = PlayerDimensions::new(input).index_of(world, &place);
+            (index, square(pos, view_distance).collect())
         }
-    }
-    if found.len() > 1 {
-        let worlds = list(found.iter().map(|(world, _)| world));
-        return Err(JobError::Refused(format!(
-            "{wanted} has more than one save, in {worlds}; name one world, or the UUID"
-        )));
-    }
-    let Some((_, view)) = found.pop() else {
-        let others = match nearest(wanted, known.iter().map(String::as_str)) {
-            Some(name) => format!("did you mean {name}?"),
-            None if known.is_empty() => "it has no player files".into(),
-            None => format!(
-                "it has {}, such as {}",
-                count(known.len(), "player"),
-                list(known.iter().take(3))
-            ),
-        };
-        return Err(JobError::Refused(format!("this world has no player {wanted}; {others}")));
+        _ => (None, Default::default()),
     };
-    let (index, chunks) =
-        view.map_or((None, Default::default()), |(index, chunks)| (index, chunks.collect()));
     let is_given =
         is_their_dimension && matches!(input.dimensions(), [only] if only.id().is_none());
     input.select_area(if is_given { Some(0) } else { index }, chunks);

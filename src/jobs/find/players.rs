@@ -1,6 +1,6 @@
 //! Finding players, and the item stacks in their saves and in the files that mods keep for them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::finder::Finder;
@@ -11,7 +11,7 @@ use crate::chunk::{BlockPos, ChunkObject};
 use crate::finding::{Code, Finding, Place};
 use crate::nbt::Compound;
 use crate::store::StorePath;
-use crate::world::{LevelDat, Player, World, read_document};
+use crate::world::{LevelDat, Player, World, file_stem, read_document};
 
 /// Files with these endings are earlier copies, such as Baubles' `NAME.baubback`.
 const COPY_ENDINGS: [&str; 5] = ["back", "backup", "bak", "old", "tmp"];
@@ -31,7 +31,7 @@ impl Finder<'_, '_> {
             let players = world.players(level, &mut self.findings);
             let mut mod_files = ModFiles::new();
             if self.query.kind == Kind::Item {
-                mod_files = list_mod_files(world, &players);
+                mod_files = list_mod_files(world);
             }
             for player in players {
                 let read = player.read(|root| {
@@ -49,7 +49,7 @@ impl Finder<'_, '_> {
             // The rest are of players whose name is not cached, or whose save cannot be read.
             if self.input.is_whole {
                 for files in mod_files.values() {
-                    let name = &format!("player {}", owner_name(&files[0]));
+                    let name = &format!("player {}", file_stem(&files[0]));
                     let (dimension, sum) = (Match::UNKNOWN_DIMENSION, Sum::default());
                     let holder = OpenHolder { name, dimension, pos: None, sum };
                     self.search_mod_files(files, holder, level, &mut matcher);
@@ -83,7 +83,7 @@ impl Finder<'_, '_> {
             if let (Some(index), Some(chunk)) = (self.input.dimension_of(world, id), chunk) {
                 (self.listener.on_chunk)(index, chunk);
             }
-            let (name, uuid) = (player.label().into(), player.uuid.clone());
+            let (name, uuid) = (player.label().into(), player.uuid.map(|uuid| uuid.to_string()));
             self.add(Match { name, uuid, ..Match::at(dimension, pos) });
         }
     }
@@ -92,7 +92,7 @@ impl Finder<'_, '_> {
         let pattern = &self.query.pattern;
         player.is_called(pattern.text())
             || pattern.matches(player.label())
-            || player.uuid.as_ref().is_some_and(|uuid| pattern.matches(uuid))
+            || player.uuid.is_some_and(|uuid| pattern.matches(&uuid.to_string()))
     }
 
     /// Adds the stacks in `files` to `holder`, and closes it.
@@ -125,32 +125,18 @@ impl Finder<'_, '_> {
     }
 }
 
-fn list_mod_files(world: &World, players: &[Player]) -> ModFiles {
-    let names = players.iter().flat_map(|player| player.name.iter().chain(&player.uuid));
-    let saves: BTreeSet<_> = names.map(|name| format!("{}.dat", name.to_lowercase())).collect();
+fn list_mod_files(world: &World) -> ModFiles {
     let mut files = ModFiles::new();
-    // A folder that cannot be listed is already among the input's findings.
-    for child in world.players_folder().children().unwrap_or_default() {
-        let (name, file) = (child.location.name().to_lowercase(), child.location);
-        let is_copy = COPY_ENDINGS.iter().any(|ending| name.ends_with(ending));
-        if !is_copy && !saves.contains(&name) && file.is_file() {
-            files.entry(owner_name(&file).to_lowercase()).or_default().push(file);
+    for file in world.files_beside_players() {
+        let name = file.name().to_lowercase();
+        if !COPY_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+            files.entry(file_stem(&file).to_lowercase()).or_default().push(file);
         }
     }
     files
 }
 
-fn owner_name(file: &StorePath) -> String {
-    file.name().split('.').next().unwrap_or_default().into()
-}
-
 fn take_files_of(player: &Player, mod_files: &mut ModFiles) -> Vec<StorePath> {
-    let mut owners: Vec<_> = player.name.iter().chain(&player.uuid).cloned().collect();
-    // On a server in offline mode, a version 3 UUID follows from the name.
-    let is_offline = player.uuid.as_ref().is_some_and(|uuid| uuid.get(14..15) == Some("3"));
-    if player.name.is_none() && is_offline {
-        let mut names = mod_files.values().map(|files| owner_name(&files[0]));
-        owners.extend(names.find(|name| player.is_called(name)));
-    }
-    owners.iter().filter_map(|owner| mod_files.remove(&owner.to_lowercase())).flatten().collect()
+    let stems = player.file_stems();
+    stems.filter_map(|stem| mod_files.remove(&stem.to_lowercase())).flatten().collect()
 }

@@ -6,16 +6,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::chunk::{BlockPos, ChunkObject, ChunkPos, RegionPos};
+use crate::chunk::{ChunkObject, ChunkPos, RegionPos};
 use crate::finding::{Finding, Findings};
 use crate::store::Node;
 use crate::support::Workers;
 use crate::world::tickets::tickets_or_finding;
-use crate::world::{ChunkSet, Coverage, Dimension, Input, Visit, scan};
+use crate::world::{ChunkSet, Coverage, Dimension, Input, Visit, scan, spawn};
 
 const SECTOR_BYTES: u64 = crate::region::SECTOR_BYTES as u64;
-/// A server never unloads the chunks whose middle is this near to the spawn point on both axes.
-const SPAWN_RADIUS_BLOCKS: u64 = 128;
 
 #[derive(Clone, Debug)]
 pub struct PruneRules {
@@ -114,7 +112,7 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
         for chunk in survey.candidates.into_iter().filter(|chunk| is_selected(chunk.pos)) {
             if is_within(&survey.in_use, chunk.pos, rules.margin.into()) {
                 result.kept.margin += 1;
-            } else if spawn.is_some_and(|spawn| is_spawn_chunk(chunk.pos, spawn)) {
+            } else if spawn.is_some_and(|spawn| spawn::stays_loaded(chunk.pos, spawn)) {
                 result.kept.spawn += 1;
             } else {
                 result.count += 1;
@@ -195,11 +193,4 @@ fn is_within(chunks: &BTreeSet<ChunkPos>, centre: ChunkPos, radius: i32) -> bool
     let mut columns = centre.x.saturating_sub(radius)..=centre.x.saturating_add(radius);
     columns
         .any(|x| chunks.range(ChunkPos::new(x, north)..=ChunkPos::new(x, south)).next().is_some())
-}
-
-fn is_spawn_chunk(chunk: ChunkPos, spawn: BlockPos) -> bool {
-    let is_near = |chunk: i32, spawn: i32| {
-        (i64::from(chunk) * 16 + 8).abs_diff(spawn.into()) <= SPAWN_RADIUS_BLOCKS
-    };
-    is_near(chunk.x, spawn.x) && is_near(chunk.z, spawn.z)
 }

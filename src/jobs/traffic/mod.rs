@@ -10,17 +10,13 @@ use serde::Serialize;
 use super::JobError;
 use super::encode::{BuiltPackets, Sender};
 use super::ledger::{Ledger, Measure, budget, unsendable};
-use crate::chunk::{ChunkPos, RegionPos};
+use crate::chunk::{BlockPos, ChunkPos, RegionPos};
 use crate::finding::{CodeSet, Finding, Findings};
 use crate::payload::{Payload, Registry, Request};
 use crate::support::Workers;
-use crate::world::{Dimension, DimensionKind, Sky};
+use crate::world::{Dimension, DimensionKind, Sky, spawn};
 use plan::{Plan, Step, TICKS_PER_SECOND, centre_on, route, spiral};
 
-/// At its start the server loads the 25 x 25 chunks around the spawn point.
-const SPAWN_RADIUS: u8 = 12;
-/// It keeps those whose middle is at most this far from that point, on each axis.
-const KEPT_SPAWN_BLOCKS: u32 = 128;
 const MAX_TRIP_BLOCKS: f64 = 100_000.0;
 const HEAVIEST_CHUNKS: usize = 5;
 
@@ -181,12 +177,9 @@ pub fn traffic(
 
 /// The chunks that the server loads at its start, and those that it keeps.
 fn spawn_chunks([x, z]: [i32; 2]) -> (BTreeSet<ChunkPos>, BTreeSet<ChunkPos>) {
-    let loaded: BTreeSet<_> = spiral(ChunkPos::new(x >> 4, z >> 4), SPAWN_RADIUS).collect();
-    let is_kept = |chunk: &ChunkPos| {
-        let middle = chunk.block(8, 0, 8);
-        middle.x.abs_diff(x).max(middle.z.abs_diff(z)) <= KEPT_SPAWN_BLOCKS
-    };
-    let kept = loaded.iter().copied().filter(is_kept).collect();
+    let point = BlockPos::new(x, 0, z);
+    let loaded: BTreeSet<_> = spiral(point.chunk(), spawn::LOADED_RADIUS_CHUNKS).collect();
+    let kept = loaded.iter().copied().filter(|&chunk| spawn::stays_loaded(chunk, point)).collect();
     (loaded, kept)
 }
 
