@@ -159,7 +159,7 @@ impl<'a> Section<'a> {
     }
 
     /// Sets one cell, and adds the high planes that its value needs.
-    pub(super) fn set_value(&mut self, field: &Field, index: usize, value: u32) {
+    pub(crate) fn set_value(&mut self, field: &Field, index: usize, value: u32) {
         if self.has(field.wide) {
             if value <= u16::MAX.into() {
                 for &(stale, _) in field.parts {
@@ -176,7 +176,8 @@ impl<'a> Section<'a> {
         }
     }
 
-    fn set_cell(&mut self, plane: Plane, index: usize, value: u32) {
+    /// Sets one cell of `plane`, which is added, as zeros, if it is not stored.
+    pub(crate) fn set_cell(&mut self, plane: Plane, index: usize, value: u32) {
         let bytes =
             self.planes[plane as usize].get_or_insert(Cow::from(&ZEROS[..plane.size_bytes()]));
         plane.set(bytes.to_mut(), index, value);

@@ -79,7 +79,7 @@ impl<'a> Splice<'a> {
 
     /// `new` is a compound's entries and its End tag.
     pub fn replace_compound(&mut self, old: Compound, new: impl Into<Vec<u8>>) {
-        self.replace(body(old), new);
+        self.replace(old.body(), new);
     }
 
     /// Removes each of `unwanted` from the compound or the list that holds it, anywhere below
@@ -97,7 +97,7 @@ impl<'a> Splice<'a> {
 
     fn remove_within(&mut self, value: &'a [u8], tag: Tag<'a>, unwanted: &[Compound]) {
         let bytes = value.as_ptr_range();
-        if !unwanted.iter().any(|&compound| bytes.contains(&body(compound).as_ptr())) {
+        if !unwanted.iter().any(|&compound| bytes.contains(&compound.body().as_ptr())) {
             return;
         }
         match tag {
@@ -123,8 +123,8 @@ impl<'a> Splice<'a> {
         match last_entry(compound, name) {
             Some(old) => self.replace(old.whole, entry),
             None => {
-                let end_tag = body(compound).len().saturating_sub(1);
-                self.replace(&body(compound)[end_tag..end_tag], entry);
+                let end_tag = compound.body().len().saturating_sub(1);
+                self.replace(&compound.body()[end_tag..end_tag], entry);
             }
         }
     }
@@ -211,18 +211,13 @@ struct StoredEntry<'a> {
     tag: Tag<'a>,
 }
 
-/// The compound's entries and its End tag.
-fn body(compound: Compound<'_>) -> &[u8] {
-    compound.document_parts()[1]
-}
-
 /// Whether it is one of `others` itself, and not merely equal to one.
 fn is_among(compound: Compound, others: &[Compound]) -> bool {
-    others.iter().any(|&other| std::ptr::eq(body(other), body(compound)))
+    others.iter().any(|&other| std::ptr::eq(other.body(), compound.body()))
 }
 
 fn stored_entries(compound: Compound<'_>) -> impl Iterator<Item = StoredEntry<'_>> {
-    let mut cursor = Cursor::new(body(compound));
+    let mut cursor = Cursor::new(compound.body());
     std::iter::from_fn(move || {
         let start = cursor.clone();
         let Ok(Some((kind, name))) = cursor.entry() else { return None };

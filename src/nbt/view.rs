@@ -124,6 +124,11 @@ impl<'a> Compound<'a> {
         [&ROOT_HEADER, self.bytes]
     }
 
+    /// Its entries and its End tag, as they are stored.
+    pub(crate) fn body(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     pub(crate) fn int(&self, name: &str) -> Option<i32> {
         self.integer(name)?.try_into().ok()
     }

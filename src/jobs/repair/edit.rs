@@ -1,5 +1,7 @@
 //! Changes within one chunk, made by splicing its NBT: every other tag keeps its bytes.
 
+pub mod cells;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::RepairNotes;
