@@ -37,13 +37,15 @@ pub(super) struct Discovery {
     pub folders: Vec<(StorePath, bool)>,
 }
 
-/// The world at or above `folder`, else `world` or `World` in it.
+/// The world at or above `folder`, else `world` or `World` in it, else the region files in it.
 pub fn find_world(folder: &Path) -> Option<PathBuf> {
     let folder = StorePath::on_disk(folder);
     let above = ancestors(&folder).take(folder.resolved().components().count());
     let mut candidates = above.chain(["world", "World"].map(|name| folder.join(name)));
-    let found = candidates.find(|folder| has_level(folder) || region_folder(folder).is_some())?;
-    Some(world_above(&found).unwrap_or(found).path().to_owned())
+    match candidates.find(|folder| has_level(folder) || region_folder(folder).is_some()) {
+        Some(found) => Some(world_above(&found).unwrap_or(found).path().to_owned()),
+        None => holds_region_files(&folder).then(|| folder.path().to_owned()),
+    }
 }
 
 impl Discovery {
