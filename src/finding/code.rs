@@ -170,6 +170,8 @@ codes! {
     CaptureGap = "capture-gap", Warning;
     /// Packets carry a handler that the registry lacks, or lack one that it has.
     HandlerUnknown = "handler-unknown", Note;
+    /// An array or a slice is not as the registry file describes it.
+    HandlerMismatch = "handler-mismatch", Error;
     /// Chunks that the game sends together do not fit one packet.
     BulkOversized = "bulk-oversized", Error;
     /// The game would die on a line of a config.
