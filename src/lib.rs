@@ -150,6 +150,9 @@ pub use frame::{
     LightSurvey, Member, MotorRun, Move, Overlay, Rule, Run, RunEvent, Search, SearchError, Side,
     Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
 };
+pub use jobs::repair::write::{
+    UndoOptions, Undone, UndoneFile, WorldLock, WriteError, WriteNotice, WriteOptions, undo,
+};
 pub use jobs::{
     Audit, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Golden, GoldenCheck, HandlerUsage,
     JobError, Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification, audit,

@@ -15,13 +15,14 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::args::{Format, Global, Policy};
 use super::drafts::Drafts;
 use super::hints;
-use super::output::{Output, Quiet, is_stdout, resolve};
+use super::output::{Output, Quiet, is_stdout};
 use super::render::github::{self, Annotation};
 use super::render::{self, Csv, Page, Report};
 use crate::finding::{Code, Finding, Level, MAX_FURTHER_PLACES};
 use crate::jobs::JobError;
 use crate::region::ChunkError;
 use crate::support::Workers;
+use crate::support::disk::resolve;
 use crate::world::{Input, InputError};
 
 /// A job that ends sooner shows no progress bar.

@@ -41,6 +41,12 @@ impl Drafts {
         Ok(draft)
     }
 
+    /// Has an interrupt also remove a folder that other code made, and otherwise removes itself.
+    pub fn adopt(&self, folder: &Path) {
+        self.remove_on_interrupt();
+        lock(&self.paths).push(folder.to_owned());
+    }
+
     /// Renames a finished folder. An interrupt waits until that is done.
     pub fn commit_folder(&self, draft: TempDir, target: &Path) -> io::Result<()> {
         let _paths = lock(&self.paths);

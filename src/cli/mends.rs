@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::output::is_inside;
 use super::shell::{quoted, quoted_path};
 use crate::chunk::{BlockPos, ChunkPos};
 use crate::finding::{Code, Finding, Level, Mend, Place, PlayerRequest, Request};
 use crate::jobs::repair::{Adviser, NeededToMend};
+use crate::support::disk::is_inside;
 use crate::world::{Dimension, Input, World};
 
 /// Stands in a command for a path that only the user knows.

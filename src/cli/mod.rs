@@ -28,17 +28,19 @@ const FAILURE: u8 = 2;
 
 /// Runs the `chunkpkt` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let commands::Cli { command, global } = commands::Cli::try_parse().unwrap_or_else(|error| {
-        if error.use_stderr() && asks_for_json() {
-            // The usage error itself follows, on standard error.
-            let message = error.to_string();
-            let cause = message.lines().take_while(|line| !line.is_empty()).map(str::trim);
-            let message = Vec::from_iter(cause).join(" ");
-            let message = message.trim_start_matches("error: ");
-            let _ = render::json::write_failure(&mut std::io::stdout(), message, &[]);
-        }
-        error.exit()
-    });
+    let words = std::env::args_os().filter(|word| !(cfg!(windows) && word == shell::STOP_PARSING));
+    let commands::Cli { command, global } =
+        commands::Cli::try_parse_from(words).unwrap_or_else(|error| {
+            if error.use_stderr() && asks_for_json() {
+                // The usage error itself follows, on standard error.
+                let message = error.to_string();
+                let cause = message.lines().take_while(|line| !line.is_empty()).map(str::trim);
+                let message = Vec::from_iter(cause).join(" ");
+                let message = message.trim_start_matches("error: ");
+                let _ = render::json::write_failure(&mut std::io::stdout(), message, &[]);
+            }
+            error.exit()
+        });
     let console = Console::new(global);
     command.run(&console).unwrap_or_else(|error| {
         console.error(&error);

@@ -9,6 +9,7 @@ use same_file::{Handle, is_same_file};
 use tempfile::{TempDir, TempPath};
 
 use super::drafts::Drafts;
+use crate::support::disk::{is_inside, resolve, sync_file};
 
 /// What is read beside a world.
 const SERVER_FILES: [&str; 5] = [
@@ -120,7 +121,7 @@ impl Output {
         self.flush()?;
         drop(self.writer);
         let Some((file, draft, target)) = self.draft else { return Ok(()) };
-        let stored = file.sync_data().and_then(|()| {
+        let stored = sync_file(&file).and_then(|()| {
             drop(file);
             draft.persist(target).map_err(|failure| failure.error)
         });
@@ -202,21 +203,6 @@ pub fn is_stdout(path: &Path) -> bool {
 pub fn is_stdout(path: &Path) -> bool {
     let file = Handle::from_path(path).ok();
     path == Path::new("-") || file.is_some() && file == Handle::stdout().ok()
-}
-
-/// The file that writing to `path` would make or replace: through a link, the one behind it.
-pub fn resolve(path: &Path) -> PathBuf {
-    let beside = || {
-        let folder =
-            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        Some(folder.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(beside).unwrap_or_else(|| path.to_owned())
-}
-
-/// Whether `path`, which need not exist, is `folder` or lies below it.
-pub fn is_inside(path: &Path, folder: &Path) -> bool {
-    folder.canonicalize().is_ok_and(|folder| resolve(path).starts_with(folder))
 }
 
 /// Comparing opens both files, which would hang on a pipe.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Listed, Node, OpenFile, Store, StorePath, is_access_error};
+use crate::support::disk::resolve;
 
 pub(super) struct FileSystem;
 
@@ -51,7 +52,7 @@ impl Store for FileSystem {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        resolve(path)
     }
 
     /// A link's own name counts, so only `.` and `..` are resolved.

@@ -1,7 +1,8 @@
-//! What any program needs: wording, users' text files, compression and the parallel loop.
+//! What any program needs: wording, users' text files, paths, compression and the parallel loop.
 
 pub(crate) mod compress;
 mod count;
+pub(crate) mod disk;
 pub(crate) mod estimate;
 mod pattern;
 pub(crate) mod text;

@@ -41,6 +41,8 @@ pub struct Input {
     skipped: Vec<Skipped>,
     /// As they were given.
     paths: Vec<PathBuf>,
+    /// As it was given to [`Input::select_dimension`].
+    selected_dimension: Option<String>,
     /// Whether it holds whole worlds, from which nothing has been selected.
     pub(crate) is_whole: bool,
     /// Also those whose dimensions were not selected, or that have none.
@@ -106,6 +108,7 @@ impl Input {
             errors: [discovery.errors, errors].concat(),
             skipped,
             paths,
+            selected_dimension: None,
             is_whole: !discovery.worlds.is_empty(),
             worlds: Vec::new(),
             recent_levels: Arc::clone(&caches.levels),
@@ -133,6 +136,23 @@ impl Input {
         Ok(input)
     }
 
+    /// Lists the files anew and forgets what was read of them, but keeps what was selected.
+    pub(crate) fn refresh(&mut self) -> Result<(), InputError> {
+        let mut fresh = Self::open_all(&self.paths)?;
+        if let Some(wanted) = &self.selected_dimension {
+            fresh.select_dimension(wanted)?;
+        }
+        if let Some(chunks) = self.only.take() {
+            fresh.select_chunk_set(chunks);
+        }
+        let sky = self.dimensions.first().and_then(|dimension| dimension.sky.get());
+        if let Some(Sky { has_sky, reason: SkyReason::Given }) = sky {
+            fresh.set_sky(*has_sky);
+        }
+        *self = fresh;
+        Ok(())
+    }
+
     /// The dimensions, world by world, each world's overworld first.
     pub fn dimensions(&self) -> &[Dimension] {
         &self.dimensions
@@ -156,6 +176,7 @@ impl Input {
     ///
     /// Files that lie outside any dimension are taken to be of the one that is asked for.
     pub fn select_dimension(&mut self, wanted: &str) -> Result<(), InputError> {
+        self.selected_dimension = Some(wanted.into());
         let kind = DimensionKind::of_request(wanted);
         let by_name = |d: &Dimension| d.name.eq_ignore_ascii_case(wanted);
         let by_kind = |d: &Dimension| kind != DimensionKind::Named && d.kind == kind;

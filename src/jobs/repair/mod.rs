@@ -1,11 +1,10 @@
 //! Mending a world with the least loss.
 //!
 //! [`repair`] only reads the world: the files that change are written to another folder, read back,
-//! and checked again as part of the world. [`apply`] then puts them in place.
+//! and checked again as part of the world. [`write`] then puts them in place.
 
 mod action;
 mod advice;
-pub mod apply;
 mod backup;
 mod edit;
 mod error;
@@ -18,14 +17,14 @@ mod players;
 mod recover;
 mod region;
 mod requests;
-mod undo_file;
 mod words {
     pub mod recovery;
 }
+pub mod write;
 
 use std::collections::BTreeSet;
 use std::mem::discriminant;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::doctor::Diagnosis;
 use crate::finding::{Findings, Request};
@@ -37,7 +36,7 @@ pub use advice::{Adviser, NeededToMend};
 pub use error::RepairError;
 pub use patch::PatchedFile;
 pub use plan::repair;
-pub use undo_file::{UndoFile, UndoRecord};
+pub(crate) use write::target_of;
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -103,16 +102,6 @@ impl Default for RepairNotes {
             chunks_not_in_backups: 0,
         }
     }
-}
-
-/// The only world's folder; or, for several worlds or none, the folder that holds what was given.
-pub fn target_of(input: &Input) -> PathBuf {
-    let worlds = input.worlds().map(|world| world.folder.path());
-    let loose = dimensions_of(input, None).into_iter().map(|dimension| dimension.folder.path());
-    let shared = worlds
-        .chain(loose)
-        .reduce(|a, b| a.ancestors().find(|above| b.starts_with(above)).unwrap_or(a));
-    shared.filter(|path| *path != Path::new("")).unwrap_or(Path::new(".")).to_owned()
 }
 
 /// `None` stands for the files that are in no world.

@@ -9,10 +9,11 @@ use std::time::SystemTime;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 
-use super::undo_file::{Digest, FileChange};
+use super::write::{Digest, FileChange};
 use super::{Action, RepairError};
 use crate::region::MAX_INFLATED_BYTES;
 use crate::store::{Replacements, StorePath};
+use crate::support::disk::sync_file;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct PatchedFile {
@@ -98,7 +99,7 @@ impl<'a> Patch<'a> {
         fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
         let mut out = BufWriter::new(File::create(&path)?);
         write(&mut out)?;
-        out.into_inner().map_err(io::Error::from)?.sync_all()?;
+        sync_file(&out.into_inner().map_err(io::Error::from)?)?;
         if !reads_back(&path) {
             return Err(RepairError::ReadBack(original.path().to_owned()));
         }

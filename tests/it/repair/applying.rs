@@ -79,6 +79,133 @@ fn links_and_modes_stay() {
     }
 }
 
+#[test]
+fn a_world_whose_region_is_open_in_another_process_is_left_alone() {
+    let sandbox = Sandbox::with_fixtures();
+    let undo = sandbox.json(0, APPLY)["undo"].as_str().unwrap().replace('\\', "/");
+    sandbox.dimension(&format!("{WORLD}/DIM7"), [stone(0, 0)]);
+    let before = files_below(&sandbox.path(""));
+    let game = std::fs::File::open(sandbox.path(WORLD).join("DIM7/region/r.0.0.mca")).unwrap();
+    let delete = format!("repair {WORLD}/region/r.0.0.mca --chunk 0,0 --delete --apply");
+    let holder = match cfg!(windows) {
+        true => "another program has".into(),
+        false => format!("(process {}) has", std::process::id()),
+    };
+    for command in [&delete, &format!("undo {undo}")] {
+        sandbox.run(command).exits(2).says(&holder).says("r.0.0.mca open");
+    }
+    assert!(before == files_below(&sandbox.path("")));
+    drop(game);
+    sandbox.run(&delete).exits(0);
+}
+
+#[test]
+fn undo_in_a_copy_of_the_server_folder_asks_which_world_is_meant() {
+    for undo in ["fixtures/sick/undo.zip", "fixtures/sick/undone/undo.zip"] {
+        let sandbox = Sandbox::with_fixtures();
+        let before = contents(&sandbox, WORLD);
+        sandbox.write("fixtures/sick/undone/notes.txt", "");
+        sandbox.run(&format!("{APPLY} --undo {undo}")).exits(0);
+        let repaired = contents(&sandbox, WORLD);
+        sandbox.copy_over(&sandbox.path("fixtures/sick"), "test copy");
+        let copied = undo.replace("fixtures/sick", "test copy");
+        let refusal = sandbox.run(&format!("undo '{copied}'")).exits(2).stderr;
+        let command = refusal.split('`').nth(1).unwrap();
+        sandbox.run(command.strip_prefix("chunkpkt ").unwrap()).exits(0);
+        assert!(before == contents(&sandbox, "test copy/world"));
+        assert!(repaired == contents(&sandbox, WORLD));
+    }
+}
+
+#[test]
+fn undo_leaves_a_folder_alone_that_no_longer_holds_the_world() {
+    let sandbox = Sandbox::with_fixtures();
+    sandbox.run(&format!("{APPLY} --undo undo.zip")).exits(0);
+    std::fs::remove_dir_all(sandbox.path(WORLD)).unwrap();
+    sandbox.write(&format!("{WORLD}/notes.txt"), "mine");
+    sandbox.run("undo undo.zip --force").exits(2).says("does not hold the world");
+    assert_eq!(files_below(&sandbox.path(WORLD)).len(), 1);
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let sandbox = Sandbox::with_fixtures();
+    let region = sandbox.path(WORLD).join("region/r.0.0.mca");
+    let mut permissions = region.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(region, permissions).unwrap();
+    let before = files_below(&sandbox.path(""));
+    sandbox.run(APPLY).exits(2).says("r.0.0.mca is read-only");
+    assert!(before == files_below(&sandbox.path("")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_disk_that_fills_up_under_the_undo_file_gives_one_plain_error() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    let large = region_with(vec![stone(0, 0).record(), save::record(3, &noise(300_000))], &[]);
+    sandbox.write(REGION, large);
+    let before = files_below(&sandbox.path(""));
+    let run = sandbox.run_under("ulimit -f 100", "repair world --chunk 1,0 --delete --apply");
+    let run = run.exits(2).says("cannot write the undo file");
+    assert!(run.stderr.starts_with("error: "), "{}", run.stderr);
+    assert!(before == files_below(&sandbox.path("")));
+}
+
+/// `strace` kills the program as it makes its first call of some kind, then its second, and so on.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
+fn a_run_that_is_killed_at_any_system_call_is_finished_and_undone_by_the_printed_commands() {
+    let cows = [1.0, 1.5].map(|x| save::entity("Cow", [x, 20.0, 1.0]));
+    let start = Sandbox::with_world([Column { entities: cows.to_vec(), ..stone(0, 0) }]);
+    start.write("world/DIM7/region/r.0.0.mca", region_with(vec![], &[stone(0, 0)]));
+    save::write_level(&start.path("world"), &level_of(1, 1000));
+    let before = contents(&start, "world");
+    // If it is run on its own result, this takes the other cow too.
+    let command = "repair world --remove-entity 1,20,1 --apply";
+    let killed_at = |call: &str, number: usize| {
+        let sandbox = Sandbox::new();
+        sandbox.copy_over(&start.path("world"), "world");
+        let mut strace = std::process::Command::new("strace");
+        strace.args(["-f", "-o", "/dev/null", "-e", &format!("trace=?{call}")]);
+        strace.args(["-e", &format!("inject=?{call}:signal=KILL:when={number}")]);
+        strace.arg(env!("CARGO_BIN_EXE_chunkpkt")).args(command.split(' '));
+        let output = strace.current_dir(sandbox.path("")).output().unwrap();
+        // Once the report is printed, the user has no reason to run the command again.
+        output.stdout.is_empty().then_some(sandbox)
+    };
+    let cows_in =
+        |sandbox: &Sandbox| sandbox.json(0, "find entity Cow world --dim 0")["count"].clone();
+    let assert_as_at_first = |sandbox: &Sandbox| {
+        assert!(before == contents(sandbox, "world"));
+        let names = sandbox.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        assert!(Vec::from_iter(names).iter().all(|name| name.as_encoded_bytes()[0] != b'.'));
+    };
+    let mut half_done = 0;
+    for call in ["mkdir", "mkdirat", "write", "fsync", "rename", "renameat", "unlink", "unlinkat"] {
+        for number in 1.. {
+            let Some(sandbox) = killed_at(call, number) else { break };
+            half_done += usize::from(
+                !before.iter().all(|(name, old)| sandbox.read(&format!("world/{name}")) == *old),
+            );
+            let report = sandbox.run(command).exits(0).stdout;
+            assert_eq!(cows_in(&sandbox), 1, "{call} {number}");
+            let undo = report.lines().last().unwrap().trim().strip_prefix("chunkpkt ").unwrap();
+            sandbox.run(undo).exits(0);
+            assert_as_at_first(&sandbox);
+
+            let sandbox = killed_at(call, number).unwrap();
+            let mut names = files_below(&sandbox.path("")).into_iter().map(|(name, _)| name);
+            if let Some(undo_file) = names.find(|name| name.starts_with("world-undo-")) {
+                sandbox.run(&format!("undo {undo_file}")).exits(0);
+                assert_as_at_first(&sandbox);
+            }
+        }
+    }
+    assert!(half_done >= 3, "{half_done}");
+}
+
 /// `version-1.zip` was written by the first release with `--apply`. Never write it anew.
 #[test]
 fn an_undo_file_of_version_1_still_works() {

@@ -1,5 +1,6 @@
 //! `repair`.
 
+pub(super) mod applying;
 mod report;
 mod requests;
 
@@ -10,14 +11,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::undo::{RealTimeWait, new_undo_path};
 use crate::cli::Console;
 use crate::cli::mends::{self, EarlierOptions};
-use crate::cli::output::{OutputFolder, is_inside, is_stdout, resolve};
+use crate::cli::output::OutputFolder;
 use crate::cli::source::SelectionArgs;
 use crate::jobs::doctor::order;
-use crate::jobs::repair::apply::{ApplyError, apply};
-use crate::jobs::repair::{Options, PatchedFile, UndoFile, UndoRecord, repair, target_of};
+use crate::jobs::repair::{Options, repair};
 use crate::world::Input;
 use report::RepairReport;
 use requests::RequestArgs;
@@ -55,31 +54,34 @@ pub struct RepairArgs {
 
 impl RepairArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let input = self.selection.dimension.open(self.path.as_slice())?;
+        let mut input = self.selection.dimension.open(self.path.as_slice())?;
         let options = self.options(&input)?;
-        let world = target_of(&input);
+        let mut lock = None;
+        if self.apply {
+            lock = Some(applying::hold(&mut input, self.undo.as_deref(), console)?);
+        } else {
+            applying::warn_if_interrupted(&input, console);
+        }
         let inputs = || input.folders().chain(options.backups.iter().map(PathBuf::as_path));
         let output = self
             .output
             .as_deref()
             .map(|path| OutputFolder::create(path, &console.drafts, inputs()));
         let output = output.transpose()?;
-        let undo = if self.apply { Some(self.undo_path(&input, &world)?) } else { None };
         // A plan is a patch that is thrown away, so that what it says would remain is what does.
         let scratch;
-        let draft = match &output {
-            Some(output) => output.draft(),
-            None => {
-                let beside_undo =
-                    undo.as_deref().map(resolve).and_then(|path| Some(path.parent()?.to_owned()));
-                let folder = beside_undo.unwrap_or_else(env::temp_dir);
+        let draft = match (&output, &lock) {
+            (Some(output), _) => output.draft().to_owned(),
+            (None, Some(lock)) => lock.patch_folder().to_owned(),
+            (None, None) => {
+                let folder = env::temp_dir();
                 let created = console.drafts.create_folder(&folder);
                 scratch =
                     created.with_context(|| format!("cannot write in {}", folder.display()))?;
-                scratch.path()
+                scratch.path().to_owned()
             }
         };
-        let mut repair = repair(&input, &console.workers, &options, draft)?;
+        let mut repair = repair(&input, &console.workers, &options, &draft)?;
 
         let mut findings = console.present(repair.after.findings.clone());
         order(&mut findings);
@@ -94,12 +96,11 @@ impl RepairArgs {
         if repair.actions.is_empty() && repair.after.has_no_subject() {
             return console.give_up(&report, repair.after.findings, super::NOTHING_READABLE);
         }
-        if let Some(undo) = undo
+        if let Some(lock) = &mut lock
             && !repair.files.is_empty()
         {
-            let record = undo_record(&input, &world, &repair.files);
-            apply(&world, &record, draft, &undo, &mut RealTimeWait(console))
-                .map_err(|error| super::undo::with_way_back(error, &undo))?;
+            let changes = repair.files.iter().map(|file| file.change.clone()).collect();
+            let undo = lock.apply(&draft, changes).map_err(applying::explain)?;
             report.undo = Some(undo.display().to_string());
         }
         if let Some(output) = output {
@@ -123,31 +124,4 @@ impl RepairArgs {
             self.requests.requests(input, selection.dimension.is_some(), chunks.is_some())?;
         Ok(Options { backups, requests, chunks, selection })
     }
-
-    /// Checks, before the world is read, that it can be changed and the undo file written.
-    fn undo_path(&self, input: &Input, world: &Path) -> Result<PathBuf> {
-        ensure!(
-            world.is_dir(),
-            "--apply changes a folder, and {} is in a zip; unpack it first, or use -o",
-            world.display()
-        );
-        let Some(path) = &self.undo else { return Ok(new_undo_path(world, input.folders())) };
-        ensure!(!is_stdout(path), "an undo file cannot go to standard output");
-        if let Some(folder) = input.folders().find(|folder| is_inside(path, folder)) {
-            anyhow::bail!("the undo file {} must lie outside {}", path.display(), folder.display());
-        }
-        // One that is ours may be that of an interrupted run, which `apply` then finishes.
-        let is_usable = path.symlink_metadata().is_err() || UndoFile::open(path).is_ok();
-        ensure!(is_usable, ApplyError::UndoFileExists(path.clone()));
-        Ok(path.clone())
-    }
-}
-
-fn undo_record(input: &Input, target: &Path, files: &[PatchedFile]) -> UndoRecord {
-    let mut worlds = Vec::new();
-    for world in input.worlds() {
-        let inner = world.folder.path().strip_prefix(target).unwrap_or(world.folder.path());
-        worlds.push(Vec::from_iter(inner.iter().map(|step| step.to_string_lossy())).join("/"));
-    }
-    UndoRecord::new(target, worlds, files.iter().map(|file| file.change.clone()).collect())
 }
