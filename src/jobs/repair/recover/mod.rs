@@ -35,6 +35,8 @@ pub(super) struct SavedChunk {
     pub pos: ChunkPos,
     /// The game's tick count when it was saved; 0 if that is not known.
     pub last_update: i64,
+    /// The ticks that players have spent nearby, added up.
+    pub inhabited_ticks: i64,
     pub compression: Compression,
     pub data: Vec<u8>,
     /// Where it lies in the file that it was read from, if it is stored there just like this.
@@ -203,7 +205,7 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
         Compression::Gzip | Compression::Zlib => inflate(record.stored).1,
         Compression::None | Compression::Lz4 => Checksum::Right,
     };
-    let (pos, last_update) = match judge(record.nbt, dimension) {
+    let (pos, last_update, inhabited_ticks) = match judge(record.nbt, dimension) {
         Ok(judged) => judged,
         Err(state) if state.is_foreign => return *state,
         Err(state) => {
@@ -214,6 +216,7 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
     let mut chunk = SavedChunk {
         pos,
         last_update,
+        inhabited_ticks,
         compression: record.compression,
         data: record.stored.to_vec(),
         stored_at: Some(record.entry),
@@ -239,11 +242,12 @@ fn from_record(record: &Record, dimension: &Dimension, slot_pos: Option<ChunkPos
     RecordState { chunk, fault: Some(RecordFault::Unloadable(fault)), is_foreign: false }
 }
 
-/// Returns the position and `LastUpdate` of a chunk, if the game loads and sends it as it should.
-fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64), Box<RecordState>> {
+/// Returns the position, `LastUpdate` and `InhabitedTime` of a chunk, if the game loads and sends it
+/// as it should.
+fn judge(nbt: &[u8], dimension: &Dimension) -> Result<(ChunkPos, i64, i64), Box<RecordState>> {
     let parsed = parse_chunk(nbt, None).map_err(unreadable)?;
     match tag_fault(&parsed, dimension) {
-        None => Ok((parsed.chunk.pos(), parsed.chunk.last_update)),
+        None => Ok((parsed.chunk.pos(), parsed.chunk.last_update, parsed.chunk.inhabited_ticks)),
         Some(fault) => {
             // What 1.7.10 cannot read may be quite right in a later world.
             let is_foreign = matches!(fault, Unloadable::RejectedTag(RejectedTag::LongArray))
@@ -297,10 +301,18 @@ fn from_damaged_nbt(
         })
     };
     let nbt = splice.finish();
-    let (pos, last_update) = judge(&nbt, dimension).ok()?;
+    let (pos, last_update, inhabited_ticks) = judge(&nbt, dimension).ok()?;
     let compression = Compression::Zlib;
     let data = Deflater::default().zlib(&nbt).to_vec();
-    Some(SavedChunk { pos, last_update, compression, data, stored_at: None, condition })
+    Some(SavedChunk {
+        pos,
+        last_update,
+        inhabited_ticks,
+        compression,
+        data,
+        stored_at: None,
+        condition,
+    })
 }
 
 /// The lists that the game always saves and that `level` lacks, and the one that breaks off.
