@@ -4,7 +4,9 @@
 With SCREENSHOT, it also saves a picture of the sick world's page there.
 """
 import json
+import os
 import random
+import shlex
 import shutil
 import struct
 import subprocess
@@ -23,6 +25,8 @@ SICK = "fixtures/sick"
 # Its handler is over budget in chunk 3,1 of the demo world, and in others after it.
 HEAT = ["--registry", "fixtures/heat.toml"]
 SMALL_WINDOW = (683, 650)
+# The bit of the key in the `modifiers` of an input event.
+CTRL = 2
 CLIPBOARD = ["clipboardReadWrite", "clipboardSanitizedWrite"]
 REGISTRY = """extends = "foundation"
 [[handler]]
@@ -53,11 +57,11 @@ def thing(name, x, y, z, more=b""):
     return tag(8, "id", struct.pack(">H", len(name.encode())) + name.encode()) + integers(x=x, y=y, z=z) + more
 
 
-def record(level_tags=b""):
-    """A chunk of one stone section. Its position is its slot's."""
+def record(level_tags=b"", y=0):
+    """A chunk of one stone section at `y`, or with None of no section. Its position is its slot's."""
     arrays = [("Blocks", b"\1" * 4096), ("Data", bytes(2048)), ("BlockLight", bytes(2048)), ("SkyLight", bytes(2048))]
-    section = tag(1, "Y", b"\0") + b"".join(array(name, data) for name, data in arrays)
-    data = zlib.compress(tag(10, "", tag(10, "Level", compounds("Sections", [section]) + level_tags + b"\0") + b"\0"))
+    section = tag(1, "Y", bytes([y or 0])) + b"".join(array(name, data) for name, data in arrays)
+    data = zlib.compress(tag(10, "", tag(10, "Level", compounds("Sections", [] if y is None else [section]) + level_tags + b"\0") + b"\0"))
     return struct.pack(">ib", len(data) + 1, 2) + data
 
 
@@ -109,6 +113,9 @@ class Report(PageTest):
             byId("{element}").dispatchEvent(new Event("change"))""")
         self.browser.settle()
 
+    def commands(self, section):
+        return self.browser.evaluate(f"[...document.querySelectorAll('#{section} .command')].map((node) => node.innerText)")
+
     def focused(self):
         return self.browser.evaluate("document.activeElement.innerText")
 
@@ -148,7 +155,7 @@ class Report(PageTest):
         self.audit(DEMO)
         x, y = self.point_of(1, 1)
         self.browser.drag((x, y), (x - 80, y + 40))
-        self.browser.mouse("mouseWheel", x - 80, y + 40, deltaX=0, deltaY=-231)
+        self.browser.mouse("mouseWheel", x - 80, y + 40, deltaX=0, deltaY=-231, modifiers=CTRL)
         self.browser.click(x, y + 40)
         self.assertIn("Chunk 2,1", self.text("chunk"))
 
@@ -178,7 +185,7 @@ class Report(PageTest):
         self.assertIn("100,000 chunks", self.text("summary"))
         far = (18000 * 32 + 16, 45000 * 32 + 16)
         self.assertEqual(self.pixel(*self.point_of(*far))[3], 255)
-        self.browser.mouse("mouseWheel", *self.point_of(*far), deltaX=0, deltaY=-900)
+        self.browser.mouse("mouseWheel", *self.point_of(*far), deltaX=0, deltaY=-900, modifiers=CTRL)
         self.browser.click(*self.point_of(*far))
         self.assertIn("Chunk {},{}".format(*far), self.text("chunk"))
 
@@ -202,10 +209,112 @@ class Report(PageTest):
         messages = [finding["message"].replace("`", "") for finding in said["findings"]]
         offsets = [page.index(text) for text in [said["verdict"], *messages, "Colour by"]]
         self.assertEqual(offsets, sorted(offsets))
-        commands = self.browser.evaluate("[...document.querySelectorAll('#findings .command')].map((node) => node.innerText)")
-        self.assertEqual(commands, [finding["command"] for finding in said["findings"] if "command" in finding])
-        self.assertIn(said["command"], self.text("mend-all"))
-        self.assertTrue(any("--remove-block 4,16,20" in command for command in commands), commands)
+        distinct = list(dict.fromkeys(finding["command"] for finding in said["findings"] if "command" in finding))
+        self.assertEqual(self.commands("steps")[0], said["command"])
+        self.assertEqual(self.commands("findings"), [command for command in distinct if command != said["command"]])
+        self.assertLess(page.index("Stop the server"), page.index(messages[0]))
+        for part in ("The command in step 2 mends this too.", "--remove-block 4,16,20", "put the path of a backup"):
+            self.assertIn(part, page)
+
+    def test_the_commands_of_a_page_leave_a_sound_world_with_a_backup_or_without(self):
+        def run_pasted(command, *more):
+            words = shlex.split(command.replace("BACKUP", f"{SICK}/backup"))
+            self.assertEqual(words[0], "chunkpkt")
+            self.assertNotIn("-o", words)
+            return json.loads(run(*words[1:], *more).stdout)
+
+        for has_backup in (True, False):
+            world = shutil.copytree(ROOT / SICK / "world", self.folder / f"{has_backup}/New World")
+            self.doctor(world)
+            for_all, without_backup, check_again = self.commands("steps")
+            own = [without_backup if "BACKUP" in command and not has_backup else command for command in self.commands("findings")]
+            for command in (for_all, *own):
+                # `--apply` waits for a world that was saved in the last minute.
+                for file in world.rglob("*"):
+                    os.utime(file, (0, 0))
+                if apply := run_pasted(command, "--format", "json").get("apply"):
+                    self.assertNotIn("error", run_pasted(apply, "--format", "json"))
+            left = {finding["code"] for finding in run_pasted(check_again, "--format", "json")["findings"] if "command" in finding or finding["level"] == "error"}
+            self.assertEqual(left, set() if has_backup else {"player-damaged"})
+
+    def test_the_way_on_without_a_backup_moves_a_misplaced_chunk_and_a_zip_gets_its_own_steps(self):
+        self.doctor(SICK)
+        self.assertIn(f"chunkpkt repair {SICK} --relocate --salvage --drop-lost", self.commands("steps"))
+        self.assertNotIn("unpack the zip", self.text("steps"))
+        self.doctor(shutil.make_archive(self.folder / "world", "zip", ROOT / SICK / "world"))
+        self.assertIn("unpack the zip", self.text("steps"))
+        self.doctor(f"{SICK}/backup", exits=0)
+        self.assertEqual(self.text("steps"), "")
+
+    def test_a_pointer_that_the_map_has_scrolled_under_shows_no_other_chunk_until_it_is_moved(self):
+        self.doctor(SICK, size=SMALL_WINDOW)
+        self.click_on("#findings a", "chunk 6,1")
+        x, y = self.point_of(1, 0)
+        for tremble in (0, 3, -6):
+            self.browser.mouse("mouseMoved", x + tremble, y)
+            self.assertIn("Chunk 6,1", self.text("chunk"))
+        self.browser.mouse("mouseMoved", *self.point_of(3, 0))
+        self.assertIn("Chunk 3,0", self.text("chunk"))
+
+    def test_a_chunks_figures_are_in_view_in_a_low_and_in_a_narrow_window(self):
+        for size in ((1366, 650), (700, 800)):
+            for arguments, chunk in ((["doctor", SICK], "chunk 6,1"), (["audit", DEMO, *HEAT], "chunk 3,1")):
+                self.report(*arguments, exits=1, size=size)
+                self.click_on("#findings a", chunk)
+                room = "byId('chunk').getBoundingClientRect().bottom - document.querySelector('.figures').getBoundingClientRect().bottom"
+                self.assertGreaterEqual(self.browser.evaluate(room), 0, (size, chunk))
+                self.assertTrue(self.is_wholly_on_screen("#chunk .figures"), (size, chunk))
+
+    def test_a_teleport_over_the_void_or_onto_the_nethers_roof_says_so(self):
+        def loadable(x, y):
+            heights = tag(11, "HeightMap", struct.pack(">i", 256) + bytes(1024))
+            return record(integers(xPos=x, zPos=0) + heights, y)
+
+        records = {0: loadable(0, 0), 1: loadable(1, 7), 2: loadable(2, None)}
+        write_region(self.folder / "world/DIM-1/region/r.0.0.mca", records)
+        page = self.doctor(self.world(records), "--top", "9", exits=0)
+        for words in ("over the void", "onto the roof"):
+            self.assertIn(words, " ".join(self.done.stdout.split()))
+        for dimension, x, expected in [("DIM-1", 0, []), ("DIM-1", 1, ["roof"]), ("overworld", 1, []), ("overworld", 2, ["void"])]:
+            self.browser.open(page, fragment=f"#dimension={dimension}&chunk={x},0")
+            self.assertIn("/tp", self.text("chunk"))
+            self.assertEqual([word for word in ("roof", "void") if word in self.text("chunk")], expected)
+
+    def test_back_undoes_a_change_of_dimension_or_measure(self):
+        self.audit(DEMO, fragment="#chunk=3,1")
+        views = []
+        for control, label in (("measure", "stored bytes"), ("dimension", "DIM-1"), ("measure", "tile entities")):
+            views.append((self.view(), control))
+            self.choose(control, label)
+        for view, control in reversed(views):
+            self.browser.back()
+            self.assertEqual((self.view(), self.browser.evaluate("document.activeElement.id")), (view, control))
+
+    def test_a_link_to_a_dimension_or_chunk_that_the_page_lacks_says_so_and_selects_nothing(self):
+        page = self.audit(DEMO)
+        for fragment, said in [("#dimension=DIM7&chunk=1,1", "dimension DIM7, so it shows overworld"), ("#chunk=99,1", "chunk 99,1 in overworld")]:
+            self.browser.open(page, fragment=fragment)
+            self.assertEqual(self.text("not-found"), f"This report has no {said}.")
+            self.assertNotIn("Chunk ", self.text("chunk"))
+        self.choose("dimension", "DIM-1")
+        self.assertTrue(self.browser.evaluate("byId('not-found').hidden"))
+
+    def test_the_wheel_alone_scrolls_the_page_over_the_map(self):
+        self.audit(DEMO, size=SMALL_WINDOW)
+        scale = self.browser.evaluate("map.scale")
+        self.browser.evaluate("window.scrolled = new Promise((done) => addEventListener('scroll', () => done(scrollY))); 0")
+        self.browser.mouse("mouseWheel", *self.point_of(0, 0), deltaX=0, deltaY=120)
+        self.assertEqual(self.browser.evaluate("map.scale"), scale)
+        self.assertGreater(self.browser.evaluate("scrolled"), 0)
+
+    def test_shares_are_rounded_as_in_the_terminal(self):
+        self.audit(DEMO, "--budget")
+        rows = [line.split() for line in self.browser.evaluate("[...byId('budget').rows].slice(1).map((row) => row.innerText)")]
+        shown = {words[0]: words[1] for words in rows if words[1].endswith("%")}
+        lines = [line.split() for line in self.done.stdout.splitlines()]
+        printed = {words[0]: word for words in lines if words and words[0] in shown for word in words if word.endswith("%")}
+        self.assertEqual(shown, printed)
+        self.assertIn("56.2%", shown.values())
 
     def test_doctors_map_has_the_lag_measures_with_units_and_the_players(self):
         self.doctor(SICK)
@@ -439,7 +548,7 @@ class Report(PageTest):
         last = "#dimension=Bob's+Land&chunk=191,31"
         self.doctor(world, "--allow", "sectors-overlap", fragment=last)
         self.assertIn("And 1,144 places more", self.text("findings"))
-        for part in ("A chunk cannot be read", r"doctor --dim 'Bob'\''s Land' --chunk 191,31"):
+        for part in ("A chunk cannot be read", '''--dim "Bob's Land" --chunk "191,31"'''):
             self.assertIn(part, self.text("chunk"))
         self.doctor(world, "--allow", "sectors-overlap", "--places", "all", fragment=last)
         self.assertIn("r.5.0.mca", self.text("chunk"))

@@ -39,8 +39,9 @@ function formatAddress(view) {
 const wasSavedHere = () => history.state?.width === innerWidth;
 
 /**
- * Saves the view that the reader leaves, with the link that they left it by, and starts another.
- * @type {(view: View, leftBy: { section: string, index: number }) => void}
+ * Saves the view that the reader leaves, with the link or the control that they left it by, and
+ * starts another.
+ * @type {(view: View, leftBy: { section: string, index: number } | { control: string }) => void}
  */
 function addStep(view, leftBy) {
   clearTimeout(saveTimer);

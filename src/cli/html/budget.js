@@ -5,8 +5,16 @@
 // A bar shows up to this many budgets, so that one huge overrun does not flatten the others.
 const MOST_BUDGETS = 2;
 
-/** @type {(bytes: number, budget: number) => string} */
-const percent = (bytes, budget) => (budget ? `${(100 * bytes / budget).toFixed(1)}%` : "");
+/**
+ * As in the terminal, a share that lies exactly between two tenths goes to the even one. `toFixed`
+ * rounds it up, which differs only for x.25, since a float cannot hold x.05, x.45, x.65 or x.85.
+ * @type {(bytes: number, budget: number) => string}
+ */
+function percent(bytes, budget) {
+  if (!budget) return "";
+  const share = 100 * bytes / budget;
+  return `${(share % 1 === 0.25 ? share - 0.05 : share).toFixed(1)}%`;
+}
 
 /**
  * `mean` and `peak` are shares of the budget, and the whole bar is `span` budgets long.
@@ -27,7 +35,7 @@ function showBudget(usage) {
   /** @type {Handler[]} */
   const lines = [
     ...usage.handlers,
-    { name: "(framing)", budget: usage.framing_budget, bytes: usage.framing_bytes, peak_bytes: usage.framing_bytes / chunks },
+    { name: "(framing)", budget: usage.framing_budget, bytes: usage.framing_bytes, peak_bytes: Math.round(usage.framing_bytes / chunks) },
     { ...usage, name: "total", bytes: usage.payload_bytes },
   ];
   const span = Math.min(Math.max(1, ...lines.map(({ budget, peak_bytes: peak }) => (budget ? peak / budget : 0))), MOST_BUDGETS);
@@ -39,7 +47,7 @@ function showBudget(usage) {
     number(peak),
     number(budget),
     number(bytes / chunks),
-    percent(bytes / chunks, budget),
+    percent(Math.round(bytes / chunks), budget),
     at ? mapLink(`${at.dimension} ${at.x},${at.z}`, at.dimension, at) : "",
   ], index === lines.length - 1 ? "total" : "");
   const headings = ["handler", "peak used", "", "peak", "budget", "mean", "mean used", "heaviest chunk"];

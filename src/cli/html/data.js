@@ -14,15 +14,17 @@
  * @typedef {Peak & { name: string, bytes: number }} Handler
  * @typedef {Peak & { chunks: number, handlers: Handler[], payload_bytes: number, framing_bytes: number,
  *   framing_budget: number, worst_case_bytes: number }} Usage
+ * @typedef {{ needs_backup: boolean, without_backup: string[], is_zipped: boolean, check_again: string }} Steps
  *
  * @typedef {object} Data
  * @property {"audit" | "doctor"} command
  * @property {string} title
  * @property {string} summary
+ * @property {Steps | null} steps
  * @property {Finding[]} findings
  * @property {number} listed_places
  * @property {string} verdict
- * @property {{ name: string, view_distance: number, harmful: ChunkPos[] }[]} dimensions
+ * @property {{ name: string, option: string, view_distance: number, roof: number | null, harmful: ChunkPos[] }[]} dimensions
  * @property {{ numbers: number[][], codes: string[][], shapes: [number, number[]][], weights: string[] }} chunks
  * @property {Usage} [usage]
  * @property {string[]} [skies]
@@ -43,6 +45,8 @@
  *
  * @typedef {object} Dimension
  * @property {string} name
+ * @property {string} option The option that selects it, quoted for a shell.
+ * @property {number | null} roof The height from which a player is on top of it, as in the Nether.
  * @property {string} [sky]
  * @property {Chunk[]} chunks
  * @property {Map<string, Chunk>} byPosition

@@ -1,6 +1,6 @@
 // The findings and the players, as lists that link to the map.
 /* global data, LEVELS, byId, chunkOf, count, element, folded, mapLink, row */
-/* global codeWords, commandBox */
+/* global codeWords, mendOf */
 /* exported findingsByCode, levelOf, blockLabel, fileLabel, prose, showFindings, showPlayers */
 
 const LISTED_FINDINGS = 5;
@@ -35,12 +35,12 @@ const blockLabel = ({ x, y, z }) => `block ${x} ${y} ${z}`;
 const fileLabel = ({ file = "", line }) => element("span", "file", line ? `${file}:${line}` : file);
 
 /**
- * A message, whose commands and flags are between backticks.
+ * A message, whose commands are between backticks. A flag outside them is set as code too.
  * @type {(message: string, className?: string) => HTMLElement}
  */
 function prose(message, className = "") {
-  const parts = message.split(/`([^`]+)`/);
-  const content = parts.map((part, index) => (index % 2 ? codeWords(part) : part));
+  const parts = message.split(/(`[^`]+`|(?<=^| )--[a-z][a-z-]*)/);
+  const content = parts.map((part, index) => (index % 2 ? codeWords(part.replaceAll("`", "")) : part));
   return element("p", className, ...content);
 }
 
@@ -53,20 +53,17 @@ function placeItem(place) {
 }
 
 /** @param {Finding} finding */
-function findingItem({ message, places, count: all, command }) {
+function findingItem(finding) {
+  const { message, places, count: all } = finding;
   const item = element("div", "item", prose(message), folded(element("ul", ""), places, data.listed_places, placeItem));
   if (places.length && all > places.length) {
     item.append(element("p", "hint", `And ${count(all - places.length, "place")} more, which this page does not hold.`));
   }
-  if (command) item.append(element("p", "mend", "To mend it, run:"), commandBox(command));
+  item.append(...mendOf(finding));
   return item;
 }
 
 function showFindings() {
-  if (data.command_for_all) {
-    const text = element("p", "", "To mend all that needs no decision from you, run:");
-    byId("mend-all").append(text, commandBox(data.command_for_all));
-  }
   for (const [heading, group] of grouped(data.findings, ({ level, code }) => `${level}: ${code}`)) {
     const items = folded(element("div", ""), group, LISTED_FINDINGS, findingItem);
     byId("findings").append(element("div", `finding ${group[0].level}`, element("h3", "", heading), items));

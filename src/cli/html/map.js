@@ -9,6 +9,8 @@ const MOST_PIXELS = 96;
 const AIMED_PIXELS = 6;
 // A chunk that a link leads to is at least this wide.
 const REVEALED_PIXELS = 24;
+// After a link or a key has selected a chunk, the pointer must move this far before it shows another.
+const RESTING_PIXELS = 32;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5 };
 const SHADES = 32;
@@ -176,6 +178,7 @@ class ChunkMap {
     const next = this.selected ? this.neighbour(this.selected, direction) : this.central();
     if (!next) return;
     this.select(next);
+    this.restPointer();
     this.keepSelectionInView();
     this.onChange();
   }
@@ -221,16 +224,32 @@ class ChunkMap {
     return cheapest(near, (chunk) => -(chunk.share ?? -1));
   }
 
+  // The map may come to lie under a pointer that the reader has not aimed at anything.
+  restPointer() {
+    this.resting = {};
+  }
+
+  hover(x, y) {
+    if (this.resting) {
+      this.resting.at ??= [x, y];
+      if (Math.hypot(x - this.resting.at[0], y - this.resting.at[1]) < RESTING_PIXELS) return;
+      this.resting = null;
+    }
+    this.onHover(this.chunkAt(x, y));
+  }
+
   listen() {
     const { canvas } = this;
     listenToPointers(canvas, {
-      hover: (x, y) => this.onHover(this.chunkAt(x, y)),
+      hover: (x, y) => this.hover(x, y),
       select: (x, y) => {
+        this.resting = null;
         this.select(this.chunkAt(x, y));
         this.onChange();
       },
       pan: (dx, dy) => this.pan(dx, dy),
       zoom: (factor, x, y) => this.zoom(factor, x, y),
+      wheelNeedsCtrl: true,
     });
     canvas.addEventListener("pointerleave", () => this.onHover(null));
     canvas.addEventListener("keydown", (event) => {

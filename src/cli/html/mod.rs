@@ -1,6 +1,7 @@
 //! `--html`: one page that holds its own data, style and script, and needs no network.
 
 mod chunks;
+mod steps;
 mod template;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use serde::Serialize;
 use super::Console;
 use super::output::Output;
 use super::render::{findings, units};
+use super::shell::quoted;
 use crate::finding::Finding;
 use crate::jobs::Usage;
 use crate::jobs::doctor::Whereabouts;
@@ -17,6 +19,7 @@ use crate::jobs::ranking::teleport::TeleportCheck;
 use crate::support::Workers;
 use crate::world::Input;
 use chunks::Chunks;
+use steps::Steps;
 use template::Template;
 
 const REPORT: Template = Template {
@@ -35,6 +38,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("measures.js"),
     include_str!("address.js"),
     include_str!("findings.js"),
+    include_str!("steps.js"),
     include_str!("panel.js"),
     include_str!("ranking.js"),
     include_str!("budget.js"),
@@ -86,6 +90,7 @@ struct Data<'a> {
     summary: &'a str,
     #[serde(flatten)]
     subject: Subject<'a>,
+    steps: Option<Steps>,
     findings: &'a [Finding],
     /// How many of a finding's places are listed before the reader asks for more.
     listed_places: usize,
@@ -96,6 +101,8 @@ struct Data<'a> {
 #[derive(Serialize)]
 struct DimensionData<'a> {
     name: &'a str,
+    /// The option that selects it, quoted for a shell.
+    option: String,
     #[serde(flatten)]
     teleports: &'a TeleportCheck<'a>,
 }
@@ -141,10 +148,15 @@ impl<'a> Html<'a> {
             verdict,
             summary: &Vec::from_iter(summary.into_iter().flatten()).join(" "),
             subject,
+            steps: Steps::new(&findings, self.input),
             findings: &findings,
             listed_places,
             dimensions: dimensions
-                .map(|(dimension, teleports)| DimensionData { name: dimension.name(), teleports })
+                .map(|(dimension, teleports)| DimensionData {
+                    name: dimension.name(),
+                    option: format!("--dim {}", quoted(dimension.name())),
+                    teleports,
+                })
                 .collect(),
             chunks: &self.chunks,
         };

@@ -2,6 +2,8 @@
 const controls = Object.fromEntries(["dimension", "measure", "mark", "collapse"].map((id) => [id, byId(id)]));
 const map = new ChunkMap(byId("map"), (chunk) => describe(chunk || map.selected), describe, () => saveAddress(currentView));
 const current = () => dimensions.get(controls.dimension.value);
+// The values of the controls that the map shows. A control has its new value before the map does.
+let shownControls;
 let described, hasJustFollowed = false;
 
 function describe(chunk) {
@@ -33,11 +35,18 @@ function show(view) {
   choose(controls.mark, view.mark);
   controls.collapse.checked = view.gaps !== "open";
 
-  const { chunks, byPosition } = current(), selected = byPosition.get(view.chunk);
+  shownControls = { dimension: controls.dimension.value, measure: controls.measure.value };
+
+  // The chunk and the camera of a dimension that the page lacks mean nothing in another.
+  const isElsewhere = Boolean(view.dimension) && !dimensions.has(view.dimension);
+  const { name, chunks, byPosition } = current(), selected = isElsewhere ? undefined : byPosition.get(view.chunk);
+  const missing = isElsewhere ? `dimension ${view.dimension}, so it shows ${name}` : `chunk ${view.chunk} in ${name}`;
+  byId("not-found").replaceChildren(element("span", "", `This report has no ${missing}.`));
+  byId("not-found").hidden = !isElsewhere && (!view.chunk || Boolean(selected));
   map.show(chunks, controls.collapse.checked);
   map.select(selected);
-  if (view.centre) map.look(view.zoom, view.centre);
-  byId("legend").replaceChildren(...showMeasure(), ...showMarks());
+  if (view.centre && !isElsewhere) map.look(view.zoom, view.centre);
+  byId("legend").replaceChildren(...showMeasure(), ...showMarks(), element("span", "entry", "Ctrl + scroll zooms"));
 }
 
 const key = (isShown, className, label) => (isShown ? [element("span", "entry", element("span", `key ${className}`), label)] : []);
@@ -75,6 +84,12 @@ function change(parts) {
   saveAddress(currentView);
 }
 
+// Another dimension or measure is a step in the history, so that Back returns to the one before.
+function changeAsStep(control, parts) {
+  addStep({ ...currentView(), ...shownControls }, { control });
+  change(parts);
+}
+
 // On a narrow screen the panel is below the map, where it may be out of sight.
 function showFigures() {
   const isBelow = byId("chunk").offsetTop > map.canvas.offsetTop;
@@ -87,11 +102,13 @@ function goToMap() {
   showFigures();
   map.canvas.scrollIntoView({ block: "nearest" });
   map.canvas.focus({ preventScroll: true });
+  map.restPointer();
 }
 
 function showAddress() {
   const view = parseAddress(location.hash);
   show(view);
+  if (map.selected) map.restPointer();
   if (map.selected && !view.zoom) map.reveal();
   // On a reload or on Back, the browser itself returns to where the reader was.
   if (wasSavedHere()) return;
@@ -118,7 +135,8 @@ function follow(event) {
 
 function focusLinkLeftBy() {
   const { leftBy } = history.state ?? {};
-  if (leftBy) linksIn(leftBy.section)[leftBy.index]?.focus({ preventScroll: true });
+  if (leftBy?.control) controls[leftBy.control].focus({ preventScroll: true });
+  else if (leftBy) linksIn(leftBy.section)[leftBy.index]?.focus({ preventScroll: true });
   else map.canvas.focus({ preventScroll: true });
 }
 
@@ -137,10 +155,8 @@ function startMap() {
   controls.measure.append(...measures.map((measure) => option(measure.key, measure.name)));
   controls.mark.append(option("", "every finding"), ...marked.map(([code]) => option(code, code)), option("none", "no finding"));
   controls.mark.parentElement.hidden = !marked.length;
-  controls.dimension.addEventListener("change", () => {
-    change({ chunk: undefined, centre: undefined });
-  });
-  controls.measure.addEventListener("change", () => change({}));
+  controls.dimension.addEventListener("change", () => changeAsStep("dimension", { chunk: undefined, centre: undefined }));
+  controls.measure.addEventListener("change", () => changeAsStep("measure", {}));
   controls.mark.addEventListener("change", () => change({}));
   controls.collapse.addEventListener("change", () => {
     const chunk = !map.isFitted && map.selected;
@@ -163,6 +179,7 @@ function startMap() {
 document.title = `${data.title}: chunkpkt ${data.command}`;
 byId("title").append(element("span", "", data.title));
 byId("summary").textContent = data.summary;
+if (data.steps) showSteps(data.steps);
 showFindings();
 if (data.usage) showBudget(data.usage);
 const worst = LEVELS.find((level) => data.findings.some((finding) => finding.level === level));

@@ -17,18 +17,16 @@ function reason({ level, code, message }, places) {
   return card(level, code, list, prose(message, "hint"), places[0].file ? fileLabel(places[0]) : "");
 }
 
-/** @param {string} text */
-const shellWord = (text) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-
 /**
  * For a code with more places than the page holds: this chunk's may be among the others.
- * @type {(chunk: Chunk, dimension: string, code: string) => Content}
+ * @type {(chunk: Chunk, dimension: Dimension, code: string) => Content}
  */
 function pastTheBound(chunk, dimension, code) {
   const cut = (findingsByCode.get(code) ?? []).filter((finding) => finding.count > finding.places.length);
   if (cut.every((finding) => chunk.places?.has(finding))) return "";
-  const command = `${data.command} --dim ${shellWord(dimension)} --chunk ${chunk.x},${chunk.z}`;
-  const advice = `The page holds only the first places of ${code}. \`${command}\` lists this chunk's.`;
+  // PowerShell needs the quotes, and other shells do not mind them.
+  const options = `${dimension.option} --chunk "${chunk.x},${chunk.z}"`;
+  const advice = `The page holds only the first places of ${code}. To list this chunk's, run ${data.command} again with \`${options}\`.`;
   if ([...(chunk.places?.keys() ?? [])].some((finding) => finding.code === code)) return prose(advice, "hint");
   return card(levelOf(chunk, [code]), code, cut.length === 1 ? prose(cut[0].message) : "", prose(advice, "hint"));
 }
@@ -56,7 +54,7 @@ function figures(chunk) {
  * @type {(chunk: Chunk, dimension: Dimension) => HTMLElement}
  */
 function directions({ x, z, surface, state }, dimension) {
-  const { name, byPosition, harmful, view_distance: viewDistance } = dimension;
+  const { name, byPosition, harmful, roof, view_distance: viewDistance } = dimension;
   const [blockX, blockZ] = [x * 16 + 8, z * 16 + 8];
   /** @param {ChunkPos} other */
   const distance = (other) => Math.max(Math.abs(other.x - x), Math.abs(other.z - z));
@@ -64,7 +62,10 @@ function directions({ x, z, surface, state }, dimension) {
   const [nearest] = inView.sort((a, b) => distance(a) - distance(b));
   if (!nearest && state === "read") {
     const command = commandBox(`/tp ${blockX} ${surface < 0 ? "~" : surface} ${blockZ}`);
-    return element("div", "", element("p", "hint", `To go there from within ${name}:`), command);
+    const text = element("p", "hint", `To go there from within ${name}:`);
+    if (surface < 0) text.prepend(element("strong", "warning", "Its middle is over the void, so be flying. "));
+    if (roof !== null && surface >= roof) text.prepend(element("strong", "warning", "This leads onto the Nether's roof, above the bedrock. "));
+    return element("div", "", text, command);
   }
   const text = element("p", "", `Its middle is at x ${blockX}, z ${blockZ} in ${name}.`);
   if (!nearest) return text;
@@ -84,13 +85,13 @@ function aboutChunk(chunk, dimension) {
   const saved = ({ name, x, y, z }) => element("p", "", element("strong", "", name), ` is saved at ${x} ${y} ${z}.`);
   const places = [...(chunk.places ?? [])];
   const reasons = folded(element("div", ""), places, LISTED_REASONS, (entry) => reason(...entry));
-  const unlisted = chunk.codes.map((code) => pastTheBound(chunk, dimension.name, code));
+  const unlisted = chunk.codes.map((code) => pastTheBound(chunk, dimension, code));
   return [
     element("h3", "", `Chunk ${chunk.x},${chunk.z}`),
+    element("div", "figures", figures(chunk)),
     directions(chunk, dimension),
     folded(element("div", ""), chunk.players ?? [], PANEL_ITEMS, saved),
     element("div", "reasons", reasons, ...unlisted),
-    element("div", "figures", figures(chunk)),
   ];
 }
 
@@ -98,7 +99,7 @@ function aboutChunk(chunk, dimension) {
 function aboutDimension({ name, sky, chunks }) {
   const read = chunks.filter((chunk) => chunk.state === "read").length;
   const facts = `${count(read, "chunk")} read.${sky ? ` Sky: ${sky}.` : ""}`;
-  const hint = "Click or tap a chunk to see its details. Drag to pan, and scroll or pinch to "
+  const hint = "Click or tap a chunk to see its details. Drag to pan, and pinch or scroll with Ctrl held to "
     + "zoom. The arrow keys move the selection.";
   const ofFiles = data.findings.flatMap((finding) =>
     finding.places.filter((place) => place.dimension === name && place.file && !place.chunk).map((place) => ({ finding, place })));

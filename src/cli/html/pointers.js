@@ -8,6 +8,7 @@
  * @property {(x: number, y: number) => void} select
  * @property {(dx: number, dy: number, isModified: boolean) => void} pan Two fingers or Shift modify it.
  * @property {(factor: number, x: number, y: number) => void} zoom
+ * @property {boolean} [wheelNeedsCtrl] If so, the wheel alone is left to scroll the page.
  *
  * @typedef {{ x: number, y: number }} Point
  */
@@ -25,7 +26,7 @@ function middleAndSpread([first, second = first]) {
 }
 
 /** @type {(canvas: HTMLElement, actions: PointerActions) => void} */
-function listenToPointers(canvas, { hover, select, pan, zoom }) {
+function listenToPointers(canvas, { hover, select, pan, zoom, wheelNeedsCtrl }) {
   /** @type {Map<number, Point>} The pointers that are down, by id. */
   const pressed = new Map();
   let isDragging = false;
@@ -57,6 +58,8 @@ function listenToPointers(canvas, { hover, select, pan, zoom }) {
     if (!isDragging) select(pressedAt.x, pressedAt.y);
   });
   canvas.addEventListener("wheel", (event) => {
+    // A pinch on a touchpad arrives as the wheel with Ctrl.
+    if (wheelNeedsCtrl && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.1 : 0.003)), event.offsetX, event.offsetY);
   }, { passive: false });

@@ -91,6 +91,16 @@ impl TopChunks {
         if self.chunks.iter().any(|chunk| chunk.teleport.harmful_chunk.is_some()) {
             page.paragraph(NOT_SAFE);
         }
+        let teleports = self.chunks.iter().map(|chunk| chunk.teleport);
+        let mut offered = teleports.filter(|teleport| teleport.harmful_chunk.is_none());
+        if offered.clone().any(|teleport| teleport.y.is_none()) {
+            page.paragraph("A `/tp` with `~` leads over the void, so be flying when you use it.");
+        }
+        if offered.any(|teleport| teleport.is_on_roof) {
+            page.paragraph(
+                "In the Nether, a `/tp` to y 128 or more leads onto the roof, above the bedrock.",
+            );
+        }
     }
 
     pub fn csv(&self, csv: &mut Csv, figures: Figures) {

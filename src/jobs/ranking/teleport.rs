@@ -19,6 +19,9 @@ use crate::world::{Dimension, Input, ScannedChunk, Visit, World};
 const LOST_WHEN_LOADED: [Code; 4] =
     [Code::ChunkDamaged, Code::ChunkUnsupported, Code::ChunkUnloadable, Code::ChunkMisplaced];
 
+/// The Nether's ceiling of bedrock ends below this height.
+const NETHER_ROOF: i32 = 128;
+
 /// A place to go to, in block coordinates.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Teleport {
@@ -29,6 +32,9 @@ pub struct Teleport {
     /// The nearest harmful chunk within view of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub harmful_chunk: Option<ChunkPos>,
+    /// Whether it lies above the Nether's ceiling.
+    #[serde(skip)]
+    pub is_on_roof: bool,
 }
 
 /// The game's command, or why there is none. `~` keeps the player's own height.
@@ -48,6 +54,8 @@ pub struct TeleportCheck<'a> {
     #[serde(skip)]
     dimension: &'a Dimension,
     view_distance: i32,
+    /// The height from which a player is on top of the dimension, with no way down.
+    roof: Option<i32>,
     harmful: BTreeSet<ChunkPos>,
 }
 
@@ -55,7 +63,8 @@ impl<'a> TeleportCheck<'a> {
     pub fn new(dimension: &'a Dimension) -> Self {
         let configured = dimension.world().and_then(|world| world.view_distance().ok().flatten());
         let view_distance = configured.unwrap_or(World::DEFAULT_VIEW_DISTANCE).into();
-        Self { dimension, view_distance, harmful: BTreeSet::new() }
+        let roof = (dimension.id() == Some(-1)).then_some(NETHER_ROOF);
+        Self { dimension, view_distance, roof, harmful: BTreeSet::new() }
     }
 
     /// Takes in a chunk of a scan that ran `doctor`'s checks.
@@ -119,7 +128,8 @@ impl<'a> TeleportCheck<'a> {
         let in_view = (at.x - reach..=at.x + reach).flat_map(|x| {
             self.harmful.range(ChunkPos::new(x, at.z - reach)..=ChunkPos::new(x, at.z + reach))
         });
-        Teleport { x, y, z, harmful_chunk: in_view.copied().min_by_key(distance) }
+        let is_on_roof = y.zip(self.roof).is_some_and(|(y, roof)| y >= roof);
+        Teleport { x, y, z, harmful_chunk: in_view.copied().min_by_key(distance), is_on_roof }
     }
 }
 
