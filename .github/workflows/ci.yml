@@ -36,19 +36,34 @@ jobs:
         run: tests/browser/lint
 
   test:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, windows-2025, macos-15]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v5
       - name: Install the oldest Rust that Cargo.toml claims
         run: |
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
-          rustup toolchain install "$version.0" --profile minimal
+          rustup toolchain install "$version.0" --profile minimal --no-self-update
           rustup default "$version.0"
       - run: cargo test --locked
+      - name: Kill a repair at each of its system calls
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y strace
+          cargo test --locked --test it -- --ignored killed_at_any_system_call
       - name: Check the Java example
+        if: runner.os == 'Linux'
         run: fixtures/java/check.sh target/debug/chunkpkt
       - name: Test the HTML report in a browser
+        if: runner.os == 'Linux'
         run: python3 -B tests/browser/report.py target/debug/chunkpkt
         env:
           CHROMIUM: google-chrome
