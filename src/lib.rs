@@ -147,8 +147,8 @@ pub use chunk::{
 pub use finding::{Code, Effect, Finding, Level, Place};
 pub use frame::{
     Blocks, Evidence, Faces, FrameRule, FrameRuleError, Front, Grab, Interaction, LatchConfig,
-    LightSurvey, Member, MotorRun, Move, Overlay, Rule, Run, RunEvent, Search, SearchError, Side,
-    Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
+    LightSurvey, Member, MotorRun, Move, Overlay, Rule, Run, RunEvent, Schematic, SchematicError,
+    Search, SearchError, Side, Sides, Solidity, StickRules, Structure, Tile, Verdict, WorldBlocks,
 };
 pub use jobs::repair::write::{
     UndoOptions, Undone, UndoneFile, WorldLock, WriteError, WriteNotice, WriteOptions, undo,

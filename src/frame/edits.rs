@@ -5,34 +5,41 @@ use std::str::FromStr;
 use super::interaction::{parse_side, parse_sides};
 use super::motor::orientation_for;
 use super::names::{NameLookup, assume_names, split_meta};
+use super::parts::{ACTUATOR_META, BREAKER_META, DIAMOND_BREAKER_META};
 use super::rules::SpecialBlock;
-use super::{Blocks, FrameRuleError, Overlay, Side, Tile};
-use crate::chunk::{Block, BlockNames, BlockPos};
-use crate::support::words::{excerpt, nearest};
+use super::{Blocks, FrameRuleError, Overlay, Schematic, Side, Tile};
+use crate::chunk::{Block, BlockBox, BlockNames, BlockPos};
+use crate::support::words::{excerpt, list, nearest};
 
-/// A box to fill with one block.
+/// What can come before the first `:` of an edit, other than a mod's id.
+const KEYWORDS: [&str; 6] =
+    ["frame", "motor", "actuator", "breaker", "diamond-breaker", "schematic"];
+
 #[derive(Clone, Debug)]
 pub(crate) struct Edit {
-    low: BlockPos,
-    high: BlockPos,
-    block: NewBlock,
+    change: Change,
     /// Where it was written, for messages.
     origin: String,
 }
 
-/// `air`, `NAME[mMETA]`, `frame`, `frame:SIDES`, `motor:FACE:DIRECTION` or `actuator:FACE`.
+#[derive(Clone, Debug)]
+enum Change {
+    Fill { cells: BlockBox, block: NewBlock },
+    Paste { corner: BlockPos, schematic: Schematic },
+}
+
+/// `air`, `NAME[mMETA]`, `frame`, `frame:SIDES`, `motor:FACE:DIRECTION`, `actuator:FACE`,
+/// `breaker:FACE` or `diamond-breaker:FACE`.
 #[derive(Clone, Debug)]
 pub(crate) struct NewBlock {
     /// `NAME[mMETA]`.
     name: String,
     tile: Option<Tile>,
-    /// Frames, motors and actuators can be placed even in a world that lacks their mod.
-    is_machine_part: bool,
 }
 
 impl Edit {
-    /// The box between any two opposite corners, which are both part of it.
-    pub fn new(
+    /// Fills the box between any two opposite corners, which are both part of it.
+    pub fn fill(
         a: BlockPos,
         b: BlockPos,
         block: NewBlock,
@@ -42,58 +49,83 @@ impl Edit {
             let cause = format!("y {} is outside the world, which spans 0 to 255", outside.y);
             return Err(FrameRuleError(cause));
         }
-        let low = BlockPos::new(a.x.min(b.x), a.y.min(b.y), a.z.min(b.z));
-        let high = BlockPos::new(a.x.max(b.x), a.y.max(b.y), a.z.max(b.z));
-        Ok(Self { low, high, block, origin: origin.into() })
+        Ok(Self {
+            change: Change::Fill { cells: BlockBox::new(a, b), block },
+            origin: origin.into(),
+        })
+    }
+
+    pub fn paste(corner: BlockPos, schematic: Schematic, origin: &str) -> Self {
+        Self { change: Change::Paste { corner, schematic }, origin: origin.into() }
     }
 
     pub fn cell_count(&self) -> u128 {
         let length = |low: i32, high: i32| u128::from(low.abs_diff(high)) + 1;
-        let Self { low, high, .. } = self;
-        length(low.x, high.x) * length(low.y, high.y) * length(low.z, high.z)
+        match &self.change {
+            Change::Fill { cells, .. } => {
+                let [low, high] = cells.corners();
+                length(low.x, high.x) * length(low.y, high.y) * length(low.z, high.z)
+            }
+            Change::Paste { schematic, .. } => schematic.cell_count() as u128,
+        }
+    }
+
+    /// The names of the blocks that it places.
+    fn block_names(&self) -> Vec<&str> {
+        match &self.change {
+            Change::Fill { block, .. } if block.is_mistyped_keyword() => Vec::new(),
+            Change::Fill { block, .. } => vec![split_meta(&block.name).0],
+            Change::Paste { schematic, .. } => schematic.block_names().collect(),
+        }
     }
 }
 
-/// Lays `edits` over `base`, in order. `names` gains the machine parts that it lacks, and with
-/// `accepts_any_mod` every other `mod:name` of the edits too.
+/// Lays `edits` over `base`, in order. `names` gains the machine parts that it lacks, so that they
+/// can be placed in a world without their mod. With `accepts_any_mod`, it gains every other
+/// `mod:name` of the edits too.
 pub(crate) fn apply_edits<'a>(
     base: &'a (dyn Blocks + Sync),
     edits: &[Edit],
     names: &mut BlockNames,
     accepts_any_mod: bool,
 ) -> Result<Overlay<'a>, FrameRuleError> {
-    let mut new_names = Vec::new();
-    for Edit { block, .. } in edits {
-        if block.is_machine_part || accepts_any_mod && block.is_modded() {
-            new_names.push(split_meta(&block.name).0);
-        }
-    }
-    assume_names(names, new_names);
+    let is_accepted =
+        |name: &&str| SpecialBlock::has_name(name) || accepts_any_mod && is_modded(name);
+    assume_names(names, edits.iter().flat_map(Edit::block_names).filter(is_accepted));
 
     let (lookup, mut world) = (NameLookup::new(names), Overlay::new(base));
-    for Edit { low, high, block, origin } in edits {
+    for Edit { change, origin } in edits {
         let refusal = |cause| FrameRuleError(format!("{origin}: {cause}"));
-        let resolved = block.resolve(&lookup).map_err(refusal)?;
-        for x in low.x..=high.x {
-            for y in low.y..=high.y {
-                for z in low.z..=high.z {
-                    world.set(BlockPos::new(x, y, z), resolved, block.tile.clone());
+        match change {
+            Change::Fill { cells, block } => {
+                let resolved = block.resolve(&lookup).map_err(refusal)?;
+                for pos in cells.cells() {
+                    world.set(pos, resolved, block.tile.clone());
                 }
+            }
+            Change::Paste { corner, schematic } => {
+                let pasted = schematic.paste(&mut world, *corner, names);
+                pasted.map_err(|error| refusal(error.to_string()))?;
             }
         }
     }
     Ok(world)
 }
 
+fn is_modded(name: &str) -> bool {
+    let Some((mod_id, name)) = name.split_once(':') else { return false };
+    !mod_id.is_empty() && !name.is_empty() && mod_id != "minecraft"
+}
+
 impl NewBlock {
-    fn machine_part(name: impl Into<String>, tile: Option<Tile>) -> Self {
-        Self { name: name.into(), tile, is_machine_part: true }
+    fn new(name: impl Into<String>, tile: Option<Tile>) -> Self {
+        Self { name: name.into(), tile }
     }
 
     fn covered_frame(sides: &str) -> Result<Self, FrameRuleError> {
         let mut tile = Tile::new("savedMultipart").with_part("rfmp_frame", 0);
         tile.covered = parse_sides(sides)?;
-        Ok(Self::machine_part(SpecialBlock::Multipart.name(), Some(tile)))
+        Ok(Self::new(SpecialBlock::Multipart.name(), Some(tile)))
     }
 
     fn motor(face: Side, direction: Side) -> Result<Self, FrameRuleError> {
@@ -104,25 +136,33 @@ impl NewBlock {
             ))
         })?;
         let tile = Tile::new("tile.mcframes.motor|0").with_orientation(orientation);
-        Ok(Self::machine_part(SpecialBlock::Motor.name(), Some(tile)))
+        Ok(Self::new(SpecialBlock::Motor.name(), Some(tile)))
     }
 
-    fn actuator(face: Side) -> Self {
-        let orientation = (face.opposite() as u8) << 2;
-        let tile = Tile::new("tile.projectred.expansion.machine2|9").with_orientation(orientation);
-        Self::machine_part(format!("{}m9", SpecialBlock::Machine2.name()), Some(tile))
+    /// The ProjectRed machine with this metadata.
+    fn machine(meta: u16, face: &str) -> Result<Self, FrameRuleError> {
+        let orientation = (parse_side(face)?.opposite() as u8) << 2;
+        let tile = Tile::new(&format!("tile.projectred.expansion.machine2|{meta}"));
+        let name = format!("{}m{meta}", SpecialBlock::Machine2.name());
+        Ok(Self::new(name, Some(tile.with_orientation(orientation))))
     }
 
-    fn is_modded(&self) -> bool {
-        let Some((mod_id, name)) = self.name.split_once(':') else { return false };
-        !mod_id.is_empty() && !name.is_empty() && mod_id != "minecraft"
+    /// Whether it ends in a side or a schematic's file name, as `braker:east` does. To take that for
+    /// some mod's block would give a machine that silently does nothing.
+    fn is_mistyped_keyword(&self) -> bool {
+        let last_word = self.name.rsplit([':', ',']).next().unwrap_or_default().trim();
+        parse_side(last_word).is_ok() || last_word.ends_with(".schematic")
     }
 
     fn resolve(&self, names: &NameLookup) -> Result<Block, String> {
         let pattern = names.typed_pattern(&self.name).map_err(|cause| {
-            let first_word = self.name.split(':').next().unwrap_or_default();
-            match nearest(first_word, ["frame", "motor", "actuator"]) {
-                Some(word) => format!("there is no block `{}`. Did you mean {word}?", self.name),
+            let (name, first_word) = (excerpt(&self.name), self.name.split(':').next());
+            match nearest(first_word.unwrap_or_default(), KEYWORDS) {
+                Some(word) => format!("there is no block `{name}`. Did you mean {word}?"),
+                None if self.is_mistyped_keyword() => format!(
+                    "there is no block `{name}`; a side or a file can only follow one of {}",
+                    list(KEYWORDS.map(|word| format!("`{word}:`")))
+                ),
                 None => cause,
             }
         })?;
@@ -142,20 +182,27 @@ impl FromStr for NewBlock {
         let lower_case = text.to_lowercase();
         match lower_case.split(':').map(str::trim).collect::<Vec<_>>()[..] {
             [""] => refuse("there is no block after `=`; write `air` to clear a cell"),
-            ["frame"] => Ok(Self::machine_part(SpecialBlock::Frame.name(), None)),
+            ["frame"] => Ok(Self::new(SpecialBlock::Frame.name(), None)),
             ["frame", sides] => Self::covered_frame(sides),
             ["frame", ..] => refuse("write the covered sides with commas, as in `frame:up,north`"),
             ["motor", face, direction] => Self::motor(parse_side(face)?, parse_side(direction)?),
             ["motor", ..] => refuse("write a motor's face and direction, as in `motor:up:east`"),
-            ["actuator", face] => Ok(Self::actuator(parse_side(face)?)),
-            ["actuator", ..] => refuse("write an actuator's face, as in `actuator:up`"),
+            ["actuator", face] => Self::machine(ACTUATOR_META, face),
+            ["breaker", face] => Self::machine(BREAKER_META, face),
+            ["diamond-breaker", face] => Self::machine(DIAMOND_BREAKER_META, face),
+            [word @ ("actuator" | "breaker" | "diamond-breaker"), ..] => {
+                refuse(&format!("write which way it faces, as in `{word}:up`"))
+            }
+            ["schematic", ..] => {
+                refuse("write a schematic's file, as in `schematic:lift.schematic`")
+            }
             _ => {
                 if let Some((name, meta)) = text.rsplit_once(':')
                     && let Ok(meta) = meta.parse::<u16>()
                 {
                     return refuse(&format!("write metadata as `{}m{meta}`", excerpt(name)));
                 }
-                Ok(Self { name: text.into(), tile: None, is_machine_part: false })
+                Ok(Self::new(text, None))
             }
         }
     }

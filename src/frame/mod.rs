@@ -4,6 +4,7 @@
 //! sees the world only through [`Blocks`], and keeps no state outside its own call.
 
 mod blocks;
+mod breakers;
 mod cfg;
 mod config;
 mod edits;
@@ -15,8 +16,10 @@ mod motor;
 mod movers;
 mod names;
 mod overlay;
+mod parts;
 mod rules;
 mod run;
+mod schematic;
 mod search;
 mod side;
 mod tally;
@@ -35,9 +38,12 @@ pub(crate) use listing::{ConfigListing, ListedRule};
 pub(crate) use motor::Drive;
 pub use motor::{Front, Move, Solidity, Verdict};
 pub use overlay::Overlay;
+pub(crate) use parts::Part;
 pub(crate) use rules::SpecialIds;
 pub use rules::{Rule, StickRules};
+pub(crate) use run::Moment;
 pub use run::{MotorRun, Run, RunEvent};
+pub use schematic::{Schematic, SchematicError};
 pub use search::{Grab, Member, Search, SearchError, Structure};
 pub use side::{Side, Sides};
 pub(crate) use tally::{block_kinds, tile_kinds};

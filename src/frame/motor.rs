@@ -33,7 +33,7 @@ pub enum Verdict {
     Unknown,
     /// It runs.
     Moves,
-    /// An earlier move has destroyed the motor. Only a [`Run`](super::Run) ends so.
+    /// An earlier move or a block breaker has destroyed the motor. Only a [`Run`](super::Run) ends so.
     Destroyed,
 }
 
@@ -104,9 +104,23 @@ impl Drive {
 
 impl Move {
     /// Where the block at `pos` is afterwards, unless it is destroyed.
-    pub(super) fn destination(&self, pos: BlockPos) -> BlockPos {
+    pub(crate) fn destination(&self, pos: BlockPos) -> BlockPos {
         let moves = self.structure.contains(pos) && !self.structure.is_static(pos);
         if moves { self.direction.of(pos) } else { pos }
+    }
+
+    /// This firing, if the motor is destroyed just before it.
+    pub(super) fn with_motor_destroyed(self) -> Self {
+        Self {
+            verdict: Verdict::Destroyed,
+            structure: Structure::default(),
+            rows: 0,
+            obstacles: Vec::new(),
+            unknown: Vec::new(),
+            crushed: Vec::new(),
+            overwritten: Vec::new(),
+            ..self
+        }
     }
 }
 
@@ -240,7 +254,7 @@ impl Search<'_> {
     }
 }
 
-fn motor_direction(working_face: Side, rotation: u8) -> Side {
+pub(super) fn motor_direction(working_face: Side, rotation: u8) -> Side {
     Side::ALL[DIRECTIONS[working_face.opposite() as usize][usize::from(rotation + 2) % 4]]
 }
 

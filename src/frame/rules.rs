@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::latch::{LatchSet, Latches};
 use super::movers::Movers;
 use super::names::{BlockPattern, NameLookup};
+use super::parts::{ACTUATOR_META, MOTOR_META};
 use super::{Blocks, Faces, FrameRuleError, Interaction, LatchConfig, Side, Sides, Solidity};
 use crate::chunk::{Block, BlockId, BlockNames, BlockPos, Chunk};
 use crate::finding::{Finding, Findings};
@@ -42,7 +43,7 @@ pub(super) enum SpecialBlock {
     Frame,
     Motor,
     Machine1,
-    /// Metadata 8 is a motor, and 9 an actuator.
+    /// Its metadata makes it a motor, an actuator, a block breaker or something else.
     Machine2,
     Multipart,
     /// Stands where a block is on the move.
@@ -58,6 +59,10 @@ impl SpecialBlock {
         Self::Multipart,
         Self::MovingRow,
     ];
+
+    pub fn has_name(name: &str) -> bool {
+        Self::ALL.iter().any(|special| special.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -96,7 +101,8 @@ impl SpecialIds {
     fn is_motor(&self, block: Block) -> bool {
         matches!(
             (self.get(block), block.meta),
-            (Some(SpecialBlock::Motor), _) | (Some(SpecialBlock::Machine2), 8 | 9)
+            (Some(SpecialBlock::Motor), _)
+                | (Some(SpecialBlock::Machine2), MOTOR_META | ACTUATOR_META)
         )
     }
 
@@ -199,15 +205,25 @@ impl StickRules {
         self.special.get(block)
     }
 
+    /// Whether the world has an id for it.
+    pub(super) fn has_block(&self, wanted: SpecialBlock) -> bool {
+        self.special.0.iter().any(|&(_, special)| special == wanted)
+    }
+
+    /// Whether the tile mover of `block` leaves it behind.
+    pub(crate) fn is_static(&self, block: Block) -> bool {
+        self.movers.is_static(block)
+    }
+
     /// A multipart block with no tile entity or no parts is air too.
-    pub(super) fn is_air(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> bool {
+    pub(crate) fn is_air(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> bool {
         block.is_air()
             || self.special(block) == Some(SpecialBlock::Multipart)
                 && !blocks.tile(pos).is_some_and(|tile| tile.has_parts)
     }
 
     /// `None` for a modded block that nobody has said anything about.
-    pub(super) fn solidity(&self, block: Block) -> Option<Solidity> {
+    pub(crate) fn solidity(&self, block: Block) -> Option<Solidity> {
         if let Some(&declared) = BlockPattern::look_up(&self.declared, block) {
             return Some(declared);
         }
@@ -231,7 +247,7 @@ impl StickRules {
         } else {
             let (orientation, is_uncharged) =
                 tile.map_or((0, false), |tile| (tile.rot, tile.is_uncharged));
-            Motor { orientation, is_actuator: block.meta == 9, is_uncharged }
+            Motor { orientation, is_actuator: block.meta == ACTUATOR_META, is_uncharged }
         })
     }
 

@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::warnings::MoveWarnings;
-use super::{Drive, Evidence, Member, Move, Overlay, Search, SearchError, Side, Verdict, Why};
+use super::{
+    Drive, Evidence, Member, Move, Overlay, Search, SearchError, Side, Structure, Verdict,
+};
 use crate::chunk::{Block, BlockPos};
 use crate::finding::Finding;
 
@@ -31,11 +33,33 @@ pub struct Run<'a> {
     pub left: Vec<RunEvent>,
     /// Everything destroyed on the way: soft fronts, and static blocks that were overwritten.
     pub crushed: Vec<RunEvent>,
+    /// What the machine's block breakers broke. They fire before every step, a refused one too.
+    pub broken: Vec<RunEvent>,
     /// The world afterwards.
     pub world: Overlay<'a>,
-    /// About the last firing.
-    pub(crate) why: Vec<Why>,
     warnings: MoveWarnings,
+}
+
+/// A machine just before a motor fires, or a structure that has no motor.
+pub(crate) struct Moment<'m> {
+    /// The search that found the structure, in the world as it is now.
+    pub search: Search<'m>,
+    pub structure: &'m Structure,
+    pub attempt: Option<&'m Move>,
+    /// The number of the step, from 1.
+    pub step: usize,
+    /// Which of [`Run::motors`] fires.
+    pub motor_index: usize,
+    /// What the block breakers have just broken.
+    pub broken: &'m [RunEvent],
+    pub is_last: bool,
+}
+
+impl<'m> Moment<'m> {
+    /// The only moment of something that is not run.
+    pub fn single(search: Search<'m>, structure: &'m Structure, attempt: Option<&'m Move>) -> Self {
+        Self { search, structure, attempt, step: 1, motor_index: 0, broken: &[], is_last: true }
+    }
 }
 
 /// One motor's part in a [`Run`].
@@ -92,6 +116,9 @@ impl<'a> Search<'a> {
     /// are made or a verdict is not [`Verdict::Moves`]. A motor is followed as it is carried;
     /// excluded cells stay where they are. With no steps, the first firing is only judged.
     ///
+    /// Before each step, every ProjectRed block breaker that the machine carries fires. A modded
+    /// block is taken to break, since a save does not say how hard it is.
+    ///
     /// ```
     /// use chunkpkt::{BlockPos, Input, LatchConfig, Search, StickRules, WorldBlocks};
     ///
@@ -111,53 +138,70 @@ impl<'a> Search<'a> {
         others: &[BlockPos],
         steps: usize,
     ) -> Result<Run<'a>, SearchError> {
-        self.run_and_explain(Drive::motor(first), others, steps, &[])
+        self.run_and_watch(Drive::motor(first), others, steps, &mut |_| ())
     }
 
-    /// [`Search::run`], which also says why each of `asked` is in the last structure or not.
-    pub(crate) fn run_and_explain(
+    /// [`Search::run`], which also shows each firing to `watch`.
+    pub(crate) fn run_and_watch(
         &self,
         first: Drive,
         others: &[BlockPos],
         steps: usize,
-        asked: &[BlockPos],
+        watch: &mut dyn FnMut(&Moment),
     ) -> Result<Run<'a>, SearchError> {
         let mut log =
             RunLog::new(self, iter::once(first).chain(others.iter().copied().map(Drive::motor)))?;
         let (mut world, mut warnings) = (Overlay::new(self.blocks), MoveWarnings::default());
         let mut drive = first;
         loop {
-            let search = self.on(&world);
-            let attempt = search.fire(drive)?;
+            let (step, motor_index) = (log.steps + 1, log.motor_after(log.steps));
+            let mut attempt = self.on(&world).fire(drive)?;
+            let mut broken = Vec::new();
+            if step <= steps {
+                let breakers = self.rules.carried_breakers(log.carried(&attempt));
+                broken = self.rules.fire_breakers(&mut world, &breakers, step);
+            }
+            if !broken.is_empty() {
+                log.record_broken(&broken);
+                attempt = match log.next_motor() {
+                    Some(_) => self.on(&world).fire(drive)?,
+                    None => attempt.with_motor_destroyed(),
+                };
+            }
             warnings.merge(&attempt.structure.warnings);
-            let is_made = attempt.verdict == Verdict::Moves && log.steps < steps;
+            let is_made = attempt.verdict == Verdict::Moves && step <= steps;
             if is_made {
                 log.record(&attempt);
             }
-            let mut end = attempt.verdict;
-            if is_made && log.steps < steps {
-                if let Some(next) = log.next_motor() {
-                    drive = next;
-                    world.apply(&attempt);
-                    continue;
-                }
-                end = Verdict::Destroyed;
-            }
-            let why = search.without_motor(drive).explain(&attempt.structure, asked);
+            let goes_on = is_made && step < steps;
+            let next = if goes_on { log.next_motor() } else { None };
+            watch(&Moment {
+                search: self.on(&world).without_motor(drive),
+                structure: &attempt.structure,
+                attempt: Some(&attempt),
+                step,
+                motor_index,
+                broken: &broken,
+                is_last: next.is_none(),
+            });
             if is_made {
                 world.apply(&attempt);
             }
+            if let Some(next) = next {
+                drive = next;
+                continue;
+            }
             return Ok(Run {
                 steps: log.steps,
-                end,
+                end: if goes_on { Verdict::Destroyed } else { attempt.verdict },
                 last: attempt,
                 blocks: log.last_moved(),
                 motors: log.motors.iter().map(|motor| motor.run).collect(),
                 picked_up: log.picked_up.events,
                 left: log.left.events,
                 crushed: log.crushed,
+                broken: log.broken,
                 world,
-                why,
                 warnings,
             });
         }
@@ -174,6 +218,7 @@ struct RunLog {
     picked_up: DistinctEvents,
     left: DistinctEvents,
     crushed: Vec<RunEvent>,
+    broken: Vec<RunEvent>,
 }
 
 struct FollowedMotor {
@@ -220,6 +265,32 @@ impl RunLog {
         load.filter(|member| !member.is_static).copied().collect()
     }
 
+    /// What the machine carries as `next` is fired: its structure, and what else the other motors
+    /// held in their last moves.
+    fn carried<'m>(&'m self, next: &'m Move) -> impl Iterator<Item = &'m Member> {
+        let firing = self.motor_after(self.steps);
+        let others = self.motors.iter().enumerate().filter(move |&(index, _)| index != firing);
+        let waiting = others
+            .flat_map(|(_, motor)| motor.load.iter().flatten())
+            .filter(|member| !next.structure.contains(member.pos));
+        next.structure.members().iter().chain(waiting)
+    }
+
+    fn record_broken(&mut self, broken: &[RunEvent]) {
+        self.broken.extend(broken);
+        self.forget(&broken.iter().map(|event| event.pos).collect());
+    }
+
+    /// Stops following the motors and the loads in these cells.
+    fn forget(&mut self, destroyed: &FxHashSet<BlockPos>) {
+        for motor in &mut self.motors {
+            motor.run.end = motor.run.end.filter(|pos| !destroyed.contains(pos));
+            if let Some(load) = &mut motor.load {
+                load.retain(|member| !destroyed.contains(&member.pos));
+            }
+        }
+    }
+
     fn record(&mut self, made: &Move) {
         let (fired, members) = (self.motor_after(self.steps), made.structure.members());
         self.steps += 1;
@@ -236,14 +307,11 @@ impl RunLog {
             let (step, pos, evidence) = (self.steps, front.pos, front.evidence);
             self.crushed.extend(front.block.map(|block| RunEvent { step, pos, block, evidence }));
         }
+        self.forget(&destroyed);
         for motor in &mut self.motors {
-            let survivor = motor.run.end.filter(|pos| !destroyed.contains(pos));
-            motor.run.end = survivor.map(|pos| made.destination(pos));
-            if let Some(load) = &mut motor.load {
-                load.retain(|member| !destroyed.contains(&member.pos));
-                for member in load {
-                    member.pos = made.destination(member.pos);
-                }
+            motor.run.end = motor.run.end.map(|pos| made.destination(pos));
+            for member in motor.load.iter_mut().flatten() {
+                member.pos = made.destination(member.pos);
             }
         }
     }

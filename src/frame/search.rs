@@ -17,9 +17,9 @@ use crate::support::words::Grouped;
 /// [`Interaction`](super::Interaction) can start another.
 #[derive(Clone)]
 pub struct Search<'a> {
-    pub(super) blocks: &'a (dyn Blocks + Sync),
+    pub(crate) blocks: &'a (dyn Blocks + Sync),
     pub(crate) rules: &'a StickRules,
-    pub(super) excluded: FxHashSet<BlockPos>,
+    pub(crate) excluded: FxHashSet<BlockPos>,
     is_moving: Option<&'a (dyn Fn(BlockPos) -> bool + Sync)>,
     max_blocks: usize,
     pub(super) light: Option<&'a LightSurvey<'a>>,
@@ -129,12 +129,8 @@ impl<'a> Search<'a> {
         let (blocks, rules) = (self.blocks, self.rules);
         let mut structure = Structure::default();
         let block = self.read_cell(start, &mut structure.warnings).unwrap_or(Block::AIR);
-        let member = |pos, block, grab| Member {
-            pos,
-            block,
-            grab,
-            is_static: rules.movers.is_static(block),
-        };
+        let member =
+            |pos, block, grab| Member { pos, block, grab, is_static: rules.is_static(block) };
         structure.add(member(start, block, None));
         // The list of members is also the queue of the search.
         let mut next = 0;

@@ -25,7 +25,7 @@ pub enum Side {
 }
 
 /// A set of sides.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sides(u8);
 
 impl Side {
@@ -63,6 +63,10 @@ impl Sides {
     /// Whether `side` is in the set.
     pub const fn contains(self, side: Side) -> bool {
         self.0 >> side as u8 & 1 == 1
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = Side> {
+        Side::ALL.into_iter().filter(move |&side| self.contains(side))
     }
 
     pub(super) const fn with(self, side: Side) -> Self {

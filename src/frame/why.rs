@@ -62,7 +62,7 @@ impl Search<'_> {
     }
 
     /// What happens when the neighbour of `to` reaches for it on `side`.
-    fn reason(&self, side: Side, to: BlockPos) -> Reason {
+    pub(crate) fn reason(&self, side: Side, to: BlockPos) -> Reason {
         let from = side.opposite().of(to);
         let (holder, held) = (self.block_or_air(from), self.block_or_air(to));
         let grip = self.rules.grip(self.blocks, from, holder);

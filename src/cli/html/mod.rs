@@ -1,6 +1,7 @@
 //! `--html`: one page that holds its own data, style and script, and needs no network.
 
 mod chunks;
+pub mod machine;
 mod steps;
 mod template;
 

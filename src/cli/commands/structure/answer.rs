@@ -2,7 +2,7 @@
 
 use crate::chunk::{Block, BlockNames, BlockPos};
 use crate::finding::Finding;
-use crate::frame::{LatchConfig, Move, Overlay, Run, Structure, Why};
+use crate::frame::{Blocks, LatchConfig, Move, Overlay, Run, StickRules, Structure, Why};
 
 pub enum Resolved<'a> {
     Structure(Structure),
@@ -40,6 +40,9 @@ pub struct StructureReport<'a> {
     pub found: Resolved<'a>,
     pub start: BlockPos,
     pub names: &'a BlockNames,
+    pub rules: &'a StickRules,
+    /// The world with its edits, before any move.
+    pub blocks: &'a dyn Blocks,
     /// `None` for `--empty`.
     pub dimension: Option<&'a str>,
     /// The cells that were set, if `--set` or `--plan` was given.
@@ -55,6 +58,11 @@ pub struct StructureReport<'a> {
 impl StructureReport<'_> {
     pub fn dimension_name(&self) -> &str {
         self.dimension.unwrap_or("an empty world")
+    }
+
+    /// Whether it is only assumed that a breaker can break `block`.
+    pub fn has_unknown_hardness(&self, block: Block) -> bool {
+        self.names.facts(block.id).is_none()
     }
 
     pub fn edited_cell_count(&self) -> Option<usize> {

@@ -1,23 +1,25 @@
 //! A structure as layers seen from above: north is up, and east is to the right.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::answer::{Resolved, StructureReport};
 use crate::chunk::{BlockNames, BlockPos};
 use crate::cli::render::Page;
-use crate::frame::{Front, Member, Move, Verdict, block_kinds};
-use crate::support::words::{Grouped, list};
+use crate::frame::{Blocks, Front, Member, Move, Part, Side, Verdict, block_at, block_kinds};
+use crate::support::words::{Grouped, count, list};
 
 /// The most cells that are drawn around the start, along x and z, and along y.
 const MAX_WIDTH: i32 = 44;
 const MAX_LAYERS: i32 = 24;
 const LINE_WIDTH: usize = 96;
 /// For kinds of block, the commonest first.
-const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuvwyz";
+const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuwyz";
 const SET_BLOCK: char = '=';
 const EDITED: char = '+';
+/// The most frames that are listed with the same covers.
+const LISTED_FRAMES: usize = 6;
 
 /// What a map shows.
 struct Scene<'a> {
@@ -26,6 +28,9 @@ struct Scene<'a> {
     attempt: Option<&'a Move>,
     /// The motor, or else the start.
     centre: BlockPos,
+    world: &'a dyn Blocks,
+    /// The move that the map shows, if `world` is already past it.
+    made: Option<&'a Move>,
 }
 
 impl<'a> Scene<'a> {
@@ -35,6 +40,8 @@ impl<'a> Scene<'a> {
             members: attempt.structure.members(),
             attempt: Some(attempt),
             centre: attempt.motor,
+            world: report.blocks,
+            made: None,
         };
         match &report.found {
             Resolved::Structure(structure) => Self {
@@ -42,19 +49,33 @@ impl<'a> Scene<'a> {
                 members: structure.members(),
                 attempt: None,
                 centre: report.start,
+                world: report.blocks,
+                made: None,
             },
             Resolved::Move(attempt) => of_move("From above".into(), attempt),
             Resolved::Run { run, .. } => {
                 let title = format!("As step {} begins, from above", Grouped(run.last_step()));
-                let scene = of_move(title, &run.last);
-                // An idle motor holds nothing, and what it last moved is what one wants to see.
-                if run.end == Verdict::Idle {
-                    Self { members: &run.blocks, ..scene }
-                } else {
-                    scene
+                let scene = Self { world: &run.world, ..of_move(title, &run.last) };
+                match run.last.verdict {
+                    // The motor holds nothing, and what it last moved is what one wants to see.
+                    Verdict::Idle | Verdict::Destroyed => Self { members: &run.blocks, ..scene },
+                    Verdict::Moves => Self { made: Some(&run.last), ..scene },
+                    _ => scene,
                 }
             }
         }
+    }
+
+    /// The part of a machine that the map shows at `pos`.
+    fn part_at(&self, report: &StructureReport, pos: BlockPos) -> Option<Part> {
+        let now = self.made.map_or(pos, |made| made.destination(pos));
+        // Another block has taken the place of one that the move destroyed.
+        if self.made.is_some_and(|made| {
+            now == pos && made.destination(made.direction.opposite().of(pos)) == pos
+        }) {
+            return None;
+        }
+        report.rules.part(self.world, now, block_at(self.world, now)?)
     }
 
     /// A symbol for each member, by its kind of block.
@@ -109,7 +130,7 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     let mut legend = Vec::new();
     let mut cells = scene.member_symbols(report.names, &mut legend);
     cells.extend(scene.marks(&mut legend));
-    let edited = add_edited_cells(report, &mut cells, &mut legend);
+    let (edited, left_out) = add_edited_cells(report, &scene, &mut cells, &mut legend);
     let extent = |axis: fn(&BlockPos) -> i32| {
         let values = cells.keys().map(axis);
         values.clone().min().unwrap_or(0)..=values.max().unwrap_or(0)
@@ -118,6 +139,12 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     let xs = window(&whole[0], scene.centre.x, MAX_WIDTH);
     let ys = window(&whole[1], scene.centre.y, MAX_LAYERS);
     let zs = window(&whole[2], scene.centre.z, MAX_WIDTH);
+
+    let is_drawn =
+        |pos: &&BlockPos| xs.contains(&pos.x) && ys.contains(&pos.y) && zs.contains(&pos.z);
+    let drawn = cells.keys().filter(is_drawn);
+    let parts =
+        BTreeMap::from_iter(drawn.filter_map(|&pos| Some((pos, scene.part_at(report, pos)?))));
 
     let (west, east) = (xs.start(), xs.end());
     page.heading(format_args!("{}, north up; x runs from {west} to {east}", scene.title));
@@ -135,7 +162,11 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
         page.line(line(String::new(), &|y| format!("y {y}")));
         for z in zs.clone() {
             let cell = |pos| {
-                let mark = if edited.contains(&pos) { EDITED } else { ' ' };
+                let mark = match parts.get(&pos).and_then(|part| part.face()) {
+                    Some(face) => facing_symbol(face),
+                    None if edited.contains(&pos) => EDITED,
+                    None => ' ',
+                };
                 [cells.get(&pos).copied().unwrap_or('.'), mark]
             };
             let row = |y| xs.clone().flat_map(|x| cell(BlockPos::new(x, y, z))).collect();
@@ -145,6 +176,19 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     }
     for (symbol, meaning) in legend {
         page.line(format_args!("{symbol} {meaning}"));
+    }
+    let faces =
+        Side::ALL.into_iter().filter(|&side| parts.values().any(|part| part.face() == Some(side)));
+    for face in faces {
+        page.line(format_args!("{} follows a block that faces {face}", facing_symbol(face)));
+    }
+    cover_lines(page, &parts);
+    if left_out > 0 {
+        page.gap();
+        let blocks = count(left_out, "block");
+        page.paragraph(format_args!(
+            "The map leaves out {blocks} that you set, which the machine does not touch."
+        ));
     }
 
     let mut cut = Vec::new();
@@ -161,24 +205,71 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     }
 }
 
-/// Draws the edited cells that have no symbol yet, and returns all the edited cells.
+/// Draws the edited cells that hold a part of a machine, or that the machine touches. Returns the
+/// cells to mark as edited, and how many blocks it left out.
 fn add_edited_cells(
     report: &StructureReport,
+    scene: &Scene,
     cells: &mut HashMap<BlockPos, char>,
     legend: &mut Vec<(char, Cow<str>)>,
-) -> HashSet<BlockPos> {
-    let Some(edits) = report.edits else { return HashSet::new() };
-    let moved_through: HashSet<_> =
+) -> (HashSet<BlockPos>, usize) {
+    let (mut marked, mut left_out) = (HashSet::new(), 0);
+    let Some(edits) = report.edits else { return (marked, left_out) };
+    let changed_by_run: HashSet<_> =
         report.found.run().iter().flat_map(|run| run.world.touched()).map(|(pos, _)| pos).collect();
-    for (pos, block) in edits.touched() {
-        let is_still_there = !block.is_air() && !moved_through.contains(&pos);
-        cells.entry(pos).or_insert(if is_still_there { SET_BLOCK } else { '.' });
+    let machine: HashSet<_> =
+        scene.members.iter().map(|member| member.pos).chain([scene.centre]).collect();
+    for (pos, block) in edits.touched().filter(|(pos, _)| !changed_by_run.contains(pos)) {
+        let touches_machine = Side::ALL.iter().any(|side| machine.contains(&side.of(pos)));
+        if cells.contains_key(&pos) || touches_machine && block.is_air() {
+            cells.entry(pos).or_insert('.');
+            marked.insert(pos);
+        } else if touches_machine || scene.part_at(report, pos).is_some() {
+            cells.insert(pos, SET_BLOCK);
+        } else if !block.is_air() {
+            left_out += 1;
+        }
     }
     if cells.values().any(|&symbol| symbol == SET_BLOCK) {
         legend.push((SET_BLOCK, "a block that you set, outside the structure".into()));
     }
-    legend.push((EDITED, "follows each cell that you edited".into()));
-    edits.touched().map(|(pos, _)| pos).collect()
+    marked.retain(|&pos| scene.part_at(report, pos).and_then(Part::face).is_none());
+    if !marked.is_empty() {
+        legend.push((EDITED, "follows a cell that you edited".into()));
+    }
+    (marked, left_out)
+}
+
+fn facing_symbol(face: Side) -> char {
+    match face {
+        Side::Down => 'D',
+        Side::Up => 'U',
+        Side::North => '^',
+        Side::South => 'v',
+        Side::West => '<',
+        Side::East => '>',
+    }
+}
+
+/// The frames that have covers, in one line for each set of sides.
+fn cover_lines(page: &mut Page, parts: &BTreeMap<BlockPos, Part>) {
+    let mut frames = BTreeMap::<String, Vec<BlockPos>>::new();
+    for (&pos, part) in parts {
+        if let Part::Frame { covers } = part
+            && covers.iter().next().is_some()
+        {
+            frames.entry(list(covers.iter())).or_default().push(pos);
+        }
+    }
+    if !frames.is_empty() {
+        page.heading("Covers");
+    }
+    for (sides, places) in frames {
+        let (listed, rest) = places.split_at(places.len().min(LISTED_FRAMES));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        page.item("  ", format_args!("{sides}: at {}{more}", list(listed)));
+    }
 }
 
 /// At most `span` cells of `whole`, around `centre`.

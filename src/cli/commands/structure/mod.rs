@@ -2,7 +2,9 @@
 
 mod answer;
 mod map;
+mod page;
 mod plan;
+mod recording;
 mod report;
 mod rows;
 mod run;
@@ -16,16 +18,19 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
 use crate::chunk::{Block, BlockPos};
+use crate::cli::output::Output;
 use crate::cli::{Console, parse, source};
 use crate::finding::Finding;
 use crate::frame::{
-    Blocks, Drive, Edit, FrameRule, LatchConfig, LightSurvey, Search, SearchError, Side, Solidity,
-    StickRules, Why, WorldBlocks, apply_edits, block_at, parse_side, tile_kinds,
+    Blocks, Drive, FrameRule, LatchConfig, LightSurvey, Moment, Search, SearchError, Side,
+    Solidity, StickRules, WorldBlocks, apply_edits, block_at, parse_side, tile_kinds,
 };
 use crate::store::{PathKind, identify};
+use crate::support::disk::resolve;
 use crate::world::{Dimension, Input, Selection};
 use answer::{Resolved, StructureReport};
-use plan::PlanArgs;
+use plan::{Plan, PlanArgs, is_named_like_a_schematic};
+use recording::Recording;
 
 /// Nearly a day in the game. Only a machine that goes to and fro gets that far.
 const MAX_STEPS: i64 = 100_000;
@@ -39,6 +44,7 @@ const MAX_STEPS: i64 = 100_000;
   chunkpkt structure 4 70 4 --motor --set 8,71,5=air   Would it run if that block were mined?
   chunkpkt structure 4 70 4 --steps 99 --infer         How far does it get, and what breaks?
   chunkpkt structure 4 71 4 --why 5,72,4 --map         What drags that block along?
+  chunkpkt structure 4 70 4 --steps 99 --html run.html  Watch it run, in three dimensions
   chunkpkt structure 0 70 0 --empty --plan lift.txt --steps 9   Try a design without a world"
 )]
 pub struct StructureArgs {
@@ -68,6 +74,9 @@ pub struct StructureArgs {
     /// Draw the structure layer by layer
     #[arg(long)]
     map: bool,
+    /// Write a web page that shows the machine in three dimensions, and plays its steps
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Keep this cell out of the structure; repeatable
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     exclude: Vec<BlockPos>,
@@ -127,28 +136,30 @@ impl StructureArgs {
         let input = source::open(world.as_slice(), &selection)?;
         refuse_other_files(&input)?;
         console.keep_findings_for_error(input.findings());
-        let dimension = input.main_dimension()?;
-        let findings = dimension.level().missing_names().into_iter().chain(input.findings());
-        self.report(console, start, &plan, Some(dimension), findings.collect())
+        let missing_names = input.main_dimension()?.level().missing_names();
+        let findings = missing_names.into_iter().chain(input.findings());
+        self.report(console, start, &plan, Some(&input), findings.collect())
     }
 
-    /// Without a `dimension`, the world is empty.
+    /// Without an `input`, the world is empty.
     fn report(
         &self,
         console: &Console,
         start: BlockPos,
-        plan: &[Edit],
-        dimension: Option<&Dimension>,
+        plan: &Plan,
+        input: Option<&Input>,
         mut findings: Vec<Finding>,
     ) -> Result<ExitCode> {
+        let dimension = input.map(Input::main_dimension).transpose()?;
         let config = LatchConfig::load(self.config.as_deref(), dimension)?;
+        let page_file = self.create_page_file(console, input, plan, &config)?;
         let (saved, only_air) = (dimension.map(WorldBlocks::new), HashMap::<_, Block>::new());
         let base: &(dyn Blocks + Sync) = match &saved {
             Some(saved) => saved,
             None => &only_air,
         };
         let mut names = dimension.map(Dimension::block_names).unwrap_or_default();
-        let edited = apply_edits(base, plan, &mut names, self.empty)?;
+        let edited = apply_edits(base, &plan.edits, &mut names, self.empty)?;
         if self.empty {
             names = config.assume_names(names);
         }
@@ -164,13 +175,21 @@ impl StructureArgs {
             search = if self.infer { search.inferring(light) } else { search.with_evidence(light) };
         }
         let chunk_findings = || saved.as_ref().map(WorldBlocks::findings).unwrap_or_default();
-        let (found, why) = self.resolve(search, start).map_err(|error| {
+        let mut why = Vec::new();
+        let explain = &mut |moment: &Moment| {
+            if moment.is_last {
+                why = moment.search.explain(moment.structure, &self.why);
+            }
+        };
+        let found = self.resolve(&search, start, explain).map_err(|error| {
             console.keep_findings_for_error(chunk_findings());
             explain_error(error, &chunk_findings(), dimension)
         })?;
         let report = StructureReport {
             start,
             names: rules.names(),
+            rules: &rules,
+            blocks,
             dimension: dimension.map(Dimension::name),
             edits,
             config: &config,
@@ -186,7 +205,29 @@ impl StructureArgs {
         // The light survey reads the machine's own chunks again, and would repeat their findings.
         let mut notes = light.as_ref().map(LightSurvey::findings).unwrap_or_default();
         notes.retain(|note| findings.iter().all(|finding| finding.code != note.code));
-        console.finish(&report, [findings, notes].concat())
+        let findings = console.present([findings, notes].concat());
+        if let Some(file) = page_file {
+            // The page reads the terrain around the machine too. It gets a run of its own, so that
+            // damage there changes neither the findings nor the exit code.
+            let mut recording = Recording::default();
+            self.resolve(&search, start, &mut |moment| recording.add(moment))?;
+            page::write(file, &report, &recording, &findings)?;
+        }
+        console.conclude(&report, findings)
+    }
+
+    /// The file of `--html`, which may replace none of the files that were read.
+    fn create_page_file(
+        &self,
+        console: &Console,
+        input: Option<&Input>,
+        plan: &Plan,
+        config: &LatchConfig,
+    ) -> Result<Option<Output>> {
+        let Some(path) = &self.html else { return Ok(None) };
+        let mut read = plan.files.iter().map(PathBuf::as_path).chain(config.path());
+        let same_file = read.find(|file| resolve(file) == resolve(path));
+        console.create(path, input, same_file).map(Some)
     }
 
     /// A pasted position can be fewer than three words, and the world then comes earlier.
@@ -223,26 +264,27 @@ impl StructureArgs {
         Ok(rules)
     }
 
+    /// Works out what was asked for, and shows each moment of it to `watch`.
     fn resolve<'a>(
         &self,
-        search: Search<'a>,
+        search: &Search<'a>,
         start: BlockPos,
-    ) -> Result<(Resolved<'a>, Vec<Why>), SearchError> {
+        watch: &mut dyn FnMut(&Moment),
+    ) -> Result<Resolved<'a>, SearchError> {
         let drive = Drive { pos: start, push: self.push };
         let judges_fronts = self.infer || !self.solid.is_empty() || !self.soft.is_empty();
         if self.steps.is_some() || !self.then.is_empty() {
             let steps = self.steps.map_or(1 + self.then.len(), |steps| steps as usize);
-            let mut run = search.run_and_explain(drive, &self.then, steps, &self.why)?;
-            let why = std::mem::take(&mut run.why);
-            Ok((Resolved::Run { first: search.fire(drive)?, run: Box::new(run) }, why))
+            let run = search.run_and_watch(drive, &self.then, steps, watch)?;
+            Ok(Resolved::Run { first: search.fire(drive)?, run: Box::new(run) })
         } else if self.motor || self.push.is_some() || judges_fronts {
             let attempt = search.fire(drive)?;
-            let why = search.without_motor(drive).explain(&attempt.structure, &self.why);
-            Ok((Resolved::Move(attempt), why))
+            watch(&Moment::single(search.without_motor(drive), &attempt.structure, Some(&attempt)));
+            Ok(Resolved::Move(attempt))
         } else {
             let structure = search.structure(start)?;
-            let why = search.explain(&structure, &self.why);
-            Ok((Resolved::Structure(structure), why))
+            watch(&Moment::single(search.clone(), &structure, None));
+            Ok(Resolved::Structure(structure))
         }
     }
 }
@@ -251,11 +293,10 @@ impl StructureArgs {
 pub fn refuse_other_files(input: &Input) -> Result<()> {
     for path in input.paths() {
         let Ok((file, PathKind::Nbt | PathKind::Other)) = identify(path) else { continue };
-        let name = file.name().to_lowercase();
-        if [".schematic", ".schem", ".litematic"].iter().any(|ending| name.ends_with(ending)) {
+        if is_named_like_a_schematic(path) {
             bail!(
-                "{file} is a schematic, not a world. Paste it into a world and save that, or write \
-                 its blocks in a plan for `structure --empty --plan`"
+                "{file} is a schematic, not a world. Paste it with `structure --set \
+                 X,Y,Z=schematic:FILE`, into a world or with --empty"
             );
         }
         bail!("{file} is not a world or a region file; give the world's folder, or a zip of it");

@@ -18,7 +18,7 @@ const SHOWN_LINKS: usize = 8;
 
 impl StructureReport<'_> {
     /// The answer, in one sentence.
-    fn sentence(&self) -> String {
+    pub fn sentence(&self) -> String {
         match &self.found {
             Resolved::Structure(structure) => self.structure_sentence(structure),
             Resolved::Move(attempt) => self.move_sentence(attempt),
@@ -50,7 +50,7 @@ impl StructureReport<'_> {
         }
     }
 
-    fn fields(&self) -> Vec<(&'static str, String)> {
+    pub fn fields(&self) -> Vec<(&'static str, String)> {
         let mut fields = Vec::new();
         if let Some(run) = self.found.run() {
             fields = super::run::fields(run, self.dimension_name());
@@ -163,6 +163,10 @@ impl Report for StructureReport<'_> {
                 self.refusal_lines(page, attempt);
                 let destroyed = [&attempt.crushed[..], &attempt.overwritten].concat();
                 self.front_lines(page, "A move would destroy", attempt, &destroyed);
+                if let Some(note) = self.breaker_note() {
+                    page.gap();
+                    page.paragraph(note);
+                }
             }
             Resolved::Run { run, .. } => self.run_lines(page, run),
         }

@@ -66,6 +66,7 @@ struct RunJson<'a> {
     picked_up: Vec<EventRow<'a>>,
     left: Vec<EventRow<'a>>,
     crushed: Vec<EventRow<'a>>,
+    broken: Vec<EventRow<'a>>,
     blocks: Vec<CellRow<'a>>,
 }
 
@@ -74,6 +75,9 @@ struct EventRow<'a> {
     step: usize,
     #[serde(flatten)]
     cell: CellRow<'a>,
+    /// It is a modded block that is taken to break.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    assumed: bool,
 }
 
 #[derive(Serialize)]
@@ -150,11 +154,13 @@ impl<'a> StructureReport<'a> {
 
     /// What happened to which block, and in which step.
     pub fn write_run_csv(&self, csv: &mut Csv, run: &Run) {
-        let RunJson { steps, last_step, last, picked_up, left, crushed, blocks, .. } =
+        let RunJson { steps, last_step, last, picked_up, left, crushed, broken, blocks, .. } =
             self.run_json(run);
-        let in_step =
-            |step, cells: Vec<_>| cells.into_iter().map(|cell| EventRow { step, cell }).collect();
-        let kinds: [(_, Vec<_>); 6] = [
+        let in_step = |step, cells: Vec<_>| {
+            cells.into_iter().map(|cell| EventRow { step, cell, assumed: false }).collect()
+        };
+        let kinds: [(_, Vec<_>); 7] = [
+            ("broken", broken),
             ("picked-up", picked_up),
             ("left", left),
             ("crushed", crushed),
@@ -199,6 +205,11 @@ impl<'a> StructureReport<'a> {
         let row = |&RunEvent { step, pos, block, evidence }: &RunEvent| EventRow {
             step,
             cell: self.cell(pos, Some(block), evidence),
+            assumed: false,
+        };
+        let broken = |event: &RunEvent| EventRow {
+            assumed: self.has_unknown_hardness(event.block),
+            ..row(event)
         };
         let ended = |member: &Member| self.cell(member.pos, Some(member.block), None);
         RunJson {
@@ -211,6 +222,7 @@ impl<'a> StructureReport<'a> {
             picked_up: run.picked_up.iter().map(row).collect(),
             left: run.left.iter().map(row).collect(),
             crushed: run.crushed.iter().map(row).collect(),
+            broken: run.broken.iter().map(broken).collect(),
             blocks: run.blocks.iter().map(ended).collect(),
         }
     }

@@ -1,9 +1,10 @@
 //! A machine's run, in words.
 
-use super::answer::StructureReport;
+use super::answer::{Resolved, StructureReport};
 use super::words::{by_inference, evidence_note, extent, is_inferred, short_list};
 use crate::cli::render::Page;
-use crate::frame::{MotorRun, Run, RunEvent, Verdict};
+use crate::frame::{Member, MotorRun, Part, Run, RunEvent, Verdict};
+use crate::support::commonest;
 use crate::support::words::{Grouped, count};
 
 const TICKS_PER_SECOND: u64 = 20;
@@ -15,12 +16,22 @@ impl StructureReport<'_> {
         let next = Grouped(run.steps + 1);
         match run.end {
             Verdict::Moves => {
-                let damage = match run.crushed.len() {
-                    0 => "nothing".into(),
-                    blocks => count(blocks, "block"),
+                let damage = match (run.crushed.len(), run.broken.len()) {
+                    (0, 0) => "and destroys nothing".into(),
+                    (crushed, 0) => format!("and destroys {}", count(crushed, "block")),
+                    (0, broken) => format!("and breaks {}", count(broken, "block")),
+                    (crushed, broken) => {
+                        format!(
+                            "breaks {}, and runs over {}",
+                            count(broken, "block"),
+                            Grouped(crushed)
+                        )
+                    }
                 };
-                let steps = count(run.steps, "step");
-                format!("moves{inference}: it makes {steps}, and destroys {damage}")
+                format!("moves{inference}: it makes {}, {damage}", count(run.steps, "step"))
+            }
+            Verdict::Destroyed if run.last.verdict == Verdict::Destroyed => {
+                format!("destroyed at step {next}{inference}: a block breaker breaks the motor")
             }
             Verdict::Destroyed => format!(
                 "destroyed at step {next}{inference}: the motor whose turn it is was run over"
@@ -38,9 +49,45 @@ impl StructureReport<'_> {
         short_list(page, "Picked up", &run.picked_up, line);
         short_list(page, "Left behind", &run.left, line);
         short_list(page, "Destroyed", &run.crushed, line);
+        let kinds = Vec::from_iter(commonest(run.broken.iter().map(|event| event.block.id)));
+        short_list(page, "Broken", &kinds, |&(id, number)| {
+            format!("{} {}", Grouped(number), self.names.label(id))
+        });
+        if let Some(note) = self.breaker_note() {
+            page.item("  ", note);
+        }
         if run.last.verdict != Verdict::Moves {
             self.refusal_lines(page, &run.last);
             self.front_lines(page, "That step would destroy", &run.last, &run.last.crushed);
+        }
+    }
+
+    /// What the answer assumes about the machine's block breakers, if they matter to it.
+    pub fn breaker_note(&self) -> Option<String> {
+        match &self.found {
+            Resolved::Move(attempt) if attempt.verdict != Verdict::Idle => {
+                let is_breaker = |member: &Member| {
+                    let part = self.rules.part(self.blocks, member.pos, member.block);
+                    matches!(part, Some(Part::Breaker(_)))
+                };
+                let note =
+                    "Its block breakers have not fired. They do in a run, such as `--steps 1`.";
+                attempt.structure.members().iter().any(is_breaker).then(|| note.into())
+            }
+            Resolved::Run { run, .. } if !run.broken.is_empty() => {
+                let mut note = "The breakers are assumed to fire before every step.".to_owned();
+                let modded =
+                    run.broken.iter().filter(|event| self.has_unknown_hardness(event.block));
+                if let modded @ 1.. = modded.count() {
+                    note += &format!(
+                        " A save does not say how hard a modded block is, so they are also assumed \
+                         to break the {} in front of them.",
+                        count(modded, "modded block")
+                    );
+                }
+                Some(note)
+            }
+            _ => None,
         }
     }
 }
