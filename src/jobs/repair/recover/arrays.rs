@@ -56,7 +56,7 @@ impl<'a> ArrayMender<'a> {
             self.fixes.add(Fix::RemoveEmptySections);
             return None;
         }
-        let y = self.place_of(stored).map_err(|lost| self.lost.push(lost)).ok()?;
+        let y = self.place_of(stored).map_err(|lost| self.lose(lost)).ok()?;
         let mut section = Section::default();
         for field in [IDS, METADATA] {
             let has_wide = stored.byte_array(field.wide.tag()).is_some();
@@ -76,6 +76,12 @@ impl<'a> ArrayMender<'a> {
         Some(y)
     }
 
+    fn lose(&mut self, part: Lost) {
+        if !self.lost.contains(&part) {
+            self.lost.push(part);
+        }
+    }
+
     /// The `Y` of a section that can be kept, or else why it cannot.
     fn place_of(&self, section: Compound) -> Result<u8, Lost> {
         // The game takes the lowest byte of any number, and 0 if there is none.
@@ -84,7 +90,7 @@ impl<'a> ArrayMender<'a> {
             return Err(Lost::SectionOutsideWorld(stored_y));
         };
         if [Plane::Blocks, IDS.wide].iter().all(|ids| section.byte_array(ids.tag()).is_none()) {
-            Err(Lost::SectionWithoutIds(y))
+            Err(section.get("Y").map_or(Lost::GarbledSections, |_| Lost::SectionWithoutIds(y)))
         } else if self.is_doubtful && self.kept.section(y).is_some() {
             Err(Lost::RepeatedSection(y))
         } else {
@@ -109,7 +115,7 @@ impl<'a> ArrayMender<'a> {
             Some(_) if plane == Plane::Add => return None,
             Some(_) if plane == IDS.wide || plane == METADATA.wide => {
                 self.splice.remove_entry(section, tag);
-                self.lost.push(Lost::Array { section: y, plane });
+                self.lose(Lost::Array { section: y, plane });
                 return None;
             }
             _ => &[],
@@ -122,7 +128,7 @@ impl<'a> ArrayMender<'a> {
                 self.fixes.add(Fix::ResizeArray(tag));
             } else {
                 let missing_bytes = size - stored.len();
-                self.lost.push(Lost::EndOfArray { section: y, plane, missing_bytes });
+                self.lose(Lost::EndOfArray { section: y, plane, missing_bytes });
             }
         }
         Some(bytes)

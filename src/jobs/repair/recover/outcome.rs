@@ -68,7 +68,7 @@ pub struct Salvage {
     pub kept_sections: SectionMask,
     pub kept_tile_entities: usize,
     pub kept_entities: usize,
-    /// What is known to be lost. Unless the checksum is right, more may be.
+    /// What is known to be lost, each once. Unless the checksum is right, more may be.
     pub lost: Vec<Lost>,
     pub checksum: Checksum,
     /// The changes to the part that is kept.
@@ -94,6 +94,8 @@ pub enum Lost {
     /// A further section with the `Y` of one that is kept.
     RepeatedSection(u8),
     SectionWithoutIds(u8),
+    /// Sections that have neither a `Y` nor block ids.
+    GarbledSections,
     /// The array is stored as a tag of another type.
     Array {
         section: u8,

@@ -96,8 +96,9 @@ fn lost_part(lost: Lost) -> String {
     };
     match lost {
         Lost::SectionOutsideWorld(y) => format!("the section whose Y is {y}"),
-        Lost::RepeatedSection(y) => format!("another section whose Y is {y}"),
+        Lost::RepeatedSection(y) => format!("any further section whose Y is {y}"),
         Lost::SectionWithoutIds(y) => format!("section {y}, which has no block ids"),
+        Lost::GarbledSections => "sections whose height and blocks cannot be read".into(),
         Lost::Array { section, plane } => {
             format!("{} of section {section}, which is no array", plane.tag())
         }
