@@ -312,6 +312,17 @@ fn colour_comes_only_when_asked_for_or_on_a_terminal() {
 }
 
 #[test]
+fn short_help_shows_the_options_for_packets_only_where_packets_are_the_job() {
+    let sandbox = Sandbox::new();
+    for command in ["doctor", "repair", "find", "inspect", "diff", "extract"] {
+        let short = sandbox.run(&format!("{command} -h")).says("--dim").stdout;
+        assert!(!short.contains("--sky") && !short.contains("--profile"), "{short}");
+        sandbox.run(&format!("{command} --help")).says("--sky");
+    }
+    sandbox.run("audit -h").says("--sky").says("--profile");
+}
+
+#[test]
 fn every_command_has_help_with_examples() {
     for command in [
         "",

@@ -21,7 +21,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Arg, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use super::Console;
@@ -92,17 +92,23 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     Audit(audit::AuditArgs),
+    #[command(mut_args = hide_packet_option)]
     Doctor(doctor::DoctorArgs),
+    #[command(mut_args = hide_packet_option)]
     Repair(repair::RepairArgs),
     Undo(undo::UndoArgs),
+    #[command(mut_args = hide_packet_option)]
     Find(find::FindArgs),
     Encode(encode::EncodeArgs),
     Decode(decode::DecodeArgs),
     Structure(structure::StructureArgs),
     Latches(latches::LatchesArgs),
+    #[command(mut_args = hide_packet_option)]
     Inspect(inspect::InspectArgs),
+    #[command(mut_args = hide_packet_option)]
     Diff(diff::DiffArgs),
     Golden(golden::GoldenArgs),
+    #[command(mut_args = hide_packet_option)]
     Extract(extract::ExtractArgs),
     Compare(compare::CompareArgs),
     Traffic(traffic::TrafficArgs),
@@ -114,6 +120,15 @@ pub enum Command {
         /// The shell
         shell: Shell,
     },
+}
+
+/// Leaves the options that say how packets are encoded out of `-h`, for a command whose main job is
+/// not packets. `--help` still lists them.
+fn hide_packet_option(option: Arg) -> Arg {
+    match option.get_long() {
+        Some("sky" | "no-sky" | "profile" | "registry" | "exact") => option.hide_short_help(true),
+        _ => option,
+    }
 }
 
 impl Command {
