@@ -68,6 +68,11 @@ impl<'a> ChunkObject<'a> {
         self.id == Some(id.as_bytes())
     }
 
+    /// `None` if it has none. The game then skips it before it looks at anything else.
+    pub fn stored_id(&self) -> Option<&'a [u8]> {
+        self.id.filter(|id| !id.is_empty())
+    }
+
     pub fn id(&self) -> Cow<'a, str> {
         self.id.map_or("(no id)".into(), decode_string)
     }

@@ -31,7 +31,8 @@ use crate::support::FileError;
 use crate::world::InputError;
 
 pub use audit::{Audit, audit};
-pub use doctor::{CrashReport, Diagnosis, doctor, explain_crash};
+pub use backups::Backups;
+pub use doctor::{CrashReport, Diagnosis, doctor, doctor_with_backups, explain_crash};
 pub use golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
 pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 pub use verify::Verification;

@@ -261,6 +261,11 @@ impl Region {
 
     /// Those of [`Region::candidates`] that lie outside the sectors of every listed chunk.
     pub fn free_candidates(&self) -> impl Iterator<Item = HeaderEntry> {
+        self.free_sectors().into_iter().flat_map(|gap| self.candidates_among(gap))
+    }
+
+    /// The runs of sectors that no listed chunk has. Some may be empty.
+    pub fn free_sectors(&self) -> Vec<Range<u32>> {
         let mut gaps = Vec::new();
         let mut next_free = 2;
         for (start, end, _) in self.extents() {
@@ -268,7 +273,7 @@ impl Region {
             next_free = next_free.max(end);
         }
         gaps.push(next_free..self.end_sector());
-        gaps.into_iter().flat_map(|gap| self.candidates_among(gap))
+        gaps
     }
 
     /// The first sector past the file, or past what an entry can point at.

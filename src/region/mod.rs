@@ -8,6 +8,7 @@ mod game_stream;
 mod header;
 mod lz4;
 mod record;
+mod slots;
 mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign, Outcome};
@@ -15,4 +16,5 @@ pub use error::ChunkError;
 pub(crate) use game_stream::inflate_document;
 pub(crate) use header::{HeaderEntry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};
+pub(crate) use slots::{SLOTS, SlotSet};
 pub(crate) use write::RegionWriter;

@@ -151,6 +151,23 @@ impl RecordReader {
                 .is_ok_and(|(byte, data)| byte == other.compression as u8 && *data == *other.stored)
     }
 
+    /// Whether a slot is stored byte for byte as one of another file is, which `other_reader` reads.
+    pub fn is_stored_alike(
+        &mut self,
+        (region, entry): (&Region, HeaderEntry),
+        other_reader: &mut Self,
+        (other_region, other_entry): (&Region, HeaderEntry),
+    ) -> bool {
+        // These may be too large to hold without the lock.
+        if entry.is_extended() || other_entry.is_extended() {
+            return false;
+        }
+        let Self { ahead, sectors, .. } = other_reader;
+        let other = read_stored(other_region, other_entry, ahead, sectors, || ());
+        let own = read_stored(region, entry, &self.ahead, &mut self.sectors, || ());
+        matches!((own, other), (Ok(own), Ok(other)) if own == other && own.0 & EXTERNAL == 0)
+    }
+
     pub fn read_once<T>(
         &mut self,
         region: &Region,

@@ -5,6 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+
 use super::{Listed, Node, OpenFile, Store, StorePath, is_access_error};
 use crate::support::disk::resolve;
 
@@ -45,6 +49,11 @@ impl Store for FileSystem {
             Node::File { .. } => Ok(OpenFile(Arc::new(File::open(file)?))),
             _ => Err(io::Error::other("not a regular file")),
         }
+    }
+
+    fn modified(&self, file: &Path) -> Option<DateTime> {
+        let time = Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?;
+        Some(Offset::UTC.to_datetime(time))
     }
 
     fn zip_file(&self) -> Option<&StorePath> {

@@ -15,6 +15,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::civil::DateTime;
 use positioned_io::{ReadAt, Size};
 
 pub(crate) use kind::{PathKind, identify, identify_sharing};
@@ -40,6 +41,9 @@ trait Store: Send + Sync {
     fn list(&self, folder: &Path) -> io::Result<Vec<Listed>>;
 
     fn open(&self, file: &Path) -> io::Result<OpenFile>;
+
+    /// When a file was last written: in UTC, or in a zip by the clock of whoever packed it.
+    fn modified(&self, file: &Path) -> Option<DateTime>;
 
     /// The one path that all spellings of `path`, and all links to it, share.
     fn resolve(&self, path: &Path) -> PathBuf;

@@ -6,6 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::civil::DateTime;
+
 use super::folder::FileSystem;
 use super::{Listed, Node, OpenFile, Store, StorePath};
 
@@ -59,6 +61,13 @@ impl Store for Patched {
         match self.replacements.get(path) {
             Some(file) => FileSystem.open(file),
             None => self.base.open(path),
+        }
+    }
+
+    fn modified(&self, file: &Path) -> Option<DateTime> {
+        match self.replacements.get(file) {
+            Some(file) => FileSystem.modified(file),
+            None => self.base.modified(file),
         }
     }
 

@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::civil::DateTime;
+
 use super::folder::FileSystem;
 use super::overlay::{Patched, Replacements};
 use super::zip::{Zip, ZipCache};
@@ -78,6 +80,11 @@ impl StorePath {
 
     pub fn node(&self) -> io::Result<Node> {
         self.store.node(&self.path)
+    }
+
+    /// When it was last written: in UTC, or in a zip by the clock of whoever packed it.
+    pub fn modified(&self) -> Option<DateTime> {
+        self.store.modified(&self.path)
     }
 
     pub fn is_folder(&self) -> bool {

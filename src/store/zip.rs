@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
+use jiff::civil::DateTime;
 use lru::LruCache;
 use positioned_io::SizeCursor;
 use rustc_hash::FxHashMap;
@@ -202,6 +203,15 @@ impl Store for Zip {
                 Ok(OpenFile(bytes))
             }
         }
+    }
+
+    fn modified(&self, file: &Path) -> Option<DateTime> {
+        let directory = self.directory().ok()?;
+        let Member::File { index, .. } = *self.member(&directory, file).ok()? else { return None };
+        let at = lock(&directory.reader).archive.by_index_data(index).ok()?.last_modified()?;
+        let [month, day, hour, minute] =
+            [at.month(), at.day(), at.hour(), at.minute()].map(u8::cast_signed);
+        DateTime::new(at.year().cast_signed(), month, day, hour, minute, 0, 0).ok()
     }
 
     fn zip_file(&self) -> Option<&StorePath> {

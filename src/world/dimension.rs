@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde::Serialize;
 
 use super::reader::Index;
-use super::{ChunkReader, LevelDat, World, sample};
+use super::{ChunkReader, Input, LevelDat, World, sample};
 use crate::chunk::{BlockNames, ChunkPos};
 use crate::finding::Place;
 use crate::region::RegionFile;
@@ -131,6 +131,15 @@ impl Dimension {
 
     pub(crate) fn world(&self) -> Option<&World> {
         self.world.as_deref()
+    }
+
+    pub(crate) fn is_in(&self, world: &World) -> bool {
+        self.world().is_some_and(|own| own.folder.path() == world.folder.path())
+    }
+
+    /// Whether it has all the region files of its folder, and not only some that were named.
+    pub(crate) fn has_all_files(&self, input: &Input) -> bool {
+        !self.is_loose() && !self.files().any(|file| input.paths().iter().any(|it| it == file))
     }
 
     pub(crate) fn level(&self) -> Arc<LevelDat> {

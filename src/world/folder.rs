@@ -15,6 +15,9 @@ use crate::support::{FileError, text};
 /// The game keeps `view-distance` within these.
 const VIEW_DISTANCES: (i32, i32) = (3, 20);
 
+/// In single player it follows the render distance, which has this default.
+const SINGLE_PLAYER_VIEW_DISTANCE: u8 = 12;
+
 /// The folder that holds a world's `level.dat` and its dimensions.
 #[derive(Debug)]
 pub struct World {
@@ -25,7 +28,7 @@ pub struct World {
 }
 
 impl World {
-    /// The game's own default.
+    /// A server's default.
     pub const DEFAULT_VIEW_DISTANCE: u8 = 10;
 
     pub(super) fn new(folder: StorePath, recent_levels: &Arc<Recent<LevelDat>>) -> Self {
@@ -106,6 +109,23 @@ impl World {
             Some(finding) => finding.clone(),
             None => self.level().finding.clone(),
         }
+    }
+
+    /// How many chunks each way a player sees here. What cannot be read is taken to be the default.
+    pub fn view_distance_or_default(&self) -> u8 {
+        if self.properties_file().is_missing() && self.level().player.is_some() {
+            return self.render_distance().unwrap_or(SINGLE_PLAYER_VIEW_DISTANCE);
+        }
+        self.view_distance().ok().flatten().unwrap_or(Self::DEFAULT_VIEW_DISTANCE)
+    }
+
+    /// From the `options.txt` of the client that has this world among its saves.
+    fn render_distance(&self) -> Option<u8> {
+        let [_, client] = self.game_folders();
+        let options = read_text(&client.join("options.txt")).ok()?;
+        let value = options.lines().rev().find_map(|line| line.strip_prefix("renderDistance:"))?;
+        let distance: i32 = value.trim().parse().ok()?;
+        Some(distance.clamp(VIEW_DISTANCES.0, VIEW_DISTANCES.1) as u8)
     }
 
     /// `view-distance` in the `server.properties` beside the world, if there is one.

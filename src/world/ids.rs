@@ -89,6 +89,11 @@ impl IdMap {
         entries.map(|(_, id, name)| (*id, self.name(name)))
     }
 
+    /// Those of blocks too, since a block's item has the block's id.
+    pub fn all_ids(&self) -> impl Iterator<Item = i32> {
+        self.entries.iter().map(|&(_, id, _)| id)
+    }
+
     pub fn block_ids(&self) -> impl Iterator<Item = BlockId> {
         let blocks = self.entries.iter().filter(|(kind, ..)| *kind == IdKind::Block);
         blocks.filter_map(|(_, id, _)| u32::try_from(*id).ok().map(BlockId))

@@ -1,14 +1,20 @@
 //! A world's `level.dat`: names, spawn point and mods.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
 use super::{IdKind, IdMap, ItemNames, Mod, ServerFeatures};
-use crate::chunk::{BlockNames, BlockPos, IdSet};
+use crate::chunk::{BlockFacts, BlockId, BlockNames, BlockPos, IdSet};
 use crate::finding::{Code, Finding};
 use crate::nbt::{Compound, Cursor, NbtError, RejectedTag, Tag, kind};
 
 /// More blocks or mods than any game has; it bounds what a damaged file can make us keep.
 const MAX_ENTRIES: usize = 1 << 20;
+
+/// The ids of the items of 1.7.10 that are no blocks.
+const VANILLA_ITEMS: [RangeInclusive<i32>; 2] = [256..=422, 2256..=2267];
 
 /// An hour. A server that crashes leaves chunks that are later than its `level.dat` by minutes.
 const LONG_AFTER_TICKS: i64 = 72_000;
@@ -26,6 +32,8 @@ pub struct LevelDat {
     pub seed: Option<i64>,
     /// The ticks that the world has run for.
     pub time: i64,
+    /// The game always writes it, and some map tools do not.
+    pub has_time: bool,
     /// When it was saved, in milliseconds since 1970.
     pub last_played: i64,
     pub game_version: Option<String>,
@@ -48,6 +56,7 @@ pub struct LevelDat {
     block_names: OnceLock<BlockNames>,
     item_names: OnceLock<ItemNames>,
     registered_ids: OnceLock<IdSet>,
+    item_ids: OnceLock<FxHashSet<i32>>,
 }
 
 impl LevelDat {
@@ -68,7 +77,8 @@ impl LevelDat {
         if let Some(data) = data {
             level.name = data.string("LevelName").map(String::from);
             level.seed = data.integer("RandomSeed");
-            level.time = data.integer("Time").unwrap_or(0);
+            let time = data.integer("Time");
+            (level.time, level.has_time) = (time.unwrap_or(0), time.is_some());
             level.last_played = data.integer("LastPlayed").unwrap_or(0);
             let spawn = data.int("SpawnX").zip(data.int("SpawnZ"));
             level.spawn = spawn.map(|(x, z)| BlockPos::new(x, data.int("SpawnY").unwrap_or(64), z));
@@ -190,6 +200,17 @@ impl LevelDat {
                        id map. Only vanilla blocks are known, so no frame or motor can be \
                        recognised. Use the whole world, with its top level.dat.";
         Some(Finding::new(Code::NamesUnavailable, message))
+    }
+
+    /// Whether the game would delete a stack with this id. That is never known without a map of
+    /// 1.7.10. An id of 0 or less marks an empty slot.
+    pub(crate) fn lacks_item(&self, id: i32) -> bool {
+        self.has_id_map
+            && !self.is_after_1_7
+            && id > 0
+            && !VANILLA_ITEMS.iter().any(|ids| ids.contains(&id))
+            && BlockFacts::of(BlockId(id as u32)).is_none()
+            && !self.item_ids.get_or_init(|| self.ids.all_ids().collect()).contains(&id)
     }
 
     /// The ids that the world knows; `None` without an id map, when any id may be right.

@@ -43,9 +43,11 @@ pub(crate) use mods::{Mod, ServerFeatures};
 pub(crate) use other_files::{FileDamage, file_damage, is_gzip_or_json, starts_as_gzip};
 pub(crate) use parse::{Parsed, own_position, parse_chunk};
 pub use players::PlayerLookupError;
-pub(crate) use players::{Player, PlayerDimensions, SavedPlace, StuckCause, file_stem};
-pub(crate) use read::{Visit, open_region};
+pub(crate) use players::{
+    Player, PlayerDimensions, SavedPlace, StuckCause, file_stem, offline_uuid,
+};
+pub(crate) use read::{Visit, open_region, read_slot};
 pub use reader::ChunkReader;
 pub(crate) use scan::{Coverage, ScannedChunk, Visitor, scan, try_scan};
 pub(crate) use selection::{ChunkArea, ChunkSet, Selection, selection_entry};
-pub(crate) use unlisted::intact_in_free_sectors;
+pub(crate) use unlisted::{VISIT_TICKS, intact_in_free_sectors};

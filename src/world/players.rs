@@ -21,7 +21,7 @@ pub(crate) use state::{PlayerDimensions, SavedPlace, StuckCause};
 /// What a user calls the owner of a single-player world.
 const OWNER: &str = "owner";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Player {
     /// Files from before 1.7.6 have only a name.
     pub uuid: Option<Uuid>,
@@ -52,7 +52,7 @@ impl Player {
 
     /// The player whose save this file of [`World::players_folder`] is. Mods keep other files
     /// there.
-    pub(super) fn of_file(file: StorePath) -> Option<Self> {
+    pub fn of_file(file: StorePath) -> Option<Self> {
         let file_name = file.name();
         let stem = file_name.strip_suffix(".dat")?;
         if file.parent().name() == "playerdata" {
@@ -262,6 +262,6 @@ fn stored_uuid(nbt: Compound, prefix: &str) -> Option<Uuid> {
 }
 
 /// What a server in offline mode calls a player: the version-3 UUID of their name.
-fn offline_uuid(name: &str) -> Uuid {
+pub(crate) fn offline_uuid(name: &str) -> Uuid {
     uuid::Builder::from_md5_bytes(md5::compute(format!("OfflinePlayer:{name}")).0).into_uuid()
 }

@@ -5,7 +5,9 @@ use std::io;
 use super::{Dimension, Parsed, intact_in_free_sectors, loader, parse_chunk};
 use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Place};
-use crate::region::{ChunkError, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile};
+use crate::region::{
+    ChunkError, Damage, HeaderEntry, Record, RecordReader, Region, RegionFile, SlotSet,
+};
 
 /// A chunk that was read, on loan from the reader's buffers.
 pub(crate) struct Visit<'a> {
@@ -42,7 +44,9 @@ impl Visit<'_> {
 pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
     let region = Region::open(file)?;
     if region.has_lost_its_header() {
-        let damage = Damage::HeaderLost { intact_chunks: intact_in_free_sectors(&region).count() };
+        let mut intact = SlotSet::default();
+        intact.extend(intact_in_free_sectors(&region).map(|(pos, _)| pos.slot()));
+        let damage = Damage::HeaderLost { intact_chunks: intact.len() };
         return Err(ChunkError::of_file(file.location.path(), damage));
     }
     Ok(region)
@@ -51,7 +55,7 @@ pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
 /// Reads a slot for `use_chunk`, and adds to `findings` whatever is wrong with it, the error too.
 ///
 /// If it is stored just as `twin` is, that chunk is lent again, and nothing is inflated.
-pub(super) fn read_slot<T>(
+pub(crate) fn read_slot<T>(
     records: &mut RecordReader,
     dimension: &Dimension,
     (region, entry): (&Region, HeaderEntry),
@@ -143,7 +147,7 @@ fn misplaced(Parsed { chunk, own_pos, .. }: &Parsed, dimension: &Dimension) -> F
     let throws = |BlockPos { x, y, z }| {
         chunk.lookup_throws([offset(x, own.x, slot.x), y, offset(z, own.z, slot.z)])
     };
-    if chunk.tiles().any(|tile| throws(tile.pos())) {
+    if chunk.tiles().any(|tile| tile.stored_id().is_some() && throws(tile.pos())) {
         let crash =
             "Forge also moves its tile entities out of it, which crashes the server as it loads.";
         Finding::new(Code::ChunkMisplaced, format!("{message} {crash}")).in_view(Effect::Crash)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::batches::{Batch, Batches, Task};
 use super::read::read_slot;
 use super::{Dimension, Input, Visit};
-use crate::chunk::{Chunk, ChunkPos};
+use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, CodeSet, Effect, Finding, Findings, Place};
 use crate::region::{RecordReader, Region};
 use crate::support::Workers;
@@ -181,10 +181,15 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
         let message = "A chunk that was asked for is not stored: it has not been generated, or is \
                        in another dimension. Chunk coordinates are block coordinates divided by \
                        16.";
-        findings.push(
-            Finding::new(Code::ChunkAbsent, message)
-                .at(Place { chunk: Some(pos), ..Place::default() }),
-        );
+        let mut place = Place { chunk: Some(pos), ..Place::default() };
+        let at_block = BlockPos::new(pos.x, 0, pos.z).chunk();
+        let has_it =
+            |dimension: &Dimension| matches!(dimension.reader().find(at_block), Ok(Some(_)));
+        if pos.distance_to(at_block) > 16 && input.dimensions().iter().any(has_it) {
+            place = place
+                .with_detail(format_args!("as block coordinates, that is in chunk {at_block}"));
+        }
+        findings.push(Finding::new(Code::ChunkAbsent, message).at(place));
     }
     Ok(coverage)
 }

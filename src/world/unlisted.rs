@@ -2,24 +2,27 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::parse_chunk;
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::region::{RecordReader, Region};
 
-/// The position of each chunk of this region that lies intact in free sectors, once. Each record is
-/// inflated only when the iterator comes to it.
-pub(crate) fn intact_in_free_sectors(region: &Region) -> impl Iterator<Item = ChunkPos> {
+/// A chunk counts as visited once players have spent a minute near it.
+pub(crate) const VISIT_TICKS: i64 = 1200;
+
+/// The position of each chunk of this region that lies intact in free sectors, and whether it was
+/// visited. A chunk comes again for each further copy. Each record is inflated only when the
+/// iterator comes to it.
+pub(crate) fn intact_in_free_sectors(region: &Region) -> impl Iterator<Item = (ChunkPos, bool)> {
     let mut records = RecordReader::new(Arc::default());
     let mut region_pos = region.pos;
-    let mut seen = FxHashSet::default();
     region.free_candidates().filter_map(move |entry| {
-        let read = records
-            .read_once(region, entry, |record| Ok(parse_chunk(record.nbt, None)?.chunk.pos()));
-        let pos = read.ok()?;
+        let read = records.read_once(region, entry, |record| {
+            let chunk = parse_chunk(record.nbt, None)?.chunk;
+            Ok((chunk.pos(), chunk.inhabited_ticks >= VISIT_TICKS))
+        });
+        let (pos, is_visited) = read.ok()?;
         // In a file whose name gives no position, the first chunk tells which region it is.
         let belongs = *region_pos.get_or_insert(RegionPos::of(pos)) == RegionPos::of(pos);
-        if belongs && seen.insert(pos) { Some(pos) } else { None }
+        if belongs { Some((pos, is_visited)) } else { None }
     })
 }

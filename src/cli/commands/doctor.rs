@@ -15,9 +15,10 @@ use crate::cli::shell::quoted_path;
 use crate::cli::source::{self, SelectionArgs};
 use crate::cli::{Console, mends};
 use crate::finding::{Code, Finding};
+use crate::jobs::Backups;
 use crate::jobs::doctor::{
     CrashReport, Focus, Whereabouts, doctor_each, explain_crash, focus_on, is_error_in, order,
-    verdict,
+    report_unused, verdict,
 };
 use crate::jobs::ranking::Weight;
 use crate::support::words::count;
@@ -37,6 +38,7 @@ const WEIGHTS: &[Weight] = &[
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt doctor world                            What will happen, and where
+  chunkpkt doctor world --from backups             And what has it lost since those backups?
   chunkpkt doctor world --player Steve             Why is this player kicked on login?
   chunkpkt doctor world --crash crash.txt          What crashed the server, and how to remove it
   chunkpkt doctor world --top 10 --by entities     Where is the lag?
@@ -46,6 +48,10 @@ pub struct DoctorArgs {
     /// Worlds, server folders or region files, zipped or not [default: the nearest world]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Also find what the world has lost since this backup: a world, a zip, or a folder of either;
+    /// repeatable
+    #[arg(long = "from", value_name = "BACKUP")]
+    backups: Vec<PathBuf>,
     /// Check only this player: their file, their items, and the chunks that they see on login
     #[arg(long, value_name = "NAME|UUID", conflicts_with = "chunks")]
     player: Option<String>,
@@ -72,13 +78,19 @@ impl DoctorArgs {
         if let Some(player) = &self.player {
             focus_on(&mut input, player, self.chunks.dimension.dim.is_some())?;
         }
+        let backups = Backups::open(&self.backups, &input)?;
         let crash_file = crash.as_ref().map(|crash| crash.path.as_path());
         let mut outputs = self.outputs.start(self.by, WEIGHTS, &input, crash_file, console)?;
-        let focus = Focus { player: self.player.as_deref(), counter: outputs.counter };
+        let focus = Focus {
+            player: self.player.as_deref(),
+            counter: outputs.counter,
+            backups: Some(&backups),
+        };
         let mut diagnosis = doctor_each(&input, &outputs.workers(), focus, |record| {
             // Denying a warning must not put its chunks on a list that is meant for deletion.
             outputs.add(&record, |code| is_error_in(&record.scanned, code));
         });
+        report_unused(&mut diagnosis, &backups, &console.workers);
         if let Some(crash) = &crash {
             explain_crash(&mut diagnosis, &input, crash);
         }
@@ -88,12 +100,14 @@ impl DoctorArgs {
 
         let mut findings = console.present(diagnosis.findings.clone());
         order(&mut findings);
-        mends::advise(&mut findings, &input);
+        let earlier = mends::EarlierOptions { backups: &self.backups, requests: &[] };
+        mends::advise_after(&mut findings, &input, &earlier);
         let report = DoctorReport {
             verdict: verdict(&diagnosis, &findings),
             chunks: diagnosis.chunks,
             players: diagnosis.players,
             other_files: diagnosis.other_files,
+            backups: diagnosis.backups,
             not_checked: &diagnosis.not_checked,
             crash: crash.as_ref(),
             player: self.player.as_ref().and(diagnosis.whereabouts.first()),
@@ -156,6 +170,8 @@ struct DoctorReport<'a> {
     chunks: u64,
     players: u64,
     other_files: u64,
+    /// How many it was compared with.
+    backups: usize,
     not_checked: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     crash: Option<&'a CrashReport>,

@@ -44,7 +44,7 @@ impl Source {
 
 /// The backups at or below each of `paths`, newest first. What is passed over is added to `unused`.
 pub(super) fn sources(
-    paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    paths: &[PathBuf],
     input: &Input,
     unused: &mut Vec<UnusedBackup>,
 ) -> Result<Vec<Arc<Source>>, InputError> {
@@ -53,7 +53,6 @@ pub(super) fn sources(
     let is_own = |folder: &StorePath| own_folders.contains(&folder.resolved());
     let mut sources = Vec::new();
     for given in paths {
-        let given = given.as_ref();
         let mut found = Vec::new();
         collect(&StorePath::on_disk(given), MAX_DEPTH, &mut found);
         if found.is_empty() {
@@ -74,7 +73,7 @@ pub(super) fn sources(
                     }
                 }
                 Ok(None) => pass_over(WhyUnused::UndoFile),
-                Err(error) if path == given => return Err(error),
+                Err(error) if path == *given => return Err(error),
                 Err(error) => pass_over(WhyUnused::CannotOpen(error.into())),
             }
         }

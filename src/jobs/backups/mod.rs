@@ -10,6 +10,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::finding::Place;
 use crate::store::StorePath;
 use crate::world::{Dimension, IdMap, Input, InputError, LevelDat, World, read_level};
 use find::Source;
@@ -23,6 +24,12 @@ pub(crate) use find::{UNDO_RECORD_NAME, WORK_FOLDER_PREFIX};
 /// Each is opened once. They share one cache, so hundreds of zips take little memory.
 #[derive(Debug, Default)]
 pub struct Backups {
+    /// As they were given.
+    paths: Vec<PathBuf>,
+    /// Newest first.
+    sources: Vec<Arc<Source>>,
+    /// What was passed over whatever the world.
+    passed_over: Vec<UnusedBackup>,
     /// By the world's folder; `None` stands for the files that are in no world.
     by_world: BTreeMap<Option<PathBuf>, WorldBackups>,
     unused: Vec<UnusedBackup>,
@@ -92,10 +99,25 @@ impl Backups {
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         input: &Input,
     ) -> Result<Self, InputError> {
-        let mut backups = Self::default();
-        let sources = find::sources(paths, input, &mut backups.unused)?;
+        let paths = Vec::from_iter(paths.into_iter().map(|path| path.as_ref().to_owned()));
+        let mut passed_over = Vec::new();
+        let sources = find::sources(&paths, input, &mut passed_over)?;
+        Ok(Self { paths, sources, passed_over, ..Self::default() }.matched_with(input))
+    }
+
+    /// The same backups for another input, such as the same world after a repair. Nothing is opened
+    /// again.
+    pub(crate) fn matched_with(&self, input: &Input) -> Self {
+        let sources = &self.sources;
+        let mut backups = Self {
+            paths: self.paths.clone(),
+            sources: sources.clone(),
+            passed_over: self.passed_over.clone(),
+            by_world: BTreeMap::new(),
+            unused: self.passed_over.clone(),
+        };
         if sources.is_empty() {
-            return Ok(backups);
+            return backups;
         }
         // By the index of the source; `None` once any world uses it.
         let mut reasons = BTreeMap::new();
@@ -105,7 +127,7 @@ impl Backups {
                 continue;
             }
             let mut of_world = WorldBackups::default();
-            let outcomes = identity::match_all(world, &dimensions, &sources);
+            let outcomes = identity::match_all(world, &dimensions, sources);
             for (index, (source, outcome)) in sources.iter().zip(outcomes).enumerate() {
                 match outcome {
                     Ok(matched) => {
@@ -128,7 +150,12 @@ impl Backups {
             let path = sources[index].name().to_owned();
             backups.unused.extend(reason.map(|reason| UnusedBackup { path, reason }));
         }
-        Ok(backups)
+        backups
+    }
+
+    /// As they were given.
+    pub(crate) fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     /// The backups of `world`, newest first. `None` stands for the files that are in no world.
@@ -214,6 +241,15 @@ impl SaveInfo {
     /// Greater for a later save. The tick count alone would mislead after a roll-back.
     pub fn recency(&self) -> (i64, i64) {
         (self.last_played, self.time)
+    }
+}
+
+impl UnusedBackup {
+    pub fn place(&self) -> Place {
+        match &self.reason {
+            WhyUnused::CannotOpen(error) => Place::default().with_detail(error),
+            reason => Place::in_file(&self.path).with_detail(reason),
+        }
     }
 }
 

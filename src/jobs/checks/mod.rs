@@ -7,59 +7,87 @@ mod entities;
 mod item_size;
 mod loadable;
 mod ticks;
+mod tile_kinds;
 mod tile_places;
 mod tile_size;
 mod unknown_ids;
+mod unknown_totals;
 mod wire_limits;
 
 pub(crate) use entities::is_dropped_item;
 pub(crate) use item_size::check_player as check_player_items;
+pub(crate) use unknown_ids::UnknownIds;
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::renamed::Id;
 use crate::finding::{Finding, Findings};
-use crate::world::{LevelDat, ScannedChunk, Visit};
-use unknown_ids::{UnknownIds, UnknownTally};
+use crate::world::{LevelDat, Player, ScannedChunk, Visit};
+use tile_kinds::{TileKindTotals, TileKinds};
+use unknown_totals::UnknownTotals;
 
 pub(crate) type Check = fn(&Visit, &LevelDat, &mut Vec<Finding>);
 
 /// Those that bear on a chunk's size or its packets, which `audit` runs too.
 pub(crate) const OF_PACKETS: &[Check] = &[chunk_size::check, tile_size::check];
 
-pub(crate) const ALL: &[Check] = &[
-    loadable::check,
-    chunk_size::check,
-    tile_places::check,
-    tile_size::check,
-    item_size::check,
-    entities::check,
-    ticks::check,
-];
+/// Those that only `doctor` runs.
+const OF_HEALTH: &[Check] = &[loadable::check, item_size::check, entities::check, ticks::check];
+
+/// All that `doctor` finds in a chunk without looking at the rest of the world.
+pub(crate) fn chunk_findings(visit: &Visit) -> Vec<Finding> {
+    let (level, mut findings) = (visit.dimension.level(), Vec::new());
+    run_all(visit, &level, &mut findings);
+    findings
+}
+
+fn run_all(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) -> TileKinds {
+    for check in OF_HEALTH.iter().chain(OF_PACKETS) {
+        check(visit, level, findings);
+    }
+    tile_places::check(visit, level, findings)
+}
 
 /// What the checks found in one chunk.
 #[derive(Default)]
 pub(crate) struct ChunkFindings {
     findings: Vec<Finding>,
     unknown: UnknownIds,
+    tile_kinds: TileKinds,
 }
 
 impl ChunkFindings {
-    /// Runs `checks`, and looks up the chunk's ids.
     pub fn of(visit: &Visit, level: &LevelDat, checks: &[Check]) -> Self {
         let mut findings = Vec::new();
         for check in checks {
             check(visit, level, &mut findings);
         }
-        Self { findings, unknown: UnknownIds::of(visit, level) }
+        Self { findings, unknown: UnknownIds::of_blocks(visit, level), ..Self::default() }
+    }
+
+    pub fn of_all(visit: &Visit, level: &LevelDat) -> Self {
+        let mut findings = Vec::new();
+        let tile_kinds = run_all(visit, level, &mut findings);
+        let mut unknown = UnknownIds::of_blocks(visit, level);
+        unknown.add_items(visit, level);
+        Self { findings, unknown, tile_kinds }
     }
 }
 
-/// Adds what was found in each chunk to the findings of a scan, and totals the unknown ids.
+/// Adds what was found in each chunk to the findings of a scan, and keeps the totals that can only
+/// be judged at its end.
 #[derive(Default)]
-pub(crate) struct CheckTotals(UnknownTally);
+pub(crate) struct CheckTotals<'a> {
+    unknown: UnknownTotals,
+    /// The names that earlier id maps give to unknown ids.
+    pub former_names: BTreeMap<Id, String>,
+    tile_kinds: TileKindTotals<'a>,
+}
 
-impl CheckTotals {
+impl<'a> CheckTotals<'a> {
     pub fn record(
         &mut self,
-        scanned: &mut ScannedChunk,
+        scanned: &mut ScannedChunk<'a>,
         chunk_findings: ChunkFindings,
         findings: &mut Findings,
     ) {
@@ -67,10 +95,24 @@ impl CheckTotals {
             scanned.note(finding);
         }
         findings.extend(chunk_findings.findings);
-        self.0.record(scanned, chunk_findings.unknown, findings);
+        self.tile_kinds.record(scanned, chunk_findings.tile_kinds);
+        self.unknown.record(chunk_findings.unknown, findings, |code, block| {
+            scanned.flags.insert(code);
+            scanned.dimension.place(Some(scanned.pos)).at_block(block)
+        });
+    }
+
+    pub fn record_player(&mut self, player: &Player, unknown: UnknownIds, findings: &Findings) {
+        self.unknown.record(unknown, findings, |_, _| player.place());
+    }
+
+    /// Those that the id map lacks.
+    pub fn unknown_ids(&self) -> BTreeSet<Id> {
+        self.unknown.ids()
     }
 
     pub fn finish(self, findings: &mut Findings) {
-        self.0.report(findings);
+        self.unknown.report(&self.former_names, findings);
+        self.tile_kinds.report(findings);
     }
 }

@@ -2,12 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use super::tile_kinds::TileKinds;
 use crate::chunk::{BlockId, BlockPos, ChunkObject};
 use crate::finding::{Code, Effect, Finding};
 use crate::support::words::excerpt;
 use crate::world::{LevelDat, Visit};
 
-pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) {
+/// Returns the kinds of the others, for the sake of reading each tile entity only once.
+pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>) -> TileKinds {
+    let mut kinds = TileKinds::default();
     let chunk = visit.chunk;
     let mut taken = FxHashMap::with_capacity_and_hasher(
         chunk.tile_entities.len.min(1 << 16),
@@ -21,15 +24,25 @@ pub(super) fn check(visit: &Visit, level: &LevelDat, findings: &mut Vec<Finding>
     };
     for tile in chunk.tiles() {
         let pos = tile.pos();
+        let Some(id) = tile.stored_id() else {
+            findings.push(orphan(&tile, "which the game skips"));
+            continue;
+        };
         if !tile.is_inside(visit.own_pos()) {
             let place = visit.place().at_block(pos).with_detail(excerpt(&tile.id()));
             findings.push(outside(visit, level, pos).at(place));
-        } else if chunk.id_at(pos) == BlockId::AIR {
+            continue;
+        }
+        let block = chunk.id_at(pos);
+        if block == BlockId::AIR {
             findings.push(orphan(&tile, "on air"));
         } else if let Some(hidden) = taken.insert(pos, tile) {
             findings.push(orphan(&hidden, "hidden by a later one"));
+        } else if visit.own_pos() == visit.pos() {
+            kinds.add(block, id, pos);
         }
     }
+    kinds
 }
 
 fn outside(visit: &Visit, level: &LevelDat, pos: BlockPos) -> Finding {

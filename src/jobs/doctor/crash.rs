@@ -168,14 +168,9 @@ fn entity_place(visit: &Visit, entity: &ChunkObject) -> Place {
 
 fn unloadable_chunk(dimension: &Dimension, pos: BlockPos) -> Option<Finding> {
     let mut of_reading = Vec::new();
-    let mut of_checks = Vec::new();
     // An error is among the findings.
-    let _ = dimension.reader().visit(pos.chunk(), &mut of_reading, |visit| {
-        for check in checks::ALL {
-            check(visit, &dimension.level(), &mut of_checks);
-        }
-    });
-    let mut findings = of_reading.into_iter().chain(of_checks);
+    let of_checks = dimension.reader().visit(pos.chunk(), &mut of_reading, checks::chunk_findings);
+    let mut findings = of_reading.into_iter().chain(of_checks.into_iter().flatten().flatten());
     let crash = findings.find(|finding| finding.effect == Some(Effect::Crash))?;
     let message = format!("The report names a chunk that failed to load. {}", crash.message);
     Some(Finding::new(Code::CrashCause, message).at(crash.places.into_iter().next()?))

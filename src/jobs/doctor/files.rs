@@ -17,18 +17,20 @@ pub(super) struct FileCounts {
     pub too_large: u64,
 }
 
+/// Returns the damaged files too.
 pub(super) fn check(
     world: &World,
     backups: &[Backup],
     workers: &Workers,
     counts: &mut FileCounts,
     findings: &mut Findings,
-) {
+) -> Vec<(StorePath, FileDamage)> {
     let checks = check_files(world, backups, workers);
     counts.checked += checks.checked;
     counts.too_large += checks.too_large;
     findings.extend(checks.damaged.iter().map(|(file, damage)| finding(world, file, *damage)));
     findings.extend(checks.unreadable.into_iter().map(|(file, error)| unreadable(&file, error)));
+    checks.damaged
 }
 
 fn unreadable(file: &StorePath, error: io::Error) -> Finding {

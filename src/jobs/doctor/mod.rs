@@ -2,27 +2,36 @@
 
 mod crash;
 mod crash_report;
+mod duplicates;
 mod files;
 mod level;
+mod losses;
 mod players;
 mod regions;
 mod verdict;
 
-use super::checks::{self, CheckTotals, ChunkFindings};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::backups::{Backup, Backups};
+use super::checks::{CheckTotals, ChunkFindings};
 use super::ranking::{ChunkRecord, Load, LoadCounter};
 use crate::chunk::BlockPos;
 use crate::finding::{Code, Finding, Findings, Level, Place};
 use crate::region::Region;
+use crate::store::StorePath;
 use crate::support::Workers;
-use crate::support::words::count;
-use crate::world::{Coverage, Dimension, Input, PerWorld, ScannedChunk};
+use crate::support::words::{count, list};
+use crate::world::{Coverage, Dimension, FileDamage, Input, PerWorld, ScannedChunk};
 use crate::world::{Visit, Visitor, World, scan};
 use files::FileCounts;
+use losses::{SaveTime, SaveTimes};
 use players::{HarmfulChunks, SavedPlayers};
 
 pub(crate) use crate::world::{LevelState, level_state};
 pub use crash::explain_crash;
 pub use crash_report::CrashReport;
+pub(crate) use losses::{LevelReset, LostPlayer, LostRegion, WorldLosses, is_rolled_back};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
 
@@ -45,6 +54,11 @@ pub struct Diagnosis {
     pub(crate) coverage: Coverage,
     /// How many `level.dat` files were looked at.
     pub(crate) levels: usize,
+    /// How many backups it was compared with.
+    pub(crate) backups: usize,
+    pub(crate) losses: WorldLosses,
+    /// Those of each world's other files that are damaged, by the world's folder.
+    pub(crate) damaged_files: BTreeMap<PathBuf, Vec<(StorePath, FileDamage)>>,
     pub(crate) whereabouts: Vec<Whereabouts>,
     /// A chunk that crashes the server, and that it loads as it starts.
     pub(crate) fatal_spawn_chunk: Option<Place>,
@@ -82,6 +96,14 @@ pub(crate) struct Focus<'a> {
     pub player: Option<&'a str>,
     /// Counts each chunk's load, for a ranking or a map.
     pub counter: Option<LoadCounter<'a>>,
+    /// What to compare the world with, to find what it has lost.
+    pub backups: Option<&'a Backups>,
+}
+
+impl<'a> Focus<'a> {
+    fn backups_of(&self, world: Option<&World>) -> &'a [Backup] {
+        self.backups.map_or(&[], |backups| backups.of(world))
+    }
 }
 
 /// What was found in a world's `level.dat` and its players' files.
@@ -93,10 +115,10 @@ struct WorldFiles {
 }
 
 impl WorldFiles {
-    fn check(world: &World) -> Self {
+    fn check(world: &World, focus: Focus) -> Self {
         let level = world.level();
         Self {
-            findings: level::check(world, &level),
+            findings: level::check(world, &level, focus.backups_of(Some(world))),
             has_level: !world.level_file().is_missing(),
             spawn: level.spawn,
             players: SavedPlayers::read(world, &level),
@@ -111,15 +133,16 @@ struct ChunkChecker<'a> {
 }
 
 impl Visitor for ChunkChecker<'_> {
-    type Output = (ChunkFindings, Load);
+    type Output = (ChunkFindings, Load, SaveTime);
 
     fn visit(&mut self, visit: &Visit) -> Self::Output {
         // Now, while this world's `level.dat` is in the cache, and other threads have work.
         if let Some(world) = visit.dimension.world() {
-            self.world_files.get_or_init(Some(world), || WorldFiles::check(world));
+            self.world_files.get_or_init(Some(world), || WorldFiles::check(world, self.focus));
         }
         let load = self.focus.counter.map(|counter| counter.count(visit)).unwrap_or_default();
-        (ChunkFindings::of(visit, &visit.dimension.level(), checks::ALL), load)
+        let level = visit.dimension.level();
+        (ChunkFindings::of_all(visit, &level), load, SaveTime::of(visit, &level))
     }
 
     fn check_region(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
@@ -140,6 +163,40 @@ pub fn doctor(input: &Input, workers: &Workers) -> Diagnosis {
     doctor_each(input, workers, Focus::default(), drop)
 }
 
+/// [`doctor`] that also finds what the world has lost since its backups.
+///
+/// ```
+/// use chunkpkt::{Backups, Code, Input, Workers, doctor_with_backups};
+///
+/// let input = Input::open("fixtures/sick/world")?;
+/// let backups = Backups::open(["fixtures/sick/backup"], &input)?;
+/// let diagnosis = doctor_with_backups(&input, &backups, &Workers::default());
+/// assert!(diagnosis.findings.iter().all(|finding| finding.code != Code::PlayerLost));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn doctor_with_backups(input: &Input, backups: &Backups, workers: &Workers) -> Diagnosis {
+    let focus = Focus { backups: Some(backups), ..Focus::default() };
+    let mut diagnosis = doctor_each(input, workers, focus, drop);
+    report_unused(&mut diagnosis, backups, workers);
+    diagnosis
+}
+
+/// Names the backups that were not used. If that is all of them, it is an error: a nightly check
+/// must not pass because it had nothing to compare.
+pub(crate) fn report_unused(diagnosis: &mut Diagnosis, backups: &Backups, workers: &Workers) {
+    let finding = if diagnosis.backups == 0 {
+        let message = "Nothing that was given is a backup of this world, so what the world has \
+                       lost was not looked for.";
+        Finding::new(Code::BackupUnused, message).with_level(Level::Error)
+    } else {
+        Finding::new(Code::BackupUnused, "Some of what was given as backups was not used.")
+    };
+    let mut findings = Findings::new(workers);
+    findings.extend(backups.unused().iter().map(|unused| finding.clone().at(unused.place())));
+    diagnosis.findings.extend(findings.finish());
+    order(&mut diagnosis.findings);
+}
+
 /// [`doctor`] that shows each chunk to `observe`.
 pub(crate) fn doctor_each<'a>(
     input: &'a Input,
@@ -151,14 +208,17 @@ pub(crate) fn doctor_each<'a>(
     let mut findings = Findings::new(workers);
     let mut totals = CheckTotals::default();
     let mut harmful_chunks = HarmfulChunks::default();
+    let mut save_times = SaveTimes::new(input);
     let visitor = || ChunkChecker { world_files: &world_files, focus };
     let coverage = scan(input, workers, &mut findings, visitor, |mut scanned, seen, findings| {
-        let (chunk_findings, load) = seen.unzip();
-        totals.record(&mut scanned, chunk_findings.unwrap_or_default(), findings);
+        let load = seen.map(|(chunk_findings, load, saved)| {
+            totals.record(&mut scanned, chunk_findings, findings);
+            save_times.add(&scanned, saved);
+            load
+        });
         harmful_chunks.add(&scanned);
         observe(ChunkRecord::new(scanned, load));
     });
-    totals.finish(&mut findings);
 
     let mut diagnosis = Diagnosis {
         chunks: coverage.read,
@@ -168,13 +228,18 @@ pub(crate) fn doctor_each<'a>(
         not_checked: Vec::new(),
         coverage,
         levels: 0,
+        backups: focus.backups.map_or(0, |backups| backups.iter().count()),
+        losses: WorldLosses::default(),
+        damaged_files: BTreeMap::new(),
         whereabouts: Vec::new(),
         fatal_spawn_chunk: None,
     };
     let mut file_counts = FileCounts::default();
     for world in input.worlds() {
-        let checked = world_files.get_or_init(Some(world), || WorldFiles::check(world));
+        let checked = world_files.get_or_init(Some(world), || WorldFiles::check(world, focus));
+        let backups = focus.backups_of(Some(world));
         if focus.player.is_none() {
+            save_times.check((world, backups), workers, &mut diagnosis.losses, &mut findings);
             findings.extend(checked.findings.iter().cloned());
             diagnosis.levels += usize::from(checked.has_level);
             if diagnosis.fatal_spawn_chunk.is_none()
@@ -184,9 +249,16 @@ pub(crate) fn doctor_each<'a>(
             }
         }
         if input.is_whole {
-            files::check(world, &[], workers, &mut file_counts, &mut findings);
+            let damaged = files::check(world, backups, workers, &mut file_counts, &mut findings);
+            diagnosis.damaged_files.insert(world.folder.path().into(), damaged);
+            diagnosis.losses.players.extend(losses::find_lost_players(
+                world,
+                backups,
+                &mut findings,
+            ));
         }
         let players = &checked.players;
+        players.add_items(focus.player, &mut totals, &findings);
         players.report(
             (input, world),
             focus.player,
@@ -195,6 +267,21 @@ pub(crate) fn doctor_each<'a>(
             &mut findings,
         );
     }
+    if let Some(backups) = focus.backups {
+        let gone = input.worlds().flat_map(|world| backups.lost_dimensions(world));
+        for dimension in input.dimensions().iter().chain(gone) {
+            let backups = backups.of(dimension.world());
+            let lost = losses::find_lost_chunks(input, dimension, backups, workers, &mut findings);
+            diagnosis.losses.regions.insert(dimension.name().into(), lost);
+        }
+    }
+    findings.extend(losses::without_ground(input, &diagnosis.whereabouts, &diagnosis.losses));
+    let mut unknown_ids = totals.unknown_ids();
+    for world in input.worlds() {
+        let backups = focus.backups_of(Some(world));
+        level::find_former_names((world, backups), &mut unknown_ids, &mut totals.former_names);
+    }
+    totals.finish(&mut findings);
     diagnosis.other_files = file_counts.checked;
     diagnosis.findings = findings.finish();
     for finding in &mut diagnosis.findings {
@@ -245,6 +332,13 @@ fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCount
     }
     if files.too_large > 0 {
         parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
+    }
+    let without_backup = input.worlds().filter(|world| focus.backups_of(Some(world)).is_empty());
+    let without_backup = Vec::from_iter(without_backup.map(World::name));
+    if diagnosis.backups == 0 {
+        parts.push("what the world has lost, as only a backup shows that".into());
+    } else if !without_backup.is_empty() {
+        parts.push(format!("what {} lost, as no backup has it", list(without_backup)));
     }
     parts
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Diagnosis;
+use super::{Diagnosis, duplicates};
 use crate::chunk::{BlockPos, ChunkPos};
 use crate::finding::{Code, Effect, Finding, Findings, Place};
 use crate::jobs::JobError;
-use crate::jobs::checks::check_player_items;
+use crate::jobs::checks::{CheckTotals, UnknownIds, check_player_items};
 use crate::nbt::Compound;
 use crate::support::words::{excerpt, list};
 use crate::world::{
@@ -39,6 +39,7 @@ struct SavedPlayer {
     player: Player,
     /// `None` if their file cannot be read.
     saved_at: Option<SavedPlace>,
+    unknown_items: UnknownIds,
     findings: Vec<Finding>,
 }
 
@@ -48,18 +49,24 @@ impl SavedPlayers {
         let players = world.players(level, &mut findings);
         let entries: Vec<_> =
             players.into_iter().map(|player| SavedPlayer::read(player, level)).collect();
-        let view_distance = world.view_distance().unwrap_or_else(|error| {
+        if let Err(error) = world.view_distance() {
             let message =
                 "server.properties cannot be read, so the view distance is taken to be 10.";
             let place = Place::in_file(&error.path).with_detail(error.cause);
             findings.push(Finding::new(Code::ConfigIgnored, message).at(place).harmless());
-            None
-        });
-        Self {
-            entries,
-            findings,
-            view_distance: view_distance.unwrap_or(World::DEFAULT_VIEW_DISTANCE),
         }
+        Self { entries, findings, view_distance: world.view_distance_or_default() }
+    }
+
+    /// Adds what everyone holds, or the one who is `wanted`, to the totals of a scan.
+    pub fn add_items(&self, wanted: Option<&str>, totals: &mut CheckTotals, findings: &Findings) {
+        for entry in self.called(wanted) {
+            totals.record_player(&entry.player, entry.unknown_items.clone(), findings);
+        }
+    }
+
+    fn called(&self, wanted: Option<&str>) -> impl Iterator<Item = &SavedPlayer> {
+        self.entries.iter().filter(move |entry| wanted.is_none_or(|it| entry.player.is_called(it)))
     }
 
     /// Adds everyone, or the one who is `wanted`, to a diagnosis and its findings.
@@ -73,10 +80,13 @@ impl SavedPlayers {
     ) {
         findings.extend_once(self.findings.iter().cloned());
         let dimensions = PlayerDimensions::new(input);
-        for entry in &self.entries {
-            if wanted.is_some_and(|wanted| !entry.player.is_called(wanted)) {
-                continue;
+        let players = Vec::from_iter(self.entries.iter().map(|entry| &entry.player));
+        for (saves, finding) in duplicates::check(&players) {
+            if wanted.is_none_or(|wanted| saves.iter().any(|save| save.is_called(wanted))) {
+                findings.push(finding);
             }
+        }
+        for entry in self.called(wanted) {
             findings.extend(entry.findings.iter().cloned());
             let Some(saved_at) = &entry.saved_at else { continue };
             diagnosis.players += 1;
@@ -106,7 +116,9 @@ impl SavedPlayers {
 impl SavedPlayer {
     fn read(player: Player, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
+        let mut unknown_items = UnknownIds::default();
         let read = player.read(|root| {
+            unknown_items = UnknownIds::of_player(root, level);
             check_player_items(&player, root, level, &mut findings);
             findings.extend(stuck(&player, root));
             SavedPlace::of(root)
@@ -114,7 +126,7 @@ impl SavedPlayer {
         if let Err(damage) = &read {
             findings.push(player.finding(damage));
         }
-        Self { player, saved_at: read.ok(), findings }
+        Self { player, saved_at: read.ok(), unknown_items, findings }
     }
 }
 
@@ -199,8 +211,7 @@ pub(crate) fn focus_on(
 ) -> Result<(), JobError> {
     let (world, player) =
         input.find_player(wanted).map_err(|error| JobError::Refused(error.to_string()))?;
-    let view_distance =
-        world.view_distance().ok().flatten().unwrap_or(World::DEFAULT_VIEW_DISTANCE);
+    let view_distance = world.view_distance_or_default();
     let (index, chunks) = match player.read(SavedPlace::of) {
         Ok(place @ SavedPlace { pos: Some(pos), .. }) => {
             let index = PlayerDimensions::new(input).index_of(world, &place);

@@ -1,11 +1,12 @@
 //! Region files as wholes: their length, and what their header leaves out.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::chunk::ChunkPos;
-use crate::finding::{Code, Finding, Place, Request};
-use crate::region::{HeaderEntry, RecordReader, Region, SECTOR_BYTES};
-use crate::support::words::count;
+use crate::finding::{Code, Effect, Finding, Level, Place, Request};
+use crate::region::{HeaderEntry, RecordReader, Region, SECTOR_BYTES, SLOTS};
+use crate::support::words::{Grouped, count};
 use crate::world::{Dimension, intact_in_free_sectors, parse_chunk};
 
 pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
@@ -15,33 +16,78 @@ pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<F
         return;
     }
     let excess_bytes = region.odd_bytes();
-    // The slots at the start of an unaligned file were emptied by the game, and belong to that
-    // finding.
-    let (erased_slots, other_slots) = region.vacated_slots.split_at(region.zeroed_slots().len());
+    // These were emptied by the game, and belong to the finding on the length.
+    let erased_slots = region.zeroed_slots();
     if excess_bytes > 0 && !is_of_another_format(region) {
         let message = "A region file's length is not a multiple of 4,096. Each time the game opens \
                        such a file, it writes zeros over the start of its header, and generates \
                        the chunks that were listed there anew. Mend it before the server starts.";
-        let erased = intact_chunks_of(region, erased_slots).count();
+        let erased = intact_among(region, |slot| erased_slots.contains(&slot)).len();
         let detail = unaligned_detail(region, excess_bytes, erased);
         findings.push(Finding::new(Code::RegionUnaligned, message).at(place().with_detail(detail)));
     }
-    // Healthy worlds hold thousands of these, so only the first of a file is looked for.
-    if let Some(first) = intact_chunks_of(region, other_slots).next() {
-        let message = "A region file holds intact chunks that its header no longer lists, so the \
-                       game generates them anew. Editors delete chunks in this way; if nobody \
-                       meant to delete these, they can be listed again.";
-        let detail =
-            format!("chunk {first} is intact, of {} emptied", count(other_slots.len(), "slot"));
-        let place = place().with_detail(detail).mended_by(Request::RecoverUnlisted);
-        findings.push(Finding::new(Code::ChunksUnlisted, message).at(place));
+    if let Some((finding, detail)) = unlisted(region, erased_slots) {
+        findings.push(finding.at(place().with_detail(detail).mended_by(Request::RecoverUnlisted)));
     }
 }
 
-/// The chunks of these empty slots, which must be in order, that are still in the file.
-fn intact_chunks_of(region: &Region, slots: &[u16]) -> impl Iterator<Item = ChunkPos> {
-    let search = if slots.is_empty() { None } else { Some(intact_in_free_sectors(region)) };
-    search.into_iter().flatten().filter(|pos| slots.binary_search(&pos.slot()).is_ok())
+/// The finding for intact chunks whose slots are empty, and its detail.
+fn unlisted(region: &Region, erased_slots: &[u16]) -> Option<(Finding, String)> {
+    let is_empty = |slot| region.entry(slot).is_none() && !erased_slots.contains(&slot);
+    let note = || {
+        let message = "A region file holds intact chunks that its header no longer lists, so the \
+                       game generates them anew. Editors delete chunks in this way; if nobody \
+                       meant to delete these, they can be listed again.";
+        Finding::new(Code::ChunksUnlisted, message)
+    };
+    if !has_unexplained_records(region) {
+        // Healthy worlds hold thousands of deleted chunks, so only the first is looked for.
+        let emptied = region.vacated_slots.len() - erased_slots.len();
+        if emptied == 0 {
+            return None;
+        }
+        let (first, _) = intact_in_free_sectors(region).find(|(pos, _)| is_empty(pos.slot()))?;
+        return Some((
+            note(),
+            format!("chunk {first} is intact, of {} emptied", count(emptied, "slot")),
+        ));
+    }
+    let intact = intact_among(region, is_empty);
+    let (first, _) = intact.first_key_value()?;
+    let has_timestamp = |pos: &ChunkPos| region.vacated_slots.binary_search(&pos.slot()).is_ok();
+    let lost =
+        Vec::from_iter(intact.iter().filter(|&(pos, &visited)| visited && !has_timestamp(pos)));
+    let chunks = count(intact.len(), "intact chunk");
+    let Some((first_lost, _)) = lost.first() else {
+        return Some((note(), format!("{chunks}, such as {first}")));
+    };
+    let message = "A region file holds intact chunks, where players had spent time, that its header \
+                   has lost along with their timestamps. An editor would have left those. The game \
+                   generates the chunks anew and saves over them, so list them again first.";
+    let finding = Finding::new(Code::ChunksUnlisted, message).with_level(Level::Warning);
+    let detail = format!("{chunks}, {} of them visited, such as {first_lost}", Grouped(lost.len()));
+    Some((finding.with_effect(Effect::LostWork), detail))
+}
+
+/// Whether its free sectors hold more records than an editor's deletions account for. Each of those
+/// leaves a timestamp and one record, or now and then an older copy as well.
+fn has_unexplained_records(region: &Region) -> bool {
+    let vacated = region.vacated_slots.len();
+    let explained = vacated + vacated / 8;
+    let free_sectors: usize = region.free_sectors().iter().map(ExactSizeIterator::len).sum();
+    region.entries.len() + vacated < SLOTS.into()
+        && free_sectors > explained
+        && region.free_candidates().nth(explained).is_some()
+}
+
+/// The chunks of the wanted slots that lie in free sectors, and whether any copy was visited.
+fn intact_among(region: &Region, is_wanted: impl Fn(u16) -> bool) -> BTreeMap<ChunkPos, bool> {
+    let mut intact = BTreeMap::new();
+    for (pos, is_visited) in intact_in_free_sectors(region).filter(|(pos, _)| is_wanted(pos.slot()))
+    {
+        *intact.entry(pos).or_default() |= is_visited;
+    }
+    intact
 }
 
 /// Later versions of the game leave empty files, so this depends on what saved the world.

@@ -34,6 +34,9 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
         let what = if worst.count == 1 { "a file or folder" } else { "files or folders" };
         return format!("Not checked, so there is no verdict: {what} cannot be opened{place}.");
     }
+    if worst.code == Code::BackupUnused {
+        return format!("There is no verdict on losses: no backup of this world was given{place}.");
+    }
     if let Some(place) = &diagnosis.fatal_spawn_chunk
         && worst.effect == Some(Effect::Crash)
         && !matches!(worst.code, Code::CrashCause | Code::ChunkUnsupported)
@@ -54,6 +57,10 @@ fn consequence(finding: &Finding) -> &'static str {
     // For a whole file or folder that cannot be read, what the game does is not known.
     if finding.code == Code::ChunkDamaged && finding.places.iter().all(|at| at.chunk.is_none()) {
         return "Part of the world may be missing";
+    }
+    if matches!(finding.code, Code::ChunksLost | Code::PlayerLost | Code::LevelReset) {
+        let is_certain = finding.level == Level::Error;
+        return if is_certain { "Work has been lost" } else { "Work may have been lost" };
     }
     let (certain, uncertain) = match finding.effect {
         Some(Effect::NoStart) => ("The server will not start", "The server may not start"),
@@ -80,6 +87,12 @@ fn without_harm(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     };
     if findings.iter().any(|finding| finding.code == Code::CrashUnexplained) {
         sentence += ", and the crash report points at nothing in this world";
+    }
+    let has_note = |code| findings.iter().any(|finding| finding.code == code);
+    if has_note(Code::ChunksUnlisted) {
+        sentence += ", though region files hold chunks that they no longer list";
+    } else if has_note(Code::ChunksLost) {
+        sentence += ", though chunks that nobody had visited are gone";
     }
     let mut silenced = Vec::new();
     for finding in diagnosis.findings.iter().filter(|finding| finding.level > Level::Note) {
@@ -109,5 +122,9 @@ fn checked(diagnosis: &Diagnosis) -> String {
         parts.push(count(diagnosis.other_files, "other file"));
     }
     let last = parts.pop().unwrap_or_default();
-    format!("{} and {last}", list(parts))
+    let mut checked = format!("{} and {last}", list(parts));
+    if diagnosis.backups > 0 {
+        checked += &format!(", compared with {}", count(diagnosis.backups, "backup"));
+    }
+    checked
 }

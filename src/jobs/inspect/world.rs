@@ -10,10 +10,7 @@ use crate::finding::{Finding, Findings};
 use crate::region::Region;
 use crate::support::Workers;
 use crate::world::tickets::tickets_or_finding;
-use crate::world::{Input, Mod, Sky, Visit, scan};
-
-/// A minute.
-const VISIT_TICKS: i64 = 1200;
+use crate::world::{Input, Mod, Sky, VISIT_TICKS, Visit, scan};
 
 #[derive(Debug, Serialize)]
 pub struct WorldsInfo {

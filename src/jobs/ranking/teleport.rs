@@ -61,8 +61,10 @@ pub struct TeleportCheck<'a> {
 
 impl<'a> TeleportCheck<'a> {
     pub fn new(dimension: &'a Dimension) -> Self {
-        let configured = dimension.world().and_then(|world| world.view_distance().ok().flatten());
-        let view_distance = configured.unwrap_or(World::DEFAULT_VIEW_DISTANCE).into();
+        let view_distance = dimension
+            .world()
+            .map_or(World::DEFAULT_VIEW_DISTANCE, World::view_distance_or_default)
+            .into();
         let roof = (dimension.id() == Some(-1)).then_some(NETHER_ROOF);
         Self { dimension, view_distance, roof, harmful: BTreeSet::new() }
     }
@@ -135,10 +137,7 @@ impl<'a> TeleportCheck<'a> {
 
 /// What `doctor` would find in a chunk that makes it unsafe to come near.
 pub fn hazards_of(visit: &Visit) -> Vec<Finding> {
-    let (level, mut findings) = (visit.dimension.level(), Vec::new());
-    for check in checks::ALL {
-        check(visit, &level, &mut findings);
-    }
+    let mut findings = checks::chunk_findings(visit);
     findings.retain(is_harmful);
     findings
 }

@@ -58,11 +58,10 @@ fn a_chunk_is_unlisted_if_its_timestamp_and_its_record_are_left() {
     let sandbox = row_of_chunks(4);
     let mut file = sandbox.read(REGION);
     file[..12].fill(0);
-    file[4096..4100].fill(0);
-    file[3 * 4096..4 * 4096].fill(0);
+    file[2 * 4096..4 * 4096].fill(0);
     sandbox.write(REGION, file);
     let report = sandbox.json(0, "doctor world");
-    assert_has(finding(&report, "chunks-unlisted"), "chunk 2,0 is intact, of 2 slots emptied");
+    assert_has(finding(&report, "chunks-unlisted"), "chunk 2,0 is intact, of 3 slots emptied");
 }
 
 #[test]
@@ -189,7 +188,9 @@ fn a_player_who_is_not_a_number_is_stuck_and_is_given_no_position() {
 #[test]
 fn an_all_clear_names_what_it_left_out() {
     let sandbox = row_of_chunks(2);
-    assert_eq!(sandbox.json(0, "doctor world")["not_checked"], json!([]));
+    sandbox.run("doctor world").exits(0).says("not checked: what the world has lost");
+    sandbox.copy_over(&sandbox.path("world"), "backup");
+    assert_eq!(sandbox.json(0, "doctor world --from backup")["not_checked"], json!([]));
     sandbox.run("doctor world --chunk 0,0").exits(0).says("not checked: the rest of the world");
     save_player(&sandbox, &save::player(7, [1.0; 3], vec![]));
     sandbox.run("doctor world").exits(0).says("not checked: the chunks around 1 player");
