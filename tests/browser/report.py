@@ -282,6 +282,8 @@ class Report(PageTest):
 
     def test_back_undoes_a_change_of_dimension_or_measure(self):
         self.audit(DEMO, fragment="#chunk=3,1")
+        # Once its history is full, Chromium drops the steps that no real click or key has made.
+        self.browser.call("Page.resetNavigationHistory")
         views = []
         for control, label in (("measure", "stored bytes"), ("dimension", "DIM-1"), ("measure", "tile entities")):
             views.append((self.view(), control))
