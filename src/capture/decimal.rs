@@ -10,6 +10,8 @@ const MIN_BYTES: usize = 4;
 pub(super) struct DecimalLists {
     /// The bytes since the last `[`, as long as they can be those of a list.
     open: Option<Vec<u8>>,
+    /// Whether no comma has followed the last of them, so that it may lack digits.
+    ends_in_number: bool,
 }
 
 impl DecimalLists {
@@ -29,9 +31,12 @@ impl DecimalLists {
             if let Some(bytes) = &mut self.open
                 && !number.is_empty()
             {
+                let is_unfinished = !piece.ends_with([',', ']']);
+                self.ends_in_number = is_unfinished;
                 match parse_byte(number) {
                     Some(byte) => bytes.push(byte),
                     None if bytes.len() < MIN_BYTES => self.open = None,
+                    None if is_unfinished && number == "-" => self.ends_in_number = false,
                     None => {
                         let shown = excerpt(number);
                         return Err(format!("a list of bytes has `{shown}`, which is not a byte"));
@@ -49,9 +54,13 @@ impl DecimalLists {
         Ok(closed)
     }
 
-    /// Whether the text so far stops inside a list.
-    pub fn is_cut_off(&self) -> bool {
-        self.open.as_ref().is_some_and(|bytes| bytes.len() >= MIN_BYTES)
+    /// If the text ends inside a list, the bytes of that list that are surely whole.
+    pub fn finish(self) -> Option<Vec<u8>> {
+        let mut bytes = self.open.filter(|bytes| bytes.len() >= MIN_BYTES)?;
+        if self.ends_in_number {
+            bytes.pop();
+        }
+        Some(bytes)
     }
 }
 

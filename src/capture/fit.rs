@@ -3,7 +3,9 @@
 use super::Stream;
 use crate::payload::envelope::MAX_FRAME_BYTES;
 use crate::payload::{Profile, Registry};
-use crate::protocol::{Connection, PacketDecoder, PacketKind, RawPacket, Stage, StreamErrorKind};
+use crate::protocol::{
+    Connection, CutOffPacket, PacketDecoder, PacketKind, RawPacket, Stage, StreamErrorKind,
+};
 
 /// The sample ends with this many packets of chunks, or this many bytes.
 const SAMPLED_CHUNK_PACKETS: usize = 16;
@@ -42,7 +44,14 @@ struct Score {
 impl Stream {
     /// The built-in profile that reads its start best. Of several, the one that its mods point to.
     pub(crate) fn detect_profile(&self) -> &'static Profile {
-        Sample::of(self).best_profile().1
+        let sample = Sample::of(self);
+        let (score, profile) = sample.best_profile();
+        if score.errors < sample.frames.len() {
+            return profile;
+        }
+        // No whole packet decodes, which leaves the start of one that is cut off.
+        let first = self.cut_off_packet(0).or(sample.frames.into_iter().next());
+        first.and_then(|frame| profile_of_cut_off(&frame)).unwrap_or(profile)
     }
 
     /// The kind of packet that all of its bytes would be the body of, with `registry` or in any
@@ -65,7 +74,14 @@ impl Stream {
                 }
             }
         }
-        None
+        let fits_cut_off = |kind| {
+            let body = self.as_one_packet(Stage::Body(kind));
+            body.is_ok_and(|body| profile_of_cut_off(&body).is_some())
+        };
+        if self.unframed.is_some() {
+            return None;
+        }
+        [PacketKind::S21, PacketKind::S26].into_iter().find(|&kind| fits_cut_off(kind))
     }
 
     pub(crate) fn check_settings(&self, registry: &Registry) -> Result<(), WrongSettings> {
@@ -88,6 +104,16 @@ impl Stream {
             _ => Ok(()),
         }
     }
+}
+
+/// The first built-in profile that reads what there is of a packet, with the fewest unknown slices.
+fn profile_of_cut_off(frame: &RawPacket) -> Option<&'static Profile> {
+    let read = |&profile: &&'static Profile| {
+        let packet = CutOffPacket::read(&Registry::new(profile), frame, None)?;
+        packet.fits.then_some((profile, packet.unknown_slices))
+    };
+    let best = Profile::all().iter().filter_map(read).min_by_key(|&(_, unknown)| unknown);
+    best.map(|(profile, _)| profile)
 }
 
 impl Sample {

@@ -1,9 +1,10 @@
 //! Slice folders, in which a mod's own test leaves its bytes. `docs/handlers.md` describes them.
 //!
 //! `X.Z.HANDLER.bin` holds one handler's slice of a full chunk, and `X.Z.bin` the whole payload.
+//! A *case folder* has such a folder for each [`Case`], under the case's name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::chunk::ChunkPos;
 use crate::finding::{Code, Finding, Place};
-use crate::payload::{ChunkHandler, MAX_PAYLOAD_BYTES, Payload, Registry};
+use crate::payload::{Case, ChunkHandler, MAX_PAYLOAD_BYTES, Payload, Registry};
 use crate::store::{StorePath, identify};
 use crate::support::FileError;
 
@@ -19,47 +20,51 @@ use crate::support::FileError;
 pub(crate) const WHOLE_PAYLOAD: &str = "(payload)";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
-/// The files of a slice folder, on disk or in a zip. Opening one reads none of them.
+/// The files of a slice folder or a case folder, on disk or in a zip. Opening one reads none of them.
 #[derive(Debug)]
 pub(crate) struct SliceFolder {
     folder: StorePath,
-    /// Each chunk's files, by the handler's name.
-    chunks: BTreeMap<ChunkPos, BTreeMap<String, StorePath>>,
-    /// The handlers that have a file for any chunk. Every chunk should then have one.
+    pub has_cases: bool,
+    /// Each chunk's files, by their case and the handler's name.
+    chunks: BTreeMap<ChunkPos, BTreeMap<(Option<Case>, String), StorePath>>,
+    /// The handlers that have any file. Every chunk should then have one, in every case.
     names: BTreeSet<String>,
     skipped: Vec<StorePath>,
 }
 
-/// What a folder holds of one chunk.
+/// What a folder holds of one chunk in one case.
 #[derive(Clone, Default)]
 pub(crate) struct ChunkFiles {
+    /// `None` in a folder without cases.
+    pub case: Option<Case>,
     by_name: BTreeMap<String, Vec<u8>>,
-    /// The handlers that have a file for other chunks, and none for this one.
+    /// The handlers that have a file for other chunks or cases, and none for this one.
     pub lacking: Vec<String>,
 }
 
 impl SliceFolder {
-    /// Whether a file of this name belongs in a slice folder.
-    pub fn is_file_name(name: &str) -> bool {
-        parse_file_name(name).is_some()
+    /// Whether this file or folder marks the folder that it is in as one of slices or of cases.
+    pub fn belongs_in_one(child: &StorePath) -> bool {
+        parse_file_name(&child.name()).is_some() || case_of(child).is_some()
     }
 
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let failed = |error| FileError::new(path, None, error);
         let (folder, _) = identify(path).map_err(failed)?;
         let children = folder.children().map_err(failed)?;
-        let mut opened =
-            Self { folder, chunks: BTreeMap::new(), names: BTreeSet::new(), skipped: Vec::new() };
-        for child in children {
-            let file = child.location;
-            let Some((pos, name)) = parse_file_name(&file.name()) else {
-                opened.skipped.push(file);
-                continue;
-            };
-            opened.names.insert(name.clone());
-            if let Some(other) = opened.chunks.entry(pos).or_default().insert(name, file.clone()) {
-                let cause = format!("it names the same slice as {}", other.name());
-                return Err(FileError::new(file.path(), None, cause));
+        let has_cases = children.iter().any(|child| case_of(&child.location).is_some());
+        let (chunks, names, skipped) = Default::default();
+        let mut opened = Self { folder, has_cases, chunks, names, skipped };
+        for child in children.into_iter().map(|child| child.location) {
+            if let Some(case) = case_of(&child) {
+                let failed = |error| FileError::new(child.path(), None, error);
+                for file in child.children().map_err(failed)? {
+                    opened.add(Some(case), file.location)?;
+                }
+            } else if has_cases {
+                opened.skipped.push(child);
+            } else {
+                opened.add(None, child)?;
             }
         }
         if opened.chunks.is_empty() {
@@ -69,8 +74,33 @@ impl SliceFolder {
         Ok(opened)
     }
 
-    /// Writes each handler's slice of `payload`, and the whole of it, into `folder`.
-    pub fn write(folder: &Path, registry: &Registry, payload: &Payload) -> std::io::Result<()> {
+    fn add(&mut self, case: Option<Case>, file: StorePath) -> Result<(), FileError> {
+        let Some((pos, name)) = parse_file_name(&file.name()) else {
+            self.skipped.push(file);
+            return Ok(());
+        };
+        self.names.insert(name.clone());
+        if let Some(other) = self.chunks.entry(pos).or_default().insert((case, name), file.clone())
+        {
+            let cause = format!("it names the same slice as {}", other.name());
+            return Err(FileError::new(file.path(), None, cause));
+        }
+        Ok(())
+    }
+
+    /// Writes each handler's slice of `payload`, and the whole of it, into `folder` or into the
+    /// folder of `case` below that.
+    pub fn write(
+        folder: &Path,
+        case: Option<Case>,
+        registry: &Registry,
+        payload: &Payload,
+    ) -> std::io::Result<()> {
+        let mut folder = folder.to_owned();
+        if let Some(case) = case {
+            folder.push(case.name());
+            fs::create_dir_all(&folder)?;
+        }
         let slices = registry.handlers().map(ChunkHandler::name).zip(payload.slices());
         for (name, bytes) in slices.chain([(WHOLE_PAYLOAD, payload.bytes())]) {
             let path = folder.join(file_name(payload.header().pos, name));
@@ -96,27 +126,34 @@ impl SliceFolder {
         names
     }
 
-    /// `None` if it has no file for the chunk.
-    pub fn read(&self, pos: ChunkPos) -> Result<Option<ChunkFiles>, FileError> {
-        let Some(files) = self.chunks.get(&pos) else { return Ok(None) };
-        let mut chunk = ChunkFiles::default();
-        for name in &self.names {
-            let Some(file) = files.get(name) else {
-                chunk.lacking.push(name.clone());
-                continue;
-            };
-            let failed = |error| FileError::new(file.path(), None, error);
-            chunk.by_name.insert(name.clone(), file.read(MAX_PAYLOAD_BYTES).map_err(failed)?);
-        }
-        Ok(Some(chunk))
+    /// The chunk's files in each case, or once in a folder without cases. There are none if it has
+    /// no file at all for the chunk.
+    pub fn read(&self, pos: ChunkPos) -> Result<Vec<ChunkFiles>, FileError> {
+        let Some(files) = self.chunks.get(&pos) else { return Ok(Vec::new()) };
+        let read_case = |case| {
+            let mut chunk = ChunkFiles { case, ..ChunkFiles::default() };
+            for name in &self.names {
+                let Some(file) = files.get(&(case, name.clone())) else {
+                    chunk.lacking.push(name.clone());
+                    continue;
+                };
+                let failed = |error| FileError::new(file.path(), None, error);
+                chunk.by_name.insert(name.clone(), file.read(MAX_PAYLOAD_BYTES).map_err(failed)?);
+            }
+            Ok(chunk)
+        };
+        Case::all_or_none(self.has_cases).into_iter().map(read_case).collect()
     }
 
     /// A finding for each file that is not named as a slice is.
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        let message = "Files in the slice folder were left out, because they are not named \
-                       `X.Z.HANDLER.bin` or `X.Z.bin`.";
+        let place = if self.has_cases { " in the folder of a case" } else { "" };
+        let message = format!(
+            "Files in the slice folder were left out, because they are not named `X.Z.HANDLER.bin` \
+             or `X.Z.bin`{place}."
+        );
         let skipped = move |file: &StorePath| {
-            Finding::new(Code::FilesSkipped, message).at(Place::in_file(file.path()))
+            Finding::new(Code::FilesSkipped, &message).at(Place::in_file(file.path()))
         };
         self.skipped.iter().map(skipped)
     }
@@ -126,7 +163,11 @@ impl ChunkFiles {
     /// As if a folder had only the whole payload.
     pub fn of_payload(payload: &Payload) -> Self {
         let by_name = BTreeMap::from([(WHOLE_PAYLOAD.into(), payload.bytes().to_vec())]);
-        Self { by_name, lacking: Vec::new() }
+        Self { by_name, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
     }
 
     pub fn payload(&self) -> Option<&[u8]> {
@@ -152,6 +193,11 @@ impl ChunkFiles {
         }
         slices
     }
+}
+
+fn case_of(folder: &StorePath) -> Option<Case> {
+    let case = Case::named(&folder.name())?;
+    folder.is_folder().then_some(case)
 }
 
 fn file_name(ChunkPos { x, z }: ChunkPos, handler: &str) -> String {

@@ -15,7 +15,9 @@ use super::text_format::TextFormat;
 use super::{Conversation, MAGIC_BYTES, is_capture};
 use crate::finding::{Code, Finding, Place};
 use crate::payload::MAX_PAYLOAD_BYTES;
-use crate::protocol::{RawPacket, RawPackets, Stage, StreamError, StreamErrorKind};
+use crate::protocol::{
+    MAX_LENGTH_BYTES, RawPacket, RawPackets, Stage, StreamError, StreamErrorKind, frame_size,
+};
 use crate::store::sniff;
 use crate::support::FileError;
 use crate::support::words::count;
@@ -49,6 +51,8 @@ pub struct Stream {
     runs: Vec<FrameRun>,
     pub(crate) unframed: Option<Stage>,
     pub(crate) capture: Option<Capture>,
+    /// How its text stops in the middle, if it was text and does.
+    text_cut: Option<&'static str>,
 }
 
 /// What is known of the capture that a stream is from.
@@ -90,9 +94,10 @@ impl Stream {
 
     fn new(name: &Path, mut file: File, options: &StreamOptions) -> Result<Self, FileError> {
         let failed = |error: io::Error| FileError::new(name, None, error);
+        let mut text_cut = None;
         if let Some(format) = TextFormat::of(&head(&file, HEAD_BYTES).map_err(failed)?) {
             let decoded = temporary_file(name)?;
-            format.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
+            text_cut = format.decode(name, Cursor::new(&file), BufWriter::new(&decoded))?;
             file = decoded;
         }
         let head = head(&file, HEAD_BYTES).map_err(failed)?;
@@ -108,6 +113,7 @@ impl Stream {
             runs: vec![FrameRun { offset: 0, position: 0, bytes }],
             unframed: options.unframed,
             capture: None,
+            text_cut,
         };
         if options.unframed.is_some() {
             if bytes > MAX_PAYLOAD_BYTES as u64 {
@@ -163,6 +169,22 @@ impl Stream {
         Ok(RawPacket { offset: 0, bytes: head(&self.file, self.bytes()).map_err(failed)?, stage })
     }
 
+    /// What there is of the packet at `offset`, if it is one whose fields are read, and the stream
+    /// ends inside it.
+    pub(crate) fn cut_off_packet(&self, offset: u64) -> Option<RawPacket> {
+        if self.capture.is_some() || self.unframed.is_some() {
+            return None;
+        }
+        let read = |most_bytes: usize| {
+            let mut bytes = Vec::new();
+            let mut rest = Cursor::new_pos(&self.file, offset).take(most_bytes as u64);
+            rest.read_to_end(&mut bytes).ok().map(|_| bytes)
+        };
+        let size = frame_size(&read(MAX_LENGTH_BYTES)?).ok()??;
+        let packet = RawPacket { offset, bytes: read(size.total())?, stage: Stage::Play };
+        (packet.bytes.len() < size.total() && packet.kind().is_some()).then_some(packet)
+    }
+
     fn runs_from(&self, offset: u64) -> &[FrameRun] {
         &self.runs[self.runs.partition_point(|run| run.end() <= offset)..]
     }
@@ -179,6 +201,12 @@ impl Stream {
         let offsets = &conversations[*chosen].extent.offsets;
         // The file may have grown between the two passes.
         offsets.end.abs_diff(offsets.start).max(self.end_of_run(u64::MAX))
+    }
+
+    /// The finding for text that stops in the middle of a byte or a list.
+    pub(crate) fn cut_off_text(&self) -> Option<Finding> {
+        let message = "The text is cut off, or has lost a digit. Its whole bytes were read.";
+        Some(Finding::new(Code::PacketDamaged, message).at(self.place(self.text_cut?)))
     }
 
     /// One for each place where a capture lacks something.

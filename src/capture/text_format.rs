@@ -14,6 +14,11 @@ use crate::support::text::{self, FileError};
 const SEPARATORS: &[u8] = b":,;-[]{}()\"'";
 const MIN_OFFSET_DIGITS: usize = 4;
 
+const ODD_DIGITS: &str = "the number of hex digits is odd";
+
+/// How the text is cut off, if it is.
+type Decoded = Result<Option<&'static str>, FileError>;
+
 #[derive(Clone, Copy)]
 pub(super) enum TextFormat {
     Plain,
@@ -54,11 +59,11 @@ impl TextFormat {
         }
     }
 
-    /// `path` is only for messages.
-    pub fn decode(self, path: &Path, source: impl Read, out: impl Write) -> Result<(), FileError> {
+    /// Says how the text stops in the middle, if it does. `path` is only for messages.
+    pub fn decode(self, path: &Path, source: impl Read, out: impl Write) -> Decoded {
         match self {
             Self::Plain => decode_plain(path, source, out),
-            Self::Dump => decode_dump(path, source, out),
+            Self::Dump => decode_dump(path, source, out).map(|()| None),
             Self::Decimal => decode_decimal(path, source, out),
             Self::WordDump => {
                 let cause = "it is the output of plain `hexdump` or `od`, which swaps each pair of \
@@ -74,10 +79,10 @@ fn decoder(source: impl Read) -> impl Read {
 }
 
 /// It goes byte by byte, since one line may hold all of a long stream.
-fn decode_plain(path: &Path, source: impl Read, mut out: impl Write) -> Result<(), FileError> {
+fn decode_plain(path: &Path, source: impl Read, mut out: impl Write) -> Decoded {
     let failed = |error: io::Error| FileError::new(path, None, error);
     let (mut digits, mut line) = (Digits::default(), 1);
-    for byte in BufReader::new(decoder(source)).bytes().chain([Ok(b';')]) {
+    for byte in BufReader::new(decoder(source)).bytes().chain([Ok(b' ')]) {
         let byte = byte.map_err(failed)?;
         let value = digits.push(byte).map_err(|cause| FileError::new(path, Some(line), cause))?;
         if let Some(value) = value {
@@ -85,7 +90,8 @@ fn decode_plain(path: &Path, source: impl Read, mut out: impl Write) -> Result<(
         }
         line += usize::from(byte == b'\n');
     }
-    out.flush().map_err(failed)
+    out.flush().map_err(failed)?;
+    Ok(digits.high.map(|_| ODD_DIGITS))
 }
 
 #[derive(Default)]
@@ -121,7 +127,7 @@ impl Digits {
             ));
         }
         match (self.high, std::mem::take(&mut self.has_prefix)) {
-            (Some(_), false) if !is_space => Err("the number of hex digits is odd".into()),
+            (Some(_), false) if !is_space => Err(ODD_DIGITS.into()),
             (Some(_), true) => Ok(self.high.take()),
             _ => Ok(None),
         }
@@ -151,15 +157,15 @@ fn decode_dump(path: &Path, source: impl Read, mut out: impl Write) -> Result<()
     out.flush().map_err(|error| FileError::new(path, None, error))
 }
 
-fn decode_decimal(path: &Path, source: impl Read, mut out: impl Write) -> Result<(), FileError> {
+fn decode_decimal(path: &Path, source: impl Read, mut out: impl Write) -> Decoded {
     let mut lists = DecimalLists::default();
     text::for_each_line(path, source, |_, line| {
         out.write_all(&lists.read_line(line)?).map_err(|error| error.to_string())
     })?;
-    if lists.is_cut_off() {
-        return Err(FileError::new(path, None, "the last list of bytes is cut off before its `]`"));
-    }
-    out.flush().map_err(|error| FileError::new(path, None, error))
+    let unclosed = lists.finish();
+    let written = out.write_all(unclosed.as_deref().unwrap_or_default()).and_then(|()| out.flush());
+    written.map_err(|error| FileError::new(path, None, error))?;
+    Ok(unclosed.map(|_| "the last list of bytes is cut off before its `]`"))
 }
 
 /// A blank line, or the frame and the column numbers that Netty's logger draws.

@@ -101,14 +101,17 @@ impl SelectionArgs {
     }
 }
 
-/// Opens `paths`, or the default world if there are none.
+/// Opens `paths`, or the default world if there are none. In that world, the dimension whose folder
+/// this runs in takes the place of the overworld as the default.
 pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Input> {
     let mut input = if paths.is_empty() {
         let world = default_world().context(
             "no world was given, and there is none at or above this folder, in ./world or in \
              CHUNKPKT_WORLD",
         )?;
-        Input::open(world)?
+        let mut input = Input::open(world)?;
+        input.prefer_dimension_around(Path::new("."));
+        input
     } else {
         for path in paths {
             refuse_capture(path)?;

@@ -27,7 +27,7 @@ pub struct WireArgs {
     /// The wire format [default: CHUNKPKT_PROFILE, else foundation]
     ///
     /// `auto` picks the format of the server that saved the world, or the one that fits the
-    /// packets. For a capture and for --body, `auto` is the default in place of foundation.
+    /// packets. It is the default for a capture, --body and a packet that is cut off.
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(profile_names()))]
     profile: Option<String>,
     /// A TOML file with a profile and your own handlers
@@ -60,10 +60,11 @@ impl WireArgs {
         self.resolve(DEFAULT, || Profile::detect(input))
     }
 
-    /// Captures and bodies come from a real server, whose profile the user may not know.
+    /// Captures, bodies and cut-off pastes come from a real server, whose profile the user may not know.
     pub fn for_stream(&self, stream: &Stream) -> Result<Registry> {
         let is_body = matches!(stream.unframed, Some(Stage::Body(_)));
-        let default = if stream.capture.is_some() || is_body { AUTO } else { DEFAULT };
+        let is_paste = is_body || stream.cut_off_packet(0).is_some();
+        let default = if stream.capture.is_some() || is_paste { AUTO } else { DEFAULT };
         self.resolve(default, || stream.detect_profile())
     }
 

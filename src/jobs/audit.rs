@@ -3,13 +3,16 @@
 use super::Usage;
 use super::checks::{self, CheckTotals, ChunkFindings};
 use super::encode::{BuiltPackets, Sender};
-use super::ledger::{EncodingScan, Ledger, Measure, Measured, budget, measuring_limit};
+use super::ledger::{
+    ClientOverflow, EncodingScan, Ledger, Measure, Measured, budget, measuring_limit,
+};
 use super::ranking::teleport::hazards_of;
 use super::ranking::{ChunkRecord, Load, LoadCounter};
 use crate::chunk::{Chunk, Plane};
 use crate::finding::{Code, Finding, Findings, Level};
 use crate::payload::{Outgoing, Payload, Registry, Request};
 use crate::support::Workers;
+use crate::support::compress::Deflater;
 use crate::world::{Coverage, Input, ScannedChunk, Visit, World};
 
 /// What [`audit`] found.
@@ -63,6 +66,7 @@ pub fn audit_each<'a>(
             counter,
             payload: Payload::default(),
             sender: if with_wire_size { Some(Sender::new(registry)) } else { None },
+            deflater: registry.deflater(),
         };
         move |visit: &Visit| auditor.check(visit)
     };
@@ -115,6 +119,7 @@ struct Auditor<'a> {
     counter: Option<LoadCounter<'a>>,
     payload: Payload,
     sender: Option<Sender<'a>>,
+    deflater: Deflater,
 }
 
 #[derive(Default)]
@@ -146,14 +151,18 @@ impl Auditor<'_> {
         if let Err(error) = self.registry.encode_into(&sent, payload, measuring_limit(visit)) {
             return (Err(error), checked);
         }
+        let mut measure = Measure::new(visit.chunk, payload);
+        measure.client_overflow =
+            ClientOverflow::of_worst_update(self.registry, visit.chunk, request.has_sky);
         if let Some(sender) = &mut self.sender {
             sender.chunk(payload, &mut checked.packets);
+            measure.deflate_slices(payload, &mut self.deflater);
         }
         checked.mismatch = round_trip(self.registry, &sent, payload).err();
         let with_add = sent.sections().filter(|(_, section)| section.has(Plane::Add));
         checked.zero_arrays =
             with_add.filter(|(_, section)| section.is_zero(Plane::Add)).count() as u64;
-        (Ok([Measure::new(visit.chunk, payload)].into()), checked)
+        (Ok([measure].into()), checked)
     }
 }
 

@@ -77,7 +77,8 @@ pub fn encode_changes(
                 apply(registry, many, &mut chunk, &mut findings)?;
                 let mut payload = Payload::default();
                 let request = Request::update(touched, has_sky);
-                let measure = Measure::encode(registry, &chunk, request, &mut payload)?;
+                let mut measure = Measure::encode(registry, &chunk, request, &mut payload)?;
+                measure.judge_as_s21(registry);
                 if let Some(ledger) = &mut ledger {
                     ledger.record(0, &measure, &mut CodeSet::default());
                 }

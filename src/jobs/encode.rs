@@ -8,9 +8,10 @@ use super::{JobError, Usage};
 use crate::capture::SliceFolder;
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::{Code, Finding};
-use crate::payload::{EncodeError, Payload, Registry, Request};
+use crate::payload::{Case, EncodeError, Payload, Registry, Request};
 use crate::protocol::{BULK_CHUNKS, PacketWriter};
 use crate::support::Workers;
+use crate::support::compress::Deflater;
 use crate::support::words::list;
 use crate::world::{Coverage, Dimension, Input, Visit, Visitor};
 
@@ -22,6 +23,8 @@ pub enum Packets {
     Update(SectionMask),
     /// S26 packets of five.
     Bulk,
+    /// The eight cases of each chunk. They are only written as slices.
+    Cases,
 }
 
 /// What becomes of the packets.
@@ -44,12 +47,14 @@ pub struct Encoded {
     pub coverage: Coverage,
 }
 
+/// With `deflates_slices`, the usage has each handler's deflated bytes.
 pub fn encode(
     input: &Input,
     registry: &Registry,
     workers: &Workers,
     packets: Packets,
     mut target: Target,
+    deflates_slices: bool,
 ) -> Result<Encoded, JobError> {
     if let Target::Stream(_) | Target::Slices(_) = target {
         input.check_one_dimension()?;
@@ -62,6 +67,7 @@ pub fn encode(
         registry,
         packets,
         sender: if builds_packets { Some(Sender::new(registry)) } else { None },
+        slice_deflater: if deflates_slices { Some(registry.deflater()) } else { None },
         payloads: Default::default(),
         waiting: 0,
         keeps_payloads,
@@ -77,12 +83,12 @@ pub fn encode(
             findings.extend(wire.refusals(scanned.dimension));
             wire_bytes += wire.bytes.len() as u64;
             packet_count += wire.packets;
-            match (&mut target, &wire.payload) {
-                (Target::Stream(out), _) => out.write_all(&wire.bytes),
-                (Target::Slices(folder), Some(payload)) => {
-                    SliceFolder::write(folder, registry, payload)
-                }
-                _ => Ok(()),
+            match &mut target {
+                Target::Stream(out) => out.write_all(&wire.bytes),
+                Target::Slices(folder) => wire.payloads.iter().try_for_each(|(case, payload)| {
+                    SliceFolder::write(folder, *case, registry, payload)
+                }),
+                Target::None | Target::Size => Ok(()),
             }
         },
     )?;
@@ -91,7 +97,10 @@ pub fn encode(
     let mut usage = encoded.close();
     let EncodingScan { mut findings, coverage, .. } = encoded;
     usage.wire_bytes = builds_packets.then_some(wire_bytes);
-    budget::report_skylight(registry, &usage, &mut findings);
+    // Cases do not depend on the dimension's sky.
+    if !matches!(packets, Packets::Cases) {
+        budget::report_skylight(registry, &usage, &mut findings);
+    }
     Ok(Encoded { usage, packets: packet_count, findings: findings.finish(), coverage })
 }
 
@@ -99,35 +108,55 @@ struct Encoder<'r> {
     registry: &'r Registry,
     packets: Packets,
     sender: Option<Sender<'r>>,
+    slice_deflater: Option<Deflater>,
     payloads: [Payload; BULK_CHUNKS],
     /// How many of them are still to go into a bulk packet.
     waiting: usize,
     keeps_payloads: bool,
 }
 
+impl Encoder<'_> {
+    fn encode(&mut self, visit: &Visit, wire: &mut BuiltPackets) -> Result<Measure, EncodeError> {
+        let (registry, payload) = (self.registry, &mut self.payloads[self.waiting]);
+        let request = match self.packets {
+            Packets::Update(sections) => Request::update(sections, visit.has_sky()),
+            Packets::Full | Packets::Bulk => Request::full(visit.has_sky()),
+            Packets::Cases => {
+                let mut payloads = Vec::new();
+                let keep = |case, payload: &Payload| payloads.push((Some(case), payload.clone()));
+                let measure = Measure::of_cases(registry, visit, payload, keep)?;
+                wire.payloads = payloads;
+                return Ok(measure);
+            }
+        };
+        let mut measure = match self.sender {
+            Some(_) => Measure::encode(registry, visit.chunk, request, payload)?,
+            None => Measure::of_visit(registry, visit, request, payload)?,
+        };
+        if let Some(deflater) = &mut self.slice_deflater {
+            measure.deflate_slices(payload, deflater);
+        }
+        if self.keeps_payloads {
+            wire.payloads.push((None, payload.clone()));
+            measure.judge_update(registry, payload.header(), &measure.lengths.clone());
+        } else if let Packets::Bulk = self.packets {
+            self.waiting += usize::from(self.sender.is_some());
+        } else {
+            measure.judge_as_s21(registry);
+            if let Some(sender) = &mut self.sender {
+                sender.chunk(payload, wire);
+            }
+        }
+        Ok(measure)
+    }
+}
+
 impl Visitor for Encoder<'_> {
     type Output = Measured<BuiltPackets>;
 
     fn visit(&mut self, visit: &Visit) -> Self::Output {
-        let request = match self.packets {
-            Packets::Update(sections) => Request::update(sections, visit.has_sky()),
-            Packets::Full | Packets::Bulk => Request::full(visit.has_sky()),
-        };
-        let payload = &mut self.payloads[self.waiting];
-        let measure = match self.sender {
-            Some(_) => Measure::encode(self.registry, visit.chunk, request, payload),
-            None => Measure::of_visit(self.registry, visit, request, payload),
-        };
         let mut wire = BuiltPackets::default();
-        if self.keeps_payloads && measure.is_ok() {
-            wire.payload = Some(Box::new(payload.clone()));
-        }
-        if let (Some(sender), Ok(_)) = (&mut self.sender, &measure) {
-            match self.packets {
-                Packets::Bulk => self.waiting += 1,
-                Packets::Full | Packets::Update(_) => sender.chunk(payload, &mut wire),
-            }
-        }
+        let measure = self.encode(visit, &mut wire);
         let mut output = (measure.map(|measure| [measure].into()), wire);
         if self.waiting == BULK_CHUNKS {
             self.end_batch(&mut output);
@@ -147,8 +176,8 @@ impl Visitor for Encoder<'_> {
 pub(super) struct BuiltPackets {
     pub bytes: Vec<u8>,
     pub packets: u64,
-    /// The payload itself, where that is wanted in place of a packet.
-    payload: Option<Box<Payload>>,
+    /// The payloads themselves, each with its case, where they are wanted in place of packets.
+    payloads: Vec<(Option<Case>, Payload)>,
     refused: Vec<(ChunkPos, EncodeError)>,
     /// Chunks that fit a packet each, and not together.
     split: Vec<(Vec<ChunkPos>, EncodeError)>,

@@ -9,7 +9,7 @@ use crate::chunk::{BlockNames, BlockPos, ChunkPos};
 use crate::nbt::{Compound, Snbt};
 use crate::payload::{BlockChange, MAX_PAYLOAD_BYTES, Registry, Span};
 use crate::protocol::{
-    Connection, PacketDecoder, PacketId, PacketKind, RawPacket, StreamError, Trace,
+    Connection, CutOffPacket, PacketDecoder, PacketId, PacketKind, RawPacket, StreamError, Trace,
 };
 use crate::support::compress::{Inflater, Wrapper};
 use crate::support::words::hex;
@@ -106,15 +106,22 @@ pub fn explain<'a>(
     only: Option<&'a ChunkSet>,
 ) -> impl Iterator<Item = Explained> {
     let decoder = PacketDecoder::new(registry, stream.has_sky);
-    let mut explainer = Explainer { decoder, connection: Connection::default(), only };
+    let mut explainer = Explainer { registry, decoder, connection: Connection::default(), only };
     stream.frames(0).filter_map(move |frame| match frame {
         Ok(frame) => explainer.explain_if_wanted(&frame),
-        Err(error) if only.is_none() => Some(explain_rest(stream, &error)),
-        Err(_) => None,
+        Err(error) => match stream.cut_off_packet(error.offset) {
+            Some(frame) => {
+                let explained = explainer.explain_if_wanted(&frame)?;
+                Some(Explained { id: None, error: Some(error.kind.to_string()), ..explained })
+            }
+            None if only.is_none() => Some(explain_rest(stream, &error)),
+            None => None,
+        },
     })
 }
 
 struct Explainer<'a> {
+    registry: &'a Registry,
     decoder: PacketDecoder<'a>,
     connection: Connection,
     only: Option<&'a ChunkSet>,
@@ -122,9 +129,7 @@ struct Explainer<'a> {
 
 impl Explainer<'_> {
     fn explain_if_wanted(&mut self, frame: &RawPacket) -> Option<Explained> {
-        if self.only.is_none()
-            || self.decoder.positions(frame).into_iter().any(|pos| self.wants(pos))
-        {
+        if self.only.is_none() || self.positions(frame).into_iter().any(|pos| self.wants(pos)) {
             return Some(self.explain(frame));
         }
         // It may name the blocks, or lift a limit, for a packet that is wanted.
@@ -134,6 +139,20 @@ impl Explainer<'_> {
         None
     }
 
+    fn positions(&mut self, frame: &RawPacket) -> Vec<ChunkPos> {
+        let mut positions = self.decoder.positions(frame);
+        if positions.is_empty()
+            && let Some(trace) = self.trace_cut_off(frame)
+        {
+            positions.extend(trace.starts.into_iter().map(|(_, pos)| pos));
+        }
+        positions
+    }
+
+    fn trace_cut_off(&self, frame: &RawPacket) -> Option<Trace> {
+        CutOffPacket::read(self.registry, frame, self.decoder.has_sky).map(|packet| packet.trace)
+    }
+
     fn wants(&self, pos: ChunkPos) -> bool {
         self.only.is_none_or(|only| only.contains(&pos))
     }
@@ -141,6 +160,9 @@ impl Explainer<'_> {
     fn explain(&mut self, frame: &RawPacket) -> Explained {
         let mut trace = Trace::default();
         let packet = self.connection.read(&mut self.decoder, frame, Some(&mut trace));
+        if packet.is_err() {
+            trace = self.trace_cut_off(frame).unwrap_or(trace);
+        }
         let vanilla = BlockNames::default();
         let names = self.connection.block_names().unwrap_or(&vanilla);
         let named =

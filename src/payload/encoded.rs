@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::WrongLength;
 use crate::chunk::{ChunkPos, Losses, SectionMask};
 
 /// Which part of a chunk to encode.
@@ -56,6 +57,8 @@ pub struct Payload {
     pub(crate) unknown: Vec<(String, Range<usize>)>,
     /// For each handler that the user added, its index and the least budget that is safe.
     pub(crate) safe_budgets: Vec<(usize, usize)>,
+    /// The index of each handler whose stored array has a wrong length, with the first such array.
+    pub(crate) wrong_lengths: Vec<(usize, WrongLength)>,
     /// Whether nothing that was received says if there is a sky, so that the header only guesses.
     pub(crate) is_sky_unknown: bool,
 }

@@ -116,6 +116,33 @@ impl Framing {
         Some(slices)
     }
 
+    /// Labels the slices of one payload whose sections are not known.
+    pub fn label_slices(
+        self,
+        handlers: &[Arc<dyn ChunkHandler>],
+        input: &mut Reader,
+    ) -> Result<(), DecodeError> {
+        if self == Self::Bare {
+            input.rest("payloads, which only the section masks could divide");
+            return Ok(());
+        }
+        let count = self.read_word(input, "handler count")?;
+        for index in 0..check_handler_count(input, count)? {
+            let name = match self {
+                Self::Named => self.read_name(&mut input.ahead())?,
+                _ if count as usize == handlers.len() => handlers[index].name().into(),
+                _ => format!("slice {}", index + 1).into(),
+            };
+            input.as_handler(&name, |input| {
+                if self == Self::Named {
+                    self.read_name(input)?;
+                }
+                self.skip_slice(input, "its bytes")
+            })?;
+        }
+        Ok(())
+    }
+
     /// As ChunkAPI's client does: by name, in any order, and skipping what it does not know.
     fn decode_named<'a>(
         self,
@@ -147,19 +174,15 @@ impl Framing {
 
     /// Slices without names cannot be matched if their number is wrong. They still get labels.
     fn expect_count(self, input: &mut Reader, ours: usize) -> Result<(), DecodeError> {
-        let count = self.read_word(input, "handler count")?;
+        let mut after_count = input.ahead();
+        let count = self.read_word(&mut after_count, "handler count")?;
         if usize::try_from(count) == Ok(ours) {
-            return Ok(());
+            return self.read_word(input, "handler count").map(drop);
         }
-        let error = input
-            .invalid(format_args!("the payload has {count} handlers, and the registry {ours}"));
-        for number in 1..=check_handler_count(input, count).unwrap_or(0) {
-            let name = format!("slice {number}");
-            if input.as_handler(&name, |input| self.skip_slice(input, "its bytes")).is_err() {
-                break;
-            }
-        }
-        Err(error)
+        // The wrong count is the error, whatever else is wrong with the slices.
+        let _ = self.label_slices(&[], input);
+        Err(after_count
+            .invalid(format_args!("the payload has {count} handlers, and the registry {ours}")))
     }
 
     fn read_slice<'a>(

@@ -97,7 +97,7 @@ pub trait ChunkHandler: Send + Sync {
     /// is asked only of [`Scope::Section`], and by default encodes each section alone.
     fn largest_section_bytes(&self, chunk: &Outgoing) -> usize {
         let mask_bytes = self.declaration().map_or(0, Declaration::mask_bytes);
-        let lengths = chunk.sections().map(|(y, _)| chunk.bytes_alone(self, SectionMask(1 << y)));
+        let lengths = chunk.sections().map(|(y, _)| chunk.only(SectionMask(1 << y)).bytes_of(self));
         lengths.max().unwrap_or(0).saturating_sub(mask_bytes)
     }
 
@@ -175,11 +175,11 @@ impl<'c> Outgoing<'c> {
         if handler.scope() != Scope::Section {
             return None;
         }
-        let header_bytes = self.bytes_alone(handler, SectionMask::NONE);
+        let header_bytes = self.only(SectionMask::NONE).bytes_of(handler);
         let (mut end, mut found) = (header_bytes, None);
         for (y, _) in self.sections() {
             let start = end;
-            end += self.bytes_alone(handler, SectionMask(1 << y)).checked_sub(header_bytes)?;
+            end += self.only(SectionMask(1 << y)).bytes_of(handler).checked_sub(header_bytes)?;
             if (start..end).contains(&offset) {
                 found = Some(y);
             }
@@ -187,16 +187,22 @@ impl<'c> Outgoing<'c> {
         if end == len { found } else { None }
     }
 
-    /// How many bytes `handler` writes if only these of the sent sections are sent.
-    fn bytes_alone(&self, handler: &(impl ChunkHandler + ?Sized), sections: SectionMask) -> usize {
+    /// How many bytes `handler` writes.
+    pub(crate) fn bytes_of(&self, handler: &(impl ChunkHandler + ?Sized)) -> usize {
+        handler.known_bytes(self).unwrap_or_else(|| {
+            let mut out = Vec::new();
+            handler.encode(self, &mut out);
+            out.len()
+        })
+    }
+
+    /// The same packet with only these of its sections.
+    pub(crate) fn only(&self, sections: SectionMask) -> Outgoing<'_> {
         let mut narrowed = Chunk::new(self.header.pos);
         for (y, section) in self.sections().filter(|&(y, _)| sections.contains(y)) {
             narrowed.put_section(y, section.borrowed());
         }
         let header = Header { sections, ..self.header };
-        let alone = Outgoing { header, stored: self.stored, narrowed, losses: self.losses };
-        let mut out = Vec::new();
-        handler.encode(&alone, &mut out);
-        out.len()
+        Outgoing { header, stored: self.stored, narrowed, losses: self.losses }
     }
 }

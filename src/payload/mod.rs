@@ -3,6 +3,7 @@
 //! A *payload* is what the handlers write for one chunk.
 
 mod blocks;
+mod case;
 mod declaration;
 mod detect;
 mod encoded;
@@ -19,13 +20,14 @@ mod slice_check;
 mod unmatched;
 
 pub use blocks::{BlockChange, BlockHandler};
+pub(crate) use case::{Case, FailingCases};
 pub use declaration::{BlockDeclaration, Declaration};
 pub use encoded::{Header, Payload, Request};
 pub(crate) use envelope::MAX_PAYLOAD_BYTES;
 pub use error::EncodeError;
 pub(crate) use error::check_inflated;
 pub use handler::{ChunkHandler, Outgoing, Scope};
-pub(crate) use handlers::{BuiltInHandler, OpaqueBlockHandler};
+pub(crate) use handlers::{BuiltInHandler, OpaqueBlockHandler, WrongLength};
 pub use profile::Profile;
 pub use reader::{DecodeError, DecodeErrorKind, Reader};
 pub(crate) use reader::{Span, push_var_int};

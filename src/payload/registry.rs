@@ -217,7 +217,8 @@ impl Registry {
         payload.slices.clear();
         (payload.header, payload.losses) = (chunk.header, chunk.losses);
         payload.safe_budgets.clear();
-        let Payload { bytes, slices, safe_budgets, .. } = payload;
+        payload.wrong_lengths.clear();
+        let Payload { bytes, slices, safe_budgets, wrong_lengths, .. } = payload;
         self.profile.framing.encode(&self.chunk_handlers, chunk, bytes, slices, limit_bytes)?;
         for (index, handler) in self.handlers().enumerate().filter(|&(_, one)| self.is_added(one)) {
             let safe_bytes = match (handler.declaration(), handler.scope()) {
@@ -230,6 +231,8 @@ impl Registry {
                 (_, Scope::Chunk) => 0,
             };
             safe_budgets.push((index, slices[index].len().max(safe_bytes)));
+            let wrong = handler.declaration().and_then(|it| it.wrong_length(chunk.stored));
+            wrong_lengths.extend(wrong.map(|wrong| (index, wrong)));
         }
         Ok(())
     }
@@ -253,6 +256,11 @@ impl Registry {
             }
         }
         self.profile.framing.decode(&self.chunk_handlers, input, header, chunk, each_slice)
+    }
+
+    /// Labels the slices of one payload whose sections are not known.
+    pub(crate) fn label_slices(&self, input: &mut Reader) -> Result<(), DecodeError> {
+        self.profile.framing.label_slices(&self.chunk_handlers, input)
     }
 
     /// Gives one of the profile's own handlers another budget.

@@ -7,6 +7,7 @@
 
 mod client;
 mod connection;
+mod cut_off;
 mod decoder;
 mod envelope;
 mod error;
@@ -24,6 +25,7 @@ mod write;
 pub use client::ClientWorld;
 pub(crate) use client::Received;
 pub use connection::Connection;
+pub(crate) use cut_off::CutOffPacket;
 pub(crate) use decoder::{Decoded, PacketDecoder, Trace};
 pub use error::{StreamError, StreamErrorKind};
 pub(crate) use event::Event;

@@ -45,6 +45,8 @@ pub struct Input {
     selected_dimension: Option<String>,
     /// Whether it holds whole worlds, from which nothing has been selected.
     pub(crate) is_whole: bool,
+    /// The name of the dimension that is the main one in place of the overworld.
+    preferred_dimension: Option<String>,
     /// Also those whose dimensions were not selected, or that have none.
     worlds: Vec<Arc<World>>,
     recent_levels: Arc<Recent<LevelDat>>,
@@ -110,6 +112,7 @@ impl Input {
             paths,
             selected_dimension: None,
             is_whole: !discovery.worlds.is_empty(),
+            preferred_dimension: None,
             worlds: Vec::new(),
             recent_levels: Arc::clone(&caches.levels),
         };
@@ -160,6 +163,10 @@ impl Input {
 
     /// The only dimension, or else the only overworld.
     pub fn main_dimension(&self) -> Result<&Dimension, InputError> {
+        let is_preferred = |d: &&Dimension| Some(&d.name) == self.preferred_dimension.as_ref();
+        if let Some(preferred) = self.dimensions.iter().find(is_preferred) {
+            return Ok(preferred);
+        }
         let overworlds: Vec<_> =
             self.dimensions.iter().filter(|d| d.kind == DimensionKind::Overworld).collect();
         match (&self.dimensions[..], &overworlds[..]) {
@@ -170,6 +177,19 @@ impl Input {
             })),
             _ => Err(InputError::SeveralDimensions(self.names())),
         }
+    }
+
+    /// If `folder` is in the folder of a dimension other than the overworld, makes that the main
+    /// one. The others stay in the input.
+    pub(crate) fn prefer_dimension_around(&mut self, folder: &Path) {
+        let folder = StorePath::on_disk(folder).resolved();
+        let holds_folder = |d: &&Dimension| {
+            d.kind != DimensionKind::Overworld
+                && !d.is_loose()
+                && folder.starts_with(d.folder.parent().resolved())
+        };
+        self.preferred_dimension =
+            self.dimensions.iter().find(holds_folder).map(|d| d.name.clone());
     }
 
     /// Keeps only the dimension with this id (`-1`), usual name (`nether`) or folder name.

@@ -111,23 +111,25 @@ pub fn stream(profile: &str, data: &[u8]) -> bool {
 pub fn any_stream(data: &[u8]) -> bool {
     let profiles = Profile::all();
     data.split_first().is_some_and(|(&first, rest)| {
-        stream(profiles[usize::from(first) % profiles.len()].name(), rest)
+        let profile = profiles[usize::from(first) % profiles.len()];
+        // This also reads a last packet that is cut off, and judges packets as the game would.
+        drop(verify(rest, &Registry::new(profile)));
+        stream(profile.name(), rest)
     })
 }
 
 /// A capture, hex text, or whatever else `decode` takes, compared with a world of no chunks.
 pub fn source(data: &[u8]) -> bool {
-    let Ok(stream) = Stream::from_reader("input", data, &StreamOptions::default()) else {
-        return false;
-    };
+    verify(data, &Registry::new(Profile::named("vanilla").unwrap())).is_some_and(|verified| {
+        assert_eq!(handler_bytes(&verified.usage), verified.usage.payload_bytes);
+        verified.findings.iter().all(|finding| finding.code == Code::RoundTripMismatch)
+    })
+}
+
+fn verify(data: &[u8], registry: &Registry) -> Option<chunkpkt::Verification> {
+    let stream = Stream::from_reader("input", data, &StreamOptions::default()).ok()?;
     with_file("r.0.0.mca", &[], |path| {
-        let registry = Registry::new(Profile::named("vanilla").unwrap());
-        stream.verify(&Input::open(path).unwrap(), &registry, &Workers::new(1)).is_ok_and(
-            |verified| {
-                assert_eq!(handler_bytes(&verified.usage), verified.usage.payload_bytes);
-                verified.findings.iter().all(|finding| finding.code == Code::RoundTripMismatch)
-            },
-        )
+        stream.verify(&Input::open(path).unwrap(), registry, &Workers::new(1)).ok()
     })
 }
 
@@ -161,10 +163,14 @@ pub fn golden(data: &[u8]) -> bool {
     with_file("r.0.0.mca", &[], |path| {
         let check =
             golden.check(Input::open(path).unwrap(), &Registry::foundation(), &Workers::new(1));
-        assert!(
-            check.is_err()
-                || check.is_ok_and(|check| check.mismatches.len() == golden.chunk_count())
-        );
+        // Every recorded chunk is missing: once, or in each of its eight cases.
+        if let Ok(check) = check {
+            let has_cases = check.mismatches.iter().any(|mismatch| mismatch.case().is_some());
+            assert_eq!(
+                check.mismatches.len(),
+                golden.chunk_count() * if has_cases { 8 } else { 1 }
+            );
+        }
     });
     true
 }
@@ -203,10 +209,28 @@ pub fn config(data: &[u8]) -> bool {
     true
 }
 
+/// A registry that is accepted must be able to send a chunk, in a packet that it reads again.
 pub fn registry(data: &[u8]) -> bool {
-    Registry::from_reader(Path::new("registry.toml"), data)
-        .map(|registry| chunkpkt::Audit::of_registry(&registry))
-        .is_ok()
+    let Ok(registry) = Registry::from_reader(Path::new("registry.toml"), data) else {
+        return false;
+    };
+    let alone = chunkpkt::Audit::of_registry(&registry);
+    let declared_bytes = alone.usage.handlers.iter().map(|handler| handler.worst_case_bytes);
+    if declared_bytes.max() > Some(1 << 20) {
+        return true;
+    }
+    let mut chunk = chunkpkt::Chunk::new(chunkpkt::ChunkPos::new(0, 0));
+    chunk.set_block(BlockPos::new(0, 0, 0), Block::new(300, 1)).unwrap();
+    chunk.set_array("Heat", vec![7; 100]).unwrap();
+    for has_sky in [true, false] {
+        let mut sent = Vec::new();
+        let payload = registry.encode(&chunk, chunkpkt::Request::full(has_sky));
+        if PacketWriter::new(&registry).chunk(&payload, &mut sent).is_ok() {
+            assert!(PacketReader::new(&registry, &sent[..]).all(|packet| packet.is_ok()));
+            drop(verify(&sent, &registry));
+        }
+    }
+    true
 }
 
 pub fn crash(data: &[u8]) -> bool {

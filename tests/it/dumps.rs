@@ -76,7 +76,7 @@ fn bad_hex_is_an_error_with_its_line() {
     let sandbox = Sandbox::new();
     for (text, message) in [
         ("05 00\n[INFO] 01".into(), "in:2: this is text, but `I` is not a hex digit"),
-        ("05 00 0".into(), "in:1: the number of hex digits is odd"),
+        ("05 00 0, 01".into(), "in:1: the number of hex digits is odd"),
         (wireshark().replace("0010 ", "0020 "), "in:2: the row's offset should be 0x10"),
         (wireshark().replace("0010 ", "*\n0010 "), "in:2: the dump leaves out repeated rows"),
     ] {
@@ -222,4 +222,69 @@ fn what_is_not_read_is_named_for_what_it_is() {
             sandbox.run(command).exits(2).says(message);
         }
     }
+}
+
+/// The labels of a packet's inflated bytes, each with its offset and length.
+fn payload_labels(report: &serde_json::Value) -> Vec<serde_json::Value> {
+    let labels = rows(&report["explained"][0]["payload"], ["offset", "bytes", "label"]);
+    labels.as_array().unwrap().clone()
+}
+
+#[test]
+fn a_paste_that_is_cut_off_anywhere_has_the_labels_of_the_whole_as_far_as_it_goes() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut column = stone(0, 0);
+    for cell in column.sections.values_mut().flatten() {
+        (cell.id, cell.meta, cell.block_light) = (rng.u32(1..256), rng.u16(..16), rng.u8(..16));
+    }
+    let sandbox = Sandbox::with_world([column]);
+    for profile in ["foundation", "vanilla", "chunkapi", "endlessids"] {
+        sandbox.run(&format!("encode world --profile {profile} -o whole.bin")).exits(0);
+        let whole = payload_labels(&sandbox.json(0, "decode whole.bin --explain --profile auto"));
+        let packet = sandbox.read("whole.bin");
+        // The frame's length has two bytes, and the id one.
+        for (bytes, options) in [(&packet[..], ""), (&packet[3..], "--body s21 --chunk 0,0")] {
+            let decimal = format!("{:?}", Vec::from_iter(bytes.iter().map(|&byte| byte as i8)));
+            for text in [hex::encode(bytes), decimal] {
+                sandbox.write("in", &text[..rng.usize(text.len() / 8..text.len() - 100)]);
+                let report = sandbox.json(2, &format!("decode in --explain {options}"));
+                assert_eq!(report["profile"], profile);
+                assert!(codes(&report).iter().all(|&code| code == "packet-damaged"));
+                let labels = payload_labels(&report);
+                let (last, before) = labels.split_last().unwrap();
+                assert_eq!(before, &whole[..before.len()], "{profile} {options}");
+                let label = whole[before.len()][2].as_str().unwrap();
+                assert_has(&last[2], label.split(" = ").next().unwrap());
+            }
+        }
+        sandbox.write("in", &packet[3..2000]);
+        sandbox.run("decode in").exits(2).says("use `--body s21`");
+    }
+}
+
+#[test]
+fn a_cut_off_s26_or_payload_is_labelled_up_to_the_handler_in_which_it_ends() {
+    let mut column = stone(0, 0);
+    for (cell, value) in column.sections.values_mut().flatten().zip(noise(4096)) {
+        cell.meta = u16::from(value & 15);
+    }
+    let sandbox = Sandbox::with_world([column]);
+    sandbox.run("encode world --packet bulk -o bulk.bin").exits(0);
+    sandbox.write("in", &sandbox.read("bulk.bin")[..1000]);
+    sandbox.run("decode in --explain").exits(2).says("metadata: its bytes, cut off (2,048 bytes");
+
+    sandbox.run("encode world --slices out").exits(0);
+    let payload = sandbox.read("out/0.0.bin");
+    for bytes in [&payload[..5000], &save::zlib(&payload)[..1000]] {
+        sandbox.write("in", bytes);
+        let run = sandbox.run("decode in --payload 1 --explain").exits(2);
+        run.says("block-lsb: section 0 Blocks").says("metadata: section 0 Data, cut off");
+    }
+}
+
+#[test]
+fn half_a_byte_after_whole_packets_is_not_dropped_silently() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", "05 00 00 00 00 07 0");
+    sandbox.run("decode in").exits(1).says("the number of hex digits is odd");
 }

@@ -1,6 +1,9 @@
 //! Golden files.
 
+mod cases;
 mod extract;
+#[path = "../../fixtures/generator/heat.rs"]
+mod heat;
 mod slices;
 
 use crate::support::*;
@@ -136,7 +139,10 @@ fn handlers_that_are_reordered_added_removed_or_renamed_fail_the_check() {
         ),
         (&["aA", "bB", "cC"], "c was added"),
         (&["aA"], "b was removed"),
-        (&["aA", "cB"], "differ from the recorded ones. handlers b was renamed to c"),
+        (
+            &["aA", "cB"],
+            "recorded ones. Only full packets were checked. handlers b was renamed to c",
+        ),
         (&["aA", "cA"], "b was removed handlers c was added"),
     ] {
         write_registry(handlers);
@@ -166,8 +172,8 @@ fn a_bad_file_is_an_error_with_its_line() {
     let good = sandbox.read_text("w.golden");
     let cases = [
         (
-            good.replace("golden 1", "golden 4"),
-            ":1: the file is in format version 4, from a newer chunkpkt",
+            good.replace("golden 1", "golden 5"),
+            ":1: the file is in format version 5, from a newer chunkpkt",
         ),
         (good.replace("chunk 1,0", "<<<<<<< HEAD\nchunk 1,0"), ":7: a merge-conflict marker"),
         (good.replace("chunk 1,0", "chunk 0,0"), ":7: chunk 0,0 is already on line 6"),

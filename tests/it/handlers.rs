@@ -1,5 +1,6 @@
 //! Users' handlers: in registry files, and in Rust.
 
+mod client;
 mod keys;
 
 use chunkpkt::{
@@ -48,9 +49,11 @@ fn overflows_are_errors_for_a_chunk_at_hand_and_warnings_for_the_worst_case() {
     let cases = [
         (16, 10, "section", 160, Some("error"), None),
         (15, 10, "section", 160, Some("warning"), None),
-        (1, 2014, "chunk", 2014, Some("warning"), None),
-        (1, 2015, "chunk", 2015, Some("warning"), Some("error")),
-        (2, 2015, "chunk", 2015, Some("warning"), Some("warning")),
+        (1, 2014, "section", 16 * 2014, Some("warning"), None),
+        (2, 2015, "section", 16 * 2015, Some("warning"), Some("error")),
+        (1, 2014, "section", 16 * 2015, Some("warning"), Some("warning")),
+        // The game sends a full chunk only in S26.
+        (1, 9000, "chunk", 9000, Some("warning"), None),
     ];
     for (sections, bytes, per, budget, sender, client) in cases {
         let sandbox = world(sections, bytes);

@@ -93,6 +93,8 @@ fn text_files() {
     mutate(&read("fixtures/config/MCFrames.cfg"), exercise::config);
     mutate(&read("fixtures/heat.toml"), exercise::registry);
     mutate(&read("tests/golden/version-1.golden"), exercise::golden);
+    mutate(&read("fixtures/java/handlers.toml"), exercise::registry);
+    mutate(&read("fixtures/java/tests/world.golden"), exercise::golden);
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub struct AuditArgs {
     /// Show how much of its budget each handler uses
     #[arg(long)]
     budget: bool,
-    /// Also compress every packet, to show its size on the wire
+    /// Also compress every packet, to show what it and each handler cost on the wire
     #[arg(long)]
     wire: bool,
     #[command(flatten)]
@@ -56,7 +56,12 @@ pub struct AuditArgs {
 
 impl AuditArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
-        let needs_world = !self.budget || self.outputs.is_any_given();
+        let selection = self.chunks.selection();
+        let needs_world = !self.budget
+            || self.wire
+            || self.outputs.is_any_given()
+            || selection.dimension.is_some()
+            || selection.chunk_set().is_some();
         if self.paths.is_empty() && !needs_world && source::default_world().is_none() {
             let audit = Audit::of_registry(&self.profile.without_input()?);
             let findings = console.present(audit.findings);
@@ -143,6 +148,9 @@ impl Report for AuditReport<'_> {
         usage::dimensions(page, self.usage);
         if self.shows_budget {
             usage::budget(page, self.usage, self.registry);
+        }
+        if self.usage.wire_bytes.is_some() && self.usage.chunks > 0 {
+            usage::handlers(page, self.usage);
         }
         usage::wire(page, self.usage);
         if let Some(top) = &self.top {

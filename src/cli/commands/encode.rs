@@ -41,7 +41,14 @@ pub struct EncodeArgs {
     #[arg(long, value_name = "DIR")]
     #[arg(conflicts_with_all = ["output", "wire", "update", "packet", "edits"])]
     slices: Option<PathBuf>,
-    /// Deflate the packets to show their size, without writing them
+    /// With --slices, write a folder for each of the eight kinds of packet
+    ///
+    /// They are a full packet, updates of the even and of the odd sections, and an unload, each with
+    /// and without a sky.
+    #[arg(long, requires = "slices", conflicts_with_all = ["sky", "no_sky"])]
+    #[arg(conflicts_with_all = ["output", "wire", "update", "packet", "edits"])]
+    cases: bool,
+    /// Deflate the packets, to show what they and each handler cost on the wire
     #[arg(long)]
     wire: bool,
     /// Encode partial packets of these sections, such as 0x80a9
@@ -72,6 +79,7 @@ impl EncodeArgs {
             return self.run_blocks(console);
         }
         let packets = match (self.packet, self.update) {
+            _ if self.cases => Packets::Cases,
             (Kind::Chunk, None) => Packets::Full,
             (Kind::Chunk, Some(sections)) => Packets::Update(sections),
             (Kind::Bulk, None) => Packets::Bulk,
@@ -93,7 +101,7 @@ impl EncodeArgs {
             (None, None) => Target::None,
         };
         let Encoded { usage, packets: packet_count, findings, coverage } =
-            encode(&input, &registry, &console.workers, packets, target)?;
+            encode(&input, &registry, &console.workers, packets, target, self.wire)?;
         let report = EncodeReport {
             packets: usage.wire_bytes.map(|_| packet_count),
             usage,
@@ -157,7 +165,7 @@ impl Report for EncodeReport {
     fn table(&self, page: &mut Page) {
         let Usage { profile, chunks, empty_chunks, .. } = self.usage;
         let packet = match self.kind {
-            Packets::Full => "full S21 packet",
+            Packets::Full | Packets::Cases => "full S21 packet",
             Packets::Update(_) => "partial S21 packet",
             Packets::Bulk => "S26 packet",
         };
@@ -168,6 +176,11 @@ impl Report for EncodeReport {
         };
         let chunks = count(chunks, "chunk");
         page.line(format_args!("Encoded {chunks} as {packets} with the {profile} profile."));
+        if let Packets::Cases = self.kind {
+            page.line(
+                "Each of the eight cases has a folder there. The figures are those of `full`.",
+            );
+        }
         usage::dimensions(page, &self.usage);
         usage::handlers(page, &self.usage);
         usage::wire(page, &self.usage);

@@ -10,11 +10,12 @@ use serde::Serialize;
 
 use crate::cli::output::Output;
 use crate::cli::render::units::or_blank;
-use crate::cli::render::{Columns, Csv, Page, Report, Table, row, units};
+use crate::cli::render::{Columns, Csv, Page, Report, Table, row, units, usage};
 use crate::cli::source::DimensionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::Finding;
+use crate::jobs::HandlerUsage;
 use crate::jobs::traffic::{Area, Phase, Traffic, Trip, traffic};
 use crate::support::words::Grouped;
 use crate::world::{Dimension, World};
@@ -83,7 +84,8 @@ impl TrafficArgs {
         findings.extend(level.finding.clone());
         findings.extend(input.findings());
         let profile = registry.profile().name();
-        let report = TrafficReport { profile, trip, traffic, origin, view_origin };
+        let handlers = traffic.usage.handlers.clone();
+        let report = TrafficReport { profile, trip, traffic, handlers, origin, view_origin };
         if report.total(|area| area.unreadable) > 0
             && report.total(|area| area.ready + area.unfinished) == 0
         {
@@ -114,6 +116,7 @@ struct TrafficReport {
     trip: Trip,
     #[serde(flatten)]
     traffic: Traffic,
+    handlers: Vec<HandlerUsage>,
     #[serde(skip)]
     origin: &'static str,
     #[serde(skip)]
@@ -187,6 +190,7 @@ impl Report for TrafficReport {
             ));
         }
         if !traffic.heaviest.is_empty() {
+            usage::handlers(page, &traffic.usage);
             let rows =
                 traffic.heaviest.iter().map(|chunk| row![chunk.pos, Grouped(chunk.payload_bytes)]);
             page.table(Table::new(&["heaviest chunks", ">payload"], rows));

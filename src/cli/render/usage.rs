@@ -29,6 +29,7 @@ struct UsageRow<'a> {
     safe_budget_bytes: Option<usize>,
     worst_case_bytes: usize,
     bytes: u64,
+    deflated_bytes: Option<u64>,
     mean_bytes: u64,
     peak_bytes: u64,
     peak_chunk: Option<&'a ChunkAt>,
@@ -42,6 +43,7 @@ fn parts<'a>(usage: &'a Usage, framing_name: &'a str) -> Vec<UsageRow<'a>> {
         safe_budget_bytes: Some(handler.safe_budget_bytes),
         worst_case_bytes: handler.worst_case_bytes,
         bytes: handler.bytes,
+        deflated_bytes: handler.deflated_bytes,
         mean_bytes: mean(handler.bytes, usage.chunks),
         peak_bytes: handler.peak_bytes as u64,
         peak_chunk: handler.peak_chunk.as_ref(),
@@ -54,6 +56,7 @@ fn parts<'a>(usage: &'a Usage, framing_name: &'a str) -> Vec<UsageRow<'a>> {
         safe_budget_bytes: None,
         worst_case_bytes: of_handlers.fold(usage.worst_case_bytes, usize::saturating_sub),
         bytes: usage.framing_bytes,
+        deflated_bytes: None,
         mean_bytes: framing_bytes,
         peak_bytes: framing_bytes,
         peak_chunk: None,
@@ -69,6 +72,7 @@ fn parts_and_total(usage: &Usage) -> Vec<UsageRow<'_>> {
         safe_budget_bytes: None,
         worst_case_bytes: usage.worst_case_bytes,
         bytes: usage.payload_bytes,
+        deflated_bytes: deflated_total(usage),
         mean_bytes: mean(usage.payload_bytes, usage.chunks),
         peak_bytes: usage.peak_bytes as u64,
         peak_chunk: usage.peak_chunk.as_ref(),
@@ -76,17 +80,28 @@ fn parts_and_total(usage: &Usage) -> Vec<UsageRow<'_>> {
     rows
 }
 
+/// `None` unless the slices were deflated.
+fn deflated_total(usage: &Usage) -> Option<u64> {
+    usage.handlers.iter().map(|handler| handler.deflated_bytes).sum()
+}
+
 fn named_columns<'a>() -> Columns<'a, UsageRow<'a>> {
     Columns::<UsageRow>::new().text("handler", "name", |row| row.name)
 }
 
-/// Each handler's share of the payloads.
+/// Each handler's share of the payloads, and of the deflated slices if those were measured.
 pub fn handlers(page: &mut Page, usage: &Usage) {
-    let columns = named_columns()
+    let mut columns = named_columns()
         .table_only(">bytes", |row| Grouped(row.bytes))
         .table_only(">share", |row| percent(row.bytes, usage.payload_bytes))
         .table_only(">mean", |row| Grouped(row.mean_bytes))
         .table_only(">peak", |row| Grouped(row.peak_bytes));
+    if let Some(total) = deflated_total(usage) {
+        let share = move |bytes| percent(bytes, total);
+        columns = columns
+            .table_only(">deflated", |row| or_blank(row.deflated_bytes.map(Grouped)))
+            .table_only(">share", move |row| or_blank(row.deflated_bytes.map(share)));
+    }
     page.table(columns.table(parts_and_total(usage)));
 }
 
@@ -139,7 +154,7 @@ pub fn wire(page: &mut Page, usage: &Usage) {
 }
 
 pub fn csv(csv: &mut Csv, usage: &Usage) {
-    named_columns()
+    let mut columns = named_columns()
         .csv_only("budget", |row| row.budget_bytes)
         .csv_only("bytes", |row| row.bytes)
         .csv_only("mean_bytes", |row| row.mean_bytes)
@@ -147,6 +162,9 @@ pub fn csv(csv: &mut Csv, usage: &Usage) {
         .csv_only("safe_budget", |row| or_blank(row.safe_budget_bytes))
         .csv_only("peak_dimension", |row| or_blank(row.peak_chunk.map(|at| &at.dimension)))
         .csv_only("peak_x", |row| or_blank(row.peak_chunk.map(|at| at.pos.x)))
-        .csv_only("peak_z", |row| or_blank(row.peak_chunk.map(|at| at.pos.z)))
-        .write_csv(csv, parts(usage, "framing"));
+        .csv_only("peak_z", |row| or_blank(row.peak_chunk.map(|at| at.pos.z)));
+    if deflated_total(usage).is_some() {
+        columns = columns.csv_only("deflated_bytes", |row| or_blank(row.deflated_bytes));
+    }
+    columns.write_csv(csv, parts(usage, "framing"));
 }

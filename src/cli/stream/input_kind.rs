@@ -38,7 +38,7 @@ impl InputKind {
             |ends: &[&str]| names.iter().any(|name| ends.iter().any(|end| name.ends_with(end)));
         if has(&["level.dat", "region", ".mca"]) {
             Self::World
-        } else if names.iter().any(|name| SliceFolder::is_file_name(name))
+        } else if children.iter().any(|child| SliceFolder::belongs_in_one(&child.location))
             || names.iter().all(|name| name.starts_with('.'))
         {
             Self::Slices

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::HandlerChange;
 use super::contents::ContentsDiff;
 use crate::chunk::{BlockId, BlockNames, BlockPos, ChunkPos};
+use crate::payload::Case;
 use crate::support::words;
 
 /// A chunk keeps this many of its differing values.
@@ -27,6 +28,9 @@ pub struct ChunkDiff {
     pub dimension: String,
     #[serde(flatten)]
     pub pos: ChunkPos,
+    /// Against a case folder, a chunk has one of these for each case that differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) case: Option<Case>,
     pub status: Status,
     /// Those whose bytes differ.
     pub handlers: Vec<HandlerChange>,

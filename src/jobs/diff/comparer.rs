@@ -66,7 +66,8 @@ pub(super) struct Outcome {
     /// Per handler, and then for the framing.
     pub slices: Vec<SlicePair>,
     pub narrowed_values: u64,
-    pub difference: Option<Box<ChunkDiff>>,
+    /// None if the chunks are equal. There are several only if several cases differ.
+    pub differences: Vec<ChunkDiff>,
 }
 
 pub(super) struct Comparer<'r> {
@@ -75,12 +76,11 @@ pub(super) struct Comparer<'r> {
     /// Whether values are compared as the profile carries them, not as they are stored.
     narrows: bool,
     payloads: [Payload; 2],
-    scratch: Vec<u8>,
 }
 
 impl<'r> Comparer<'r> {
     pub fn new(registry: &'r Registry, mode: Mode, narrows: bool) -> Self {
-        Self { registry, mode, narrows, payloads: Default::default(), scratch: Vec::new() }
+        Self { registry, mode, narrows, payloads: Default::default() }
     }
 
     /// `None` where neither side has anything to compare.
@@ -122,29 +122,22 @@ impl<'r> Comparer<'r> {
             differs = diff.values > 0 || skies_differ || self.slices_make_a_difference(&slices);
         }
         let narrowed_values = if self.narrows { lost } else { 0 };
-        let difference = if differs { Some(Box::new(diff)) } else { None };
-        Ok(Some(Outcome { slices, narrowed_values, difference }))
+        let differences = if differs { vec![diff] } else { Vec::new() };
+        Ok(Some(Outcome { slices, narrowed_values, differences }))
     }
 
     /// Both sides store the very same chunk, so it only has to be measured.
-    fn measure_identical(&mut self, version: &Version) -> Result<Outcome, EncodeError> {
+    fn measure_identical(&self, version: &Version) -> Result<Outcome, EncodeError> {
         let request = Request::full(version.has_sky.unwrap_or(true));
         let sent = self.registry.prepare(version.chunk, request);
-        let scratch = &mut self.scratch;
-        let measure = |handler: &dyn ChunkHandler| {
-            handler.known_bytes(&sent).unwrap_or_else(|| {
-                scratch.clear();
-                handler.encode(&sent, scratch);
-                scratch.len()
-            })
-        };
+        let measure = |handler: &dyn ChunkHandler| sent.bytes_of(handler);
         let (mut slices, mut total_bytes) = (Vec::with_capacity(8), 0);
         for len in self.registry.handlers().map(measure).chain([self.registry.framing_bytes()]) {
             total_bytes += len;
             check_inflated(total_bytes)?;
             slices.push(SlicePair { bytes: [len; 2], differs: false });
         }
-        Ok(Outcome { slices, narrowed_values: 0, difference: None })
+        Ok(Outcome { slices, narrowed_values: 0, differences: Vec::new() })
     }
 
     /// An unloaded chunk is as good as absent, and an all-air chunk in S21 reads as an unload.

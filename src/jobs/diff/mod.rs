@@ -63,13 +63,7 @@ pub(crate) fn run(
     only: Option<&ChunkSet>,
     limit: usize,
 ) -> Result<Diff, JobError> {
-    let mut folders = Vec::new();
-    for operand in operands {
-        if let Operand::Slices(folder) = operand {
-            folders.push(folder);
-        }
-    }
-    let of_slices = SliceComparer::new(registry, &folders)?;
+    let of_slices = SliceComparer::new(registry, operands)?;
     let mut totals =
         DiffTotals::new(registry, of_slices.as_ref(), workers, mode == Mode::All, limit);
     for operand in operands {
@@ -79,7 +73,7 @@ pub(crate) fn run(
                 totals.findings.extend_once(input.findings());
             }
             Operand::Slices(folder) => totals.findings.extend(folder.findings()),
-            Operand::Stream(_) => {}
+            Operand::Stream(replay) => totals.diff.skipped_values.extend(replay.unread_handlers()),
         }
     }
     let pairs = pair_up(operands[0], operands[1])?;
@@ -193,8 +187,9 @@ impl Worker<'_> {
         {
             let contents = ContentsDiff::between([old, new], names);
             if !contents.is_empty() {
-                let new_diff = || Box::new(ChunkDiff::new(pos, Status::Changed));
-                outcome.difference.get_or_insert_with(new_diff).contents = Some(contents);
+                let diff = outcome.differences.pop();
+                let diff = diff.unwrap_or_else(|| ChunkDiff::new(pos, Status::Changed));
+                outcome.differences.push(ChunkDiff { contents: Some(contents), ..diff });
             }
         }
         let renamed = saved.map(|chunk| match chunk {

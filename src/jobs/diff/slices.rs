@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use super::comparer::{Outcome, SlicePair};
 use super::sources::ChunkOfSide;
-use super::{ChunkDiff, HandlerChange, Status};
-use crate::capture::{ChunkFiles, SliceFolder, WHOLE_PAYLOAD};
+use super::{ChunkDiff, HandlerChange, Operand, Status};
+use crate::capture::{ChunkFiles, WHOLE_PAYLOAD};
 use crate::chunk::ChunkPos;
 use crate::payload::{
-    ChunkHandler, EncodeError, MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck,
+    Case, ChunkHandler, EncodeError, MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck,
 };
 use crate::support::FileError;
 use crate::support::words::list;
@@ -21,15 +21,33 @@ pub(super) struct SliceComparer<'a> {
     pub names: Vec<&'a str>,
     /// Those that only one of two folders has.
     pub left_out: Vec<&'a str>,
+    pub has_cases: bool,
 }
 
 impl<'a> SliceComparer<'a> {
     /// `None` if there is no folder.
     pub fn new(
         registry: &'a Registry,
-        folders: &[&'a SliceFolder],
+        operands: [Operand<'a>; 2],
     ) -> Result<Option<Self>, FileError> {
+        let (mut folders, mut has_only_full_packets) = (Vec::new(), false);
+        for operand in operands {
+            match operand {
+                Operand::Slices(folder) => {
+                    folders.push(folder);
+                    has_only_full_packets |= !folder.has_cases;
+                }
+                Operand::Stream(_) => has_only_full_packets = true,
+                Operand::World(_) => {}
+            }
+        }
         let Some(last) = folders.last() else { return Ok(None) };
+        let with_cases = folders.iter().find(|folder| folder.has_cases);
+        if has_only_full_packets && let Some(folder) = with_cases {
+            let cause = "it has a folder for each case, and the other side has only full packets; \
+                         give its folder `full` or `full-no-sky`";
+            return Err(FileError::new(folder.path(), None, cause));
+        }
         let [first_names, last_names] = [folders[0], last].map(|folder| folder.handlers(registry));
         let mut names = Vec::from_iter(first_names.intersection(&last_names).copied());
         names.sort_by_key(|name| registry.index_of(name).unwrap_or(usize::MAX));
@@ -52,7 +70,7 @@ impl<'a> SliceComparer<'a> {
             ));
         }
         let left_out = first_names.symmetric_difference(&last_names).copied().collect();
-        Ok(Some(Self { registry, names, left_out }))
+        Ok(Some(Self { registry, names, left_out, has_cases: with_cases.is_some() }))
     }
 
     /// What is compared of `name`, for a report.
@@ -73,17 +91,43 @@ impl<'a> SliceComparer<'a> {
         pos: ChunkPos,
         sides: [ChunkOfSide; 2],
     ) -> Result<Option<Outcome>, EncodeError> {
+        let mut all: Option<Outcome> = None;
+        for case in Case::all_or_none(self.has_cases) {
+            let Some(outcome) = self.compare_case(pos, sides, case)? else { continue };
+            // The first case is the full packet, which has every value that can be narrowed.
+            let Some(all) = &mut all else {
+                all = Some(outcome);
+                continue;
+            };
+            for (sum, SlicePair { bytes: [a, b], differs }) in
+                all.slices.iter_mut().zip(outcome.slices)
+            {
+                sum.bytes = [sum.bytes[0] + a, sum.bytes[1] + b];
+                sum.differs |= differs;
+            }
+            all.differences.extend(outcome.differences);
+        }
+        Ok(all)
+    }
+
+    fn compare_case(
+        &self,
+        pos: ChunkPos,
+        sides: [ChunkOfSide; 2],
+        case: Option<Case>,
+    ) -> Result<Option<Outcome>, EncodeError> {
         // At most one side is a world or a stream.
         let version = sides.iter().find_map(|side| side.version()).filter(|it| it.is_loaded);
         let mut payload = Payload::default();
         let mut sent = None;
         if let Some(version) = version {
-            let request = Request::full(version.has_sky.unwrap_or(true));
+            let request =
+                case.map_or(Request::full(version.has_sky.unwrap_or(true)), Case::request);
             let outgoing = sent.insert(self.registry.prepare(version.chunk, request));
             self.registry.encode_into(outgoing, &mut payload, MAX_PAYLOAD_BYTES)?;
         }
         let files = sides.map(|side| match side {
-            ChunkOfSide::Files(files) => Some(Cow::Borrowed(files)),
+            ChunkOfSide::Files(files) => files.iter().find(|it| it.case == case).map(Cow::Borrowed),
             ChunkOfSide::Saved(_) | ChunkOfSide::Received(_) if sent.is_some() => {
                 Some(Cow::Owned(ChunkFiles::of_payload(&payload)))
             }
@@ -95,7 +139,7 @@ impl<'a> SliceComparer<'a> {
         let slices = files.each_ref().map(|files| files.slices(self.registry, &lengths));
         let is_unsplit = slices.iter().flatten().any(|&(name, _)| name == WHOLE_PAYLOAD);
 
-        let (mut diff, mut pairs) = (ChunkDiff::new(pos, status), Vec::new());
+        let (mut diff, mut pairs) = (ChunkDiff { case, ..ChunkDiff::new(pos, status) }, Vec::new());
         for &name in &self.names {
             // A handler's bytes may be in its own file, and in the whole payload too.
             let versions = [0, 1].map(|side| -> Vec<&[u8]> {
@@ -123,7 +167,7 @@ impl<'a> SliceComparer<'a> {
             pairs.push(SlicePair { bytes, differs: change.is_some() });
             diff.handlers.extend(change);
         }
-        let difference = if diff.handlers.is_empty() { None } else { Some(Box::new(diff)) };
-        Ok(Some(Outcome { slices: pairs, narrowed_values: payload.losses().total(), difference }))
+        let differences = if diff.handlers.is_empty() { Vec::new() } else { vec![diff] };
+        Ok(Some(Outcome { slices: pairs, narrowed_values: payload.losses().total(), differences }))
     }
 }

@@ -113,7 +113,8 @@ impl<'a> Source<'a> {
 pub(super) enum ChunkOfSide<'a> {
     Saved(&'a Visit<'a>),
     Received(&'a Received),
-    Files(&'a ChunkFiles),
+    /// One for each case, or a single one without a case.
+    Files(&'a [ChunkFiles]),
     Nothing,
     Unreadable,
 }
@@ -171,8 +172,8 @@ impl<'a> SourceReader<'a> {
                 None => use_chunk(ChunkOfSide::Nothing),
             },
             Self::Slices(folder) => match folder.read(pos)? {
-                Some(files) => use_chunk(ChunkOfSide::Files(&files)),
-                None => use_chunk(ChunkOfSide::Nothing),
+                files if files.is_empty() => use_chunk(ChunkOfSide::Nothing),
+                files => use_chunk(ChunkOfSide::Files(&files)),
             },
             Self::Absent => use_chunk(ChunkOfSide::Nothing),
         })

@@ -12,7 +12,7 @@ use super::{ChunkDiff, HandlerChange, Status};
 use crate::chunk::{BlockId, ChunkPos};
 use crate::finding::{Code, Finding, Findings, Place};
 use crate::jobs::renamed::{Id, Renamed};
-use crate::payload::Registry;
+use crate::payload::{Case, FailingCases, Registry};
 use crate::support::Workers;
 
 #[derive(Debug, Default, Serialize)]
@@ -45,6 +45,12 @@ pub struct Diff {
     /// The handlers that only one of two slice folders has.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_compared: Vec<String>,
+    /// The handlers whose values a stream has, and that nothing can be compared with.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub skipped_values: BTreeSet<String>,
+    /// `None` unless a side is a case folder.
+    #[serde(flatten)]
+    pub(crate) failing_cases: Option<FailingCases>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -79,6 +85,7 @@ pub struct HandlerTotals {
 pub struct FirstChange {
     pub dimension: String,
     pub pos: ChunkPos,
+    pub(crate) case: Option<Case>,
     pub change: HandlerChange,
     /// How many such chunks there are.
     pub chunks: u64,
@@ -101,15 +108,21 @@ impl Diff {
         self.unreadable > 0 && self.chunks == 0
     }
 
-    fn note_first_changes(&mut self, chunk: &ChunkDiff, dimension: &str) {
-        self.only_in_bytes += u64::from(chunk.differs_only_in_bytes());
+    /// `cases` are the differences of one chunk.
+    fn note_first_changes(&mut self, cases: &[ChunkDiff], dimension: &str) {
+        self.only_in_bytes += u64::from(cases.iter().all(ChunkDiff::differs_only_in_bytes));
+        if let Some(failing) = &mut self.failing_cases {
+            failing.0.extend(cases.iter().filter_map(|chunk| chunk.case));
+        }
         for totals in &mut self.handlers {
-            let Some(change) = chunk.handlers.iter().find(|it| it.name == totals.name) else {
-                continue;
-            };
+            let first_change = cases.iter().find_map(|chunk| {
+                Some((chunk, chunk.handlers.iter().find(|it| it.name == totals.name)?))
+            });
+            let Some((chunk, change)) = first_change else { continue };
             let first = totals.first.get_or_insert_with(|| FirstChange {
                 dimension: dimension.into(),
                 pos: chunk.pos,
+                case: chunk.case,
                 change: change.clone(),
                 chunks: 0,
                 has_same_blocks: chunk.values == 0,
@@ -126,7 +139,9 @@ pub(super) struct DiffTotals {
     /// For each side of the pair of worlds at hand, the stored ids that the maps name differently.
     pub renamed: [BTreeSet<Id>; 2],
     limit: usize,
-    one_sided: Vec<ChunkDiff>,
+    /// The first chunks that changed, each with the cases that differ.
+    changed: Vec<Vec<ChunkDiff>>,
+    one_sided: Vec<Vec<ChunkDiff>>,
 }
 
 impl DiffTotals {
@@ -145,6 +160,7 @@ impl DiffTotals {
         if let Some(comparer) = of_slices {
             diff.handlers = comparer.names.iter().map(|name| totals(name)).collect();
             diff.compared_slices = comparer.names.iter().map(|it| comparer.describe(it)).collect();
+            diff.failing_cases = comparer.has_cases.then(FailingCases::default);
             diff.not_compared = comparer.left_out.iter().map(|&name| name.into()).collect();
         } else {
             for handler in registry.handlers() {
@@ -153,7 +169,8 @@ impl DiffTotals {
             }
         }
         let findings = Findings::new(workers);
-        Self { diff, findings, renamed: Default::default(), limit, one_sided: Vec::new() }
+        let (renamed, changed, one_sided) = Default::default();
+        Self { diff, findings, renamed, limit, changed, one_sided }
     }
 
     pub fn add(&mut self, outcome: Outcome, dimension: &str, names: &SideNames) {
@@ -167,12 +184,13 @@ impl DiffTotals {
             totals.change += b as i64 - a as i64;
             totals.chunks_changed += u64::from(differs);
         }
-        let Some(mut chunk) = outcome.difference else {
+        let mut cases = outcome.differences;
+        let Some(chunk) = cases.first() else {
             diff.equal += 1;
             return;
         };
         if chunk.status == Status::Changed {
-            diff.note_first_changes(&chunk, dimension);
+            diff.note_first_changes(&cases, dimension);
         }
         for (&[old, new], &cells) in &chunk.replaced {
             if old != BlockId::AIR {
@@ -188,14 +206,16 @@ impl DiffTotals {
             beyond.tick_totals.add_count_changes(&contents.ticks);
         }
         let (count, kept) = match chunk.status {
-            Status::Changed => (&mut diff.changed, &mut diff.differences),
+            Status::Changed => (&mut diff.changed, &mut self.changed),
             Status::OnlyInA => (&mut diff.only_in_a, &mut self.one_sided),
             Status::OnlyInB => (&mut diff.only_in_b, &mut self.one_sided),
         };
         *count += 1;
         if kept.len() < self.limit {
-            chunk.label(dimension, [names.blocks(0), names.blocks(1)]);
-            kept.push(*chunk);
+            for chunk in &mut cases {
+                chunk.label(dimension, [names.blocks(0), names.blocks(1)]);
+            }
+            kept.push(cases);
         }
     }
 
@@ -226,8 +246,8 @@ impl DiffTotals {
 
     pub fn finish(self) -> Diff {
         let mut diff = self.diff;
-        diff.differences.extend(self.one_sided);
-        diff.differences.truncate(self.limit);
+        let chunks = self.changed.into_iter().chain(self.one_sided).take(self.limit);
+        diff.differences = chunks.flatten().collect();
         Diff { findings: self.findings.finish(), ..diff }
     }
 }

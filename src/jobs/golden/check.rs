@@ -6,11 +6,13 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::registry::{HandlerPair, pair_handlers};
-use super::{Golden, LOOSE, RecordedChunk, RecordedChunks, Recording, RegistryChange};
+use super::{
+    Golden, LOOSE, RecordedChunk, RecordedChunks, RecordedPacket, Recording, RegistryChange,
+};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::{Finding, Level};
 use crate::jobs::diff::HandlerChange;
-use crate::payload::Registry;
+use crate::payload::{Case, Registry};
 use crate::support::Workers;
 use crate::support::words::{count, list};
 use crate::world::{Input, InputError};
@@ -23,7 +25,7 @@ pub struct GoldenCheck {
     pub chunks: usize,
     /// How the handlers differ from the recorded ones.
     pub handler_changes: Vec<RegistryChange>,
-    /// The chunks that differ, by dimension and position.
+    /// The chunks that differ, by dimension and position; with cases, once for each that differs.
     pub mismatches: Vec<Mismatch>,
     /// What is wrong with the world, or with its payloads.
     pub findings: Vec<Finding>,
@@ -52,6 +54,8 @@ pub struct Mismatch {
     /// The chunk.
     #[serde(flatten)]
     pub pos: ChunkPos,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) case: Option<Case>,
     /// How it differs.
     pub status: MismatchKind,
     /// Its line in the file, if it was read from one.
@@ -80,7 +84,8 @@ impl Golden {
         workers: &Workers,
     ) -> Result<GoldenCheck, InputError> {
         self.selection.apply(&mut input)?;
-        let Recording { golden: now, findings, coverage } = Self::record(&input, registry, workers);
+        let Recording { golden: now, findings, coverage, .. } =
+            Self::record_with(&input, registry, workers, self.has_cases);
         let check = self.compare(&now, &self.pair_up(&now));
         Ok(GoldenCheck { findings, is_unreadable: coverage.is_unreadable(), ..check })
     }
@@ -89,7 +94,7 @@ impl Golden {
     pub(super) fn compare(&self, now: &Self, dimensions: &[DimensionPair]) -> GoldenCheck {
         let send_alike = |[old, new]: [usize; 2]| {
             let mut shared = chunk_pairs(dimensions).filter_map(|(.., [a, b])| a.zip(b)).peekable();
-            shared.peek().is_some() && shared.all(|(a, b)| a.slices[old] == b.slices[new])
+            shared.peek().is_some() && shared.all(|(a, b)| a.full.slices[old] == b.full.slices[new])
         };
         let (handlers, mut handler_changes) =
             pair_handlers([&self.registry, &now.registry], send_alike);
@@ -101,11 +106,25 @@ impl Golden {
                 handler_changes.push(RegistryChange::Blocks { from, to });
             }
         }
-        let differing = |(name, pos, chunks)| Mismatch::between(name, pos, chunks, &handlers);
+        let differing = |(name, pos, chunks): (_, _, [Option<&RecordedChunk>; 2])| {
+            let compare = |case| {
+                let packets = chunks.map(|chunk| chunk?.packet(case));
+                Mismatch::between(name, pos, case, packets, &handlers)
+            };
+            let mut mismatches = Vec::new();
+            if self.has_cases && now.has_cases {
+                mismatches.extend(Case::ALL.map(Some).into_iter().filter_map(compare));
+            }
+            // If every case is equal, the full packet can still differ, by the dimension's sky.
+            if mismatches.is_empty() {
+                mismatches.extend(compare(None));
+            }
+            mismatches
+        };
         GoldenCheck {
             chunks: now.chunk_count(),
             handler_changes,
-            mismatches: chunk_pairs(dimensions).filter_map(differing).collect(),
+            mismatches: chunk_pairs(dimensions).flat_map(differing).collect(),
             findings: Vec::new(),
             is_unreadable: false,
         }
@@ -164,10 +183,16 @@ fn chunk_pairs<'a>(
 }
 
 impl Mismatch {
+    /// The name of the case that differs, such as `update-5555-no-sky`, if cases were checked.
+    pub fn case(&self) -> Option<&'static str> {
+        self.case.map(Case::name)
+    }
+
     fn between(
         dimension: &str,
         pos: ChunkPos,
-        entries: [Option<&RecordedChunk>; 2],
+        case: Option<Case>,
+        entries: [Option<&RecordedPacket>; 2],
         handlers: &[HandlerPair],
     ) -> Option<Self> {
         let change = |HandlerPair { name, indices }: &HandlerPair| {
@@ -188,7 +213,7 @@ impl Mismatch {
         if status == MismatchKind::Changed && handlers.is_empty() && masks.is_none() {
             return None;
         }
-        Some(Self { dimension: dimension.into(), pos, status, line, handlers, masks })
+        Some(Self { dimension: dimension.into(), pos, case, status, line, handlers, masks })
     }
 }
 
@@ -196,6 +221,7 @@ impl Display for Mismatch {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let masks = self.masks.map(|[old, new]| format!("mask {old} -> {new}"));
         let changes = list(self.handlers.iter().map(ToString::to_string).chain(masks));
-        write!(f, "{} chunk {}: {changes}", self.dimension, self.pos)
+        let case = self.case.map_or(String::new(), |case| format!(", case {case}"));
+        write!(f, "{} chunk {}{case}: {changes}", self.dimension, self.pos)
     }
 }

@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::str::SplitWhitespace;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Golden, RecordedChunk};
+use super::{Golden, RecordedChunk, RecordedPacket};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::payload::{
-    BlockDeclaration, BuiltInHandler, ChunkHandler, Declaration, OpaqueBlockHandler, Registry,
+    BlockDeclaration, BuiltInHandler, Case, ChunkHandler, Declaration, OpaqueBlockHandler, Registry,
 };
 use crate::support::text::{self, FileError};
 use crate::support::words::excerpt;
@@ -21,7 +22,7 @@ use crate::support::words::excerpt;
 const MAGIC: &str = "chunkpkt-golden";
 const LEGEND: &str =
     "# Each chunk: its section mask, then every handler's length and XXH3-64 digest.";
-const LATEST_VERSION: u32 = 3;
+const LATEST_VERSION: u32 = 4;
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
 /// A handler that is written in Rust. Only its place among the others can be recorded.
@@ -51,19 +52,19 @@ impl Golden {
         if let Some(has_sky) = self.selection.has_sky {
             writeln!(out, "sky {has_sky}")?;
         }
+        if self.has_cases {
+            writeln!(out, "cases")?;
+        }
         let columns = columns(&self.registry);
         for (name, chunks) in &self.dimensions {
             write_json(&mut out, "\ndimension", name)?;
-            for (pos, entry) in chunks {
-                write!(out, "chunk {pos} {}", entry.sections)?;
-                if !entry.add_sections.is_empty() {
-                    write!(out, "+{}", entry.add_sections)?;
+            for (pos, chunk) in chunks {
+                write!(out, "chunk {pos} ")?;
+                write_packet(&mut out, &columns, &chunk.full)?;
+                for (case, packet) in &chunk.cases {
+                    write!(out, "case {case} ")?;
+                    write_packet(&mut out, &columns, packet)?;
                 }
-                for (index, label) in &columns {
-                    let (len, digest) = entry.slices[*index];
-                    write!(out, " {label}={len}:{digest:016x}")?;
-                }
-                writeln!(out)?;
             }
         }
         writeln!(out, "\nend")
@@ -71,9 +72,9 @@ impl Golden {
 
     fn version(&self) -> u32 {
         let registry = &self.registry;
-        let of_profile = if !self.selection.areas.is_empty()
-            || !registry.changed_budgets().is_empty()
-        {
+        let of_profile = if self.has_cases {
+            4
+        } else if !self.selection.areas.is_empty() || !registry.changed_budgets().is_empty() {
             3
         } else if registry.added_blocks().next().is_some() || registry.disabled().next().is_some() {
             2
@@ -162,6 +163,7 @@ impl Golden {
             }
             "only-area" => selection.areas.push(rest.parse()?),
             "sky" => selection.has_sky = Some(json(keyword, rest)?),
+            "cases" if rest.is_empty() => self.has_cases = true,
             _ => return Err(out_of_place(keyword)),
         }
         Ok(())
@@ -176,6 +178,8 @@ struct Parser {
     dimension: Option<String>,
     /// Known from the first dimension on.
     columns: Vec<(usize, String)>,
+    /// The last chunk, with the case whose line must come next, until it has them all.
+    next_case: Option<(ChunkPos, Case)>,
 }
 
 impl Parser {
@@ -197,6 +201,9 @@ impl Parser {
         if self.has_ended {
             return Err("text after the `end` line".into());
         }
+        if let Some((pos, case)) = self.next_case {
+            return self.read_case(pos, case, number, line);
+        }
         match (keyword, &mut self.golden, &self.dimension) {
             ("profile", None, _) => self.golden = Some(Golden::empty(Registry::by_name(rest)?)),
             (_, None, _) => {
@@ -209,14 +216,43 @@ impl Parser {
             ("end", ..) => self.has_ended = true,
             (_, Some(golden), None) => golden.read_setting(keyword, rest)?,
             ("chunk", Some(golden), Some(dimension)) => {
-                let (pos, entry) =
-                    chunk(&self.columns, rest, number).ok_or_else(|| malformed(keyword))?;
+                let mut words = rest.split_whitespace();
+                let pos = words.next().and_then(position).ok_or_else(|| malformed(keyword))?;
+                let full =
+                    packet(&self.columns, words, number).ok_or_else(|| malformed(keyword))?;
                 let chunks = golden.dimensions.entry(dimension.clone()).or_default();
-                if let Some(line) = chunks.insert(pos, entry).and_then(|earlier| earlier.line) {
+                let earlier = chunks.insert(pos, RecordedChunk::without_cases(full));
+                if let Some(line) = earlier.and_then(|earlier| earlier.full.line) {
                     return Err(format!("chunk {pos} is already on line {line}"));
+                }
+                if golden.has_cases {
+                    self.next_case = Some((pos, Case::ALL[0]));
                 }
             }
             _ => return Err(out_of_place(keyword)),
+        }
+        Ok(())
+    }
+
+    /// Takes in the line that must be `case` of the chunk at `pos`.
+    fn read_case(
+        &mut self,
+        pos: ChunkPos,
+        case: Case,
+        number: usize,
+        line: &str,
+    ) -> Result<(), String> {
+        let mut words = line.split_whitespace();
+        if (words.next(), words.next()) != (Some("case"), Some(case.name())) {
+            return Err(format!("chunk {pos} lacks its line `case {case}`, which belongs here"));
+        }
+        let packet = packet(&self.columns, words, number).ok_or_else(|| malformed("case"))?;
+        if let (Some(golden), Some(dimension)) = (&mut self.golden, &self.dimension)
+            && let Some(chunk) =
+                golden.dimensions.get_mut(dimension).and_then(|it| it.get_mut(&pos))
+        {
+            chunk.cases.push((case, packet));
+            self.next_case = Case::ALL.get(chunk.cases.len()).map(|&next| (pos, next));
         }
         Ok(())
     }
@@ -231,6 +267,23 @@ fn check_version(keyword: &str, rest: &str) -> Result<(), String> {
         )),
         _ => Err(format!("not a golden file: it does not start with `{MAGIC}` and a version")),
     }
+}
+
+/// The end of a `chunk` or `case` line.
+fn write_packet(
+    out: &mut impl Write,
+    columns: &[(usize, String)],
+    packet: &RecordedPacket,
+) -> io::Result<()> {
+    write!(out, "{}", packet.sections)?;
+    if !packet.add_sections.is_empty() {
+        write!(out, "+{}", packet.add_sections)?;
+    }
+    for (index, label) in columns {
+        let (len, digest) = packet.slices[*index];
+        write!(out, " {label}={len}:{digest:016x}")?;
+    }
+    writeln!(out)
 }
 
 fn write_json(out: &mut impl Write, keyword: &str, value: impl Serialize) -> io::Result<()> {
@@ -271,14 +324,14 @@ fn position(text: &str) -> Option<ChunkPos> {
     Some(ChunkPos::new(x.parse().ok()?, z.parse().ok()?))
 }
 
-fn chunk(
+/// Reads the end of a `chunk` or `case` line.
+fn packet(
     columns: &[(usize, String)],
-    text: &str,
+    mut words: SplitWhitespace,
     line: usize,
-) -> Option<(ChunkPos, RecordedChunk)> {
+) -> Option<RecordedPacket> {
     let mask = |text: &str| u16::from_str_radix(text.strip_prefix("0x")?, 16).ok().map(SectionMask);
-    let mut words = text.split_whitespace();
-    let (pos, masks) = (position(words.next()?)?, words.next()?);
+    let masks = words.next()?;
     let (sections, add_sections) = masks.split_once('+').unwrap_or((masks, "0x0"));
     let mut slices = vec![(0, 0); columns.len()];
     for (index, label) in columns {
@@ -290,6 +343,6 @@ fn chunk(
         slices[*index] = (len.parse::<u32>().ok()? as usize, u64::from_str_radix(digest, 16).ok()?);
     }
     let (sections, add_sections) = (mask(sections)?, mask(add_sections)?);
-    let entry = RecordedChunk { sections, add_sections, slices, line: Some(line) };
-    words.next().is_none().then_some((pos, entry))
+    let packet = RecordedPacket { sections, add_sections, slices, line: Some(line) };
+    words.next().is_none().then_some(packet)
 }

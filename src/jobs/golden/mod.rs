@@ -2,8 +2,10 @@
 
 mod check;
 mod format;
+mod overruns;
 mod registry;
 mod sent;
+mod untested;
 
 use std::collections::BTreeMap;
 
@@ -12,12 +14,15 @@ use twox_hash::XxHash3_64;
 use super::ledger::{EncodingScan, Measure};
 use crate::chunk::{ChunkPos, SectionMask};
 use crate::finding::Finding;
-use crate::payload::{BlockDeclaration, BlockHandler, Header, Payload, Registry, Request};
+use crate::payload::{
+    BlockDeclaration, BlockHandler, Case, EncodeError, Header, Payload, Registry, Request,
+};
 use crate::support::Workers;
 use crate::world::{Coverage, Dimension, Input, Selection, Visit};
 
 pub use check::{GoldenCheck, Mismatch, MismatchKind};
 pub use registry::RegistryChange;
+use untested::Tested;
 
 /// The name of files that are in no dimension, where there is only one such group.
 const LOOSE: &str = "(files)";
@@ -45,6 +50,8 @@ pub struct Golden {
     /// The names of the block handlers that are stand-ins.
     block_stand_ins: Vec<String>,
     pub(crate) selection: Selection,
+    /// Whether every chunk has its eight cases too.
+    pub(crate) has_cases: bool,
     dimensions: BTreeMap<String, RecordedChunks>,
 }
 
@@ -53,6 +60,14 @@ type RecordedChunks = BTreeMap<ChunkPos, RecordedChunk>;
 
 #[derive(Clone, Debug)]
 struct RecordedChunk {
+    /// With the sky of its dimension.
+    full: RecordedPacket,
+    /// Every case in order, or none.
+    cases: Vec<(Case, RecordedPacket)>,
+}
+
+#[derive(Clone, Debug)]
+struct RecordedPacket {
     sections: SectionMask,
     add_sections: SectionMask,
     /// Each handler's length and digest.
@@ -70,9 +85,46 @@ pub struct Recording {
     /// What is wrong with the world, or with its payloads.
     pub findings: Vec<Finding>,
     pub(crate) coverage: Coverage,
+    /// With cases: a sentence for each kind of section or chunk that the world lacks.
+    pub(crate) untested: Vec<String>,
 }
 
 impl RecordedChunk {
+    fn without_cases(full: RecordedPacket) -> Self {
+        Self { full, cases: Vec::new() }
+    }
+
+    /// The packet of a case, or the full one.
+    fn packet(&self, case: Option<Case>) -> Option<&RecordedPacket> {
+        let Some(case) = case else { return Some(&self.full) };
+        self.cases.iter().find(|(other, _)| *other == case).map(|(_, packet)| packet)
+    }
+
+    fn of_visit(
+        registry: &Registry,
+        visit: &Visit,
+        has_cases: bool,
+        payload: &mut Payload,
+    ) -> Result<(Measure, Self), EncodeError> {
+        let request = Request::full(visit.has_sky());
+        let mut measure = Measure::of_visit(registry, visit, request, payload)?;
+        let mut chunk = Self::without_cases(RecordedPacket::of(payload));
+        if has_cases {
+            let keep =
+                |case, payload: &Payload| chunk.cases.push((case, RecordedPacket::of(payload)));
+            measure = Measure::of_cases(registry, visit, payload, keep)?;
+        } else {
+            measure.judge_update(registry, payload.header(), &chunk.full.lengths());
+        }
+        Ok((measure, chunk))
+    }
+}
+
+impl RecordedPacket {
+    fn lengths(&self) -> Vec<usize> {
+        self.slices.iter().map(|&(len, _)| len).collect()
+    }
+
     fn of(payload: &Payload) -> Self {
         let Header { sections, add_sections, .. } = *payload.header();
         let slices = payload.slices().map(|slice| (slice.len(), XxHash3_64::oneshot(slice)));
@@ -97,34 +149,54 @@ fn recorded_names(dimensions: &[Dimension]) -> Vec<String> {
 impl Golden {
     /// Records every chunk of `input` as a full packet.
     pub fn record(input: &Input, registry: &Registry, workers: &Workers) -> Recording {
+        Self::record_with(input, registry, workers, false)
+    }
+
+    /// Also records eight cases of every chunk: a full packet, updates of the even and of the odd
+    /// sections, and an unload, each with and without a sky. [`Golden::check`] then checks them all.
+    pub fn record_cases(input: &Input, registry: &Registry, workers: &Workers) -> Recording {
+        Self::record_with(input, registry, workers, true)
+    }
+
+    pub(crate) fn record_with(
+        input: &Input,
+        registry: &Registry,
+        workers: &Workers,
+        has_cases: bool,
+    ) -> Recording {
         let visitor = || {
             let mut payload = Payload::default();
             move |visit: &Visit| {
-                let request = Request::full(visit.has_sky());
-                let measure = Measure::of_visit(registry, visit, request, &mut payload);
-                (measure.map(|measure| [measure].into()), RecordedChunk::of(&payload))
+                let tested = has_cases.then(|| Tested::of(registry, visit.chunk));
+                match RecordedChunk::of_visit(registry, visit, has_cases, &mut payload) {
+                    Ok((measure, chunk)) => (Ok([measure].into()), Some((chunk, tested))),
+                    Err(error) => (Err(error), None),
+                }
             }
         };
         let mut chunks = vec![BTreeMap::new(); input.dimensions().len()];
+        let mut all_tested = Tested::default();
         let registries = std::slice::from_ref(registry);
-        let mut encoded = EncodingScan::run(
-            input,
-            registries,
-            workers,
-            visitor,
-            |scanned, measures, entry, _| {
-                if let (Some(entry), [_]) = (entry, measures) {
-                    chunks[scanned.dimension_index].insert(scanned.pos, entry);
+        let mut encoded =
+            EncodingScan::run(input, registries, workers, visitor, |scanned, _, recorded, _| {
+                if let Some((chunk, tested)) = recorded.flatten() {
+                    chunks[scanned.dimension_index].insert(scanned.pos, chunk);
+                    all_tested.add(tested.unwrap_or_default());
                 }
-            },
-        );
+            });
+        let mut untested = Vec::new();
+        if has_cases {
+            encoded.ledgers[0].report_unused(&mut encoded.findings);
+            untested = all_tested.gaps(registry);
+        }
         encoded.close();
         let named = recorded_names(input.dimensions()).into_iter().zip(chunks);
         let dimensions = named.filter(|(_, chunks)| !chunks.is_empty()).collect();
         Recording {
-            golden: Self { dimensions, ..Self::empty(registry.clone()) },
+            golden: Self { dimensions, has_cases, ..Self::empty(registry.clone()) },
             findings: encoded.findings.finish(),
             coverage: encoded.coverage,
+            untested,
         }
     }
 
@@ -140,7 +212,7 @@ impl Golden {
 
     fn empty(registry: Registry) -> Self {
         let (stand_ins, block_stand_ins, selection, dimensions) = Default::default();
-        Self { registry, stand_ins, block_stand_ins, selection, dimensions }
+        Self { registry, stand_ins, block_stand_ins, selection, has_cases: false, dimensions }
     }
 
     fn declaration_of<'h>(&self, handler: &'h dyn BlockHandler) -> Option<&'h BlockDeclaration> {

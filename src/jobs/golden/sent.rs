@@ -8,15 +8,15 @@ use twox_hash::XxHash3_64;
 
 use super::{
     Golden, GoldenCheck, LOOSE, Mismatch, MismatchKind, RecordedChunk, RecordedChunks,
-    RegistryChange,
+    RecordedPacket, RegistryChange,
 };
 use crate::capture::{ChunkFiles, SliceFolder, WHOLE_PAYLOAD};
 use crate::finding::Findings;
 use crate::jobs::JobError;
 use crate::jobs::diff::HandlerChange;
 use crate::jobs::replay::{Replay, ReplayReader};
-use crate::payload::{MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck};
-use crate::support::Workers;
+use crate::payload::{Case, MAX_PAYLOAD_BYTES, Payload, Registry, Request, SliceCheck};
+use crate::support::{FileError, Workers};
 use crate::world::{DimensionKind, InputError};
 
 impl Golden {
@@ -59,17 +59,18 @@ impl Golden {
             .filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)))
         {
             let Some(received) = reader.read(pos)? else { continue };
-            let in_file = recorded.and_then(|chunks| chunks.get(&pos));
+            let in_file = recorded.and_then(|chunks| chunks.get(&pos)).map(|chunk| &chunk.full);
             if received.is_loaded {
                 let request = Request::full(received.has_sky.unwrap_or(true));
                 let outgoing = registry.prepare(&received.chunk, request);
                 registry.encode_into(&outgoing, &mut payload, MAX_PAYLOAD_BYTES)?;
-                chunks.insert(pos, RecordedChunk::of(&payload));
+                chunks.insert(pos, RecordedChunk::without_cases(RecordedPacket::of(&payload)));
             } else if let Some(air) = in_file.filter(|chunk| chunk.sections.is_empty()) {
                 // In S21, a chunk that is all air reads as an unload.
                 let slice = |handler: &str| Some(air.slices[self.registry.index_of(handler)?]);
                 let slices = registry.handlers().map(|it| slice(it.name()).unwrap_or_default());
-                chunks.insert(pos, RecordedChunk { slices: slices.collect(), ..air.clone() });
+                let full = RecordedPacket { slices: slices.collect(), ..air.clone() };
+                chunks.insert(pos, RecordedChunk::without_cases(full));
             }
         }
         let mut check =
@@ -89,6 +90,11 @@ impl Golden {
         dimension: &str,
         workers: &Workers,
     ) -> Result<GoldenCheck, JobError> {
+        if folder.has_cases && !self.has_cases {
+            let cause = "it has a folder for each case, and the golden file records only full \
+                         packets; record it again, with its cases";
+            return Err(FileError::new(folder.path(), None, cause).into());
+        }
         let stand_ins = self.block_stand_ins.clone();
         let now = Self { block_stand_ins: stand_ins, ..Self::empty(registry.clone()) };
         let mut check = self.compare(&now, &[]);
@@ -106,27 +112,35 @@ impl Golden {
         let written =
             folder.positions().filter(|pos| only.as_ref().is_none_or(|it| it.contains(pos)));
         for pos in BTreeSet::from_iter(written.chain(recorded.keys().copied())) {
-            let (chunk, files) = (recorded.get(&pos), folder.read(pos)?);
-            check.chunks += usize::from(files.is_some());
-            let (status, handlers) = match (chunk, files) {
-                (Some(chunk), Some(files)) if files.lacking.is_empty() => {
-                    (MismatchKind::Changed, self.changed_slices(chunk, &files))
+            let of_chunk = folder.read(pos)?;
+            check.chunks += usize::from(!of_chunk.is_empty());
+            for case in Case::all_or_none(self.has_cases) {
+                let packet = recorded.get(&pos).and_then(|chunk| chunk.packet(case));
+                let files = of_chunk.iter().find(|files| files.case == case && !files.is_empty());
+                let (status, handlers) = match (packet, files) {
+                    (Some(packet), Some(files)) if files.lacking.is_empty() => {
+                        (MismatchKind::Changed, self.changed_slices(packet, files))
+                    }
+                    (Some(packet), Some(files)) => {
+                        (MismatchKind::Missing, self.lacking_slices(packet, &files.lacking))
+                    }
+                    (Some(packet), None) => {
+                        (MismatchKind::Missing, self.lacking_slices(packet, &names))
+                    }
+                    (None, Some(files)) => (MismatchKind::New, self.new_slices(files)),
+                    (None, None) => continue,
+                };
+                if !handlers.is_empty() {
+                    let (dimension, line) = (dimension.into(), packet.and_then(|it| it.line));
+                    let mismatch =
+                        Mismatch { dimension, pos, case, status, line, handlers, masks: None };
+                    check.mismatches.push(mismatch);
                 }
-                (Some(chunk), Some(files)) => {
-                    (MismatchKind::Missing, self.lacking_slices(chunk, &files.lacking))
-                }
-                (Some(chunk), None) => (MismatchKind::Missing, self.lacking_slices(chunk, &names)),
-                (None, files) => (MismatchKind::New, self.new_slices(&files.unwrap_or_default())),
-            };
-            if !handlers.is_empty() {
-                let line = chunk.and_then(|chunk| chunk.line);
-                let dimension = dimension.into();
-                let mismatch = Mismatch { dimension, pos, status, line, handlers, masks: None };
-                check.mismatches.push(mismatch);
             }
         }
         let mut findings = Findings::new(workers);
         findings.extend(folder.findings());
+        self.report_overruns(dimension, &mut findings);
         Ok(GoldenCheck { findings: findings.finish(), ..check })
     }
 
@@ -137,9 +151,8 @@ impl Golden {
         occurring.map(|handler| (handler.name().into(), SliceCheck::of(handler))).collect()
     }
 
-    fn changed_slices(&self, chunk: &RecordedChunk, files: &ChunkFiles) -> Vec<HandlerChange> {
-        let lengths = Vec::from_iter(chunk.slices.iter().map(|&(len, _)| len));
-        let slices = files.slices(&self.registry, &lengths);
+    fn changed_slices(&self, chunk: &RecordedPacket, files: &ChunkFiles) -> Vec<HandlerChange> {
+        let slices = files.slices(&self.registry, &chunk.lengths());
         let mut changes = Vec::new();
         for (handler, &(len, digest)) in self.registry.handlers().zip(&chunk.slices) {
             let differs = |bytes: &[u8]| {
@@ -162,7 +175,7 @@ impl Golden {
 
     fn lacking_slices(
         &self,
-        chunk: &RecordedChunk,
+        chunk: &RecordedPacket,
         names: impl IntoIterator<Item: AsRef<str>>,
     ) -> Vec<HandlerChange> {
         let lacking = |name: &str| HandlerChange {
@@ -180,7 +193,7 @@ impl Golden {
         slices.into_iter().map(new).collect()
     }
 
-    fn recorded_bytes(&self, chunk: &RecordedChunk, name: &str) -> usize {
+    fn recorded_bytes(&self, chunk: &RecordedPacket, name: &str) -> usize {
         if name == WHOLE_PAYLOAD {
             return self.registry.framing_bytes()
                 + chunk.slices.iter().map(|(len, _)| len).sum::<usize>();

@@ -2,20 +2,22 @@
 //!
 //! All of it is derived from the registry and the scanned chunks, so it holds for users' handlers.
 
+use super::client::ClientOverflow;
 use super::measure::Measure;
 use super::usage::Usage;
+use crate::chunk::SectionMask;
 use crate::finding::{Code, CodeSet, Finding, Findings, Level, Place, Places};
-use crate::payload::Registry;
+use crate::payload::{Header, Registry, WrongLength};
 use crate::support::words::{Grouped, count};
 
-/// Forge's S21 reader inflates at most this much for each masked section.
-const CLIENT_SECTION_BYTES: usize = 14_336;
-/// And this much more for a full packet.
-const CLIENT_BIOME_BYTES: usize = 256;
+/// Foundation puts an i32 length before each slice.
+const LENGTH_BYTES: usize = 4;
 
 /// The scanned chunks that broke a rule.
 pub(crate) struct Overruns {
+    /// For each handler.
     over_budget: Vec<Places>,
+    wrong_length: Vec<Places>,
     sender: Excess,
     client: Excess,
 }
@@ -43,53 +45,63 @@ fn sender_excess<'r>(registry: &'r Registry, lengths: &[usize]) -> Option<(usize
     if end > buffer_bytes { Some((end - buffer_bytes, name)) } else { None }
 }
 
-/// Packets without sections are exempt: the client does not look at their payload.
-fn client_excess(total_bytes: usize, sections: usize, full: bool) -> Option<usize> {
-    let room = CLIENT_SECTION_BYTES * sections + if full { CLIENT_BIOME_BYTES } else { 0 };
-    if sections > 0 && total_bytes > room { Some(total_bytes - room) } else { None }
-}
-
 /// Each handler's largest slice for a chunk with this many sections.
 fn worst_case_lengths(registry: &Registry, sections: usize) -> Vec<usize> {
     registry.handlers().map(|handler| handler.worst_case_bytes(sections)).collect()
 }
 
 fn sender_message(registry: &Registry, subject: &str, excess: usize) -> String {
-    // Unless the advice covers the worst case too, following it only leaves a warning instead.
-    let worst_case = sender_excess(registry, &worst_case_lengths(registry, 16));
-    let needed = worst_case.map_or(excess, |(bytes, _)| bytes.max(excess));
-    let advice = match registry.built_in().next() {
-        Some(first) => format!(
-            "To make room, set `{} = {}` under `[budgets]` in the registry file.",
-            first.name(),
-            first.max_bytes().saturating_add(needed)
-        ),
-        None => format!("Raise the budget of an earlier handler by {}.", count(needed, "byte")),
-    };
     format!(
         "{subject} the sender's buffer by up to {}, so the server would throw. That buffer is the \
          sum of the budgets, with no room for the count and the lengths, and each handler claims \
          its whole budget before it writes. A larger budget for the last handler therefore does \
-         not help. {advice}",
-        count(excess, "byte")
+         not help. {}",
+        count(excess, "byte"),
+        spare_handler_advice(registry, excess)
     )
 }
 
-fn client_message(subject: &str, excess: usize) -> String {
+/// A mod cannot change Foundation's budgets. It can add a budget that nothing uses.
+fn spare_handler_advice(registry: &Registry, excess: usize) -> String {
+    // Unless the advice covers the worst case too, following it only leaves a warning instead.
+    let lengths = worst_case_lengths(registry, 16);
+    let worst_excess = sender_excess(registry, &lengths).map_or(0, |(bytes, _)| bytes);
+    let spare_bytes = excess.max(worst_excess).saturating_add(LENGTH_BYTES);
+
+    // The spare handler claims its budget too, so it must start within the others' budgets.
+    let mut starts = registry.handlers().zip(registry.slice_starts(&lengths));
+    let (place, order) = match starts.find(|&(handler, _)| registry.is_added(handler)) {
+        Some((first, start)) if start <= registry.budget_bytes() => (first.name(), first.order()),
+        _ => ("Foundation's own", -1),
+    };
+    let order = if order == 0 { String::new() } else { format!("`order = {order}`, ") };
+    let mut name = String::from("spare");
+    while registry.has_handler(&name) {
+        name.insert_str(0, "more-");
+    }
     format!(
-        "{subject} the receiver's buffer by up to {}. Forge's S21 reader inflates at most {} bytes \
-         for each section, and {CLIENT_BIOME_BYTES} more for a full chunk. It silently drops the \
-         rest. Send less, or patch that reader.",
-        count(excess, "byte"),
-        Grouped(CLIENT_SECTION_BYTES)
+        "In the mod, register a handler before {place} that writes nothing and declares {}. In the \
+         registry file, that is a first `[[handler]]` with `name = \"{name}\"`, {order}`bytes = 0`, \
+         `per = \"chunk\"` and `max_bytes = {spare_bytes}`.",
+        count(spare_bytes, "byte")
     )
+}
+
+fn client_message(registry: &Registry, subject: &str, excess: usize) -> String {
+    let lead = format!("{subject} the receiver's buffer by up to {}", count(excess, "byte"));
+    ClientOverflow::message(registry, lead)
 }
 
 impl Overruns {
     pub fn new(registry: &Registry, findings: &Findings) -> Self {
         let excess = || Excess { places: findings.places(), most_bytes: 0 };
-        let over_budget = vec![findings.places(); registry.handlers().len()];
-        Self { over_budget, sender: excess(), client: excess() }
+        let per_handler = || vec![findings.places(); registry.handlers().len()];
+        Self {
+            over_budget: per_handler(),
+            wrong_length: per_handler(),
+            sender: excess(),
+            client: excess(),
+        }
     }
 
     pub fn record(
@@ -107,6 +119,13 @@ impl Overruns {
                 places.add(|| place().with_detail(count(len, "byte")));
             }
         }
+        for &(index, WrongLength { section, bytes }) in &measure.wrong_lengths {
+            flags.insert(Code::HandlerMismatch);
+            self.wrong_length[index].add(|| {
+                let section = section.map_or(String::new(), |y| format!(" in section {y}"));
+                place().with_detail(format_args!("{}{section}", count(bytes, "byte")))
+            });
+        }
         if !registry.profile().tight_buffers {
             return;
         }
@@ -116,13 +135,9 @@ impl Overruns {
                 place().with_detail(format_args!("{} over, at {name}", count(excess, "byte")))
             });
         }
-        if let Some(excess) =
-            client_excess(measure.total_bytes, measure.header.sections.len(), measure.header.full)
-        {
+        if let Some(overflow) = &measure.client_overflow {
             flags.insert(Code::ClientBufferOverflow);
-            self.client.add(excess, || {
-                place().with_detail(format_args!("{} dropped", count(excess, "byte")))
-            });
+            self.client.add(overflow.dropped_bytes, || place().with_detail(overflow));
         }
     }
 
@@ -130,23 +145,39 @@ impl Overruns {
         for (handler, places) in
             usage.handlers.iter().zip(self.over_budget).filter(|(_, places)| !places.is_empty())
         {
-            let message = format!(
-                "The handler {} declares {} and wrote up to {}{}; the game would throw. The \
-                 smallest safe budget is {}.",
+            let mut message = format!(
+                "The handler {} declares {} and wrote up to {}{}; the game would throw.",
                 handler.name,
                 count(handler.budget_bytes, "byte"),
                 Grouped(handler.peak_bytes),
                 handler.peak_chunk.as_ref().map_or(String::new(), |chunk| format!(" (at {chunk})")),
-                Grouped(handler.safe_budget_bytes),
             );
+            // The lengths in a golden file do not tell the safe budget.
+            if handler.safe_budget_bytes >= handler.peak_bytes {
+                let safe = Grouped(handler.safe_budget_bytes);
+                message += &format!(" The smallest safe budget is {safe}.");
+            }
             findings.push(Finding::new(Code::HandlerOverBudget, message).at_all(places));
+        }
+        for (handler, places) in registry.handlers().zip(self.wrong_length) {
+            if let Some(length) = handler.declaration().and_then(|declared| declared.length)
+                && !places.is_empty()
+            {
+                let message = format!(
+                    "The handler {} declares arrays of {}, and stored ones have another length. \
+                     A reader that expects that length would lose its place in the slice.",
+                    handler.name(),
+                    count(length, "byte")
+                );
+                findings.push(Finding::new(Code::HandlerMismatch, message).at_all(places));
+            }
         }
         if !self.sender.places.is_empty() {
             let message = sender_message(registry, "Chunks overrun", self.sender.most_bytes);
             findings.push(Finding::new(Code::BufferOverflow, message).at_all(self.sender.places));
         }
         if !self.client.places.is_empty() {
-            let message = client_message("Chunks overrun", self.client.most_bytes);
+            let message = client_message(registry, "Packets overrun", self.client.most_bytes);
             findings
                 .push(Finding::new(Code::ClientBufferOverflow, message).at_all(self.client.places));
         }
@@ -166,15 +197,16 @@ impl Overruns {
         {
             warn(Code::BufferOverflow, sender_message(registry, subject, excess));
         }
-        let total = |sections| {
-            lengths(sections).into_iter().fold(registry.framing_bytes(), usize::saturating_add)
+        let overflow = |sections: usize| {
+            let sections_sent = SectionMask(u16::MAX >> (16 - sections));
+            let header = Header { sections: sections_sent, ..Header::default() };
+            ClientOverflow::of_update(registry, &header, &lengths(sections))
         };
-        let worst =
-            (1..=16).filter_map(|sections| client_excess(total(sections), sections, true)).max();
+        let worst = (1..=16).filter_map(overflow).map(|it| it.dropped_bytes).max();
         if self.client.places.is_empty()
             && let Some(excess) = worst
         {
-            warn(Code::ClientBufferOverflow, client_message(subject, excess));
+            warn(Code::ClientBufferOverflow, client_message(registry, subject, excess));
         }
     }
 }
@@ -184,7 +216,7 @@ pub(crate) const SKYLIGHT_ASYMMETRY: &str = "Without a sky, Foundation's skyligh
     nothing, though its budget stays reserved. Its reader still expects sky light, and throws a \
     NullPointerException on the first section. Give the reader the same test as the writer.";
 
-fn has_skylight_asymmetry(registry: &Registry) -> bool {
+pub(crate) fn has_skylight_asymmetry(registry: &Registry) -> bool {
     registry.profile().tight_buffers
         && registry.handlers().any(|handler| handler.name() == "skylight")
 }

@@ -1,12 +1,14 @@
 //! The totals and the checks that every job which encodes chunks shares.
 
 pub(crate) mod budget;
+mod client;
 mod loss;
 mod measure;
 mod scan;
 mod unused;
 mod usage;
 
+pub(crate) use client::ClientOverflow;
 pub(crate) use measure::{Lengths, Measure, Measures, measuring_limit, unsendable};
 pub(crate) use scan::{EncodingScan, Measured};
 pub use usage::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
@@ -60,6 +62,9 @@ impl<'a> Ledger<'a> {
         for &(index, bytes) in &measure.safe_budgets {
             let handler = &mut self.usage.handlers[index];
             handler.safe_budget_bytes = handler.safe_budget_bytes.max(bytes);
+        }
+        for (handler, &bytes) in self.usage.handlers.iter_mut().zip(&measure.deflated_lengths) {
+            *handler.deflated_bytes.get_or_insert(0) += bytes as u64;
         }
         let share = &mut self.usage.dimensions[index];
         share.chunks += 1;

@@ -32,6 +32,9 @@ impl Ledger<'_> {
                 continue;
             }
             let advice = declared.map_or(String::new(), |declared| {
+                if declared.sky && self.dimensions.iter().all(|it| !it.sky().has_sky) {
+                    return " It sends only with a sky, and these chunks have none.".into();
+                }
                 advice(declared, arrays.get_or_insert_with(|| stored_arrays(self.dimensions)))
             });
             let message = format!(

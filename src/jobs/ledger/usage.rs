@@ -57,6 +57,10 @@ pub struct HandlerUsage {
     pub budget_bytes: usize,
     /// The sum over all chunks.
     pub bytes: u64,
+    /// That sum with each slice deflated by itself, if that was asked for. It estimates what the
+    /// handler costs on the wire.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deflated_bytes: Option<u64>,
     /// Its largest slice.
     pub peak_bytes: usize,
     /// The first chunk with that slice.
@@ -108,10 +112,11 @@ impl Display for ChunkAt {
 impl Usage {
     /// The registry's own figures, before any chunk.
     pub(crate) fn new(registry: &Registry) -> Self {
-        // A handler with a fixed size sends no array, so no chunk can tell more about it.
+        // The safe budget of a handler that declares its size is known without any chunk.
         let is_measured = |handler: &dyn ChunkHandler| {
-            let has_array = handler.declaration().is_none_or(|it| !it.steps().is_empty());
-            registry.is_added(handler) && has_array
+            let declared = handler.declaration();
+            registry.is_added(handler)
+                && declared.is_none_or(|it| !it.steps().is_empty() && it.length.is_none())
         };
         let mut handlers = Vec::new();
         for handler in registry.handlers() {

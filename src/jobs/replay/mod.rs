@@ -7,6 +7,7 @@ mod bandwidth;
 mod history;
 mod outline;
 mod reader;
+mod real_client;
 mod tiles;
 
 use std::collections::BTreeMap;
@@ -16,13 +17,16 @@ use serde::Serialize;
 use super::{ChunkAt, Usage};
 use crate::capture::Stream;
 use crate::finding::{Code, Finding, Findings, Place};
-use crate::payload::{Registry, UnmatchedHandlers};
-use crate::protocol::{Connection, PacketDecoder, RawPacket, StreamError, StreamErrorKind};
+use crate::payload::{Registry, SliceCheck, UnmatchedHandlers};
+use crate::protocol::{
+    Connection, CutOffPacket, PacketDecoder, RawPacket, StreamError, StreamErrorKind,
+};
 use crate::support::words::{Grouped, count, excerpt};
 use crate::support::{FileError, Workers};
 use bandwidth::BandwidthCounter;
 use history::Histories;
 use outline::{Kind, Outline, PacketSummary};
+use real_client::Fault;
 
 pub use bandwidth::{Bandwidth, ChannelUse, PacketUse, Spent};
 pub use history::Keep;
@@ -96,7 +100,9 @@ impl<'a> Replay<'a> {
         let make_worker = || {
             let mut decoder = PacketDecoder::new(registry, stream.has_sky);
             move |batch: Vec<Result<RawPacket, StreamError>>| {
-                Vec::from_iter(batch.into_iter().map(|frame| Outline::new(&mut decoder, frame)))
+                Vec::from_iter(
+                    batch.into_iter().map(|frame| Outline::new(registry, &mut decoder, frame)),
+                )
             }
         };
         let (mut counter, mut findings) = (BandwidthCounter::default(), Findings::new(workers));
@@ -104,18 +110,19 @@ impl<'a> Replay<'a> {
         workers.run(batches(stream), make_worker, |outlines| {
             let reached = outlines.last().map_or(0, |outline| outline.offset);
             for outline in outlines {
-                if let Err(error) = replay.record(outline, &mut counter) {
+                if let Err(error) = replay.record(outline, &mut counter, &mut findings) {
                     if matches!(error.kind, StreamErrorKind::Encrypted) {
                         return Err(stream.error(error.kind));
                     }
                     replay.counts.damaged += 1;
-                    findings.push(damage(stream, &error));
+                    findings.push(damage(stream, registry, &error));
                 }
             }
             workers.report(reached as f64, end as f64);
             Ok(())
         })?;
         replay.bandwidth = counter.finish(&replay)?;
+        findings.extend(stream.cut_off_text());
         findings.extend(stream.gaps());
         findings.extend(replay.unmatched_findings());
         findings.extend(replay.opaque_overruns());
@@ -142,10 +149,27 @@ impl<'a> Replay<'a> {
         registry
     }
 
+    /// The handlers that sent values which are skipped in decoding, since no save holds them.
+    pub(super) fn unread_handlers(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (handler, used) in self.registry.handlers().zip(&self.usage.handlers) {
+            if used.bytes > 0 && SliceCheck::of(handler) != SliceCheck::Content {
+                names.push(used.name.clone());
+            }
+        }
+        for declared in self.registry.added_blocks().filter_map(|handler| handler.declaration()) {
+            if self.changed_blocks > 0 && declared.bytes > 0 {
+                names.push(declared.name.clone());
+            }
+        }
+        names
+    }
+
     fn record(
         &mut self,
         outline: Outline,
         counter: &mut BandwidthCounter,
+        findings: &mut Findings,
     ) -> Result<(), StreamError> {
         let Outline { offset, play, excess_length, summary } = outline;
         if let Some((id, bytes)) = play {
@@ -162,6 +186,10 @@ impl<'a> Replay<'a> {
         }
         self.count(summary.kind);
         self.apply(offset, &summary);
+        for Fault { finding, chunk, detail } in summary.faults {
+            let place = self.stream.place(format_args!("the packet at byte {offset}: {detail}"));
+            findings.push(finding.at(Place { chunk: Some(chunk), ..place }));
+        }
         Ok(())
     }
 
@@ -251,9 +279,19 @@ fn batches(stream: &Stream) -> impl Iterator<Item = Vec<Result<RawPacket, Stream
     })
 }
 
-fn damage(stream: &Stream, error: &StreamError) -> Finding {
+fn damage(stream: &Stream, registry: &Registry, error: &StreamError) -> Finding {
     let mut place = stream.place(error);
+    let is_broken_frame = matches!(error.kind, StreamErrorKind::Frame(_));
+    let cut_off = if is_broken_frame { stream.cut_off_packet(error.offset) } else { None };
     let message = match error.kind {
+        StreamErrorKind::Frame(_) if cut_off.is_some() => {
+            let packet = cut_off.and_then(|it| CutOffPacket::read(registry, &it, stream.has_sky));
+            if let Some(label) = packet.as_ref().and_then(CutOffPacket::last_label) {
+                place = stream.place(format_args!("{error}; its payload ends in {label}"));
+            }
+            "The stream ends inside a packet. Either it is cut off, as pasted bytes often are, or \
+             its framing is broken: it must hold whole, unencrypted 1.7.10 packets and nothing else."
+        }
         StreamErrorKind::Io(_) | StreamErrorKind::Frame(_) => {
             "The stream's framing is broken, so nothing after this point was read. It must hold \
              whole, unencrypted 1.7.10 packets and nothing else."

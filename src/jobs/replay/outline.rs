@@ -1,6 +1,7 @@
 //! A packet without its payloads' bytes, which stay on the thread that inflated them.
 
-use crate::payload::{BlockChange, Header, Payload, UnmatchedHandlers};
+use super::real_client::{Fault, faults};
+use crate::payload::{BlockChange, Header, Payload, Registry, UnmatchedHandlers};
 use crate::protocol::{
     Decoded, Event, Packet, PacketDecoder, PacketId, RawPacket, Stage, StreamError,
 };
@@ -19,6 +20,7 @@ pub(super) struct PacketSummary {
     pub changes: Vec<BlockChange>,
     pub event: Option<Event>,
     pub unmatched: UnmatchedHandlers,
+    pub faults: Vec<Fault>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,11 @@ pub(super) struct Sizes {
 }
 
 impl Outline {
-    pub fn new(decoder: &mut PacketDecoder, frame: Result<RawPacket, StreamError>) -> Self {
+    pub fn new(
+        registry: &Registry,
+        decoder: &mut PacketDecoder,
+        frame: Result<RawPacket, StreamError>,
+    ) -> Self {
         let frame = match frame {
             Ok(frame) => frame,
             Err(error) => {
@@ -57,13 +63,19 @@ impl Outline {
             offset: frame.offset,
             play: if is_play { Some((frame.play_id(), frame.bytes.len() as u64)) } else { None },
             excess_length: frame.excess_length(),
-            summary: decoder.decode(&frame, None).map(|it| PacketSummary::new(frame.stage, it)),
+            summary: decoder
+                .decode(&frame, None)
+                .map(|it| PacketSummary::new(registry, frame.stage, it)),
         }
     }
 }
 
 impl PacketSummary {
-    fn new(stage: Stage, Decoded { packet, event, unmatched }: Decoded) -> Self {
+    fn new(
+        registry: &Registry,
+        stage: Stage,
+        Decoded { packet, event, unmatched }: Decoded,
+    ) -> Self {
         let kind = match &packet {
             Packet::Other(_) if matches!(stage, Stage::Opening | Stage::Status) => Kind::Login,
             Packet::Chunk(_) if packet.is_unload() => Kind::Unload,
@@ -75,7 +87,8 @@ impl PacketSummary {
             Packet::NewWorld { .. } | Packet::Other(_) => Kind::Other(packet.id()),
         };
         let payloads = packet.payloads().iter().map(Sizes::of).collect();
-        Self { kind, payloads, changes: packet.changes().to_vec(), event, unmatched }
+        let (changes, faults) = (packet.changes().to_vec(), faults(registry, &packet));
+        Self { kind, payloads, changes, event, unmatched, faults }
     }
 }
 

@@ -7,9 +7,9 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use super::JobError;
 use super::encode::{BuiltPackets, Sender};
 use super::ledger::{Ledger, Measure, budget, unsendable};
+use super::{JobError, Usage};
 use crate::chunk::{BlockPos, ChunkPos, RegionPos};
 use crate::finding::{CodeSet, Finding, Findings};
 use crate::payload::{Payload, Registry, Request};
@@ -83,6 +83,9 @@ pub struct Traffic {
     pub heaviest: Vec<HeavyChunk>,
     /// What the client holds at the end.
     pub loaded: Vec<ChunkPos>,
+    /// Of the chunks that were loaded in both phases.
+    #[serde(skip)]
+    pub usage: Usage,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -147,7 +150,7 @@ pub fn traffic(
     }
     plan.send_until(u64::MAX);
 
-    let [join, travel] = job.send(&plan.steps, out)?;
+    let ([join, travel], usage) = job.send(&plan.steps, out)?;
     let phase = |phase, area, ticks: u64| Phase {
         area: Area::of(area, &states),
         seconds: ticks as f64 / TICKS_PER_SECOND as f64,
@@ -171,6 +174,7 @@ pub fn traffic(
         nearest_stored: if sees_nothing { nearest_stored(dimension, trip.at) } else { None },
         heaviest,
         loaded: plan.loaded.into_iter().collect(),
+        usage,
         findings: job.findings.finish(),
     })
 }
@@ -250,16 +254,23 @@ impl Job<'_> {
         Ok(states)
     }
 
-    /// Builds and writes the packets, and returns the totals of the join and of the travel.
-    fn send(&mut self, steps: &[Step], out: &mut dyn Write) -> Result<[Phase; 2], JobError> {
+    /// Builds and writes the packets, and returns the totals of the join and of the travel, and
+    /// those of the handlers.
+    fn send(
+        &mut self,
+        steps: &[Step],
+        out: &mut dyn Write,
+    ) -> Result<([Phase; 2], Usage), JobError> {
         let (dimension, registry) = (self.dimension, self.registry);
-        let full = Request::full(dimension.sky().has_sky);
+        let has_sky = dimension.sky().has_sky;
+        let (full, unload) = (Request::full(has_sky), Request { has_sky, ..Request::unload() });
         let make_worker = || {
             let (mut reader, mut sender) = (dimension.reader(), Sender::new(registry));
+            let mut deflater = registry.deflater();
             move |step: &Step| -> Result<_, JobError> {
-                let request = if step.is_unload { Request::unload() } else { full };
+                let request = if step.is_unload { unload } else { full };
                 let (mut measures, mut payloads, mut wire) =
-                    (Vec::new(), Vec::new(), BuiltPackets::default());
+                    (Vec::<Measure>::new(), Vec::new(), BuiltPackets::default());
                 for &pos in &step.chunks {
                     let mut payload = Payload::default();
                     // The probe has reported what is wrong with it.
@@ -276,6 +287,9 @@ impl Job<'_> {
                     }
                 } else {
                     sender.bulk(&payloads, &mut wire);
+                    for (measure, payload) in measures.iter_mut().zip(&payloads) {
+                        measure.deflate_slices(payload, &mut deflater);
+                    }
                 }
                 Ok((measures, wire))
             }
@@ -296,7 +310,7 @@ impl Job<'_> {
         })?;
         let usage = ledger.finish(&mut self.findings);
         budget::report_skylight(registry, &usage, &mut self.findings);
-        Ok([join.phase, travel.phase])
+        Ok(([join.phase, travel.phase], usage))
     }
 }
 

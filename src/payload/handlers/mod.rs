@@ -10,6 +10,7 @@ pub(crate) use placeholder::OpaqueBlockHandler;
 pub(super) use placeholder::PlaceholderHandler;
 pub(super) use planes::Presence;
 pub(super) use tag::TagHandler;
+pub(crate) use tag::WrongLength;
 
 use super::{DecodeError, Reader};
 use crate::chunk::SectionMask;

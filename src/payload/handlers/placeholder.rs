@@ -19,14 +19,13 @@ impl ChunkHandler for PlaceholderHandler {
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
         let header = chunk.header();
+        if self.0.is_silent(header) {
+            return;
+        }
         if self.0.mask {
             out.extend(header.sections.0.to_be_bytes());
         }
-        let times = match self.0.per {
-            Scope::Section => header.sections.len(),
-            Scope::Chunk => usize::from(header.full),
-        };
-        out.resize(out.len() + times * self.0.bytes.unwrap_or(0), 0);
+        out.resize(out.len() + self.0.fixed_bytes(header), 0);
     }
 
     fn decode<'a>(
@@ -35,6 +34,10 @@ impl ChunkHandler for PlaceholderHandler {
         header: &Header,
         _: &mut Chunk<'a>,
     ) -> Result<(), DecodeError> {
+        // Whether that agrees with the sky is for `Declaration::check_slice` to say.
+        if self.0.sky && input.remaining() == 0 {
+            return Ok(());
+        }
         match (self.0.bytes, self.0.per) {
             (None, _) => {
                 input.rest("opaque bytes");
@@ -66,12 +69,7 @@ impl ChunkHandler for PlaceholderHandler {
     }
 
     fn worst_case_bytes(&self, sections: usize) -> usize {
-        match (self.0.bytes, self.0.per) {
-            (Some(bytes), Scope::Section) => self.0.mask_bytes() + sections * bytes,
-            (Some(bytes), Scope::Chunk) => bytes,
-            (None, Scope::Section) => self.0.max_bytes.saturating_mul(sections) / 16,
-            (None, Scope::Chunk) => self.0.max_bytes,
-        }
+        self.0.worst_case_bytes(sections)
     }
 
     fn round_trips(&self, _: &Outgoing, _: &Chunk) -> bool {

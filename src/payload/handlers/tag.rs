@@ -18,6 +18,14 @@ pub(in crate::payload) struct TagHandler {
     received_tag: String,
 }
 
+/// A stored array that does not have the `length` that its handler declares.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WrongLength {
+    /// `None` for an array of `Level`.
+    pub section: Option<u8>,
+    pub bytes: usize,
+}
+
 impl TagHandler {
     pub fn new(spec: Declaration) -> Self {
         Self { received_tag: format!("received:{}", spec.name), spec }
@@ -26,6 +34,7 @@ impl TagHandler {
     /// What it sends: an array of each section, or one of a full chunk.
     fn arrays<'c>(&self, header: &Header, chunk: &'c Chunk<'c>) -> Vec<&'c [u8]> {
         match self.spec.per {
+            _ if self.spec.is_silent(header) => Vec::new(),
             Scope::Section => {
                 header.sections.iter().filter_map(|y| self.section_array(chunk, y)).collect()
             }
@@ -41,20 +50,57 @@ impl TagHandler {
         self.find(|tag| section.array(tag), section.nbt())
     }
 
-    /// The sent sections that have the array.
-    fn mask(&self, header: &Header, chunk: &Chunk) -> SectionMask {
-        header.sections.iter().filter(|&y| self.section_array(chunk, y).is_some()).collect()
+    /// The sent sections that have the array, if it sends that mask.
+    fn mask(&self, header: &Header, chunk: &Chunk) -> Option<SectionMask> {
+        if !self.spec.mask || self.spec.is_silent(header) {
+            return None;
+        }
+        Some(header.sections.iter().filter(|&y| self.section_array(chunk, y).is_some()).collect())
     }
 
-    /// The model's own arrays come first, since they may have changed since they were saved.
     fn find<'c>(
         &self,
         array: impl Fn(&str) -> Option<&'c [u8]>,
         saved: Option<Compound<'c>>,
     ) -> Option<&'c [u8]> {
-        let path = self.spec.steps();
-        let in_model = || if let [tag] = path { array(tag) } else { None };
-        array(&self.received_tag).or_else(in_model).or_else(|| saved_array(saved?, path))
+        array(&self.received_tag).or_else(|| self.spec.stored_array(array, saved))
+    }
+}
+
+impl Declaration {
+    /// Each place where `chunk` could store the array, sent or not, with the array's length if it
+    /// is there. A place is a section, or `None` for `Level`.
+    pub(crate) fn stored_lengths(&self, chunk: &Chunk) -> Vec<(Option<u8>, Option<usize>)> {
+        if self.per == Scope::Chunk {
+            let array = self.stored_array(|tag| chunk.array(tag), chunk.nbt());
+            return vec![(None, array.map(<[u8]>::len))];
+        }
+        let mut lengths = Vec::new();
+        for (y, section) in chunk.sections() {
+            let array = self.stored_array(|tag| section.array(tag), section.nbt());
+            lengths.push((Some(y), array.map(<[u8]>::len)));
+        }
+        lengths
+    }
+
+    /// The first array of `chunk` that breaks `length`.
+    pub(in crate::payload) fn wrong_length(&self, chunk: &Chunk) -> Option<WrongLength> {
+        let length = self.length?;
+        self.stored_lengths(chunk).into_iter().find_map(|(section, bytes)| match bytes {
+            Some(bytes) if bytes != length => Some(WrongLength { section, bytes }),
+            _ => None,
+        })
+    }
+
+    /// The model's own arrays come first, since they may have changed since they were saved.
+    fn stored_array<'c>(
+        &self,
+        array: impl Fn(&str) -> Option<&'c [u8]>,
+        saved: Option<Compound<'c>>,
+    ) -> Option<&'c [u8]> {
+        let path = self.steps();
+        let in_model = if let [tag] = path { array(tag) } else { None };
+        in_model.or_else(|| saved_array(saved?, path))
     }
 }
 
@@ -78,12 +124,20 @@ impl ChunkHandler for TagHandler {
     }
 
     fn encode(&self, chunk: &Outgoing, out: &mut Vec<u8>) {
-        if self.spec.mask {
-            out.extend(self.mask(chunk.header(), chunk.stored()).0.to_be_bytes());
+        if let Some(mask) = self.mask(chunk.header(), chunk.stored()) {
+            out.extend(mask.0.to_be_bytes());
         }
         for array in self.arrays(chunk.header(), chunk.stored()) {
             out.extend_from_slice(array);
         }
+    }
+
+    fn known_bytes(&self, chunk: &Outgoing) -> Option<usize> {
+        if self.spec.is_silent(chunk.header()) {
+            return Some(0);
+        }
+        let arrays = self.arrays(chunk.header(), chunk.stored());
+        Some(self.spec.mask_bytes() + arrays.into_iter().map(<[u8]>::len).sum::<usize>())
     }
 
     fn decode<'a>(
@@ -92,12 +146,17 @@ impl ChunkHandler for TagHandler {
         header: &Header,
         chunk: &mut Chunk<'a>,
     ) -> Result<(), DecodeError> {
+        // Whether that agrees with the sky is for `Declaration::check_slice` to say.
+        if self.spec.sky && input.remaining() == 0 {
+            return Ok(());
+        }
         match self.spec.per {
             Scope::Section => {
                 let sent = header.sections;
                 let with_array =
                     if self.spec.mask { read_mask(input, "mask", sent)? } else { sent };
-                let share = input.remaining().div_ceil(with_array.len().max(1));
+                let even_share = input.remaining().div_ceil(with_array.len().max(1));
+                let share = even_share.max(self.spec.length.unwrap_or(0));
                 for (y, section) in chunk.sections_mut(sent) {
                     if with_array.contains(y) {
                         let len = share.min(input.remaining());
@@ -134,13 +193,7 @@ impl ChunkHandler for TagHandler {
     }
 
     fn worst_case_bytes(&self, sections: usize) -> usize {
-        let (max_bytes, mask_bytes) = (self.spec.max_bytes, self.spec.mask_bytes());
-        match self.spec.per {
-            Scope::Chunk => max_bytes,
-            Scope::Section => {
-                mask_bytes + max_bytes.saturating_sub(mask_bytes).saturating_mul(sections) / 16
-            }
-        }
+        self.spec.worst_case_bytes(sections)
     }
 
     /// The arrays may be huge, and split differently on the two sides, so they are compared by
@@ -148,8 +201,8 @@ impl ChunkHandler for TagHandler {
     fn round_trips(&self, sent: &Outgoing, received: &Chunk) -> bool {
         let digest = |chunk: &Chunk| {
             let mut hasher = XxHash3_64::new();
-            if self.spec.mask {
-                hasher.write_u16(self.mask(sent.header(), chunk).0);
+            if let Some(mask) = self.mask(sent.header(), chunk) {
+                hasher.write_u16(mask.0);
             }
             for array in self.arrays(sent.header(), chunk) {
                 hasher.write(array);

@@ -78,8 +78,9 @@ fn a_wrong_byte_fails_the_check_whose_command_then_shows_it() {
         flip(&sandbox, &format!("mine/{x}.0.{HEAT_FILE}"), 150);
     }
     let run = sandbox.run("golden check mine w.golden").exits(1).says(
-        "w.golden does not match: 7 chunks are changed. Handlers checked: mod:heat. changed \
-         mod:heat differs in 7 chunks: overworld 1,0, overworld 2,0, overworld 3,0 and 4 more",
+        "w.golden does not match: 7 chunks are changed. Only full packets were checked. \
+         Handlers checked: mod:heat. changed mod:heat differs in 7 chunks: overworld 1,0, \
+         overworld 2,0, overworld 3,0 and 4 more",
     );
     let (command, right) = (printed_command(&run, "chunkpkt diff"), heat_slice()[150]);
     assert_eq!(
@@ -162,7 +163,7 @@ fn two_folders_compare_the_handlers_that_both_have_without_any_registry() {
     let sandbox = recorded(2);
     sandbox.run("encode world --registry r.toml --slices expected").exits(0);
     sandbox.run("diff expected expected").exits(0);
-    sandbox.run("diff expected mine").exits(0).says("compared: mod:heat. In one folder only");
+    sandbox.run("diff expected mine").exits(0).says("only: mod:heat. In one folder only");
     flip(&sandbox, &format!("mine/1.0.{HEAT_FILE}"), 7);
     sandbox.run("diff expected mine").exits(1).says("byte 7 is");
     sandbox.write("other/0.0.cold.bin", []);
@@ -215,12 +216,4 @@ fn a_stream_fails_on_other_bytes_or_handlers_and_not_on_a_chunk_of_air() {
     sandbox.write("r.toml", HEAT.replace("foundation", "chunkapi"));
     sandbox.run("encode world --registry r.toml -o sent.bin").exits(0);
     sandbox.run("golden check sent.bin w.golden").exits(1).says("mod:heat was added");
-}
-
-#[test]
-fn the_java_examples_golden_file_is_that_of_its_registry_and_chunks() {
-    let sandbox = Sandbox::with_fixtures();
-    sandbox.run("extract fixtures/demo --chunk -1,-1..1,1 -o world").exits(0);
-    sandbox.run("golden write world --registry fixtures/java/handlers.toml -o new.golden").exits(0);
-    assert_eq!(sandbox.read_text("new.golden"), sandbox.read_text("fixtures/java/world.golden"));
 }

@@ -1,4 +1,4 @@
-//! `mask`, `bytes`, `opaque` and `[budgets]` in a registry file.
+//! `mask`, `bytes`, `opaque`, `sky`, `length` and `[budgets]` in a registry file.
 
 use serde_json::json;
 
@@ -108,11 +108,55 @@ fn following_the_advice_of_an_overflow_clears_it() {
         write_registry(&sandbox, "foundation", keys);
         let report = sandbox.json((sections == 16).into(), "audit world --registry r.toml");
         let message = finding(&report, "buffer-overflow")["message"].as_str().unwrap();
-        let setting = message.split("set `").nth(1).unwrap().split('`').next().unwrap();
-        let handler = keys.split("; [budgets]").next().unwrap();
-        write_registry(&sandbox, "foundation", &format!("{handler}; [budgets]; {setting}"));
+        let advice = message.split("`[[handler]]` with").nth(1).unwrap();
+        let settings = Vec::from_iter(advice.split('`').skip(1).step_by(2)).join("\n");
+        let first = format!("[[handler]]\n{settings}\n[[handler]]");
+        sandbox.write("r.toml", sandbox.read_text("r.toml").replacen("[[handler]]", &first, 1));
         let report = sandbox.json(0, "audit world --registry r.toml");
-        assert!(!codes(&report).contains(&"buffer-overflow"), "{keys}: {setting}");
+        assert!(!codes(&report).contains(&"buffer-overflow"), "{keys}: {settings}");
+    }
+}
+
+#[test]
+fn a_stored_array_of_another_length_is_an_error_wherever_chunks_are_encoded() {
+    let sandbox = world(2, 100);
+    for (per, detail) in [("section", "100 bytes in section 0"), ("chunk", "100 bytes")] {
+        for (length, code) in [(100, 0), (50, 1), (101, 1)] {
+            let keys =
+                format!(r#"tag = "Mine"; per = "{per}"; length = {length}; max_bytes = 2000"#);
+            write_registry(&sandbox, "chunkapi", &keys);
+            for command in ["audit world", "encode world", "golden write world -o w.golden"] {
+                let report = sandbox.json(code, &format!("{command} --registry r.toml"));
+                if code == 1 {
+                    assert_eq!(finding(&report, "handler-mismatch")["places"][0]["detail"], detail);
+                }
+            }
+            assert!(sandbox.read_text("w.golden").starts_with("chunkpkt-golden 4\n"));
+        }
+    }
+}
+
+#[test]
+fn a_received_slice_must_keep_to_its_length_and_to_the_sky() {
+    let sandbox = world(2, 100);
+    for (sent, expected, sky, detail) in [
+        ("", "length = 100", "--sky", None),
+        ("", "length = 200", "--sky", None),
+        ("", "length = 50", "--sky", Some("x sent 200 bytes, in place of up to 2 whole arrays")),
+        ("", "length = 150", "--sky", Some("up to 2 whole arrays of 150 bytes")),
+        ("mask = true", "mask = true; length = 100", "--sky", None),
+        ("mask = true", "mask = true; length = 200", "--sky", Some("a mask and 2 whole arrays")),
+        ("mask = true; sky = true", "mask = true; sky = true", "--no-sky", None),
+        ("mask = true", "mask = true; sky = true", "--no-sky", Some("202 bytes without a sky")),
+    ] {
+        let array = r#"tag = "Mine"; per = "section"; max_bytes = 4000"#;
+        write_registry(&sandbox, "chunkapi", &format!("{array}; {sent}"));
+        sandbox.run(&format!("encode world --registry r.toml {sky} -o sent.bin")).exits(0);
+        write_registry(&sandbox, "chunkapi", &format!("{array}; {expected}"));
+        let report = sandbox.json(detail.is_some().into(), "decode sent.bin --registry r.toml");
+        if let Some(detail) = detail {
+            assert_has(finding(&report, "handler-mismatch"), detail);
+        }
     }
 }
 
@@ -142,6 +186,9 @@ fn keys_that_do_not_go_together_are_refused_with_their_line() {
         (r#"bytes = 1; opaque = true; per = "chunk""#, ":2: the handler x needs exactly one of"),
         (r#"tag = "A"; mask = true; per = "chunk""#, ":2: the handler x has a mask of sections"),
         (r#"opaque = true; mask = true; per = "section""#, ":2: the handler x is opaque"),
+        (r#"bytes = 1; length = 1; per = "chunk""#, ":2: the handler x sends no stored array"),
+        (r#"tag = "A"; length = 0; per = "chunk""#, ":2: the handler x has a `length` of 0"),
+        (r#"tag = "A"; length = 2000000; per = "section""#, ":2: the handler x would send more"),
         (r#"bytes = 2000000; per = "section""#, ":2: the handler x would send more than"),
         (r#"bytes = 1; per = "chunk"; [budgets]; bime = 1"#, ":8: there is no handler \"bime\""),
         (r#"bytes = 1; per = "chunk"; [budgets]; x = 1"#, ":8: x is your own handler"),

@@ -81,6 +81,7 @@ impl DecodeArgs {
             against: None,
             diff_command: None,
             errors: 0,
+            fatal_packets: Vec::new(),
         };
         if replay.is_unreadable() {
             if self.explain {
@@ -98,6 +99,7 @@ impl DecodeArgs {
             report.diff_command = self.diff_command(path, diff, &registry);
         }
         let findings = console.present(findings);
+        report.fatal_packets = report::fatal_packets(&findings);
         report.errors = findings.iter().filter(|it| it.level == Level::Error).count();
         console.conclude(&report, findings)
     }

@@ -7,7 +7,7 @@ use super::{bandwidth, explain};
 use crate::cli::commands::diff::first_bytes;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Csv, Page, Report, usage};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::jobs::Usage;
 use crate::jobs::diff::Diff;
 use crate::jobs::explain::{Explained, explain};
@@ -26,6 +26,21 @@ pub struct DecodeReport<'a> {
     pub diff_command: Option<String>,
     /// How many findings count as errors.
     pub errors: usize,
+    /// See [`fatal_packets`].
+    pub fatal_packets: Vec<String>,
+}
+
+/// The packets that decode here and that Foundation's reader throws on, in words for each cause.
+pub fn fatal_packets(findings: &[Finding]) -> Vec<String> {
+    let describe = |finding: &Finding| {
+        let packets = count(finding.count, "packet");
+        match finding.code {
+            Code::ClientBufferOverflow => Some(format!("{packets} too large for its buffer")),
+            Code::SkylightAsymmetry => Some(format!("{packets} without sky light")),
+            _ => None,
+        }
+    };
+    findings.iter().filter_map(describe).collect()
 }
 
 #[derive(Serialize)]
@@ -53,14 +68,18 @@ impl DecodeReport<'_> {
     }
 
     fn verdict(&self) -> String {
-        let damaged = match self.replay.counts.damaged {
-            0 => "Every packet decodes".into(),
+        let fatal = self.fatal_packets.join(", and on ");
+        let mut is_clean = self.replay.counts.damaged == 0 && fatal.is_empty();
+        let mut verdict = match self.replay.counts.damaged {
+            _ if self.replay.stream.bytes() == 0 => "There are no packets".into(),
+            0 if fatal.is_empty() => "Every packet decodes".into(),
+            0 => "No packet is damaged".into(),
             1 => "1 packet is damaged".into(),
             many => format!("{} packets are damaged", Grouped(many)),
         };
-        let mut is_clean = self.replay.counts.damaged == 0;
-        let mut verdict =
-            if self.replay.stream.bytes() == 0 { "There are no packets".into() } else { damaged };
+        if !fatal.is_empty() {
+            verdict = format!("Foundation's own reader would throw on {fatal}. {verdict}");
+        }
         if let Some(Verified { dimension, diff }) = &self.against {
             let chunks = count(diff.chunks, "chunk");
             verdict += &match diff.differing() {
@@ -169,6 +188,7 @@ impl Report for DecodeReport<'_> {
         page.gap();
         page.fields(self.outcome());
         if let Some(Verified { diff, .. }) = &self.against {
+            first_bytes::skipped_values(page, diff);
             first_bytes::table(page, diff, ["the world", "the stream"]);
         }
     }

@@ -2,12 +2,13 @@
 
 use crate::cli::render::Page;
 use crate::jobs::diff::{ByteDifference, Diff, FirstChange};
-use crate::support::words::{Grouped, count, hex};
+use crate::support::words::{Grouped, count, hex, list};
 
 /// `sides` are the names of A and of B.
 pub fn table(page: &mut Page, diff: &Diff, sides: [&str; 2]) {
     for totals in &diff.handlers {
-        let Some(FirstChange { dimension, pos, change, chunks, has_same_blocks }) = &totals.first
+        let Some(FirstChange { dimension, pos, case, change, chunks, has_same_blocks }) =
+            &totals.first
         else {
             continue;
         };
@@ -19,8 +20,9 @@ pub fn table(page: &mut Page, diff: &Diff, sides: [&str; 2]) {
             1 => format!("{dimension} chunk {pos}"),
             _ => format!("{}, first in {dimension} chunk {pos}", count(chunks, "chunk")),
         };
+        let case = case.map_or(String::new(), |case| format!(", case {case}"));
         page.gap();
-        page.paragraph(format_args!("{} differs in {place}: {}", change.name, change.how()));
+        page.paragraph(format_args!("{} differs in {place}{case}: {}", change.name, change.how()));
         if let Some(difference) = &change.first_difference {
             page.line(format_args!("  {}", describe(difference, sides)));
             let width = sides[0].len().max(sides[1].len());
@@ -35,6 +37,16 @@ pub fn table(page: &mut Page, diff: &Diff, sides: [&str; 2]) {
             page.line("  Every block is the same: only which arrays are sent differs.");
         }
         page.gap();
+    }
+}
+
+/// Names the handlers whose values a stream has, and that were not compared.
+pub fn skipped_values(page: &mut Page, diff: &Diff) {
+    if !diff.skipped_values.is_empty() {
+        let names = list(&diff.skipped_values);
+        page.paragraph(format_args!(
+            "Not compared, since no save holds them: the values of {names}."
+        ));
     }
 }
 

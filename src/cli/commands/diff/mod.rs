@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::capture::{SliceFolder, Stream, StreamOptions};
+use crate::cli::render::Report;
 use crate::cli::source::{self, SelectionArgs};
 use crate::cli::stream::{InputKind, UnframedArgs};
 use crate::cli::wire::WireArgs;
@@ -19,6 +20,8 @@ use crate::jobs::diff::{Mode, Operand, run};
 use crate::payload::Registry;
 use crate::world::{Input, Selection};
 use report::DiffReport;
+
+const NOTHING_COMPARED: &str = "nothing was compared: neither side ends with a chunk or a block";
 
 /// Compare two worlds, captures, streams or slice folders, down to the block and the byte
 #[derive(Debug, Args)]
@@ -135,6 +138,9 @@ impl DiffArgs {
         }
         if let Some(only) = only {
             ensure!(report.diff.chunks > 0, "neither side has {only}");
+        }
+        if report.diff.chunks == 0 && !report.differs() {
+            return console.give_up(&report, findings, NOTHING_COMPARED);
         }
         console.finish(&report, findings)
     }

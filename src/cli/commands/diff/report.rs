@@ -56,9 +56,16 @@ impl Report for DiffReport {
             let but = if diff.unreadable > 0 { " that could be read" } else { "" };
             page.line(format_args!("No difference in the {compared}{but}."));
         }
-        if !diff.compared_slices.is_empty() {
-            page.paragraph(format_args!("Handlers compared: {}.", list(&diff.compared_slices)));
+        if let Some(failing) = diff.failing_cases.as_ref().filter(|cases| !cases.is_empty()) {
+            page.paragraph(failing);
         }
+        if !diff.compared_slices.is_empty() {
+            let names = list(&diff.compared_slices);
+            let cases =
+                if diff.failing_cases.is_some() { "all eight cases" } else { "full packets only" };
+            page.paragraph(format_args!("Handlers compared, in {cases}: {names}."));
+        }
+        first_bytes::skipped_values(page, diff);
         if !diff.not_compared.is_empty() {
             let names = list(&diff.not_compared);
             page.paragraph(format_args!("In one folder only, and so not compared: {names}."));
@@ -81,7 +88,9 @@ impl Report for DiffReport {
         first_bytes::table(page, diff, ["A", "B"]);
         // Those that differ only in bytes are folded into the lines above.
         let mut hidden = diff.differing() - diff.only_in_bytes;
-        for chunk in diff.differences.iter().filter(|chunk| !chunk.differs_only_in_bytes()) {
+        // A chunk on one side only is listed once, and not for each case.
+        let chunks = diff.differences.chunk_by(|a, b| a.case.is_some() && a.pos == b.pos);
+        for chunk in chunks.map(|cases| &cases[0]).filter(|it| !it.differs_only_in_bytes()) {
             chunk_lines(page, chunk);
             hidden -= 1;
         }
@@ -104,12 +113,14 @@ impl Report for DiffReport {
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
         let header =
             "dimension,chunk_x,chunk_z,status,handlers,x,y,z,field,old,new,old_name,new_name";
-        csv.table(header, []);
+        let has_cases = self.diff.failing_cases.is_some();
+        csv.table(&if has_cases { format!("{header},case") } else { header.into() }, []);
         for chunk in &self.diff.differences {
             let ChunkDiff { dimension, pos, handlers, .. } = chunk;
             let head = row![dimension, pos.x, pos.z, status(chunk.status), list(handlers)];
             for rest in change_rows(chunk) {
-                csv.row([head.clone(), rest].concat());
+                let case = Vec::from_iter(chunk.case.map(|case| case.to_string()));
+                csv.row([head.clone(), rest, case].concat());
             }
         }
         for Renamed { kind, id, old, new } in self.diff.id_changes() {
@@ -175,7 +186,11 @@ fn headline(chunk: &ChunkDiff) -> String {
     } else {
         status(chunk.status).into()
     };
-    format!("{} chunk {}: {what}", chunk.dimension, chunk.pos)
+    let case = match (chunk.case, chunk.status) {
+        (Some(case), Status::Changed) => format!(", case {case}"),
+        _ => String::new(),
+    };
+    format!("{} chunk {}{case}: {what}", chunk.dimension, chunk.pos)
 }
 
 fn chunk_lines(page: &mut Page, chunk: &ChunkDiff) {

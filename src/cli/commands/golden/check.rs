@@ -6,17 +6,18 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::report::CheckReport;
+use super::report::{Cases, CheckReport};
 use crate::capture::{SliceFolder, StreamOptions};
 use crate::cli::Console;
 use crate::cli::commands::NOTHING_READABLE;
+use crate::cli::render::Report;
 use crate::cli::shell::{quoted, quoted_path};
 use crate::cli::source;
 use crate::cli::stream::{self, InputKind};
 use crate::cli::wire::WireArgs;
 use crate::finding::Level;
-use crate::jobs::golden::{Golden, GoldenCheck};
-use crate::payload::Registry;
+use crate::jobs::golden::{Golden, GoldenCheck, MismatchKind};
+use crate::payload::{FailingCases, Registry};
 
 /// Check a world, a slice folder, a stream or a capture against a golden file
 #[derive(Debug, Args)]
@@ -57,6 +58,7 @@ impl CheckArgs {
             "--connection is only for a capture"
         );
         let (mut dimension, mut handlers) = (None, Vec::new());
+        let mut cases = if golden.has_cases { Cases::Checked } else { Cases::NotRecorded };
         let (check, registry) = match kind {
             InputKind::World => {
                 let input = source::open(std::slice::from_ref(&self.subject), &golden.selection)?;
@@ -71,11 +73,14 @@ impl CheckArgs {
                 let replay = stream::replay_to_compare(&stream, &registry, &console.workers)?;
                 let ends_in = replay.connection.dimension().map(|id| id.to_string());
                 let name = golden.dimension_called(self.dim.as_deref().or(ends_in.as_deref()))?;
-                dimension = Some(name);
+                (dimension, cases) = (Some(name), Cases::NotInStream);
                 (golden.check_stream(&replay, name)?, registry.clone())
             }
             InputKind::Slices => {
                 let folder = SliceFolder::open(&self.subject)?;
+                if golden.has_cases && !folder.has_cases {
+                    cases = Cases::NotInFolder;
+                }
                 // Nothing is encoded, so handlers that are written in Rust need not run.
                 let registry = if self.profile.is_given() {
                     self.profile.without_input()?
@@ -88,7 +93,12 @@ impl CheckArgs {
             }
         };
         let GoldenCheck { chunks, handler_changes, mismatches, findings, is_unreadable } = check;
+        let changed = mismatches.iter().filter(|it| it.status != MismatchKind::New);
+        let failing_cases = FailingCases(changed.filter_map(|it| it.case).collect());
         let mut report = CheckReport {
+            verdict: String::new(),
+            cases,
+            failing_cases: (cases == Cases::Checked).then_some(failing_cases),
             file: self.file.display().to_string(),
             profile: registry.profile().name(),
             chunks,
@@ -99,13 +109,17 @@ impl CheckArgs {
             mismatches,
             accept: self.accept_command(&golden, &registry, kind),
             diff: self.diff_command(&registry, kind),
-            errors: 0,
         };
         if is_unreadable {
             return console.give_up(&report, findings, NOTHING_READABLE);
         }
+        if chunks == 0 && !report.differs() {
+            let cause = "nothing was checked: the golden file records no chunk";
+            return console.give_up(&report, findings, cause);
+        }
         let findings = console.present(findings);
-        report.errors = findings.iter().filter(|it| it.level == Level::Error).count();
+        let errors = findings.iter().filter(|it| it.level == Level::Error).count();
+        report.verdict = report.verdict(errors);
         console.conclude(&report, findings)
     }
 
@@ -116,6 +130,7 @@ impl CheckArgs {
         let (file, selection) = (quoted_path(&self.file), &golden.selection);
         let mut command = format!("chunkpkt golden write {world} -o {file}");
         if registry.is_customised()
+            || golden.has_cases
             || selection.dimension.is_some()
             || selection.has_sky.is_some()
             || selection.chunk_set().is_some()

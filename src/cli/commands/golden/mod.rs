@@ -39,7 +39,7 @@ enum Action {
 /// Record a world in a golden file
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
-  chunkpkt golden write tests/world -o tests/world.golden --registry handlers.toml
+  chunkpkt golden write tests/world -o tests/world.golden --registry handlers.toml --cases
   chunkpkt golden write tests/world -o tests/world.golden --like tests/world.golden")]
 struct WriteArgs {
     /// A world, a dimension or a region file
@@ -50,6 +50,12 @@ struct WriteArgs {
     /// Take every setting from this golden file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["dim", "sky", "no_sky", "chunks"])]
     like: Option<PathBuf>,
+    /// Record eight kinds of packet for each chunk, and not only the full one
+    ///
+    /// They are a full packet, updates of the even and of the odd sections, and an unload, each with
+    /// and without a sky.
+    #[arg(long)]
+    cases: bool,
     #[command(flatten)]
     profile: WireArgs,
     #[command(flatten)]
@@ -77,19 +83,22 @@ impl WriteArgs {
         let selection =
             like.as_ref().map_or_else(|| self.chunks.selection(), |like| like.selection.clone());
         let input = source::open(&[self.path], &selection)?;
+        let has_cases = self.cases || like.as_ref().is_some_and(|like| like.has_cases);
         let registry = match like {
             Some(like) => self.profile.for_golden(&like, |wire| wire.for_world(&input))?,
             None => self.profile.for_world(&input)?,
         };
         let mut output =
             console.create(&self.output, Some(&input), self.profile.registry.as_deref())?;
-        let Recording { mut golden, findings, coverage } =
-            Golden::record(&input, &registry, &console.workers);
+        let Recording { mut golden, findings, coverage, untested } =
+            Golden::record_with(&input, &registry, &console.workers, has_cases);
         golden.selection = selection;
         let report = WriteReport {
             file: self.output.display().to_string(),
             profile: registry.profile().name(),
             chunks: golden.chunk_count(),
+            cases: has_cases,
+            untested,
         };
         if coverage.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
@@ -105,6 +114,8 @@ struct WriteReport {
     file: String,
     profile: &'static str,
     chunks: usize,
+    cases: bool,
+    untested: Vec<String>,
 }
 
 impl Report for WriteReport {
@@ -113,9 +124,17 @@ impl Report for WriteReport {
     }
 
     fn table(&self, page: &mut Page) {
-        let Self { file, profile, chunks } = self;
+        let Self { file, profile, chunks, cases, untested } = self;
         let chunks = count(chunks, "chunk");
-        page.line(format_args!("Recorded {chunks} with the {profile} profile in {file}."));
+        let cases = if *cases { "eight cases of " } else { "" };
+        page.line(format_args!("Recorded {cases}{chunks} with the {profile} profile in {file}."));
+        if !untested.is_empty() {
+            page.gap();
+            page.line("These chunks leave some things untested:");
+            for gap in untested {
+                page.item("  ", gap);
+            }
+        }
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {

@@ -1,5 +1,6 @@
 //! What `golden check` prints.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde::Serialize;
@@ -9,6 +10,7 @@ use crate::cli::render::units::or_blank;
 use crate::cli::render::{Csv, Page, Report, row};
 use crate::finding::{Finding, Level};
 use crate::jobs::golden::{Mismatch, MismatchKind, RegistryChange};
+use crate::payload::FailingCases;
 use crate::support::words::{Grouped, count, list};
 
 /// Up to this many mismatches of one kind get a line each. More are folded.
@@ -23,8 +25,22 @@ const KINDS: [(MismatchKind, &str); 3] = [
     (MismatchKind::New, "new"),
 ];
 
+/// Whether the eight cases were checked, and why not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cases {
+    Checked,
+    NotRecorded,
+    /// A stream is checked by the chunks that it leaves on the client.
+    NotInStream,
+    /// They are recorded, so a slice folder without them fails.
+    NotInFolder,
+}
+
 #[derive(Serialize)]
 pub struct CheckReport<'a> {
+    /// Empty if nothing could be checked.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub verdict: String,
     pub file: String,
     pub profile: &'static str,
     pub chunks: usize,
@@ -38,13 +54,15 @@ pub struct CheckReport<'a> {
     pub described_handlers: Vec<String>,
     pub handler_changes: Vec<RegistryChange>,
     pub mismatches: Vec<Mismatch>,
+    #[serde(skip)]
+    pub cases: Cases,
+    /// `None` unless cases were checked.
+    #[serde(flatten)]
+    pub failing_cases: Option<FailingCases>,
     pub accept: String,
     /// For a stream or a slice folder, the command that shows the first wrong byte.
     #[serde(skip)]
     pub diff: Option<String>,
-    /// How many findings count as errors.
-    #[serde(skip)]
-    pub errors: usize,
 }
 
 impl CheckReport<'_> {
@@ -52,12 +70,27 @@ impl CheckReport<'_> {
         self.mismatches.iter().filter(|mismatch| mismatch.status == kind).collect()
     }
 
-    fn verdict(&self) -> String {
+    /// `errors` is how many findings count as errors.
+    pub fn verdict(&self, errors: usize) -> String {
+        let about_cases = match (self.cases, &self.failing_cases) {
+            (_, Some(failing)) if !failing.is_empty() => failing.to_string(),
+            (Cases::Checked, _) => "All eight cases were checked.".into(),
+            (Cases::NotRecorded | Cases::NotInStream, _) => {
+                "Only full packets were checked.".into()
+            }
+            (Cases::NotInFolder, _) => {
+                "It records eight cases, and the slice folder has a folder for none of them.".into()
+            }
+        };
+        format!("{} {about_cases}", self.outcome(errors))
+    }
+
+    fn outcome(&self, errors: usize) -> String {
         if !self.differs() {
             let chunks = count(self.chunks, "chunk");
             let of_dimension = self.dimension.map_or(String::new(), |name| format!(" of {name}"));
             let matched = format!("{chunks}{of_dimension} with the {} profile", self.profile);
-            return match self.errors {
+            return match errors {
                 0 => format!("{} matches: {matched}.", self.file),
                 errors => format!(
                     "The check fails on {} below, though {} matches: {matched}.",
@@ -71,7 +104,7 @@ impl CheckReport<'_> {
             causes.push("the handlers differ from the recorded ones".into());
         }
         for (kind, word) in KINDS {
-            match self.of_kind(kind).len() {
+            match distinct_chunks(&self.of_kind(kind)).len() {
                 0 => {}
                 1 => causes.push(format!("1 chunk is {word}")),
                 many => causes.push(format!("{} chunks are {word}", Grouped(many))),
@@ -81,9 +114,17 @@ impl CheckReport<'_> {
     }
 }
 
+/// With cases, a chunk can have several mismatches. They follow each other.
+fn distinct_chunks<'m>(mismatches: &[&'m Mismatch]) -> Vec<&'m Mismatch> {
+    let mut chunks = mismatches.to_vec();
+    chunks.dedup_by(|a, b| a.pos == b.pos && a.dimension == b.dimension);
+    chunks
+}
+
 /// A line for each handler that differs, or a single line if the chunks are missing or new.
 fn folded(kind: MismatchKind, mismatches: &[&Mismatch]) -> Vec<String> {
     let chunks = |alike: &[&Mismatch]| {
+        let alike = distinct_chunks(alike);
         let named = alike.iter().take(NAMED_CHUNKS);
         let named = list(named.map(|it| format!("{} {}", it.dimension, it.pos)));
         match alike.len().saturating_sub(NAMED_CHUNKS) {
@@ -114,7 +155,15 @@ fn folded(kind: MismatchKind, mismatches: &[&Mismatch]) -> Vec<String> {
             }
         }
     }
-    groups.iter().map(|(cause, alike)| format!("{cause}{}", chunks(alike))).collect()
+    // The verdict has the failing cases of all the lines together.
+    let cases = |alike: &[&Mismatch]| {
+        let failing = FailingCases(BTreeSet::from_iter(alike.iter().filter_map(|it| it.case)));
+        if groups.len() == 1 || failing.is_empty() { String::new() } else { format!(". {failing}") }
+    };
+    groups
+        .iter()
+        .map(|(cause, alike)| format!("{cause}{}{}", chunks(alike), cases(alike)))
+        .collect()
 }
 
 impl Report for CheckReport<'_> {
@@ -127,7 +176,7 @@ impl Report for CheckReport<'_> {
     }
 
     fn table(&self, page: &mut Page) {
-        page.paragraph(self.verdict());
+        page.paragraph(&self.verdict);
         if !self.described_handlers.is_empty() {
             page.paragraph(format_args!("Handlers checked: {}.", list(&self.described_handlers)));
         }
@@ -167,15 +216,16 @@ impl Report for CheckReport<'_> {
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
-        csv.table("status,dimension,chunk_x,chunk_z,line,handler,change", []);
+        csv.table("status,dimension,chunk_x,chunk_z,line,handler,change,case", []);
         for change in &self.handler_changes {
-            csv.row(row!["handlers", "", "", "", "", change, ""]);
+            csv.row(row!["handlers", "", "", "", "", change, "", ""]);
         }
         for (kind, word) in KINDS {
-            for Mismatch { dimension, pos, line, handlers, masks, .. } in self.of_kind(kind) {
+            for Mismatch { dimension, pos, case, line, handlers, masks, .. } in self.of_kind(kind) {
                 let changes = handlers.iter().map(|handler| (&*handler.name, handler.change));
                 for (name, change) in changes.chain(masks.map(|_| ("(mask)", 0))) {
-                    csv.row(row![word, dimension, pos.x, pos.z, or_blank(*line), name, change]);
+                    let (line, case) = (or_blank(*line), or_blank(*case));
+                    csv.row(row![word, dimension, pos.x, pos.z, line, name, change, case]);
                 }
             }
         }
@@ -194,6 +244,9 @@ impl Report for CheckReport<'_> {
             message: format!("{what}\n{advice}"),
         };
         let mut annotations = Vec::new();
+        if let Some(failing) = self.failing_cases.as_ref().filter(|cases| !cases.is_empty()) {
+            annotations.push(annotation("failing cases".into(), None, failing));
+        }
         for change in &self.handler_changes {
             annotations.push(annotation("changed handlers".into(), None, change));
         }
