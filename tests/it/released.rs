@@ -14,7 +14,7 @@ fn with_released_files() -> Sandbox {
 #[test]
 fn its_golden_files_check_and_are_still_written_to_the_byte() {
     let sandbox = with_released_files();
-    for name in PROFILES.into_iter().chain(["registry", "version-2"]) {
+    for name in PROFILES.into_iter().chain(["registry", "version-2", "version-3"]) {
         sandbox.run(&format!("golden check fixtures/demo {name}.golden")).exits(0);
         sandbox
             .run(&format!("golden write fixtures/demo --like {name}.golden -o new.golden"))
@@ -40,10 +40,21 @@ fn its_registry_file_means_what_it_meant() {
     let sandbox = with_released_files();
     sandbox.run("golden check fixtures/demo registry.golden --registry registry.toml").exits(0);
     sandbox.run("golden check fixtures/demo version-2.golden --registry version-2.toml").exits(0);
+    sandbox.run("golden check fixtures/demo version-3.golden --registry version-3.toml").exits(0);
     let report =
         sandbox.json(0, "decode registry.bin --registry registry.toml --against fixtures/demo");
     assert_eq!(
         [&report["handlers"][6]["bytes"], &report["handlers"][7]["bytes"]],
         [5120 + 9216, 512]
     );
+}
+
+#[test]
+fn its_slice_folder_checks_and_is_still_written_to_the_byte() {
+    let sandbox = with_released_files();
+    sandbox.run("golden check slices version-3.golden").exits(0).says("1 chunk of overworld");
+    sandbox.run("diff fixtures/demo slices --like version-3.golden").exits(0);
+    let options = "--registry version-3.toml --dim 0 --chunk -5,-5..-5,-5";
+    sandbox.run(&format!("encode fixtures/demo {options} --slices new")).exits(0);
+    assert!(files_below(&sandbox.path("new")) == files_below(&sandbox.path("slices")));
 }
