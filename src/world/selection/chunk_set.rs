@@ -175,10 +175,14 @@ impl FromStr for ChunkArea {
 
 impl ChunkList {
     fn add_entry(&mut self, line: &str) -> Result<(), String> {
-        // A spreadsheet may quote the cells, and pads short rows with empty ones.
-        let line = line.replace('"', "");
+        // A spreadsheet may quote the cells, pad short rows with empty ones, and put commas or tabs
+        // between them. Two numbers and nothing else could also be a chunk, so they need the `;`.
+        let mut line = line.replace('"', "");
+        if !line.contains(';') && line.matches([',', '\t']).count() >= 3 {
+            line = line.replace([',', '\t'], ";");
+        }
         let entry = line.trim().trim_end_matches(';');
-        if entry.is_empty() {
+        if entry.is_empty() || entry.starts_with("sep=") {
             return Ok(());
         }
         if entry.eq_ignore_ascii_case(INVERTED) {
@@ -287,6 +291,17 @@ mod tests {
     fn an_area_is_written_as_it_is_read() {
         for text in ["-2,-1..32,3", "inverted -1;-1;-32;-1 -1;0 0;1;5;40", "inverted", ""] {
             assert_eq!(text.parse::<ChunkArea>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn a_spreadsheet_may_put_commas_or_tabs_between_the_cells() {
+        for separator in [",", "\t"] {
+            let mut chunks = ChunkList::default();
+            for line in ["sep=;", "inverted;;;", "-1;0;;", "0;1;5;40"] {
+                chunks.add_entry(&line.replace(';', separator)).unwrap();
+            }
+            assert_eq!(chunks.entries(), ["inverted", "-1;0", "0;1;5;40"]);
         }
     }
 
