@@ -16,7 +16,7 @@ use super::selection_file::SelectionFile;
 use crate::finding::{Code, Finding};
 use crate::jobs::ranking::teleport::TeleportCheck;
 use crate::jobs::ranking::{ChunkRecord, LoadCounter, Ranking, Weight};
-use crate::support::words::Grouped;
+use crate::support::words::{Grouped, count};
 use crate::support::{Pattern, Workers};
 use crate::world::Input;
 
@@ -34,7 +34,8 @@ pub struct ChunkOutputArgs {
     /// Leave the ids that match this glob out of the counts of --top and --html; repeatable
     ///
     /// It applies to tile entities, entities, dropped items, and the blocks of pending ticks, and
-    /// ignores case. It changes no finding.
+    /// ignores case. It changes no finding. Without this option, `--by tile-entities` leaves out the
+    /// ores of GregTech and BartWorks; `--ignore none` counts them.
     #[arg(long, value_name = "PATTERN", requires = "counted")]
     ignore: Vec<Pattern>,
     /// List the N heaviest chunks, as --by measures them
@@ -72,13 +73,16 @@ impl ChunkOutputArgs {
             console,
             counter: None,
             ignored: 0,
+            ignores_ores: false,
             teleports: Vec::new(),
             ranking: self.top.map(|most| Ranking::new(ranked_by, most)),
             page: page.map(|file| Html::new(file, input, console, mapped)),
             selection: selection.map(SelectionFile::new),
         };
         if self.top.is_some() || self.html.is_some() {
-            outputs.counter = Some(LoadCounter { ignored: &self.ignore });
+            outputs.ignores_ores = self.ignore.is_empty() && ranked_by == Weight::TileEntities;
+            let ignored = if outputs.ignores_ores { LoadCounter::ores() } else { &self.ignore };
+            outputs.counter = Some(LoadCounter { ignored });
             outputs.teleports = input.dimensions().iter().map(TeleportCheck::new).collect();
         }
         Ok(outputs)
@@ -92,6 +96,8 @@ pub struct ChunkOutputs<'a> {
     pub counter: Option<LoadCounter<'a>>,
     /// How much the counter left out.
     ignored: u64,
+    /// Whether it leaves out ores by default, and not what the user named.
+    ignores_ores: bool,
     /// For each dimension, if there is a counter.
     teleports: Vec<TeleportCheck<'a>>,
     ranking: Option<Ranking<'a>>,
@@ -185,8 +191,15 @@ impl<'a> ChunkOutputs<'a> {
 
     fn ignored_note(&self) -> Option<String> {
         let patterns = self.counter?.ignored;
-        if patterns.is_empty() {
+        if patterns.is_empty() || (self.ignores_ores && self.ignored == 0) {
             return None;
+        }
+        if self.ignores_ores {
+            return Some(format!(
+                "The counts leave out {}, whose tile entities never tick. An `--ignore` of your \
+                 own replaces that rule.",
+                count(self.ignored, "ore")
+            ));
         }
         let patterns = Vec::from_iter(patterns.iter().map(Pattern::text)).join(" or ");
         Some(match self.ignored {

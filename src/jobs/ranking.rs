@@ -4,6 +4,7 @@ pub(crate) mod teleport;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use super::checks::is_dropped_item;
 use super::ledger::Lengths;
@@ -52,6 +53,15 @@ pub struct LoadCounter<'a> {
 }
 
 impl LoadCounter<'_> {
+    /// GregTech and BartWorks give every ore a tile entity, which never ticks. A ranking by tile
+    /// entities would list nothing else.
+    pub fn ores() -> &'static [Pattern] {
+        static ORES: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
+            ["GT_TileEntity_Ores", "bw.blockores*"].into_iter().flat_map(Pattern::new).collect()
+        });
+        &ORES
+    }
+
     pub fn count(self, visit: &Visit) -> Load {
         let chunk = visit.chunk;
         let mut load = Load {
