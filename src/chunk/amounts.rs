@@ -17,6 +17,15 @@ pub(crate) enum Amount {
     Known(i64),
 }
 
+impl Amount {
+    pub fn known(self) -> Option<u64> {
+        match self {
+            Self::Known(items) => Some(items.unsigned_abs()),
+            Self::Unknown => None,
+        }
+    }
+}
+
 /// One way in which the game or a mod stores items.
 #[derive(Debug)]
 pub(super) enum Form {
@@ -42,7 +51,7 @@ pub(super) enum Form {
 }
 
 /// The first form that fits decides. Each comment names the class that writes it.
-pub(super) const FORMS: &[Form] = &[
+pub(super) static FORMS: &[Form] = &[
     // Minecraft: EntityVillager's trades, and what MobSpawnerBaseLogic gives the mobs that it makes
     Form::NotHeld(&["Offers", "Recipes"]),
     Form::NotHeld(&["SpawnData"]),
@@ -81,6 +90,8 @@ pub(super) const FORMS: &[Form] = &[
     Form::NotHeld(&["lockedItem"]),
     Form::QuantumChestDisplay,
     Form::Picture("mFluidDisplayAmount"),
+    // GregTech 5: a stocking bus, whose slots show what is in the network (MTEHatchInputBusME)
+    Form::NotHeldBeside { tags: &["Inventory"], beside: "minAutoPullStackSize" },
     // Applied Energistics 2: AEItemStack, and CellInventory
     Form::NetworkStack,
     // JABBA: StorageLocal
@@ -98,9 +109,7 @@ pub(super) const FORMS: &[Form] = &[
 pub(crate) fn held_items(holder: Compound) -> u64 {
     let mut items = 0u64;
     StoredItem::find_all(holder, |item| {
-        if let Some(Amount::Known(amount)) = item.amount() {
-            items = items.saturating_add(amount.unsigned_abs());
-        }
+        items = items.saturating_add(item.amount().and_then(Amount::known).unwrap_or(0));
     });
     items
 }

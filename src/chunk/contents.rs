@@ -87,6 +87,11 @@ impl<'a> ChunkObject<'a> {
         BlockPos::new(x, y, z)
     }
 
+    /// The block that it is in; `None` if its position is not a number.
+    pub fn finite_pos(&self) -> Option<BlockPos> {
+        if self.is_finite() { Some(self.pos()) } else { None }
+    }
+
     /// Whether a tile entity lies in the column of `chunk`, between its bottom and its top.
     pub fn is_inside(&self, chunk: ChunkPos) -> bool {
         self.pos().is_in_world() && self.pos().chunk() == chunk

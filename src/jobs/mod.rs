@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod backups;
+pub(crate) mod belongings;
 pub(crate) mod changes;
 pub(crate) mod checks;
 pub(crate) mod compare;
@@ -33,6 +34,7 @@ use crate::world::InputError;
 pub use audit::{Audit, audit};
 pub use backups::Backups;
 pub use doctor::{CrashReport, Diagnosis, doctor, doctor_with_backups, explain_crash};
+pub use find::{Found, Match, Query, Total, find};
 pub use golden::{Golden, GoldenCheck, Mismatch, MismatchKind, Recording, RegistryChange};
 pub use ledger::{ChunkAt, DimensionUsage, HandlerUsage, Usage};
 pub use verify::Verification;

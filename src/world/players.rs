@@ -91,6 +91,14 @@ impl Player {
             || (self.is_owner() && wanted.eq_ignore_ascii_case(OWNER))
     }
 
+    /// Whether `other`, from another save of the world, is the same player.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self.uuid, other.uuid) {
+            (None, None) => self.file.name() == other.file.name(),
+            (uuid, other_uuid) => uuid == other_uuid,
+        }
+    }
+
     pub fn place(&self) -> Place {
         Place::in_file(self.file.path())
     }

@@ -1,7 +1,9 @@
 //! Chunk-loader tickets. `forcedchunks.dat` lists them by mod, but not the chunks that they load.
 
+use memchr::memmem;
+
 use super::{Dimension, read_document};
-use crate::chunk::{BlockPos, ChunkPos};
+use crate::chunk::{BlockPos, Chunk, ChunkPos};
 use crate::finding::{Code, Finding, Findings};
 use crate::nbt::{Compound, Tag, decode_string};
 use crate::region::ChunkError;
@@ -26,7 +28,15 @@ fn read_tickets(dimension: &Dimension) -> Result<Vec<Ticket>, ChunkError> {
 
 /// A dimension's tickets. A file that cannot be read has none, and is added to `findings`.
 pub(crate) fn tickets_or_finding(dimension: &Dimension, findings: &mut Findings) -> Vec<Ticket> {
-    read_tickets(dimension).unwrap_or_else(|error| {
+    readable_tickets(dimension, findings).unwrap_or_default()
+}
+
+/// A dimension's tickets, or `None` if their file cannot be read, which is added to `findings`.
+pub(crate) fn readable_tickets(
+    dimension: &Dimension,
+    findings: &mut Findings,
+) -> Option<Vec<Ticket>> {
+    let report = |error: ChunkError| {
         let message = "The chunk loaders' tickets cannot be read, so they are not listed.";
         let finding = if error.damage.is_unchecked() {
             Finding::not_checked()
@@ -34,8 +44,31 @@ pub(crate) fn tickets_or_finding(dimension: &Dimension, findings: &mut Findings)
             Finding::new(Code::FileDamaged, message)
         };
         findings.push(finding.at(error.place(Some(dimension.name()))));
-        Vec::new()
-    })
+    };
+    read_tickets(dimension).map_err(report).ok()
+}
+
+/// The chunks that the ChickenChunks loaders in `chunk` keep loaded. That mod's tickets have no
+/// position, but every loader that its own files list is a tile entity.
+pub(crate) fn loaded_by_tiles(chunk: &Chunk) -> Vec<ChunkPos> {
+    let mut loaded = Vec::new();
+    // A chunk can have thousands of tile entities, and nearly none has a loader.
+    if memmem::find(&chunk.tile_entities.bytes, b"Chicken").is_none() {
+        return loaded;
+    }
+    for tile in chunk.tiles() {
+        if tile.is("ChickenChunkLoader") || tile.is("ChickenSpotLoader") {
+            // A radius of 1 is the loader's own chunk. Its shape lies within this square.
+            let reach = tile.nbt.int("radius").unwrap_or(1).clamp(1, 32) - 1;
+            let ChunkPos { x, z } = tile.pos().chunk();
+            for x in x - reach..=x + reach {
+                loaded.extend((z - reach..=z + reach).map(|z| ChunkPos::new(x, z)));
+            }
+        }
+    }
+    loaded.sort_unstable();
+    loaded.dedup();
+    loaded
 }
 
 fn tickets_in(root: Compound) -> Vec<Ticket> {

@@ -1,5 +1,6 @@
 //! `find`.
 
+mod belongings;
 mod items;
 mod pruning;
 mod stress;
@@ -195,4 +196,19 @@ fn no_teleport_leads_within_view_of_a_chunk_that_kicks() {
     let run = run.says("overworld 160 2 0 is not safe: chunk 0,0").says("overworld /tp 176 2 0");
     assert_eq!(run.stdout.matches("/tp").count(), 1);
     assert!(!sandbox.run("find player digger world").says("not safe").stdout.contains("/tp"));
+}
+
+#[test]
+fn a_ranking_by_tile_entities_leaves_out_ores_unless_told_what_to_ignore() {
+    let mut columns = [stone(0, 0), stone(1, 0)];
+    for y in 0..5 {
+        columns[0].add_tile("GT_TileEntity_Ores", [0, y, 0], []);
+    }
+    columns[1].add_tile("Furnace", [16, 0, 0], []);
+    let sandbox = modded_world(columns);
+    let line = "doctor world --top 5 --by tile-entities";
+    assert_eq!(rows(&sandbox.json(0, line)["top"], ["x", "value"]), json!([[1, 1]]));
+    sandbox.run(line).says("leave out 5 ores");
+    let all = sandbox.json(0, &format!("{line} --ignore none"));
+    assert_eq!(rows(&all["top"], ["x", "value"]), json!([[0, 5], [1, 1]]));
 }

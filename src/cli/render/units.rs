@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::chunk::Amount;
+use crate::support::words::excerpt;
 use crate::world::{Sky, SkyReason};
 
 pub fn size(bytes: u64) -> String {
@@ -64,6 +66,16 @@ pub fn sky(sky: Sky) -> &'static str {
         (SkyReason::Given, false) => "no: --no-sky",
         _ => "unknown: no sections to judge by",
     }
+}
+
+/// `Mod:dye:4`: an item's name, and its damage value unless that is 0.
+pub fn item_label(name: &str, damage: i64) -> String {
+    if damage == 0 { excerpt(name) } else { format!("{}:{damage}", excerpt(name)) }
+}
+
+/// A stack's amount, with no commas between thousands.
+pub fn plain_amount(amount: Amount) -> String {
+    amount.known().map_or("unknown".into(), |items| items.to_string())
 }
 
 pub fn or_blank(value: Option<impl Display>) -> String {

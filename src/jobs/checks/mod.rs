@@ -17,6 +17,7 @@ mod wire_limits;
 pub(crate) use entities::is_dropped_item;
 pub(crate) use item_size::check_player as check_player_items;
 pub(crate) use unknown_ids::UnknownIds;
+pub(crate) use wire_limits::is_too_large_to_send;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -34,6 +34,10 @@ pub(super) fn excess(nbt: Compound) -> Option<String> {
     None
 }
 
+pub(crate) fn is_too_large_to_send(nbt: Compound) -> bool {
+    excess(nbt).is_some()
+}
+
 /// `subject` passes a limit, which has this `result` unless the server lifts the limits.
 pub(super) fn finding(code: Code, level: &LevelDat, subject: &str, result: &str) -> Finding {
     let passes = format!(

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 
 use super::finder::Finder;
-use super::matches::{Match, Query};
+use super::matches::Match;
+use super::query::Query;
 use super::totals::Sum;
 use crate::chunk::{BlockId, Cells, Chunk, Counter, IdSet, Section};
 use crate::finding::Finding;

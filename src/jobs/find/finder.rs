@@ -1,8 +1,10 @@
 //! The state of one search. The modules beside this one each add a way to search.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::matches::{Kind, Listener, Match, Query};
+use super::matches::{Listener, Match};
+use super::query::{Kind, Query};
 use super::totals::{Sum, Tally, Totals};
 use crate::finding::Findings;
 use crate::support::Workers;
@@ -44,7 +46,9 @@ impl Finder<'_, '_> {
             totals.mods = self.tally.by_mod();
         }
         if self.query.kind == Kind::Item {
-            totals.of_items = Some(self.tally.of_items);
+            let mut of_items = self.tally.of_items;
+            of_items.records.sort_by_key(|record| Reverse(record.sum.items));
+            totals.of_items = Some(of_items);
         }
         totals
     }

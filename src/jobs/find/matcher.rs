@@ -5,7 +5,8 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::matches::{Kind, Match, MatchList, Query};
+use super::matches::{Match, MatchList};
+use super::query::{Kind, Query};
 use super::totals::{Holder, Sum, Tally};
 use crate::chunk::{BlockPos, ChunkObject, ItemId, PathStep, StoredItem};
 use crate::nbt::Compound;
@@ -25,27 +26,33 @@ pub(super) struct Matcher<'a> {
     seen_names: &'a Mutex<BTreeSet<String>>,
 }
 
-/// A tile entity, an entity or a player, while its stacks are counted.
+/// A tile entity, an entity, a player or a file, while its stacks are counted.
 pub(super) struct OpenHolder<'a> {
-    pub name: &'a str,
-    pub dimension: &'a str,
-    pub pos: Option<BlockPos>,
+    name: &'a str,
+    dimension: &'a str,
+    pos: Option<BlockPos>,
+    /// For a file that is a holder of its own, its path below the world.
+    pub file: Option<&'a str>,
     pub sum: Sum,
 }
 
-impl OpenHolder<'_> {
+impl<'a> OpenHolder<'a> {
+    pub fn new(name: &'a str, dimension: &'a str, pos: Option<BlockPos>) -> Self {
+        Self { name, dimension, pos, file: None, sum: Sum::default() }
+    }
+
     pub fn close(self, tally: &mut Tally) {
-        let Self { name, dimension, pos, sum } = self;
+        let Self { dimension, pos, sum, .. } = self;
         if sum.count > 0 {
-            let holder = || Holder { holder: excerpt(name), dimension: dimension.into(), pos, sum };
+            let holder = || Holder { holder: self.label(), dimension: dimension.into(), pos, sum };
             tally.add_holder(sum, holder);
         }
     }
-}
 
-/// The block that `object` is in; `None` if its position is not a number.
-pub(super) fn position_of(object: &ChunkObject) -> Option<BlockPos> {
-    if object.is_finite() { Some(object.pos()) } else { None }
+    /// A file's path is kept whole, so that it can be copied.
+    fn label(&self) -> String {
+        if self.file.is_some() { self.name.into() } else { excerpt(self.name) }
+    }
 }
 
 impl<'a> Matcher<'a> {
@@ -61,8 +68,8 @@ impl<'a> Matcher<'a> {
             _ => {
                 let level = visit.dimension.level();
                 for object in chunk.tiles().chain(chunk.listed_entities()) {
-                    let (name, pos) = (&object.id(), position_of(&object));
-                    let mut holder = OpenHolder { name, dimension, pos, sum: Sum::default() };
+                    let (name, pos) = (&object.id(), object.finite_pos());
+                    let mut holder = OpenHolder::new(name, dimension, pos);
                     self.search_stacks(object.nbt, "", &mut holder, &level, tally, list);
                     holder.close(tally);
                 }
@@ -83,7 +90,7 @@ impl<'a> Matcher<'a> {
                 tally.add(&id, Sum::of(1));
                 list.offer(|| Match {
                     name: id.into(),
-                    ..Match::at(dimension, position_of(&object))
+                    ..Match::at(dimension, object.finite_pos())
                 });
             }
         }
@@ -112,14 +119,15 @@ impl<'a> Matcher<'a> {
                 tally.of_items.not_held += 1;
                 return;
             };
-            tally.add(&name, Sum::of_stack(amount));
+            tally.add_stack(&name, stack.damage, amount);
             holder.sum.add(Sum::of_stack(amount));
             list.offer(|| Match {
                 name: name.into(),
                 meta: Some(stack.damage),
                 items: Some(amount),
-                holder: Some(holder_and_bags(holder.name, item.path, level.item_names())),
+                holder: Some(holder_and_bags(holder.label(), item.path, level.item_names())),
                 path: Some(format!("{path_prefix}{}", PathStep::tag_path(item.path))),
+                file: holder.file.map(String::from),
                 ..Match::at(holder.dimension, holder.pos)
             });
         });
@@ -140,8 +148,8 @@ impl<'a> Matcher<'a> {
 }
 
 /// `Chest > Mod:bag`.
-fn holder_and_bags(holder: &str, path: &[PathStep], names: &ItemNames) -> String {
-    let mut parts = vec![excerpt(holder)];
+fn holder_and_bags(holder: String, path: &[PathStep], names: &ItemNames) -> String {
+    let mut parts = vec![holder];
     for step in path {
         match step {
             PathStep::Stack(bag) => parts.push(excerpt(&names.label(bag.id))),

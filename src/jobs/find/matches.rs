@@ -1,83 +1,67 @@
-//! What a search looks for, and where its matches go.
+//! The matches of a search, and where they go.
 
 use std::ops::ControlFlow;
 
 use serde::{Serialize, Serializer};
+use uuid::Uuid;
 
 use crate::chunk::{Amount, BlockPos, ChunkPos};
 use crate::frame::{Side, Verdict};
-use crate::support::Pattern;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Kind {
-    /// Blocks, by name or number
-    Block,
-    /// Tile entities, by id
-    Tile,
-    /// Entities, by id
-    Entity,
-    /// Item stacks at any depth of a tile entity, an entity or a player
-    Item,
-    /// Players, by name or UUID
-    Player,
-    /// Every frame motor and actuator, and whether it would run
-    Motor,
-    /// Chunk-loader tickets: all, or those of one mod or player
-    Ticket,
-    /// Chunks that players have hardly been near, and that could be deleted
-    Unvisited,
-}
-
-#[derive(Clone, Debug)]
-pub struct Query {
-    pub kind: Kind,
-    pub pattern: Pattern,
-    /// A block's metadata, or an item's damage value.
-    pub meta: Option<u16>,
-}
-
+/// One thing that a search found.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Match {
+    /// The name of its dimension; `unknown` for a stack in a file.
     pub dimension: String,
     /// For an item, where its holder is. `None` if that is not saved, or is not a number.
     #[serde(flatten, serialize_with = "coordinates_or_nulls")]
     pub pos: Option<BlockPos>,
+    /// The name of a block, an item or a player, or the `id` of an entity or a tile entity.
     pub name: String,
+    /// A block's metadata, or a stack's damage value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meta: Option<i64>,
     /// How many items a stack stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub items: Option<Amount>,
-    /// What holds a stack: a tile entity, an entity or a player, and then each bag around it.
+    pub(crate) items: Option<Amount>,
+    /// What holds a stack, such as a chest or a player, and then each bag around it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub holder: Option<String>,
     /// The tags that lead from the holder to a stack.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// For a stack in a mod's file, that file's path below the world.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub uuid: Option<String>,
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) uuid: Option<Uuid>,
     /// The player whom a ticket belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub player: Option<String>,
+    pub(crate) player: Option<String>,
     /// A ticket's chunk.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub chunk: Option<ChunkPos>,
+    pub(crate) chunk: Option<ChunkPos>,
     /// Where a motor moves its load.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub direction: Option<Side>,
+    pub(crate) direction: Option<Side>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
+    pub(crate) verdict: Option<Verdict>,
     /// Why a motor has no verdict, or why its search gave up.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub problem: Option<String>,
+    pub(crate) problem: Option<String>,
 }
 
 impl Match {
-    /// For the items in a file whose player is not known.
-    pub const UNKNOWN_DIMENSION: &str = "unknown";
+    /// For the items in a file, unless that is a known player's.
+    pub(crate) const UNKNOWN_DIMENSION: &str = "unknown";
 
-    pub fn at(dimension: &str, pos: Option<BlockPos>) -> Self {
+    /// How many items a stack stands for; `None` if that is not known, or this is no stack.
+    pub fn items(&self) -> Option<u64> {
+        self.items?.known()
+    }
+
+    pub(crate) fn at(dimension: &str, pos: Option<BlockPos>) -> Self {
         Self { dimension: dimension.into(), pos, ..Self::default() }
     }
 }

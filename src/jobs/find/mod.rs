@@ -7,26 +7,72 @@ mod matches;
 mod motors;
 mod objects;
 mod players;
+mod query;
 mod totals;
 mod unvisited;
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use crate::finding::Findings;
+use crate::finding::{Finding, Findings};
 use crate::support::{FileError, Workers};
 use crate::world::tickets::tickets_or_finding;
 use crate::world::{Coverage, Input};
 use finder::Finder;
 use totals::Tally;
 
-pub use matches::{Kind, Listener, Match, MatchList, Query, coordinates_or_nulls};
-pub use totals::{Holder, ItemTotals, Sum, Total, Totals};
-pub use unvisited::{DimensionChunks, PruneRules, Unvisited, UnvisitedChunk, find_unvisited};
+pub use matches::Match;
+pub(crate) use matches::{Listener, MatchList, coordinates_or_nulls};
+pub(crate) use query::Kind;
+pub use query::Query;
+pub use totals::Total;
+pub(crate) use totals::{Holder, ItemTotals, Record, Sum, Totals};
+pub(crate) use unvisited::{
+    DimensionChunks, PruneRules, Unvisited, UnvisitedChunk, find_unvisited,
+};
+
+/// The result of [`find`].
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// Every match, counted by name, the commonest first.
+    pub totals: Vec<Total>,
+    /// The first matches, in the same order every time.
+    pub matches: Vec<Match>,
+    /// What could not be read, and so was not searched.
+    pub findings: Vec<Finding>,
+}
+
+/// Searches a world. It counts every match, and lists the first `most_matches` of them.
+///
+/// ```
+/// use chunkpkt::{Input, Query, Workers, find};
+///
+/// let input = Input::open("fixtures/robbed/world")?;
+/// let found = find(&input, &Query::items("diamond")?, 100, &Workers::default());
+///
+/// assert_eq!(found.totals[0].items(), Some(76));
+/// let largest = found.matches.iter().max_by_key(|stack| stack.items()).ok_or("none")?;
+/// assert_eq!(largest.holder.as_deref(), Some("file backpacks/backpacks/miner.dat"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn find(input: &Input, query: &Query, most_matches: usize, workers: &Workers) -> Found {
+    let mut matches = Vec::new();
+    let on_match = &mut |found| {
+        matches.push(found);
+        ControlFlow::Continue(())
+    };
+    let list = MatchList { wanted: most_matches, on_match };
+    let listener = Listener { list, on_chunk: &mut |_, _| (), needs_totals: true };
+    // Only a search for motors can fail, and no public query asks for those.
+    let totals = search(input, workers, query, None, listener).unwrap_or_default();
+    Found { totals: totals.summary, matches, findings: totals.findings }
+}
 
 /// `config` is for motors, and replaces the latch config beside each world. Unvisited chunks
 /// have a result of another shape, which [`find_unvisited`] gives.
-pub fn find(
+pub(crate) fn search(
     input: &Input,
     workers: &Workers,
     query: &Query,
@@ -53,7 +99,8 @@ pub fn find(
         }
     };
     match query.kind {
-        Kind::Item | Kind::Player => finder.players(),
+        Kind::Item => finder.items_outside_chunks(),
+        Kind::Player => finder.players(),
         Kind::Ticket => finder.tickets(),
         _ => {}
     }

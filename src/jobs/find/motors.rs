@@ -96,7 +96,7 @@ mod tests {
 
     use super::*;
     use crate::frame::Side;
-    use crate::jobs::find::{Kind, Listener, MatchList, Query, find};
+    use crate::jobs::find::{Kind, Listener, MatchList, Query, search};
     use crate::support::Workers;
     use crate::world::Input;
 
@@ -113,7 +113,7 @@ mod tests {
             };
             let list = MatchList { wanted: usize::MAX, on_match };
             let listener = Listener { list, on_chunk: &mut |_, _| (), needs_totals: true };
-            find(&input, &Workers::default(), &query, config, listener).unwrap();
+            search(&input, &Workers::default(), &query, config, listener).unwrap();
             by_x
         };
         let expected = [(-13, Verdict::Idle), (-12, Verdict::Moves), (4, Verdict::Blocked)];

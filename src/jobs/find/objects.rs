@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::finder::Finder;
 use super::matcher::Matcher;
-use super::matches::{Kind, MatchList};
+use super::matches::MatchList;
+use super::query::Kind;
 use super::totals::Tally;
 use crate::support::lock;
 use crate::world::{Coverage, Visit, try_scan};

@@ -1,90 +1,39 @@
-//! Finding players, and the item stacks in their saves and in the files that mods keep for them.
+//! Finding players, and the item stacks that lie outside the chunks: in players' saves and in the
+//! files that mods keep.
 
-use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use super::finder::Finder;
-use super::matcher::{Matcher, OpenHolder, position_of};
-use super::matches::{Kind, Match};
-use super::totals::Sum;
-use crate::chunk::{BlockPos, ChunkObject};
-use crate::finding::{Code, Finding, Place};
+use super::matcher::{Matcher, OpenHolder};
+use super::matches::{Match, MatchList};
+use super::totals::{Record, Tally};
 use crate::nbt::Compound;
-use crate::store::StorePath;
-use crate::world::{LevelDat, Player, World, file_stem, read_document};
-
-/// Files with these endings are earlier copies, such as Baubles' `NAME.baubback`.
-const COPY_ENDINGS: [&str; 5] = ["back", "backup", "bak", "old", "tmp"];
-
-/// The files that mods keep in the players' folder, by the name or UUID that they start with.
-type ModFiles = BTreeMap<String, Vec<StorePath>>;
+use crate::world::{
+    FileItems, ItemFile, LevelDat, Player, PlayerDimensions, PlayerHolder, SavedPlace, World,
+};
 
 impl Finder<'_, '_> {
     pub(super) fn players(&mut self) {
-        let seen_names = Mutex::default();
-        let mut matcher = Matcher::new(self.query, &seen_names);
+        let dimensions = PlayerDimensions::new(self.input);
         for world in self.input.worlds() {
-            if self.listener.go_on().is_err() {
-                return;
-            }
-            let level = &world.level();
-            let players = world.players(level, &mut self.findings);
-            let mut mod_files = ModFiles::new();
-            if self.query.kind == Kind::Item {
-                mod_files = list_mod_files(world);
-            }
-            for player in players {
-                let read = player.read(|root| {
-                    let files = take_files_of(&player, &mut mod_files);
-                    self.search_player(world, &player, root, &files, &mut matcher);
-                });
-                match read {
-                    Ok(()) => self.players_read += 1,
-                    Err(damage) => self.findings.push(player.finding(&damage)),
+            for player in world.players(&world.level(), &mut self.findings) {
+                self.known_names.insert(player.label().into());
+                let Some(place) = self.read_player(&player, |_, root| SavedPlace::of(root)) else {
+                    continue;
+                };
+                let Some(dimension) = dimensions.covering(world, &place) else { continue };
+                if !self.is_wanted(&player) {
+                    continue;
                 }
-                if self.query.kind == Kind::Player {
-                    self.known_names.insert(player.label().into());
+                // Items go wherever their player goes, so only this search selects their chunk.
+                if let Some((index, chunk)) = dimensions.index_of(world, &place).zip(place.chunk())
+                {
+                    (self.listener.on_chunk)(index, chunk);
                 }
+                let (name, uuid) = (player.label().into(), player.uuid);
+                self.add(Match { name, uuid, ..Match::at(&dimension, place.pos) });
             }
-            // The rest are of players whose name is not cached, or whose save cannot be read.
-            if self.input.is_whole {
-                for files in mod_files.values() {
-                    let name = &format!("player {}", file_stem(&files[0]));
-                    let (dimension, sum) = (Match::UNKNOWN_DIMENSION, Sum::default());
-                    let holder = OpenHolder { name, dimension, pos: None, sum };
-                    self.search_mod_files(files, holder, level, &mut matcher);
-                }
-            }
-        }
-    }
-
-    fn search_player(
-        &mut self,
-        world: &World,
-        player: &Player,
-        root: Compound,
-        mod_files: &[StorePath],
-        matcher: &mut Matcher,
-    ) {
-        let (id, pos) =
-            (root.int("Dimension").unwrap_or(0), position_of(&ChunkObject::entity(root)));
-        let chunk = pos.map(BlockPos::chunk);
-        let Some(dimension) = &self.input.covering(world, id, chunk.unwrap_or_default()) else {
-            return;
-        };
-        if self.query.kind == Kind::Item {
-            let (name, level) = (&format!("player {}", player.label()), &world.level());
-            let mut holder = OpenHolder { name, dimension, pos, sum: Sum::default() };
-            let (tally, list) = (&mut self.tally, &mut self.listener.list);
-            matcher.search_stacks(root, "", &mut holder, level, tally, list);
-            self.search_mod_files(mod_files, holder, level, matcher);
-        } else if self.is_wanted(player) {
-            // Items go wherever their player goes, so only this search selects a player's chunk.
-            if let (Some(index), Some(chunk)) = (self.input.dimension_of(world, id), chunk) {
-                (self.listener.on_chunk)(index, chunk);
-            }
-            let (name, uuid) = (player.label().into(), player.uuid.map(|uuid| uuid.to_string()));
-            self.add(Match { name, uuid, ..Match::at(dimension, pos) });
         }
     }
 
@@ -95,48 +44,103 @@ impl Finder<'_, '_> {
             || player.uuid.is_some_and(|uuid| pattern.matches(&uuid.to_string()))
     }
 
-    /// Adds the stacks in `files` to `holder`, and closes it.
-    fn search_mod_files(
+    /// `None`, with a finding, if their save cannot be read.
+    fn read_player<T>(
         &mut self,
-        files: &[StorePath],
-        mut holder: OpenHolder,
+        player: &Player,
+        use_root: impl FnOnce(&mut Self, Compound) -> T,
+    ) -> Option<T> {
+        let read = player.read(|root| use_root(self, root));
+        match &read {
+            Ok(_) => self.players_read += 1,
+            Err(damage) => self.findings.push(player.finding(damage)),
+        }
+        read.ok()
+    }
+
+    pub(super) fn items_outside_chunks(&mut self) {
+        let seen_names = Mutex::default();
+        let matcher = &mut Matcher::new(self.query, &seen_names);
+        let (input, dimensions) = (self.input, PlayerDimensions::new(self.input));
+        for world in input.worlds() {
+            if self.listener.go_on().is_err() {
+                return;
+            }
+            for holder in world.player_holders(&mut self.findings) {
+                self.search_player(world, &holder, &dimensions, matcher);
+            }
+            // A file lies in no chunk, so it is no part of any selection.
+            if input.is_whole {
+                let level = &world.level();
+                for file in input.item_files(world) {
+                    let name = &file.holder_name();
+                    let mut holder = OpenHolder::new(name, Match::UNKNOWN_DIMENSION, None);
+                    holder.file = Some(&file.name);
+                    self.search_file(&file, &mut holder, level, matcher);
+                    holder.close(&mut self.tally);
+                }
+            }
+        }
+    }
+
+    fn search_player(
+        &mut self,
+        world: &World,
+        PlayerHolder { name, player, files }: &PlayerHolder,
+        dimensions: &PlayerDimensions,
+        matcher: &mut Matcher,
+    ) {
+        let level = &world.level();
+        let mut search = |finder: &mut Self, save: Option<Compound>, dimension: &str, pos| {
+            let mut holder = OpenHolder::new(name, dimension, pos);
+            if let Some(root) = save {
+                let (tally, list) = (&mut finder.tally, &mut finder.listener.list);
+                matcher.search_stacks(root, "", &mut holder, level, tally, list);
+            }
+            for file in files {
+                finder.search_file(file, &mut holder, level, matcher);
+            }
+            holder.close(&mut finder.tally);
+        };
+        let read = player.as_ref().and_then(|player| {
+            self.read_player(player, |finder, root| {
+                let place = SavedPlace::of(root);
+                if let Some(dimension) = dimensions.covering(world, &place) {
+                    search(finder, Some(root), &dimension, place.pos);
+                }
+            })
+        });
+        // Without their save, nothing says where they are.
+        if read.is_none() && self.input.is_whole {
+            search(self, None, Match::UNKNOWN_DIMENSION, None);
+        }
+    }
+
+    /// Adds the stacks in `file` to `holder`, or else to the list of records.
+    fn search_file(
+        &mut self,
+        file: &ItemFile,
+        holder: &mut OpenHolder,
         level: &LevelDat,
         matcher: &mut Matcher,
     ) {
-        for file in files {
-            let (tally, list) = (&mut self.tally, &mut self.listener.list);
-            let read = read_document(file, |document| {
-                let (root, prefix) = (Compound::parse(document)?, format!("{}:", file.name()));
-                matcher.search_stacks(root, &prefix, &mut holder, level, tally, list);
-                Ok(())
-            });
-            if let Err(damage) = read {
-                let message = "A file that a mod keeps for a player cannot be read as NBT, so it \
-                               was not searched for items.";
-                let finding = if damage.is_unchecked() {
-                    Finding::not_checked()
-                } else {
-                    Finding::new(Code::FilesSkipped, message)
-                };
-                self.findings.push(finding.at(Place::in_file(file.path()).with_detail(damage)));
+        let (tally, list) = (&mut self.tally, &mut self.listener.list);
+        let read = file.read(|items| match items {
+            FileItems::Held(root) => {
+                tally.of_items.files += 1;
+                matcher.search_stacks(root, &file.path_prefix(), holder, level, tally, list);
             }
-        }
-        holder.close(&mut self.tally);
+            FileItems::Record(root) => {
+                let mut record = OpenHolder::new(&file.name, Match::UNKNOWN_DIMENSION, None);
+                let on_match = &mut |_| ControlFlow::Break(());
+                let no_list = &mut MatchList { wanted: 0, on_match };
+                matcher.search_stacks(root, "", &mut record, level, &mut Tally::default(), no_list);
+                if record.sum.count > 0 {
+                    let record = Record { file: file.name.clone(), sum: record.sum };
+                    tally.of_items.records.push(record);
+                }
+            }
+        });
+        self.findings.extend(read.err().map(|finding| *finding));
     }
-}
-
-fn list_mod_files(world: &World) -> ModFiles {
-    let mut files = ModFiles::new();
-    for file in world.files_beside_players() {
-        let name = file.name().to_lowercase();
-        if !COPY_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
-            files.entry(file_stem(&file).to_lowercase()).or_default().push(file);
-        }
-    }
-    files
-}
-
-fn take_files_of(player: &Player, mod_files: &mut ModFiles) -> Vec<StorePath> {
-    let stems = player.file_stems();
-    stems.filter_map(|stem| mod_files.remove(&stem.to_lowercase())).flatten().collect()
 }

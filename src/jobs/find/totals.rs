@@ -41,16 +41,53 @@ pub struct ItemTotals {
     pub holder_count: u64,
     /// The stacks that fit the pattern, but are only a record or a setting.
     pub not_held: u64,
+    /// How many files of mods were searched.
+    pub files: u64,
+    /// The snapshots and spare copies that have such stacks, which are in no total.
+    pub records: Vec<Record>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Total {
-    pub name: String,
+#[derive(Debug, Serialize)]
+pub struct Record {
+    /// Its path below the world.
+    pub file: String,
     #[serde(flatten)]
     pub sum: Sum,
 }
 
-/// One tile entity, entity or player, and its stacks that match.
+/// All the matches of a search that have one name.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Total {
+    /// As in [`Match::name`](crate::Match::name).
+    pub name: String,
+    #[serde(flatten)]
+    pub(crate) sum: Sum,
+    /// For stacks, by damage value, those with the most items first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) metas: Vec<MetaTotal>,
+}
+
+impl Total {
+    /// How many blocks, tile entities, entities, stacks or players there are.
+    pub fn count(&self) -> u64 {
+        self.sum.count
+    }
+
+    /// For stacks, the items in all those whose amount is known.
+    pub fn items(&self) -> Option<u64> {
+        self.sum.items?.known()
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MetaTotal {
+    pub meta: i64,
+    #[serde(flatten)]
+    pub sum: Sum,
+}
+
+/// One tile entity, entity, player or file, and its stacks that match.
 #[derive(Debug, Serialize)]
 pub struct Holder {
     pub holder: String,
@@ -86,6 +123,14 @@ impl Sum {
         Self { count: 1, items: Some(amount), unknown_amounts: (amount == Amount::Unknown).into() }
     }
 
+    pub fn of_all(sums: impl Iterator<Item = Self>) -> Self {
+        let mut total = Self::default();
+        for sum in sums {
+            total.add(sum);
+        }
+        total
+    }
+
     pub fn add(&mut self, other: Self) {
         self.count += other.count;
         self.unknown_amounts += other.unknown_amounts;
@@ -102,19 +147,28 @@ impl Sum {
 /// What has been counted so far, in one chunk or in the whole search.
 #[derive(Default)]
 pub(super) struct Tally {
-    by_name: BTreeMap<String, Sum>,
+    /// With the sums by damage value, for stacks.
+    by_name: BTreeMap<String, (Sum, BTreeMap<i64, Sum>)>,
     pub of_items: ItemTotals,
 }
 
 impl Tally {
     pub fn count(&self) -> u64 {
-        self.by_name.values().map(|sum| sum.count).sum()
+        self.by_name.values().map(|(sum, _)| sum.count).sum()
     }
 
     pub fn add(&mut self, name: &str, sum: Sum) {
         match self.by_name.get_mut(name) {
-            Some(total) => total.add(sum),
-            None => drop(self.by_name.insert(name.into(), sum)),
+            Some((total, _)) => total.add(sum),
+            None => drop(self.by_name.insert(name.into(), (sum, BTreeMap::new()))),
+        }
+    }
+
+    pub fn add_stack(&mut self, name: &str, damage: i64, amount: Amount) {
+        let sum = Sum::of_stack(amount);
+        self.add(name, sum);
+        if let Some((_, by_damage)) = self.by_name.get_mut(name) {
+            by_damage.entry(damage).or_default().add(sum);
         }
     }
 
@@ -130,10 +184,16 @@ impl Tally {
     }
 
     pub fn merge(&mut self, later: Self) {
-        for (name, sum) in later.by_name {
-            self.by_name.entry(name).or_default().add(sum);
+        for (name, (sum, by_damage)) in later.by_name {
+            let known = self.by_name.entry(name).or_default();
+            known.0.add(sum);
+            for (damage, sum) in by_damage {
+                known.1.entry(damage).or_default().add(sum);
+            }
         }
-        let ItemTotals { holders, holder_count, not_held } = later.of_items;
+        let ItemTotals { holders, holder_count, not_held, files, records } = later.of_items;
+        self.of_items.files += files;
+        self.of_items.records.extend(records);
         self.of_items.not_held += not_held;
         self.of_items.holder_count += holder_count - holders.len() as u64;
         for holder in holders {
@@ -144,8 +204,11 @@ impl Tally {
     /// Largest first.
     pub fn by_name(&self) -> Vec<Total> {
         let mut rows = Vec::new();
-        for (name, &sum) in &self.by_name {
-            rows.push(Total { name: name.clone(), sum });
+        for (name, (sum, by_damage)) in &self.by_name {
+            let mut metas =
+                Vec::from_iter(by_damage.iter().map(|(&meta, &sum)| MetaTotal { meta, sum }));
+            metas.sort_by_key(|row| Reverse(row.sum.items));
+            rows.push(Total { name: name.clone(), sum: *sum, metas });
         }
         rows.sort_by_key(|row| Reverse(row.sum.count));
         rows
@@ -153,7 +216,7 @@ impl Tally {
 
     pub fn by_mod(&self) -> Vec<Total> {
         let mut mods = Self::default();
-        for (name, &sum) in &self.by_name {
+        for (name, &(sum, _)) in &self.by_name {
             mods.add(name.split_once(':').map_or("(no name)", |(mod_id, _)| mod_id), sum);
         }
         mods.by_name()

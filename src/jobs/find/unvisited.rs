@@ -6,12 +6,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::chunk::{ChunkObject, ChunkPos, RegionPos};
+use crate::chunk::{ChunkPos, RegionPos};
 use crate::finding::{Finding, Findings};
 use crate::store::Node;
 use crate::support::Workers;
-use crate::world::tickets::tickets_or_finding;
-use crate::world::{ChunkSet, Coverage, Dimension, Input, Visit, scan, spawn};
+use crate::world::tickets::{loaded_by_tiles, readable_tickets};
+use crate::world::{
+    ChunkSet, Coverage, Dimension, Input, PlayerDimensions, SavedPlace, Visit, scan, spawn,
+};
 
 const SECTOR_BYTES: u64 = crate::region::SECTOR_BYTES as u64;
 
@@ -44,8 +46,11 @@ pub struct DimensionChunks {
     #[serde(skip)]
     pub unvisited: Vec<UnvisitedChunk>,
     /// Whether any chunk has been inhabited for long enough, selected or not.
-    #[serde(skip)]
+    #[serde(rename = "any_visited")]
     pub is_visited: bool,
+    /// If so, any chunk may be a chunk loader's, and all are kept.
+    #[serde(rename = "tickets_unreadable")]
+    pub has_unreadable_tickets: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -62,9 +67,9 @@ pub struct UnvisitedChunk {
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Kept {
     pub visited: u64,
-    /// Damaged, unreadable, or with no inhabited time.
+    /// Damaged, unreadable, with no inhabited time, or in a dimension with unreadable tickets.
     pub unknown: u64,
-    /// Within the margin of those, of a player or a chunk loader, or of a region that was not read.
+    /// Within the margin of those, of a player, a bed or a chunk loader, or of an unread region.
     pub margin: u64,
     pub spawn: u64,
 }
@@ -83,12 +88,14 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
     let is_selected = |pos| rules.only.as_ref().is_none_or(|only| only.contains(&pos));
     let mut findings = Findings::new(workers);
     let mut surveys: Vec<_> = input.dimensions().iter().map(|_| Survey::default()).collect();
-    let visitor = || measure;
-    let coverage = scan(input, workers, &mut findings, visitor, |scanned, chunk, _| {
+    let visitor = || |visit: &Visit| (measure(visit), loaded_by_tiles(visit.chunk));
+    let coverage = scan(input, workers, &mut findings, visitor, |scanned, seen, _| {
         let survey = &mut surveys[scanned.dimension_index];
         survey.regions_read.insert(RegionPos::of(scanned.pos));
         let is_sound = scanned.flags.iter().next().is_none();
-        match chunk.flatten() {
+        let (chunk, loaded) = seen.unwrap_or_default();
+        survey.in_use.extend(loaded);
+        match chunk {
             Some(chunk) if chunk.inhabited_ticks >= rules.ticks => {
                 survey.result.is_visited = true;
                 survey.result.kept.visited += u64::from(is_selected(scanned.pos));
@@ -102,15 +109,18 @@ pub fn find_unvisited(input: &Input, workers: &Workers, rules: &PruneRules) -> U
 
     let mut dimensions = Vec::new();
     for (dimension, mut survey) in input.dimensions().iter().zip(surveys) {
-        let tickets = tickets_or_finding(dimension, &mut findings);
-        survey.in_use.extend(tickets.iter().filter_map(|ticket| ticket.chunk));
+        let tickets = readable_tickets(dimension, &mut findings);
+        survey.result.has_unreadable_tickets = tickets.is_none();
+        survey.in_use.extend(tickets.iter().flatten().filter_map(|ticket| ticket.chunk));
         for region in unread_neighbours(dimension, &survey.regions_read) {
             survey.in_use.extend((0..1024).map(|slot| region.chunk(slot)));
         }
         let spawn = if dimension.id() == Some(0) { dimension.level().spawn } else { None };
         let mut result = DimensionChunks { name: dimension.name().into(), ..survey.result };
         for chunk in survey.candidates.into_iter().filter(|chunk| is_selected(chunk.pos)) {
-            if is_within(&survey.in_use, chunk.pos, rules.margin.into()) {
+            if result.has_unreadable_tickets {
+                result.kept.unknown += 1;
+            } else if is_within(&survey.in_use, chunk.pos, rules.margin.into()) {
                 result.kept.margin += 1;
             } else if spawn.is_some_and(|spawn| spawn::stays_loaded(chunk.pos, spawn)) {
                 result.kept.spawn += 1;
@@ -140,26 +150,24 @@ fn measure(visit: &Visit) -> Option<UnvisitedChunk> {
     })
 }
 
-/// A player who logged out at once after a teleport has added almost no time to those chunks.
+/// A player who logged out at once after a teleport has added almost no time to those chunks, and
+/// neither has one who slept there once.
 fn add_players(input: &Input, surveys: &mut [Survey], findings: &mut Findings) {
+    let dimensions = PlayerDimensions::new(input);
     for world in input.worlds() {
         for player in world.players(&world.level(), findings) {
-            let saved_at = player
-                .read(|root| (root.int("Dimension").unwrap_or(0), ChunkObject::entity(root).pos()));
-            let (id, pos) = match saved_at {
-                Ok(saved_at) => saved_at,
-                Err(damage) => {
-                    findings.push(player.finding(&damage));
-                    continue;
-                }
-            };
-            let theirs = input.dimension_of(world, id);
-            for (index, dimension) in input.dimensions().iter().enumerate() {
-                // A folder such as `MiddleEarth` does not tell its number, so it may be theirs.
-                let may_be_theirs =
-                    theirs.is_none() && dimension.id().is_none() && !(-1..=1).contains(&id);
-                if theirs == Some(index) || may_be_theirs {
-                    surveys[index].in_use.insert(pos.chunk());
+            let places =
+                player.read(|root| [vec![SavedPlace::of(root)], SavedPlace::beds_of(root)]);
+            let places = places.map_err(|damage| findings.push(player.finding(&damage)));
+            for place in places.into_iter().flatten().flatten() {
+                let theirs = dimensions.index_of(world, &place);
+                let is_modded = !(-1..=1).contains(&place.dimension_id);
+                for (index, dimension) in input.dimensions().iter().enumerate() {
+                    // A folder such as `MiddleEarth` does not tell its number, so it may be theirs.
+                    let may_be_theirs = theirs.is_none() && dimension.id().is_none() && is_modded;
+                    if theirs == Some(index) || may_be_theirs {
+                        surveys[index].in_use.extend(place.chunk());
+                    }
                 }
             }
         }

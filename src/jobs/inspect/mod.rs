@@ -1,6 +1,7 @@
 //! What a world, a region file, a chunk or a block holds.
 
 mod chunk;
+mod player;
 mod region;
 mod world;
 
@@ -14,6 +15,7 @@ pub use chunk::{
     BlockCount, BlockInfo, ChunkInfo, ChunkSummary, ObjectInfo, inspect_block, inspect_chunk,
     with_chunk_nbt,
 };
+pub use player::{BackupRow, PlayerInfo, inspect_player};
 pub use region::{RegionInfo, SlotInfo, for_each_nbt, inspect_region};
 pub use world::{DimensionInfo, WorldInfo, WorldsInfo, inspect_worlds};
 

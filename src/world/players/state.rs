@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use uuid::Uuid;
 
 use super::stored_uuid;
-use crate::chunk::{BlockPos, ChunkObject, ChunkPos};
+use crate::chunk::{BlockPos, ChunkObject, ChunkPos, RegionPos};
 use crate::nbt::{Compound, Tag};
 use crate::store::StorePath;
 use crate::world::{Dimension, Input, World};
@@ -78,11 +78,10 @@ pub(crate) struct SavedPlace {
 
 impl SavedPlace {
     pub fn of(player: Compound) -> Self {
-        let entity = ChunkObject::entity(player);
         Self {
             dimension_id: player.int("Dimension").unwrap_or(0),
             world_uuid: stored_uuid(player, "WorldUUID"),
-            pos: if entity.is_finite() { Some(entity.pos()) } else { None },
+            pos: ChunkObject::entity(player).finite_pos(),
         }
     }
 
@@ -129,6 +128,26 @@ impl<'a> PlayerDimensions<'a> {
         // If only some dimensions were selected, theirs may be among the others.
         let may_be_theirs = |&index: &usize| self.input.is_whole || self.uuids[index].is_none();
         with_uuid.max_by_key(nearness).or(by_number.filter(may_be_theirs))
+    }
+
+    /// What reports call their dimension, whether or not the input has it.
+    pub fn name_of(&self, world: &World, place: &SavedPlace) -> String {
+        match self.index_of(world, place) {
+            Some(index) => self.input.dimensions()[index].name().into(),
+            None => format!("dimension {}", place.dimension_id),
+        }
+    }
+
+    /// The name of their dimension, if they are in a part of the world that the input covers.
+    pub fn covering(&self, world: &World, place: &SavedPlace) -> Option<String> {
+        if self.input.is_whole {
+            return Some(self.name_of(world, place));
+        }
+        let dimension = &self.input.dimensions()[self.index_of(world, place)?];
+        let chunk = place.chunk().unwrap_or_default();
+        let is_covered = dimension.files.iter().any(|file| file.pos == Some(RegionPos::of(chunk)))
+            && self.input.only.as_ref().is_none_or(|only| only.contains(&chunk));
+        if is_covered { Some(dimension.name().into()) } else { None }
     }
 }
 

@@ -48,6 +48,34 @@ fn players_chunk_loaders_and_spawn_chunks_are_kept() {
 }
 
 #[test]
+fn beds_and_the_area_of_a_chicken_chunks_loader_are_kept() {
+    let mut row: Vec<_> = (100..112).map(|x| inhabited(x, 100, 0)).collect();
+    row[2].add_tile("ChickenChunkLoader", [1640, 2, 1600], [("radius", Value::Byte(2))]);
+    row[6].add_tile("ChickenSpotLoader", [1700, 2, 1600], []);
+    let sandbox = modded_world(row);
+    sandbox.dimension("world/DIM7", [inhabited(200, 0, 0), inhabited(201, 0, 0)]);
+    let player = nbt!({
+        "Pos": [0.0, 9.0, 0.0], "SpawnX": 1750, "SpawnY": 9, "SpawnZ": 1600,
+        "Spawns": [{"Dim": 7, "SpawnX": 3200, "SpawnY": 9, "SpawnZ": 0}],
+    });
+    save_player(&sandbox, &player);
+    assert_eq!(
+        unvisited(&sandbox, 0, "world --margin 0"),
+        [100, 104, 105, 107, 108, 110, 111, 201]
+    );
+    assert_has(&sandbox.json(0, "find unvisited world")["warnings"], "counts as visited");
+}
+
+#[test]
+fn a_dimension_whose_tickets_cannot_be_read_has_no_unvisited_chunk() {
+    let sandbox = modded_world([inhabited(100, 100, 0)]);
+    sandbox.dimension("world/DIM-1", [inhabited(50, 50, 0)]);
+    sandbox.write("world/forcedchunks.dat", [10, 0, 0, 9]);
+    assert_eq!(unvisited(&sandbox, 1, "world"), [50]);
+    assert_has(&sandbox.json(1, "find unvisited world")["warnings"], "Every chunk of overworld");
+}
+
+#[test]
 fn what_cannot_be_judged_is_kept_with_its_margin() {
     let sandbox = modded_world([]);
     let record = |x| match x {

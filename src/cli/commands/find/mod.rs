@@ -14,7 +14,7 @@ use crate::cli::selection_file::SelectionFile;
 use crate::cli::source::SelectionArgs;
 use crate::cli::{Console, parse};
 use crate::finding::{Code, Finding};
-use crate::jobs::find::{Kind, Listener, MatchList, PruneRules, Query, find, find_unvisited};
+use crate::jobs::find::{Kind, Listener, MatchList, PruneRules, Query, find_unvisited, search};
 use crate::world::Input;
 use report::{DEFAULT_LIMIT, EachMatch, FindReport, Matches};
 use unvisited::UnvisitedReport;
@@ -76,10 +76,10 @@ impl FindArgs {
     pub fn run(mut self, console: &Console) -> Result<ExitCode> {
         self.check_options()?;
         let pattern = self.take_pattern()?;
-        let pattern = pattern.parse().with_context(|| format!("the pattern {pattern}"))?;
+        let query = Query { meta: self.meta, ..Query::new(self.kind, &pattern)? };
         match self.kind {
             Kind::Unvisited => self.run_unvisited(console),
-            kind => self.run_query(console, &Query { kind, pattern, meta: self.meta }),
+            _ => self.run_query(console, &query),
         }
     }
 
@@ -127,7 +127,7 @@ impl FindArgs {
         let input = self.chunks.open(&self.paths)?;
         let mut selection = self.create_selection(console, &input)?;
         let search = |listener: Listener| {
-            find(&input, &console.workers, query, self.config.as_deref(), listener)
+            search(&input, &console.workers, query, self.config.as_deref(), listener)
         };
 
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);

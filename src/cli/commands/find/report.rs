@@ -1,5 +1,6 @@
 //! The report of a search: its totals, then its matches, which may be printed as they are found.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
@@ -9,10 +10,10 @@ use serde::{Serialize, Serializer};
 use crate::chunk::Amount;
 use crate::cli::render::json::OneLine;
 use crate::cli::render::ranking::NOT_SAFE;
-use crate::cli::render::units::or_blank;
+use crate::cli::render::units::{item_label, or_blank, plain_amount};
 use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::Finding;
-use crate::jobs::find::{Holder, ItemTotals, Kind, Match, Query, Sum, Total, Totals};
+use crate::jobs::find::{Holder, ItemTotals, Kind, Match, Query, Record, Sum, Total, Totals};
 use crate::jobs::ranking::teleport::{Teleport, TeleportCheck};
 use crate::support::Workers;
 use crate::support::words::{Grouped, count, excerpt, list};
@@ -80,7 +81,10 @@ impl FindReport<'_> {
         let (chunks, players) = (count(chunks, "chunk"), count(players, "player"));
         let searched = match kind {
             Kind::Player => format!(" in {players}"),
-            Kind::Item => format!(" in {chunks} and {players}"),
+            Kind::Item => match self.totals.of_items.as_ref().map_or(0, |items| items.files) {
+                0 => format!(" in {chunks} and {players}"),
+                files => format!(" in {chunks}, {players} and {}", count(files, "other file")),
+            },
             Kind::Ticket => String::new(),
             _ => format!(" in {chunks}"),
         };
@@ -115,15 +119,47 @@ impl FindReport<'_> {
         let row = |name: String, sum: Sum| row![Grouped(sum.count), items(sum), name];
         let one = |total: &Total| row(excerpt(&total.name), total.sum);
         let others = |rest: &[Total]| {
-            let mut sum = Sum::default();
-            for total in rest {
-                sum.add(total.sum);
-            }
+            let sum = Sum::of_all(rest.iter().map(|total| total.sum));
             row(count(rest.len(), &format!("other {noun}")), sum)
         };
         let columns = [if lists_items { ">stacks" } else { ">count" }, ">items", noun];
         let table = Table::folded(&columns, totals, most, one, others);
         if lists_items { table } else { table.without_column(">items") }
+    }
+
+    /// One name can stand for thousands of items, which only their damage values tell apart.
+    fn damage_table(&self, page: &mut Page) {
+        let mut rows = Vec::new();
+        for total in self.totals.summary.iter().filter(|total| total.metas.len() > 1) {
+            rows.extend(total.metas.iter().map(|row| (&total.name, row.meta, row.sum)));
+        }
+        rows.sort_by_key(|&(_, _, sum)| Reverse(sum.items));
+        let row = |name: String, sum: Sum| row![Grouped(sum.count), items(sum), name];
+        let others = |rest: &[(&String, i64, Sum)]| {
+            row(count(rest.len(), "other"), Sum::of_all(rest.iter().map(|&(_, _, sum)| sum)))
+        };
+        page.table_if_any(Table::folded(
+            &[">stacks", ">items", "name and damage"],
+            &rows,
+            SHOWN_NAMES.max(self.limit.unwrap_or(0)),
+            |&(name, meta, sum)| row(item_label(name, meta), sum),
+            others,
+        ));
+    }
+
+    fn records_table(&self, page: &mut Page) {
+        let Some(ItemTotals { records, .. }) = &self.totals.of_items else { return };
+        let row = |name: String, sum: Sum| row![Grouped(sum.count), items(sum), name];
+        let others = |rest: &[Record]| {
+            row(count(rest.len(), "other file"), Sum::of_all(rest.iter().map(|record| record.sum)))
+        };
+        page.table_if_any(Table::folded(
+            &[">stacks", ">items", "not counted: snapshots and spare copies"],
+            records,
+            self.limit.unwrap_or(SHOWN_MATCHES),
+            |record| row(record.file.clone(), record.sum),
+            others,
+        ));
     }
 
     fn holders_table(&self, page: &mut Page, of_items: &ItemTotals) {
@@ -165,7 +201,8 @@ impl FindReport<'_> {
             .csv_only("path", |found| or_blank(found.path.as_ref()))
             .csv_only("player", |found| or_blank(found.player.as_ref()))
             .csv_only("chunk_x", |found| or_blank(found.chunk.map(|chunk| chunk.x)))
-            .csv_only("chunk_z", |found| or_blank(found.chunk.map(|chunk| chunk.z)));
+            .csv_only("chunk_z", |found| or_blank(found.chunk.map(|chunk| chunk.z)))
+            .csv_only("file", |found| or_blank(found.file.as_ref()));
         if self.query.kind == Kind::Item {
             return columns.table_only("tag path", |found| or_blank(found.path.as_ref()));
         }
@@ -199,6 +236,7 @@ impl FindReport<'_> {
             },
             (None, Some(chunk)) => format!("an entity in chunk {chunk}"),
             (None, None) if self.query.kind == Kind::Ticket => "no position is saved".into(),
+            (None, None) if found.file.is_some() => "in a file".into(),
             (None, None) if found.dimension == Match::UNKNOWN_DIMENSION => "unknown".into(),
             (None, None) => "its position is not a number".into(),
         }
@@ -241,7 +279,7 @@ impl FindReport<'_> {
         }
         if of_items.not_held > 0 {
             page.paragraph(format_args!(
-                "Not counted: {} that nobody has, such as trades, filters and eaten food.",
+                "Not counted: {} that nobody has, such as trades, filters and displays.",
                 count(of_items.not_held, "stack")
             ));
         }
@@ -265,13 +303,6 @@ fn items(sum: Sum) -> String {
     }
 }
 
-fn plain_amount(amount: Amount) -> String {
-    match amount {
-        Amount::Known(items) => items.to_string(),
-        Amount::Unknown => "unknown".into(),
-    }
-}
-
 /// What a match has besides its name and its place.
 fn details(found: &Match) -> String {
     if let (Some(amount), Some(holder)) = (found.items, &found.holder) {
@@ -285,7 +316,7 @@ fn details(found: &Match) -> String {
         };
     }
     let parts = [
-        found.uuid.clone(),
+        found.uuid.map(|uuid| uuid.to_string()),
         found.player.as_ref().map(|player| format!("of player {}", excerpt(player))),
         found.verdict.map(|verdict| verdict.to_string()),
         found.direction.map(|side| format!("drives {side}")),
@@ -304,11 +335,12 @@ impl Report for FindReport<'_> {
         page.paragraph(self.sentence());
         self.item_notes(page);
         if *total == 0 {
-            return;
+            return self.records_table(page);
         }
         if self.query.kind != Kind::Player {
             page.table(self.totals_table(summary, self.name_heading()));
         }
+        self.damage_table(page);
         if mods.len() > 1 {
             page.table(self.totals_table(mods, "mod"));
         }
@@ -316,6 +348,7 @@ impl Report for FindReport<'_> {
             self.holders_table(page, of_items);
         }
         self.matches_table(page);
+        self.records_table(page);
     }
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {

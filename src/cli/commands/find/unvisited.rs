@@ -33,6 +33,7 @@ struct Json<'a, M> {
     margin: u8,
     chunks: u64,
     summary: Vec<&'a DimensionChunks>,
+    warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<String>,
     matches: M,
@@ -94,20 +95,35 @@ impl<'a> UnvisitedReport<'a> {
         }
         page.paragraph(format_args!(
             "A chunk counts as visited once players have been near it for {} min. A margin of {} \
-             is kept around those, around players and chunk loaders, and around chunks that are \
-             damaged or have no inhabited time.",
+             is kept around those, around players, their beds and chunk loaders, and around \
+             chunks that are damaged or have no inhabited time.",
             self.minutes,
             count(self.margin, "chunk")
         ));
-        let mut unvisited = self.dimensions();
-        unvisited.retain(|row| row.count > 0 && !row.is_visited);
-        if !unvisited.is_empty() {
-            page.paragraph(format_args!(
-                "No chunk of {} counts as visited. If something is built there, its time was not \
-                 recorded, and you should not prune it.",
-                list(unvisited.iter().map(|row| &row.name))
+        for warning in self.warnings() {
+            page.paragraph(warning);
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let names = |applies: fn(&DimensionChunks) -> bool| {
+            let rows = self.dimensions().into_iter().filter(|row| applies(row));
+            Some(list(rows.map(|row| &row.name))).filter(|names| !names.is_empty())
+        };
+        let mut warnings = Vec::new();
+        if let Some(names) = names(|row| row.count > 0 && !row.is_visited) {
+            warnings.push(format!(
+                "No chunk of {names} counts as visited. If something is built there, its time was \
+                 not recorded, and you should not prune it."
             ));
         }
+        if let Some(names) = names(|row| row.has_unreadable_tickets) {
+            warnings.push(format!(
+                "Every chunk of {names} is kept, because the tickets that say where its chunk \
+                 loaders are cannot be read."
+            ));
+        }
+        warnings
     }
 
     /// A selection file names no dimension, so the command must.
@@ -130,6 +146,7 @@ impl Report for UnvisitedReport<'_> {
             margin: self.margin,
             chunks: self.found.coverage.read,
             summary: self.dimensions(),
+            warnings: self.warnings(),
             command: self.delete_command(),
             matches: Lazy(|| self.chunks(DEFAULT_LIMIT)),
         }

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod nbt;
+mod player;
 mod region;
 mod world;
 
@@ -18,16 +19,20 @@ use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
 use crate::finding::{Finding, Findings};
-use crate::jobs::inspect::{inspect_block, inspect_chunk, inspect_region, inspect_worlds};
+use crate::jobs::backups::Backups;
+use crate::jobs::inspect::{
+    inspect_block, inspect_chunk, inspect_player, inspect_region, inspect_worlds,
+};
 use crate::store::{PathKind, StorePath, identify};
 use crate::support::words::Grouped;
 use crate::world::{Input, Selection, World};
 use nbt::{NbtReport, NbtSource};
+use player::PlayerReport;
 
 /// The most chunks of an area that are described at once. All are held in memory.
 const MOST_CHUNKS: usize = 1024;
 
-/// Show what a world, a region file, a chunk or a block holds
+/// Show what a world, a region file, a chunk, a block or a player holds
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt inspect world                          Dimensions, storage layouts and mods
@@ -35,6 +40,7 @@ const MOST_CHUNKS: usize = 1024;
   chunkpkt inspect world --chunk -1,4             What is in a chunk, and where its bytes are
   chunkpkt inspect world --block 4,70,4           One block and its tile entity
   chunkpkt inspect world --chunk -1,4 --nbt       The chunk as SNBT, of any game version
+  chunkpkt inspect world --player Al --from old   What a player has, and what they have lost
   chunkpkt inspect world/level.dat_old            Any file of NBT, gzipped or not")]
 pub struct InspectArgs {
     /// A world, a dimension, a region file, or any file of NBT [default: the nearest world]
@@ -43,6 +49,13 @@ pub struct InspectArgs {
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::block, allow_hyphen_values = true)]
     #[arg(conflicts_with = "chunks")]
     block: Option<BlockPos>,
+    /// List the items that this player has
+    #[arg(long, value_name = "NAME|UUID", conflicts_with_all = ["block", "chunks", "nbt", "dim"])]
+    player: Option<String>,
+    /// With --player: what could each backup give back? A world, a zip, or a folder of them;
+    /// repeatable
+    #[arg(long = "from", value_name = "BACKUP", requires = "player")]
+    backups: Vec<PathBuf>,
     /// Print the NBT as text: of a chunk, of every chunk in a region file, or of level.dat
     #[arg(long)]
     nbt: bool,
@@ -57,6 +70,9 @@ pub struct InspectArgs {
 
 impl InspectArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
+        if let Some(player) = &self.player {
+            return self.show_player(player, console);
+        }
         let (fold, workers) = (!self.full, &console.workers);
         let selection = self.chunks.selection();
         let is_whole = self.block.is_none() && selection.chunk_set().is_none();
@@ -118,6 +134,17 @@ impl InspectArgs {
         let mut info = inspect_worlds(&input, workers);
         let findings = std::mem::take(&mut info.findings);
         console.finish(&world::WorldsReport { info, fold }, findings)
+    }
+
+    fn show_player(&self, wanted: &str, console: &Console) -> Result<ExitCode> {
+        let input = self.chunks.dimension.open(self.path.as_slice())?;
+        let mut info = inspect_player(&input, wanted, &Backups::open(&self.backups, &input)?)?;
+        let findings = std::mem::take(&mut info.findings);
+        let report = PlayerReport::new(info, input.paths(), &self.backups, !self.full);
+        if report.is_unreadable() {
+            return console.give_up(&report, findings, "that player's file cannot be read");
+        }
+        console.finish(&report, findings)
     }
 }
 
