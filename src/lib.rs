@@ -1,7 +1,7 @@
 //! Chunk packets, world health and frame structures of modded Minecraft 1.7.10.
 //!
-//! The library only reads worlds, nothing here prints, and no input makes it panic. To leave the
-//! command line's dependencies out, turn off the default `cli` feature.
+//! Only [`CheckedPlan::apply`] and [`undo()`] write to a world, nothing here prints, and no input
+//! makes it panic. To leave the command line's dependencies out, turn off the default `cli` feature.
 //!
 //! # Encode and decode
 //!
@@ -61,6 +61,36 @@
 //! assert!(!diagnosis.is_all_clear());
 //! assert!(diagnosis.verdict().starts_with("The server will not start"));
 //! assert_eq!(diagnosis.findings[0].effect(), Some(Effect::NoStart));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Mend a world
+//!
+//! An [`Adviser`] gives each finding its [`Remedy`]. [`repair()`] turns that into a
+//! [`CheckedPlan`], whose [`Action`]s say what each loses. A [`WorldLock`] keeps games and other
+//! repairs away while the plan is made and applied, and [`undo()`] takes it back.
+//!
+//! ```
+//! use chunkpkt::{Adviser, Backups, Code, Input, UndoOptions, Workers, WorldLock, WriteOptions};
+//! use chunkpkt::{doctor, repair, undo};
+//! # let server = tempfile::tempdir()?;
+//! # let world = server.path().join("world");
+//! # std::fs::create_dir_all(world.join("region"))?;
+//! # std::fs::copy("fixtures/sick/world/region/r.0.0.mca", world.join("region/r.0.0.mca"))?;
+//!
+//! let (mut input, workers) = (Input::open(&world)?, Workers::default());
+//! let diagnosis = doctor(&input, &workers);
+//! let pile = diagnosis.findings.iter().find(|it| it.code == Code::EntityPileup).ok_or("none")?;
+//! let remedy = Adviser::new(&input, &Backups::default()).remedy(pile).ok_or("no remedy")?;
+//!
+//! let mut lock = WorldLock::acquire(&mut input, WriteOptions::default())?;
+//! let plan = repair(&input, &remedy.options, &workers)?;
+//! assert!(plan.actions().iter().any(|action| action.loses().entities >= 500));
+//! assert!(plan.remaining().findings.iter().all(|it| it.code != Code::EntityPileup));
+//! let undo_file = plan.apply(&mut lock)?.ok_or("nothing to change")?;
+//! drop(lock);
+//!
+//! undo(&undo_file, UndoOptions::default())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -153,10 +183,14 @@ pub use frame::{
 pub use jobs::repair::write::{
     UndoOptions, Undone, UndoneFile, WorldLock, WriteError, WriteNotice, WriteOptions, undo,
 };
+pub use jobs::repair::{
+    Action, Adviser, Allowed, CheckedPlan, LostContents, Remedy, RepairError, RepairOptions,
+    RequestError, Unannounced, repair,
+};
 pub use jobs::{
-    Audit, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Golden, GoldenCheck, HandlerUsage,
-    JobError, Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification, audit,
-    doctor, explain_crash,
+    Audit, Backups, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Golden, GoldenCheck,
+    HandlerUsage, JobError, Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification,
+    audit, doctor, doctor_with_backups, explain_crash,
 };
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{

@@ -11,6 +11,7 @@ mod mends;
 mod output;
 mod parse;
 mod render;
+mod repair_command;
 mod selection_file;
 mod shell;
 mod source;

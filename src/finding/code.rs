@@ -92,13 +92,13 @@ codes! {
     PacketDamaged = "packet-damaged", Error;
     /// A chunk or a region file cannot be read.
     ChunkDamaged = "chunk-damaged", Error,
-        Harm::will(LostWork, "a chunk or a file cannot be read", Mend::Automatic);
+        Harm::will(LostWork, "a chunk or a file cannot be read", Mend::Chunk);
     /// A chunk is in a later or foreign format.
     ChunkUnsupported = "chunk-unsupported", Error,
         Harm::will(LostWork, "chunks are saved in another format", Mend::None);
     /// A chunk's own position disagrees with its slot.
     ChunkMisplaced = "chunk-misplaced", Warning,
-        Harm::will(LostWork, "a chunk is in another's slot", Mend::Automatic);
+        Harm::will(LostWork, "a chunk is in another's slot", Mend::Chunk);
     /// A section lacks arrays that the game always writes.
     ChunkIncomplete = "chunk-incomplete", Warning;
     /// A chunk that was asked for is not in the world.
@@ -108,7 +108,7 @@ codes! {
         Harm::may(LostWork, "a chunk is near or past the size that the game saves", Mend::None);
     /// Two chunks share sectors of a region file.
     SectorsOverlap = "sectors-overlap", Warning,
-        Harm::will(LostWork, "two chunks share sectors", Mend::Automatic);
+        Harm::will(LostWork, "two chunks share sectors", Mend::RegionLayout);
     /// A tile entity may be too large for its packet.
     TileEntityOversized = "tile-entity-oversized", Warning,
         Harm::may(Kick, "a tile entity is too large for a packet", Mend::ByPlace);
@@ -129,21 +129,21 @@ codes! {
     StructureMoving = "structure-moving", Warning;
     /// A region file has data behind a header that lists no chunk.
     RegionHeaderLost = "region-header-lost", Error,
-        Harm::will(LostWork, "a region file has lost its header", Mend::Automatic);
+        Harm::will(LostWork, "a region file has lost its header", Mend::Chunk);
     /// Region files were left alone on purpose.
     FilesSkipped = "files-skipped", Note;
     /// `level.dat` is unreadable or not gzipped, or is missing from a world that was played.
     LevelDamaged = "level-damaged", Error,
-        Harm::will(LostWork, "level.dat cannot be read", Mend::Automatic);
+        Harm::will(LostWork, "level.dat cannot be read", Mend::Level);
     /// The id map has a negative or blocked id, or one id for two blocks or two items.
     IdMapBroken = "id-map-broken", Error,
-        Harm::will(NoStart, "the id map in level.dat is broken", Mend::Automatic);
+        Harm::will(NoStart, "the id map in level.dat is broken", Mend::IdMap);
     /// A chunk can be read here, and not by the game.
     ChunkUnloadable = "chunk-unloadable", Error,
-        Harm::will(Crash, "the game cannot load a chunk", Mend::Automatic);
+        Harm::will(Crash, "the game cannot load a chunk", Mend::Chunk);
     /// A tile entity lies outside the chunk that stores it.
     TileOutsideChunk = "tile-outside-chunk", Error,
-        Harm::will(Crash, "a tile entity lies outside its chunk", Mend::Automatic);
+        Harm::will(Crash, "a tile entity lies outside its chunk", Mend::ByPlace);
     /// A tile entity is on air, or hidden by a later one.
     TileOrphaned = "tile-orphaned", Note;
     /// An entity lies outside its chunk, or nowhere.
@@ -160,7 +160,7 @@ codes! {
         Harm::will(Kick, "an item is too large for a packet", Mend::ByPlace);
     /// A player's file cannot be read.
     PlayerDamaged = "player-damaged", Error,
-        Harm::will(LostWork, "a player's file cannot be read", Mend::Automatic);
+        Harm::will(LostWork, "a player's file cannot be read", Mend::PlayerFile);
     /// A player is saved in view of a chunk that crashes or kicks.
     PlayerAtRisk = "player-at-risk", Warning,
         Harm::may(Kick, "a player is saved within view of a harmful chunk", Mend::None);
@@ -188,10 +188,10 @@ codes! {
     NotChecked = "not-checked", Error;
     /// A region file's length is not a multiple of 4,096, so the game erases part of its header.
     RegionUnaligned = "region-unaligned", Error,
-        Harm::will(LostWork, "a region file's length makes the game erase chunks", Mend::Automatic);
+        Harm::will(LostWork, "a region file's length makes the game erase chunks", Mend::RegionLayout);
     /// A region file has no bytes.
     RegionEmpty = "region-empty", Error,
-        Harm::will(LostWork, "a region file is empty", Mend::FromBackup);
+        Harm::will(LostWork, "a region file is empty", Mend::Chunk);
     /// A region file holds intact chunks that its header no longer lists.
     ChunksUnlisted = "chunks-unlisted", Note,
         Harm::flaw("a region file holds chunks that it does not list", Mend::ByPlace);
@@ -200,10 +200,10 @@ codes! {
         Harm::will(LostWork, "blocks or items have changed their ids", Mend::ByPlace);
     /// Another file of the world, the game's or a mod's, is cut off or zeroed.
     FileDamaged = "file-damaged", Error,
-        Harm::will(LostWork, "a file of the world is damaged", Mend::FromBackup);
+        Harm::will(LostWork, "a file of the world is damaged", Mend::OtherFile);
     /// A player's position or health is not a finite number.
     PlayerStuck = "player-stuck", Error,
-        Harm::will(Unplayable, "a player's position or health is not a number", Mend::Automatic);
+        Harm::will(Unplayable, "a player's position or health is not a number", Mend::Always);
     /// The world holds what a crash report names.
     CrashCause = "crash-cause", Error,
         Harm::may(Crash, "what the crash report names is still in the world", Mend::ByPlace);
@@ -211,13 +211,13 @@ codes! {
     CrashUnexplained = "crash-unexplained", Note;
     /// The game has made a new `level.dat`, with a new seed and new ids.
     LevelReset = "level-reset", Error,
-        Harm::will(LostWork, "level.dat was made anew, with another seed and ids", Mend::FromBackup);
+        Harm::will(LostWork, "level.dat was made anew, with another seed and ids", Mend::RestoreLost);
     /// Chunks that the world once had are gone, or were generated anew or rolled back.
     ChunksLost = "chunks-lost", Error,
-        Harm::will(LostWork, "chunks are gone, or were generated anew", Mend::FromBackup);
+        Harm::will(LostWork, "chunks are gone, or were generated anew", Mend::RestoreLost);
     /// A backup has a player whom the world lacks.
     PlayerLost = "player-lost", Error,
-        Harm::will(LostWork, "a player's file is gone", Mend::FromBackup);
+        Harm::will(LostWork, "a player's file is gone", Mend::RestoreLost);
     /// One name has several saves.
     PlayerDuplicated = "player-duplicated", Warning,
         Harm::flaw("a player has several saves", Mend::None);
@@ -229,6 +229,12 @@ codes! {
         Harm::will(LostWork, "the game deletes items that no installed mod has", Mend::None);
     /// Something that was given as a backup is not one of this world, or cannot be opened.
     BackupUnused = "backup-unused", Note;
+}
+
+impl Code {
+    pub(crate) fn mend(self) -> Mend {
+        self.harm().map_or(Mend::None, |harm| harm.mend)
+    }
 }
 
 impl Display for Code {
@@ -244,6 +250,12 @@ pub struct CodeSet([u32; Code::ALL.len().div_ceil(32)]);
 impl CodeSet {
     pub fn insert(&mut self, code: Code) {
         self.0[code as usize / 32] |= 1 << (code as usize % 32);
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (own, other) in self.0.iter_mut().zip(other.0) {
+            *own |= other;
+        }
     }
 
     pub fn contains(self, code: Code) -> bool {

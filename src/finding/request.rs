@@ -3,59 +3,75 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
+use uuid::Uuid;
+
 use crate::chunk::{BlockPos, ChunkObject};
 use crate::support::Pattern;
 
-/// How `repair` mends the findings of one code.
+/// How `repair` mends the findings of one code. A place that carries a [`Request`] is mended by
+/// that request in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mend {
     /// It cannot.
     None,
-    /// It does so without being asked where the world's own files are enough. Whether they are is
-    /// found out when the command is written.
-    Automatic,
-    /// Only from a backup.
-    FromBackup,
-    /// Each place carries the [`Request`] that mends it. One without is mended unasked.
+    /// Each place carries its request. A place without one is mended unasked as its chunk is edited.
     ByPlace,
+    /// Unasked, and from the world's own data, which is always enough.
+    Always,
+    /// The chunk's slot, or each slot of the region file, gets the mend that loses least.
+    Chunk,
+    /// The region file is laid out rightly, whatever becomes of its chunks.
+    RegionLayout,
+    /// `level.dat` is mended from its own data, or else replaced.
+    Level,
+    /// The broken entries get their ids from another map, or else are given up.
+    IdMap,
+    /// A player's file is mended from its own data, or else replaced.
+    PlayerFile,
+    /// The file is replaced by a sound copy.
+    OtherFile,
+    /// From the backups, by [`Request::RestoreLost`].
+    RestoreLost,
 }
 
 /// A change that `repair` makes only when it is asked to.
 ///
 /// "The selected chunks" are those that the user names. In a finding, they are the chunks of the
 /// places that carry the request.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Request {
-    /// Keep what can be read of a chunk that has no sound copy.
-    Salvage,
-    /// Give up the chunks and the entries of the id map that nothing else can mend.
-    DropLost,
-    /// Move a misplaced chunk to its slot, if the slot's own chunk has no copy.
-    Relocate,
     /// List the intact chunks whose slots are empty.
     RecoverUnlisted,
+    /// Take from the backups the chunks, the players and the `level.dat` that the world has lost.
+    RestoreLost,
     /// Take the id map from this `level.dat`.
     IdsFrom(PathBuf),
     RemoveBlock(BlockPos),
+    /// All the blocks of the selected chunks or cells whose name fits.
+    RemoveBlocks(Pattern),
     /// The item stack at this tag path of a block's tile entity.
     RemoveBlockItem(BlockPos, String),
     /// One entity. If chunks are selected, it is looked for only in those.
     RemoveEntity(EntityKey),
     /// The item stack at this tag path of an entity.
     RemoveEntityItem(EntityKey, String),
+    /// In the file with this path below the world, the item stack at this tag path.
+    RemoveFileItem(String, String),
     /// All the entities of the selected chunks whose id fits.
     RemoveMatchingEntities(Pattern),
     /// In the selected chunks.
     ClearPendingTicks,
     /// Take the selected chunks from the backups, whatever their state.
     RestoreChunks,
+    /// Take the selected cells from the backups.
+    RestoreCells,
     /// Have the game generate the selected chunks anew.
     DeleteChunks,
     /// For the player with this name or UUID.
     Player(String, PlayerRequest),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum PlayerRequest {
     ToSpawn,
     MoveTo {
@@ -64,6 +80,7 @@ pub(crate) enum PlayerRequest {
     },
     /// The item stack at this tag path.
     RemoveItem(String),
+    ClearEffects,
     /// Take their files from the backups.
     Restore,
 }
@@ -72,7 +89,7 @@ pub(crate) enum PlayerRequest {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum EntityKey {
     /// Two entities may share a UUID. With a position, this is the one that is nearer to it.
-    Uuid(u128, Option<[f64; 3]>),
+    Uuid(Uuid, Option<[f64; 3]>),
     /// The nearest entity, if that is within a block.
     Near([f64; 3]),
 }
@@ -92,8 +109,10 @@ impl Request {
         matches!(
             self,
             Self::RemoveMatchingEntities(_)
+                | Self::RemoveBlocks(_)
                 | Self::ClearPendingTicks
                 | Self::RestoreChunks
+                | Self::RestoreCells
                 | Self::DeleteChunks
         )
     }
@@ -110,11 +129,25 @@ impl Request {
             )
     }
 
+    /// Whether it names no place and no player, so that any command can repeat it.
+    pub fn is_for_whole_world(&self) -> bool {
+        matches!(self, Self::RecoverUnlisted | Self::RestoreLost | Self::IdsFrom(_))
+    }
+
+    /// The block that it names.
+    pub fn block(&self) -> Option<BlockPos> {
+        match self {
+            Self::RemoveBlock(pos) | Self::RemoveBlockItem(pos, _) => Some(*pos),
+            _ => None,
+        }
+    }
+
     pub fn has_tag_path(&self) -> bool {
         matches!(
             self,
             Self::RemoveBlockItem(..)
                 | Self::RemoveEntityItem(..)
+                | Self::RemoveFileItem(..)
                 | Self::Player(_, PlayerRequest::RemoveItem(_))
         )
     }
@@ -150,10 +183,9 @@ impl EntityKey {
     }
 }
 
-fn uuid_of(entity: &ChunkObject) -> Option<u128> {
-    let most = entity.nbt.integer("UUIDMost")? as u64;
-    let least = entity.nbt.integer("UUIDLeast")? as u64;
-    Some((u128::from(most) << 64) | u128::from(least))
+fn uuid_of(entity: &ChunkObject) -> Option<Uuid> {
+    let half = |name| entity.nbt.integer(name).map(i64::cast_unsigned);
+    Some(Uuid::from_u64_pair(half("UUIDMost")?, half("UUIDLeast")?))
 }
 
 /// With every digit of a position, so that it picks out the same entity when it is read back.
@@ -161,9 +193,7 @@ impl Display for EntityKey {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Uuid(uuid, near) => {
-                let hex = format!("{uuid:032x}");
-                let parts = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]];
-                f.write_str(&parts.join("-"))?;
+                uuid.fmt(f)?;
                 near.map_or(Ok(()), |near| write!(f, "@{}", Self::Near(near)))
             }
             Self::Near([x, y, z]) => write!(f, "{x},{y},{z}"),

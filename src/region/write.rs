@@ -1,7 +1,6 @@
 //! Writing a region file as the 1.7.10 game lays one out: a new one, or a copy with records added.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
 
 use super::{Compression, HeaderEntry, SECTOR_BYTES, sectors_for};
 
@@ -14,8 +13,6 @@ pub(crate) struct RegionWriter<W> {
     locations: [u32; 1024],
     timestamps: [u32; 1024],
     next_sector: usize,
-    /// Sectors past the end of the copied file that its entries still claim, in order.
-    claimed: Vec<Range<usize>>,
 }
 
 impl<W: Write + Seek> RegionWriter<W> {
@@ -24,26 +21,21 @@ impl<W: Write + Seek> RegionWriter<W> {
     }
 
     /// Starts with every byte of `original`, padded to whole sectors, and with a header that lists
-    /// nothing. Call [`RegionWriter::list`] for what stays in place before adding anything.
+    /// nothing. Call [`RegionWriter::list`] for what stays in place.
     pub fn after_copy_of(mut original: impl Read, mut out: W) -> io::Result<Self> {
         let copied = io::copy(&mut original, &mut out)?;
         let sectors = copied.div_ceil(SECTOR_BYTES as u64).max(2);
         write_zeros(&mut out, sectors * SECTOR_BYTES as u64 - copied)?;
         let locations = [0; 1024];
         let timestamps = [0; 1024];
-        Ok(Self { out, locations, timestamps, next_sector: sectors as usize, claimed: Vec::new() })
+        Ok(Self { out, locations, timestamps, next_sector: sectors as usize })
     }
 
-    /// Lists sectors of the copied file. If they reach past its end, no record is added in them.
+    /// Lists sectors of the copied file. They must not reach past its padded end.
     pub fn list(&mut self, entry: HeaderEntry) {
         let HeaderEntry { slot, first_sector, sector_count, timestamp } = entry;
         self.locations[usize::from(slot % 1024)] = first_sector << 8 | u32::from(sector_count);
         self.set_timestamp(slot, timestamp);
-        let sectors = first_sector as usize..first_sector as usize + usize::from(sector_count);
-        if sectors.end > self.next_sector {
-            self.claimed.push(sectors);
-            self.claimed.sort_by_key(|claim| claim.start);
-        }
     }
 
     /// An empty slot may have one too.
@@ -83,16 +75,10 @@ impl<W: Write + Seek> RegionWriter<W> {
         parts: [&[u8]; 2],
         sectors: usize,
     ) -> io::Result<()> {
-        let mut start = self.next_sector;
-        for claim in &self.claimed {
-            if claim.start < start + sectors && start < claim.end {
-                start = claim.end;
-            }
-        }
+        let start = self.next_sector;
         if start >= 1 << 24 {
             return Err(io::Error::other("a region file cannot be larger than 64 GiB"));
         }
-        write_zeros(&mut self.out, ((start - self.next_sector) * SECTOR_BYTES) as u64)?;
         let [head, body] = parts;
         self.out.write_all(head)?;
         self.out.write_all(body)?;
@@ -113,17 +99,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_record_is_added_after_the_copy_and_past_the_sectors_that_are_still_claimed() {
+    fn a_record_is_added_after_the_padded_copy() {
         let original = vec![7; 3 * SECTOR_BYTES + 100];
         let out = io::Cursor::new(Vec::new());
         let mut writer = RegionWriter::after_copy_of(&original[..], out).unwrap();
-        writer.list(HeaderEntry { slot: 0, first_sector: 3, sector_count: 3, timestamp: 0 });
-        writer.list(HeaderEntry { slot: 1, first_sector: 9000, sector_count: 1, timestamp: 0 });
+        writer.list(HeaderEntry { slot: 0, first_sector: 2, sector_count: 2, timestamp: 0 });
         writer.add(2, 0, Compression::Zlib, b"data").unwrap();
         let file = writer.finish().unwrap().into_inner();
-        assert_eq!(file[..12], [0, 0, 3, 3, 0, 0x23, 0x28, 1, 0, 0, 6, 1]);
+        assert_eq!(file[..12], [0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 4, 1]);
         assert_eq!(file[2 * SECTOR_BYTES..original.len()], original[2 * SECTOR_BYTES..]);
-        assert_eq!(file[6 * SECTOR_BYTES..][..9], *b"\0\0\0\x05\x02data");
-        assert_eq!(file.len(), 7 * SECTOR_BYTES);
+        assert_eq!(file[4 * SECTOR_BYTES..][..9], *b"\0\0\0\x05\x02data");
+        assert_eq!(file.len(), 5 * SECTOR_BYTES);
     }
 }

@@ -3,7 +3,7 @@
 use super::words::{nearest, without_mod};
 
 /// A glob that ignores case. A vanilla name matches with or without its `minecraft:`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pattern {
     text: String,
     glob: glob::Pattern,

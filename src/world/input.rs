@@ -67,10 +67,12 @@ impl Input {
         )
     }
 
-    /// The same paths, whole, as they would be with some files replaced.
+    /// The same input as it would be with some files replaced, and with the same selection.
     pub(crate) fn reopen_with(&self, replacements: Replacements) -> Result<Self, InputError> {
         let replacements = Arc::new(replacements);
-        Self::open_viewed(self.paths.clone(), |location| location.overlaid(&replacements))
+        self.with_same_selection(Self::open_viewed(self.paths.clone(), |location| {
+            location.overlaid(&replacements)
+        })?)
     }
 
     fn open_viewed(
@@ -141,19 +143,22 @@ impl Input {
 
     /// Lists the files anew and forgets what was read of them, but keeps what was selected.
     pub(crate) fn refresh(&mut self) -> Result<(), InputError> {
-        let mut fresh = Self::open_all(&self.paths)?;
+        *self = self.with_same_selection(Self::open_all(&self.paths)?)?;
+        Ok(())
+    }
+
+    fn with_same_selection(&self, mut fresh: Self) -> Result<Self, InputError> {
         if let Some(wanted) = &self.selected_dimension {
             fresh.select_dimension(wanted)?;
         }
-        if let Some(chunks) = self.only.take() {
+        if let Some(chunks) = self.only.clone() {
             fresh.select_chunk_set(chunks);
         }
         let sky = self.dimensions.first().and_then(|dimension| dimension.sky.get());
         if let Some(Sky { has_sky, reason: SkyReason::Given }) = sky {
             fresh.set_sky(*has_sky);
         }
-        *self = fresh;
-        Ok(())
+        Ok(fresh)
     }
 
     /// The dimensions, world by world, each world's overworld first.

@@ -4,7 +4,9 @@ mod advice;
 mod applying;
 mod backups;
 mod crashes;
+mod drill;
 mod level;
+mod losses;
 mod own_data;
 mod requests;
 
@@ -43,6 +45,21 @@ fn mend(sandbox: &Sandbox, code: i32, options: &str) -> serde_json::Value {
     sandbox.copy_over(&sandbox.path("patch"), "world");
     std::fs::remove_dir_all(sandbox.path("patch")).unwrap();
     report
+}
+
+/// Runs a finding's command, which must only print a plan, and then the command that the plan ends
+/// with. Returns the last report.
+#[track_caller]
+fn carry_out(sandbox: &Sandbox, command: &str) -> serde_json::Value {
+    let report_of = |command: &str| {
+        let run =
+            sandbox.run(&format!("{} --format json", command.strip_prefix("chunkpkt ").unwrap()));
+        assert!(run.code < 2, "{command}: {}", run.stderr);
+        serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()
+    };
+    let plan = report_of(command);
+    assert!(plan["undo"].is_null() && plan["output"].is_null(), "{command}");
+    plan["apply"].as_str().map_or(plan.clone(), report_of)
 }
 
 #[track_caller]
@@ -315,7 +332,10 @@ fn restore_never_replaces_a_file_that_was_not_read() {
     let files = json!([["region/r.0.0.mca", false], ["region/r.2.0.mca", true]]);
     assert_eq!(rows(&report["files"], ["file", "is_new"]), files);
     assert_holds(&sandbox, &[saved_at(1, 0)]);
-    sandbox.run("repair world --from backup --restore --chunk 5,5").exits(2).says("no backup has");
+    sandbox
+        .run("repair world --from backup --restore --chunk 5,5")
+        .exits(2)
+        .says("nor a backup has");
 }
 
 #[test]
@@ -355,8 +375,9 @@ fn a_full_disk_or_an_interrupt_leaves_no_output() {
     // Enough work that the run is still going when its folder is seen.
     (1..400).for_each(|x| sandbox.write(&format!("world/DIM{x}/region/r.0.0.mca"), &lost));
     let mut child = sandbox.command("repair world -o patch --quiet").spawn().unwrap();
-    while drafts(&sandbox).iter().all(|draft| !sandbox.path("").join(draft).join("region").exists())
-    {
+    while drafts(&sandbox).iter().all(|draft| {
+        sandbox.path("").join(draft).read_dir().map_or(true, |mut it| it.next().is_none())
+    }) {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::yield_now();
     }

@@ -100,8 +100,7 @@ impl DoctorArgs {
 
         let mut findings = console.present(diagnosis.findings.clone());
         order(&mut findings);
-        let earlier = mends::EarlierOptions { backups: &self.backups, requests: &[] };
-        mends::advise_after(&mut findings, &input, &earlier);
+        mends::advise(&mut findings, &input, &backups);
         let report = DoctorReport {
             verdict: verdict(&diagnosis, &findings),
             chunks: diagnosis.chunks,
@@ -112,7 +111,7 @@ impl DoctorArgs {
             crash: crash.as_ref(),
             player: self.player.as_ref().and(diagnosis.whereabouts.first()),
             top: outputs.top(),
-            command: mends::command_for_all(&findings, &input),
+            command: mends::command_for_all(&findings, &input, &backups),
             crash_answer: crash_answer(&findings),
         };
         // Damage to a world's chunks is this command's answer, even if it is all that there is.

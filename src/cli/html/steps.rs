@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::cli::mends::BACKUP;
+use crate::cli::repair_command::BACKUP;
 use crate::cli::shell::quoted_path;
 use crate::finding::{Code, Finding};
 use crate::world::Input;

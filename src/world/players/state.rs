@@ -113,6 +113,12 @@ impl<'a> PlayerDimensions<'a> {
         Self { input, uuids: input.dimensions().iter().map(bukkit_uuid).collect() }
     }
 
+    /// Whether a place of a player of `world` is in `dimension`.
+    pub fn is_in(&self, world: &World, place: &SavedPlace, dimension: &Dimension) -> bool {
+        let index = self.index_of(world, place);
+        index.is_some_and(|index| std::ptr::eq(&self.input.dimensions()[index], dimension))
+    }
+
     /// The index in [`Input::dimensions`] for a player of `world`.
     pub fn index_of(&self, world: &World, place: &SavedPlace) -> Option<usize> {
         let by_number = self.input.dimension_of(world, place.dimension_id);

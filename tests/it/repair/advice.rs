@@ -22,36 +22,19 @@ fn holdings(sandbox: &Sandbox, world: &str) -> Holdings {
     holdings
 }
 
-/// How many entities, tile entities and item stacks there are in a chunk or a player.
-fn count_objects(tag: &Value) -> usize {
+/// How many entities and tile entities there are in a chunk. Unlike theirs, an item's id is a number.
+fn count_objects(tag: &Value) -> u64 {
     match tag {
         Value::Compound(entries) => {
-            usize::from(entries.contains_key("id"))
-                + entries.values().map(count_objects).sum::<usize>()
+            u64::from(matches!(entries.get("id"), Some(Value::String(_))))
+                + entries.values().map(count_objects).sum::<u64>()
         }
         Value::List(elements) => elements.iter().map(count_objects).sum(),
         _ => 0,
     }
 }
 
-/// The number of things that an action says that it removes from a chunk; `None` if it replaces
-/// the chunk.
-fn announced_removals(action: &serde_json::Value) -> Option<usize> {
-    let (what, cost) = (action["what"].as_str().unwrap(), action["cost"].as_str().unwrap());
-    let number_before = |text: &str, noun| {
-        let start = text.split_once(noun)?.0;
-        start.rsplit([' ', '(']).next()?.replace(',', "").parse::<usize>().ok()
-    };
-    match action["action"].as_str().unwrap() {
-        "restore-chunk" | "salvage-chunk" | "drop-chunk" => None,
-        "remove-entities" | "remove-tile-entity" | "remove-block" | "remove-item" => {
-            let held = number_before(cost, " item stack");
-            Some(held.map(|held| 1 + held).or(number_before(what, " entit")).unwrap_or(0))
-        }
-        _ => Some(0),
-    }
-}
-
+/// Checks the plan's own check, with another reader.
 #[track_caller]
 fn assert_only_announced_changes(before: &Holdings, after: &Holdings, report: &serde_json::Value) {
     for ((file, chunk), old) in before {
@@ -64,10 +47,12 @@ fn assert_only_announced_changes(before: &Holdings, after: &Holdings, report: &s
         let here =
             Vec::from_iter(all.filter(|action| action["file"] == **file && action["chunk"] == at));
         assert!(!here.is_empty(), "{file} {chunk:?} changed unannounced");
-        let announced: Option<usize> = here.into_iter().map(announced_removals).sum();
-        if let (Some(_), Some(announced)) = (chunk, announced) {
-            let objects = |nbt: &[u8]| count_objects(&fastnbt::from_bytes(nbt).unwrap());
-            assert_eq!(objects(old) - objects(new.unwrap()), announced, "{file} {chunk:?}");
+        if chunk.is_some() && !here.iter().any(|action| action["action"] == "restore-chunk") {
+            let lost =
+                |kind: &str| here.iter().map(|it| it["loses"][kind].as_u64().unwrap()).sum::<u64>();
+            let objects = |nbt: &Vec<u8>| count_objects(&fastnbt::from_bytes(nbt).unwrap());
+            let gone = objects(old) - new.map_or(0, objects);
+            assert_eq!(gone, lost("entities") + lost("tile_entities"), "{file} {chunk:?}");
         }
     }
 }
@@ -89,11 +74,7 @@ fn try_every_command(source: &Sandbox) -> BTreeSet<String> {
     for (command, findings) in by_command {
         let sandbox = Sandbox::new();
         sandbox.copy_over(&source.path(""), ".");
-        let line = command.strip_prefix("chunkpkt ").unwrap().replace("BACKUP", "backup");
-        let run = sandbox.run(&format!("{line} --format json"));
-        assert!(run.code < 2, "{command}: {}", run.stderr);
-        let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
-        sandbox.copy_over(&sandbox.path("patch"), "world");
+        let report = carry_out(&sandbox, &command.replace("BACKUP", "backup"));
         assert_only_announced_changes(&before, &holdings(&sandbox, "world"), &report);
 
         let after = sandbox.run("doctor world --places all --format json");
@@ -118,6 +99,21 @@ fn for_every_finding_of_the_sick_world() {
     let sandbox = Sandbox::new();
     sandbox.copy_over(&project("fixtures/sick"), ".");
     assert!(try_every_command(&sandbox).len() >= 12);
+}
+
+#[test]
+fn the_commands_of_one_report_work_one_after_another_whatever_the_names_hold() {
+    let sandbox = Sandbox::new();
+    let server = "-It's a $erver";
+    sandbox.copy_over(&project("fixtures/sick"), server);
+    let line =
+        format!("doctor \"./{server}/world\" --from \"./{server}/backup\"").replace('$', "\\$");
+    for finding in sandbox.json(1, &line)["findings"].as_array().unwrap() {
+        if let Some(command) = finding["command"].as_str() {
+            carry_out(&sandbox, command);
+        }
+    }
+    sandbox.run(&line).exits(0);
 }
 
 fn heavy_bag() -> Value {
@@ -239,7 +235,6 @@ fn one_command_mends_more_strays_than_the_report_lists_and_no_villager_at_home()
     let sandbox = modded_world([column]);
     let report = sandbox.json(0, "doctor world");
     let command = finding(&report, "entity-misplaced")["command"].as_str().unwrap();
-    sandbox.run(command.strip_prefix("chunkpkt ").unwrap()).exits(0);
-    sandbox.copy_over(&sandbox.path("patch"), "world");
+    mend(&sandbox, 0, command.strip_prefix("chunkpkt repair world").unwrap());
     assert_holds(&sandbox, &[village(0)]);
 }

@@ -54,8 +54,7 @@ fn advice_tells_a_stray_from_its_twin_with_the_same_uuid() {
     let sandbox = Sandbox::with_world([holding(vec![villager(1.0), villager(900.25)])]);
     let report = sandbox.json(0, "doctor world");
     let command = finding(&report, "entity-misplaced")["command"].as_str().unwrap();
-    sandbox.run(command.strip_prefix("chunkpkt ").unwrap()).exits(0);
-    sandbox.copy_over(&sandbox.path("patch"), "world");
+    mend(&sandbox, 0, command.strip_prefix("chunkpkt repair world").unwrap());
     assert_holds(&sandbox, &[holding(vec![villager(1.0)])]);
 }
 
@@ -136,5 +135,71 @@ fn a_player_is_restored_with_their_other_files_even_if_their_own_is_gone() {
         mend(&sandbox, 0, "--player Digger --restore --from backup");
         assert!(files_below(&sandbox.path("world")) == files_below(&sandbox.path("backup")));
         std::fs::remove_file(sandbox.path(&player_file("world"))).unwrap();
+    }
+}
+
+#[test]
+fn a_mount_moves_with_its_rider_and_no_number_stays_that_is_not_finite() {
+    let rider = |pos, mount_pos, yaw: f32| {
+        let rotation = Value::List(vec![Value::Float(yaw), Value::Float(9.0)]);
+        let player = with_tag(save::player(0, pos, vec![]), &["Rotation"], rotation);
+        with_tag(player, &["Riding"], save::entity("Horse", mount_pos))
+    };
+    let (far, spawn) = ([9.0, 70.0, 9.0], [0.5, 16.0, 0.5]);
+    let cases = [
+        (rider(far, far, 1.0), "--player Digger --to-spawn", rider(spawn, spawn, 1.0)),
+        (rider([f64::NAN; 3], far, 1.0), "", rider(spawn, spawn, 1.0)),
+        (rider(far, [f64::NAN; 3], f32::INFINITY), "", rider(far, far, 0.0)),
+    ];
+    for (saved, options, expected) in cases {
+        let sandbox = modded_world([stone(0, 0)]);
+        save_player(&sandbox, &saved);
+        mend(&sandbox, 0, options);
+        assert_eq!(read_dat(&sandbox, &player_file("world")), expected);
+    }
+}
+
+#[test]
+fn what_a_player_rides_is_an_entity_of_their_dimension() {
+    let on_foot = save::player(0, [1.0, 21.0, 1.0], vec![]);
+    let sandbox = modded_world([stone(0, 0)]);
+    sandbox.dimension("world/DIM7", [stone(0, 0)]);
+    let horse = save::entity("Horse", [1.0, 20.0, 1.0]);
+    save_player(&sandbox, &with_tag(on_foot.clone(), &["Riding"], horse));
+    assert_eq!(actions(&mend(&sandbox, 0, "--remove-entity 1,20,1 --dim 7")), [""; 0]);
+    assert_eq!(mend(&sandbox, 0, "--remove-entity 1,20,1")["actions"][0]["loses"]["entities"], 1);
+    assert_eq!(read_dat(&sandbox, &player_file("world")), on_foot);
+}
+
+#[test]
+fn potion_effects_go_with_the_modifiers_that_they_gave() {
+    let modified_by = |names: &[&str]| {
+        let modifiers = names.iter().map(|name| save::compound([("Name", save::text(name))]));
+        let attribute = save::compound([("Modifiers", Value::List(modifiers.collect()))]);
+        with_tag(save::player(0, [1.0; 3], vec![]), &["Attributes"], Value::List(vec![attribute]))
+    };
+    let effects = Value::List(vec![save::compound([("Id", Value::Byte(1))])]);
+    let player =
+        with_tag(modified_by(&["potion.moveSpeed 0", "Boots"]), &["ActiveEffects"], effects);
+    let sandbox = modded_world([stone(0, 0)]);
+    save_player(&sandbox, &player);
+    assert_eq!(actions(&mend(&sandbox, 0, "--player Digger --clear-effects")), ["clear-effects"]);
+    assert_eq!(read_dat(&sandbox, &player_file("world")), modified_by(&["Boots"]));
+    sandbox.run("repair world --player Digger --clear-effects").says("found nothing to change");
+}
+
+#[test]
+fn an_area_and_its_request_need_each_other() {
+    let sandbox = modded_world([stone(0, 0)]);
+    sandbox.copy_over(&sandbox.path("world"), "backup");
+    let cases = [
+        ("--remove-blocks stone", "needs --box"),
+        ("--box 0,0,0..1,1,1", "--box selects"),
+        ("--box 0,0,0..1,1,1 --delete", "--chunk"),
+        ("--box 0,300,0..1,400,1 --remove-blocks stone", "300"),
+        ("--from backup --restore --chunk 640,-320", "divided by 16"),
+    ];
+    for (options, cause) in cases {
+        sandbox.run(&format!("repair world {options}")).exits(2).says(cause);
     }
 }

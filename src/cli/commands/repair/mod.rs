@@ -8,46 +8,51 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use crate::cli::Console;
-use crate::cli::mends::{self, EarlierOptions};
+use crate::cli::mends::{self, EarlierRepair};
 use crate::cli::output::OutputFolder;
+use crate::cli::repair_command::{RepairCommand, patch_folder};
+use crate::cli::shell::quoted_path;
 use crate::cli::source::SelectionArgs;
 use crate::jobs::doctor::order;
-use crate::jobs::repair::{Options, repair};
+use crate::jobs::repair::write::target_of;
+use crate::jobs::repair::{RepairOptions, repair_in};
 use crate::world::Input;
 use report::RepairReport;
 use requests::RequestArgs;
+
+const WRITING: &str = "Carrying out the plan";
 
 /// Mend a world with the least loss, or remove what crashes it
 ///
 /// Without --apply or -o it only prints the plan: each action, and what it costs.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
-  chunkpkt repair world                                  The plan, and what it would cost
-  chunkpkt repair world --from backups --apply           Mend it, and keep an undo file
-  chunkpkt repair world --remove-block 4,70,4 --apply    Take out a block that crashes or kicks
+  chunkpkt repair world                                   The plan, and what it would cost
+  chunkpkt repair world --from backups --restore-lost     Bring back all that is damaged or gone
+  chunkpkt repair world --remove-block 4,70,4 --apply     Take out a block that crashes or kicks
   chunkpkt repair world --player Steve --to-spawn --apply
-  chunkpkt repair world --from old.zip --restore --chunk 3,-2..7,1 -o patch
+  chunkpkt repair world --from old.zip --restore --box 40,60,-30..90,80,10 -o patch
 
 Only --apply writes to the world. Exits 0 if no error would remain, and 1 if some would.")]
 pub struct RepairArgs {
     /// A world, a server folder, a region file or a zip [default: the world in or above this
     /// folder]
     path: Option<PathBuf>,
-    /// Change the world itself, after saving the old files in an undo file
-    #[arg(long, conflicts_with = "output")]
-    apply: bool,
-    /// Where --apply saves the old files: a new zip outside the world [default: beside it]
-    #[arg(long, value_name = "FILE", requires = "apply")]
-    undo: Option<PathBuf>,
-    /// Write the files that change to this new or empty folder, and leave the world as it is
-    #[arg(short, long, value_name = "DIR")]
-    output: Option<PathBuf>,
     #[command(flatten)]
     selection: SelectionArgs,
+    /// Change the world itself, after saving the old files in an undo file
+    #[arg(long, conflicts_with = "output", help_heading = WRITING)]
+    apply: bool,
+    /// Where --apply saves the old files: a new zip outside the world [default: beside it]
+    #[arg(long, value_name = "FILE", requires = "apply", help_heading = WRITING)]
+    undo: Option<PathBuf>,
+    /// Write the files that change to this new or empty folder, and leave the world as it is
+    #[arg(short, long, value_name = "DIR", help_heading = WRITING)]
+    output: Option<PathBuf>,
     #[command(flatten)]
     requests: RequestArgs,
 }
@@ -55,73 +60,69 @@ pub struct RepairArgs {
 impl RepairArgs {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let mut input = self.selection.dimension.open(self.path.as_slice())?;
-        let options = self.options(&input)?;
+        let options = self.requests.options(&input, &self.selection)?;
         let mut lock = None;
         if self.apply {
             lock = Some(applying::hold(&mut input, self.undo.as_deref(), console)?);
         } else {
             applying::warn_if_interrupted(&input, console);
         }
-        let inputs = || input.folders().chain(options.backups.iter().map(PathBuf::as_path));
-        let output = self
-            .output
-            .as_deref()
-            .map(|path| OutputFolder::create(path, &console.drafts, inputs()));
+        let inputs = input.folders().chain(options.backups.iter().map(PathBuf::as_path));
+        let output =
+            self.output.as_deref().map(|path| OutputFolder::create(path, &console.drafts, inputs));
         let output = output.transpose()?;
-        // A plan is a patch that is thrown away, so that what it says would remain is what does.
-        let scratch;
-        let draft = match (&output, &lock) {
-            (Some(output), _) => output.draft().to_owned(),
-            (None, Some(lock)) => lock.patch_folder().to_owned(),
+        // The mended files are made even for a plan, so that what it says has been checked.
+        let temporary;
+        let scratch = match (&output, &lock) {
+            (Some(output), _) => output.draft(),
+            (None, Some(lock)) => lock.patch_folder(),
             (None, None) => {
                 let folder = env::temp_dir();
                 let created = console.drafts.create_folder(&folder);
-                scratch =
+                temporary =
                     created.with_context(|| format!("cannot write in {}", folder.display()))?;
-                scratch.path().to_owned()
+                temporary.path()
             }
         };
-        let mut repair = repair(&input, &console.workers, &options, &draft)?;
+        let plan = repair_in(scratch, &input, &options, &console.workers)?;
 
-        let mut findings = console.present(repair.after.findings.clone());
+        let mut findings = console.present(plan.remaining().findings.clone());
         order(&mut findings);
-        let requests = if self.apply { &[] } else { &options.requests[..] };
-        let earlier = EarlierOptions { backups: &options.backups, requests };
-        mends::advise_after(
-            &mut findings,
-            repair.mended.take().as_ref().unwrap_or(&input),
-            &earlier,
-        );
-        let mut report = RepairReport::new(&repair, &input, &options, console);
-        if repair.actions.is_empty() && repair.after.has_no_subject() {
-            return console.give_up(&report, repair.after.findings, super::NOTHING_READABLE);
+        let earlier = EarlierRepair { options: &options, is_applied: self.apply };
+        let patched = plan.patched.as_ref().unwrap_or(&input);
+        mends::advise_after(&mut findings, patched, &plan.backups, earlier);
+        let dimension = self.selection.dimension.dim.as_deref();
+        let mut report = RepairReport::new(&plan, &input, dimension, console);
+        if plan.actions().is_empty() && plan.remaining().has_no_subject() {
+            let findings = plan.remaining().findings.clone();
+            return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
-        if let Some(lock) = &mut lock
-            && !repair.files.is_empty()
-        {
-            let changes = repair.files.iter().map(|file| file.change.clone()).collect();
-            let undo = lock.apply(&draft, changes).map_err(applying::explain)?;
-            report.undo = Some(undo.display().to_string());
+        if let Some(lock) = &mut lock {
+            let undo = plan.apply(lock).map_err(applying::explain)?;
+            report.undo = undo.map(|file| file.display().to_string());
+        } else if !plan.actions().is_empty() {
+            report.apply = Some(self.command_that_applies(&input, &options));
         }
         if let Some(output) = output {
+            plan.write_patch(output.draft()).context("cannot write the patch")?;
+            // This removes its temporary files from the folder.
+            drop(plan);
             output.commit()?;
             report.output = self.output.map(|path| path.display().to_string());
         }
         console.conclude(&report, findings)
     }
 
-    fn options(&self, input: &Input) -> Result<Options> {
-        let backups = self.requests.backups.clone();
-        ensure!(
-            backups.iter().all(|path| path != Path::new(mends::BACKUP) || path.exists()),
-            "put the path of a backup in place of {}: a world, a zip, or a folder of them. If you \
-             have none, leave --from out to see what else can be done",
-            mends::BACKUP
-        );
-        let selection = self.selection.dimension.all_chunks();
-        let chunks = self.selection.chunk_set();
-        let requests =
-            self.requests.requests(input, selection.dimension.is_some(), chunks.is_some())?;
-        Ok(Options { backups, requests, chunks, selection })
+    /// The same command with `--apply`, or for a zip with `-o`.
+    fn command_that_applies(&self, input: &Input, options: &RepairOptions) -> String {
+        let path = input.paths().first().map_or(Path::new("."), PathBuf::as_path);
+        let selected = &self.selection.dimension;
+        let (dimension, has_sky) = (selected.dim.as_deref(), selected.has_sky());
+        let command = RepairCommand { path, dimension, has_sky, options };
+        if target_of(input).is_dir() {
+            format!("{command} --apply")
+        } else {
+            format!("{command} -o {}", quoted_path(&patch_folder(input, &options.backups)))
+        }
     }
 }

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::applying::undo_command;
+use crate::cli::Console;
 use crate::cli::render::{Columns, Csv, Page, Report, findings};
-use crate::cli::shell::quoted_path;
-use crate::cli::{Console, mends};
+use crate::cli::repair_command::option_for;
 use crate::finding::Finding;
-use crate::jobs::repair::{Action, Options, PatchedFile, Repair, target_of};
+use crate::jobs::repair::write::target_of;
+use crate::jobs::repair::{Action, CheckedPlan, Deletion};
 use crate::support::words::{Grouped, count};
 use crate::world::Input;
 
@@ -24,36 +26,58 @@ pub struct RepairReport {
     pub output: Option<String>,
     /// The undo file, if the world was changed.
     pub undo: Option<String>,
+    /// The command that carries the plan out, unless this one has.
+    pub apply: Option<String>,
     actions: Vec<Action>,
     files: Vec<PatchedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deletes: Option<Deletion>,
     notes: Vec<String>,
     #[serde(skip)]
     is_zipped: bool,
     #[serde(skip)]
-    suggested_output: String,
-    #[serde(skip)]
     shown_actions: usize,
 }
 
+#[derive(Serialize)]
+struct PatchedFile {
+    /// Below the world, with `/` between its steps.
+    file: String,
+    /// Whether the world has no such file yet.
+    is_new: bool,
+}
+
 impl RepairReport {
-    pub fn new(repair: &Repair, input: &Input, options: &Options, console: &Console) -> Self {
-        let mut notes = repair.notes.clone();
-        for request in &repair.unmatched {
-            notes.push(format!("`{}` found nothing to change.", mends::option_for(request)));
+    /// `dimension` is the one that was selected.
+    pub fn new(
+        plan: &CheckedPlan,
+        input: &Input,
+        dimension: Option<&str>,
+        console: &Console,
+    ) -> Self {
+        let mut notes = Vec::from_iter(plan.deletion.iter().map(Deletion::to_string));
+        notes.extend(plan.notes());
+        for request in &plan.unmatched {
+            notes.push(format!("`{}` found nothing to change.", option_for(request)));
         }
-        if let Some(dimension) = &options.selection.dimension {
+        if let Some(dimension) = dimension {
             notes.push(format!("Dimensions other than {dimension} were not checked."));
         }
+        let files = plan.changes().iter().map(|change| PatchedFile {
+            file: change.path.clone(),
+            is_new: change.before.is_none(),
+        });
         let world = target_of(input);
         Self {
             world: world.display().to_string(),
             output: None,
             undo: None,
-            actions: repair.actions.clone(),
-            files: repair.files.clone(),
+            apply: None,
+            actions: plan.actions().to_vec(),
+            files: files.collect(),
+            deletes: plan.deletion.clone(),
             notes,
             is_zipped: !world.is_dir(),
-            suggested_output: quoted_path(&mends::patch_folder(input)),
             shown_actions: console.workers.most_places.max(SHOWN_ACTIONS),
         }
     }
@@ -77,50 +101,41 @@ impl RepairReport {
 
     fn actions_on_one_file(&self, page: &mut Page, actions: &[Action]) {
         let mut of_kind = BTreeMap::<_, usize>::new();
-        for action in actions {
-            let seen = of_kind.entry(action.kind).or_default();
+        for wording in actions.iter().map(Action::wording) {
+            let seen = of_kind.entry(wording.name).or_default();
             *seen += 1;
             if *seen <= self.shown_actions {
-                page.item("  - ", format_args!("{} {}", action.what, action.cost));
+                page.item("  - ", format_args!("{} {}", wording.what, wording.cost));
             }
         }
-        for (kind, seen) in of_kind.into_iter().filter(|&(_, seen)| seen > self.shown_actions) {
+        for (name, seen) in of_kind.into_iter().filter(|&(_, seen)| seen > self.shown_actions) {
             let more = Grouped(seen - self.shown_actions);
-            let name = kind.name();
             page.line(format_args!("  - And {more} more {name}; `--places all` lists them."));
         }
     }
 
     fn next_step(&self, page: &mut Page) {
-        let world = &self.world;
-        let patch = &self.suggested_output;
-        match (&self.undo, &self.output) {
-            (Some(undo), _) => {
-                page.line("To put the old files back, with the server stopped:");
-                page.line(format_args!("  chunkpkt undo {}", quoted_path(Path::new(undo))));
-            }
-            (None, Some(output)) => {
-                let unpacked = if self.is_zipped { "the unpacked " } else { "" };
-                page.paragraph(format_args!(
-                    "With the server stopped and a backup at hand, copy what is in {output} over \
-                     {unpacked}{world}. A patch replaces whole files, so it is void once the \
-                     server has run again: it would undo all that was played since."
-                ));
-                if !self.is_zipped {
-                    page.paragraph(
-                        "If the world is on this machine, it is safer to run this command again \
-                         with --apply in place of -o.",
-                    );
-                }
-            }
-            (None, None) if self.is_zipped => page.paragraph(format_args!(
-                "To get the files that change, run this command again with `-o {patch}`."
-            )),
-            (None, None) => page.paragraph(format_args!(
-                "To carry it out, stop the server and run this command again with `--apply`. For a \
-                 world on another machine, `-o {patch}` writes the files that change."
-            )),
+        if let Some(undo) = &self.undo {
+            page.line("To put the old files back, with the server stopped:");
+            return page.line(format_args!("  {}", undo_command(Path::new(undo))));
         }
+        let Some(command) = &self.apply else { return };
+        if let Some(output) = &self.output {
+            let unpacked = if self.is_zipped { "the unpacked " } else { "" };
+            page.paragraph(format_args!(
+                "With the server stopped and a backup at hand, copy what is in {output} over \
+                 {unpacked}{}. A patch replaces whole files. So it is void once the server has run \
+                 again, and two patches cannot be combined: the later would undo the earlier.",
+                self.world
+            ));
+        }
+        page.paragraph(match (self.is_zipped, &self.output) {
+            (true, Some(_)) => return,
+            (true, None) => "To get the files that change:",
+            (false, Some(_)) => "If the world is on this machine, this is safer:",
+            (false, None) => "To carry it out, with the server stopped:",
+        });
+        page.line(format_args!("  {command}"));
     }
 }
 
@@ -131,8 +146,8 @@ impl Report for RepairReport {
 
     fn table(&self, page: &mut Page) {
         page.paragraph(self.opening());
-        for actions in self.actions.chunk_by(|a, b| a.file == b.file) {
-            page.heading(&actions[0].file);
+        for actions in self.actions.chunk_by(|a, b| a.file() == b.file()) {
+            page.heading(actions[0].file());
             self.actions_on_one_file(page, actions);
         }
         if !self.notes.is_empty() {
@@ -165,11 +180,15 @@ impl Report for RepairReport {
 
     fn csv(&self, csv: &mut Csv, _: &[Finding]) {
         Columns::<Action>::new()
-            .csv_only("action", |action| action.kind.name())
-            .csv_only("file", |action| action.file.clone())
-            .chunk(|action| action.chunk)
-            .csv_only("what", |action| action.what.clone())
-            .csv_only("cost", |action| action.cost.clone())
+            .csv_only("action", |action| action.name())
+            .csv_only("file", |action| action.file().to_owned())
+            .chunk(|action| action.chunk())
+            .csv_only("what", |action| action.what())
+            .csv_only("cost", |action| action.cost())
+            .csv_only("lost_blocks", |action| action.loses().blocks)
+            .csv_only("lost_tile_entities", |action| action.loses().tile_entities)
+            .csv_only("lost_entities", |action| action.loses().entities)
+            .csv_only("lost_items", |action| action.loses().items)
             .write_csv(csv, &self.actions);
     }
 
@@ -177,8 +196,6 @@ impl Report for RepairReport {
         for note in &self.notes {
             page.paragraph(note);
         }
-        if self.undo.is_some() {
-            self.next_step(page);
-        }
+        self.next_step(page);
     }
 }
