@@ -17,6 +17,9 @@ pub(crate) enum Damage {
     Io(Arc<io::Error>),
     #[error("not a region file: it seems to be {0}")]
     NotARegion(&'static str),
+    /// It is not named as a region, and so is no damaged one.
+    #[error("it is {0}, and neither a world nor a region file")]
+    OtherKindOfFile(&'static str),
     #[error("the file is cut off after {0} bytes, inside its header of 8,192")]
     HeaderCutOff(usize),
     #[error("its header lists no chunk, yet it holds {}", count(intact_chunks, "intact chunk"))]

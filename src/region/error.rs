@@ -75,6 +75,11 @@ impl ChunkError {
                 Code::ChunkDamaged,
                 "A file is not a region file. Restore it from a backup, or leave it out.",
             ),
+            Damage::OtherKindOfFile(_) => Finding::new(
+                Code::FilesSkipped,
+                "A file that was given holds no chunks, and was left alone. To work on the world \
+                 that it belongs to, give that world's folder.",
+            ),
             Damage::HeaderLost { .. } => Finding::new(
                 Code::RegionHeaderLost,
                 "A region file has data behind a header that lists no chunk. The game generates \

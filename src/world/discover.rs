@@ -8,10 +8,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::files::{
-    has_level, is_region_folder, region_files, region_folder, region_pos, set_aside,
+    has_level, is_region_folder, looks_like_region, region_files, region_folder, region_pos,
+    set_aside,
 };
 use super::{DimensionKind, InputError};
-use crate::region::{ChunkError, Damage, RegionFile};
+use crate::region::{ChunkError, Damage, Region, RegionFile, SECTOR_BYTES};
 use crate::store::{Node, PathKind, StorePath};
 
 /// How far below a world a dimension, or below a server folder a world, is looked for.
@@ -31,7 +32,7 @@ pub(super) struct Discovery {
     pub groups: Vec<Group>,
     /// Also those that have no chunks yet.
     pub worlds: Vec<StorePath>,
-    /// Worlds of another edition.
+    /// Worlds of another edition, and files of other kinds.
     pub errors: Vec<ChunkError>,
     /// The folders that were given, each with whether anything was found in it.
     pub folders: Vec<(StorePath, bool)>,
@@ -72,7 +73,14 @@ impl Discovery {
                     Node::Folder | Node::Special => 0,
                 };
                 let (folder, pos) = (location.parent(), region_pos(&location.name()));
-                self.add_files(&folder, vec![RegionFile { location, pos, size_bytes }]);
+                let file = RegionFile { location, pos, size_bytes };
+                match other_kind(&file, kind) {
+                    Some(kind) => {
+                        let damage = Damage::OtherKindOfFile(kind);
+                        self.errors.push(ChunkError::of_file(file.location.path(), damage));
+                    }
+                    None => self.add_files(&folder, vec![file]),
+                }
                 return Ok(());
             }
         };
@@ -177,6 +185,33 @@ impl Discovery {
         for file in unnamed {
             push(file.location.name(), DimensionKind::Loose, world.clone(), vec![file]);
         }
+    }
+}
+
+/// What a file is, in words, if neither its name nor its bytes are those of a region file. A region
+/// may have any name, and a lost header.
+fn other_kind(file: &RegionFile, kind: PathKind) -> Option<&'static str> {
+    let name = file.location.name().to_lowercase();
+    if looks_like_region(&name) || Region::open_unlisted(file).ok()?.candidates().next().is_some() {
+        return None;
+    }
+    if kind == PathKind::Nbt {
+        return Some(
+            match (file.location.parent().name().as_str(), name.ends_with(".schematic")) {
+                (_, true) => "a schematic",
+                ("playerdata" | "players", _) => "a player's file",
+                _ => "a file of NBT",
+            },
+        );
+    }
+    match Region::open(file).map_err(|error| error.damage) {
+        Err(Damage::NotARegion(format)) => Some(format),
+        Err(Damage::HeaderCutOff(_)) => Some("other binary data"),
+        Ok(_) if file.size_bytes == 0 => Some("empty"),
+        Ok(region) if region.entries.is_empty() && file.size_bytes != 2 * SECTOR_BYTES as u64 => {
+            Some("other binary data")
+        }
+        _ => None,
     }
 }
 

@@ -2,7 +2,9 @@
 
 mod crash;
 mod files;
+mod holdings;
 mod loader;
+mod losses;
 
 use fastnbt::Value;
 use serde_json::json;

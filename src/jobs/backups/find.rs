@@ -118,7 +118,14 @@ fn open(path: &Path, caches: &InputCaches) -> Result<Option<Input>, InputError> 
     if location.name() == UNDO_RECORD_NAME || location.join(UNDO_RECORD_NAME).is_file() {
         return Ok(None);
     }
-    Input::open_identified(path, (location, kind), caches).map(Some)
+    let opened = Input::open_identified(path, (location, kind), caches)?;
+    if opened.worlds().next().is_none() {
+        // The error says what it is instead.
+        if let Err(error @ InputError::Empty(_)) = opened.main_dimension() {
+            return Err(error);
+        }
+    }
+    Ok(Some(opened))
 }
 
 /// One source for each world of `opened`, and one for its files that are in none.

@@ -3,54 +3,81 @@
 
 use std::collections::BTreeSet;
 
-use super::crash_report::{CrashReport, Suspect};
-use super::{Diagnosis, order};
+use super::crash_report::{CrashReport, Subject};
+use super::{Diagnosis, crash_players, order};
 use crate::chunk::{BlockId, BlockPos, ChunkObject};
-use crate::finding::{Code, Effect, EntityKey, Finding, Findings, Place, PlayerRequest, Request};
+use crate::finding::{Code, Effect, EntityKey, Finding, Findings, Place, Request};
 use crate::jobs::checks;
 use crate::support::words::{count, excerpt};
-use crate::world::{Dimension, Input, Visit, World};
-
-/// How far from the report's position a player may be saved. They walk on between two saves.
-const PLAYER_RADIUS: f64 = 16.0;
-
-const REMOVAL: &str = "The report names this as what the game was updating when it crashed. \
-                       Removing it should end this crash; the fault itself is in a mod.";
+use crate::world::{Dimension, Input, Visit};
 
 /// Looks in every dimension of `input` for what `report` names, and adds the answer to its
 /// diagnosis: [`Code::CrashCause`] or [`Code::CrashUnexplained`].
 pub fn explain_crash(diagnosis: &mut Diagnosis, input: &Input, report: &CrashReport) {
     let mut findings = Findings::unbounded();
-    match report.block.zip(report.suspect.as_ref()) {
-        Some((pos, suspect)) => findings.extend(look_for(input, report, pos, suspect)),
-        None => findings.push(unexplained(
+    // The overworld is always registered, unless a mod is at fault.
+    let unknown_dimension = report.trace.unknown_dimension.filter(|&id| id != 0);
+    let answers = match (unknown_dimension, report.block.zip(report.subject.as_ref())) {
+        (Some(id), _) => look_for_dimension(input, report, id),
+        (None, Some((pos, subject))) => look_for(input, report, pos, subject),
+        (None, None) => vec![unexplained(
             report,
             "The crash report has no position, so it points at nothing in the world. Most crashes \
-             are faults of a mod or its config: the first lines of the stack trace name it.",
-        )),
+             are faults of a mod or its config.",
+        )],
+    };
+    for mut answer in answers {
+        if let Some(class) = &report.suspect {
+            answer.message +=
+                &format!(" The first class of a mod in the stack trace is {}.", excerpt(class));
+        }
+        findings.push(answer);
     }
     diagnosis.findings.extend(findings.finish());
     order(&mut diagnosis.findings);
 }
 
-fn look_for(input: &Input, report: &CrashReport, pos: BlockPos, suspect: &Suspect) -> Vec<Finding> {
+fn look_for_dimension(input: &Input, report: &CrashReport, id: i32) -> Vec<Finding> {
+    let in_world = |world| crash_players::in_unknown_dimension(world, id);
+    let causes = Vec::from_iter(input.worlds().flat_map(in_world));
+    if !causes.is_empty() {
+        return causes;
+    }
+    let message = format!(
+        "The crash report says that no mod has registered dimension {id}. No player is saved in \
+         it, so a portal or a mod's config may lead there."
+    );
+    vec![unexplained(report, &message)]
+}
+
+fn look_for(input: &Input, report: &CrashReport, pos: BlockPos, subject: &Subject) -> Vec<Finding> {
     let mut causes = Vec::new();
-    if let Suspect::Entity { id: None, name: Some(name), .. } = suspect {
-        for world in input.worlds() {
-            causes.extend(player(world, name, pos).map(|cause| (Some(world), cause)));
-        }
+    for world in input.worlds() {
+        let of_players = match subject {
+            Subject::Entity { id: None, name: Some(name), .. } => {
+                crash_players::named(world, report, name, pos)
+            }
+            Subject::Entity { id: Some(id), exact, .. } => {
+                let mounts = crash_players::mounts(input, world, id, exact_or_middle(*exact, pos));
+                mounts.into_iter().map(|place| removal(report, place)).collect()
+            }
+            _ => Vec::new(),
+        };
+        causes.extend(of_players.into_iter().map(|cause| (Some(world), cause)));
     }
     for dimension in input.dimensions() {
-        causes
-            .extend(in_dimension(dimension, pos, suspect).map(|cause| (dimension.world(), cause)));
+        let cause = in_dimension(dimension, report, pos, subject);
+        causes.extend(cause.map(|cause| (dimension.world(), cause)));
     }
     if causes.is_empty() {
-        let message = format!(
-            "The crash report names {} at {pos}, which is not there in the {} read. It is gone by \
-             now or was never saved, or the report is of another world.",
-            describe(suspect),
-            count(input.dimensions().len(), "dimension")
-        );
+        let message = {
+            format!(
+                "The crash report names {} at {pos}, which is not there in the {} read. It is gone \
+                 by now or was never saved, or the report is of another world.",
+                describe(subject),
+                count(input.dimensions().len(), "dimension")
+            )
+        };
         return vec![unexplained(report, &message)];
     }
     let is_ambiguous = causes.len() > 1;
@@ -73,28 +100,47 @@ fn look_for(input: &Input, report: &CrashReport, pos: BlockPos, suspect: &Suspec
     findings
 }
 
+/// For a place whose request removes what the report names.
+fn removal(report: &CrashReport, place: Place) -> Finding {
+    let message = format!(
+        "The report names this as what the game was {} when it crashed. Removing it should end \
+         this crash; the fault itself is in a mod.",
+        report.activity()
+    );
+    Finding::new(Code::CrashCause, message).at(place)
+}
+
+fn exact_or_middle(exact: Option<[f64; 3]>, block: BlockPos) -> [f64; 3] {
+    exact.unwrap_or([f64::from(block.x) + 0.5, f64::from(block.y), f64::from(block.z) + 0.5])
+}
+
 fn unexplained(report: &CrashReport, message: &str) -> Finding {
     let place = Place::in_file(&report.path).with_detail(&report.description);
     Finding::new(Code::CrashUnexplained, message).at(place)
 }
 
-fn describe(suspect: &Suspect) -> String {
-    match suspect {
-        Suspect::TileEntity { id: Some(id), .. } => format!("the tile entity {}", excerpt(id)),
-        Suspect::TileEntity { block: Some(id), .. } | Suspect::Block(Some(id)) => {
+fn describe(subject: &Subject) -> String {
+    match subject {
+        Subject::TileEntity { id: Some(id), .. } => format!("the tile entity {}", excerpt(id)),
+        Subject::TileEntity { block: Some(id), .. } | Subject::Block(Some(id)) => {
             format!("a block with id {id}")
         }
-        Suspect::TileEntity { .. } | Suspect::Block(None) => "a block of no stated kind".into(),
-        Suspect::Entity { id: Some(id), .. } => format!("the entity {}", excerpt(id)),
-        Suspect::Entity { name: Some(name), .. } => excerpt(name),
-        Suspect::Entity { .. } => "an entity of no stated kind".into(),
-        Suspect::Chunk => "a chunk that fails to load".into(),
+        Subject::TileEntity { .. } | Subject::Block(None) => "a block of no stated kind".into(),
+        Subject::Entity { id: Some(id), .. } => format!("the entity {}", excerpt(id)),
+        Subject::Entity { name: Some(name), .. } => excerpt(name),
+        Subject::Entity { .. } => "an entity of no stated kind".into(),
+        Subject::Chunk => "a chunk that fails to load".into(),
     }
 }
 
-fn in_dimension(dimension: &Dimension, pos: BlockPos, suspect: &Suspect) -> Option<Finding> {
-    match suspect {
-        Suspect::TileEntity { id, block } => block_cause(dimension, pos, |visit| {
+fn in_dimension(
+    dimension: &Dimension,
+    report: &CrashReport,
+    pos: BlockPos,
+    subject: &Subject,
+) -> Option<Finding> {
+    let place = match subject {
+        Subject::TileEntity { id, block } => block_place(dimension, pos, |visit| {
             let tile = visit.chunk.tiles().filter(|tile| tile.pos() == pos).last()?;
             let fits = match id {
                 Some(id) => tile.id() == **id,
@@ -102,23 +148,23 @@ fn in_dimension(dimension: &Dimension, pos: BlockPos, suspect: &Suspect) -> Opti
             };
             fits.then(|| format!(", with the tile entity {}", excerpt(&tile.id())))
         }),
-        Suspect::Block(block) => block_cause(dimension, pos, |visit| {
+        Subject::Block(block) => block_place(dimension, pos, |visit| {
             (*block == Some(visit.chunk.id_at(pos))).then(String::new)
         }),
-        Suspect::Entity { id, exact, .. } => {
-            let middle = [f64::from(pos.x) + 0.5, f64::from(pos.y), f64::from(pos.z) + 0.5];
-            entity(dimension, pos, id.as_deref()?, exact.unwrap_or(middle))
+        Subject::Entity { id, exact, .. } => {
+            entity(dimension, pos, id.as_deref()?, exact_or_middle(*exact, pos))
         }
-        Suspect::Chunk => unloadable_chunk(dimension, pos),
-    }
+        Subject::Chunk => return unloadable_chunk(dimension, pos),
+    };
+    Some(removal(report, place?))
 }
 
-/// `identify` says whether the suspect is at `pos`, and what to add to the block's name if it is.
-fn block_cause(
+/// `identify` says whether the subject is at `pos`, and what to add to the block's name if it is.
+fn block_place(
     dimension: &Dimension,
     pos: BlockPos,
     identify: impl Fn(&Visit) -> Option<String>,
-) -> Option<Finding> {
+) -> Option<Place> {
     let describe_block = |visit: &Visit| {
         let id = visit.chunk.id_at(pos);
         if id == BlockId::AIR {
@@ -134,11 +180,11 @@ fn block_cause(
         return None;
     };
     let place = dimension.place(Some(pos.chunk())).at_block(pos).with_detail(detail);
-    Some(Finding::new(Code::CrashCause, REMOVAL).at(place.mended_by(Request::RemoveBlock(pos))))
+    Some(place.mended_by(Request::RemoveBlock(pos)))
 }
 
 /// The nearest with this id, within a block. One further away could as well be another of its kind.
-fn entity(dimension: &Dimension, pos: BlockPos, id: &str, exact: [f64; 3]) -> Option<Finding> {
+fn entity(dimension: &Dimension, pos: BlockPos, id: &str, exact: [f64; 3]) -> Option<Place> {
     let mut chunks = BTreeSet::new();
     for (dx, dz) in [(-2, -2), (-2, 2), (2, -2), (2, 2)] {
         chunks.insert(BlockPos::new(pos.x.saturating_add(dx), 0, pos.z.saturating_add(dz)).chunk());
@@ -156,14 +202,19 @@ fn entity(dimension: &Dimension, pos: BlockPos, id: &str, exact: [f64; 3]) -> Op
         });
     }
     let (_, place) = candidates.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(Finding::new(Code::CrashCause, REMOVAL).at(place))
+    Some(place)
+}
+
+pub(super) fn describe_entity(entity: &ChunkObject) -> String {
+    let [x, y, z] = entity.exact;
+    format!("{} at {x:.2} {y:.2} {z:.2}", excerpt(&entity.id()))
 }
 
 fn entity_place(visit: &Visit, entity: &ChunkObject) -> Place {
-    let [x, y, z] = entity.exact;
-    let detail = format!("{} at {x:.2} {y:.2} {z:.2}", excerpt(&entity.id()));
     let place = visit.dimension.place(Some(visit.pos())).at_block(entity.pos());
-    place.with_detail(detail).mended_by(Request::RemoveEntity(EntityKey::of(entity)))
+    place
+        .with_detail(describe_entity(entity))
+        .mended_by(Request::RemoveEntity(EntityKey::of(entity)))
 }
 
 fn unloadable_chunk(dimension: &Dimension, pos: BlockPos) -> Option<Finding> {
@@ -174,20 +225,4 @@ fn unloadable_chunk(dimension: &Dimension, pos: BlockPos) -> Option<Finding> {
     let crash = findings.find(|finding| finding.effect == Some(Effect::Crash))?;
     let message = format!("The report names a chunk that failed to load. {}", crash.message);
     Some(Finding::new(Code::CrashCause, message).at(crash.places.into_iter().next()?))
-}
-
-fn player(world: &World, name: &str, pos: BlockPos) -> Option<Finding> {
-    let players = world.players(&world.level(), &mut Vec::new());
-    let player = players.iter().find(|player| player.is_called(name))?;
-    let saved = player.read(|root| ChunkObject::entity(root).exact).ok()?;
-    let [x, _, z] = saved;
-    if (x - f64::from(pos.x)).hypot(z - f64::from(pos.z)) > PLAYER_RADIUS {
-        return None;
-    }
-    let message = "The report names this player as what the game was updating when it crashed, and \
-                   they are still saved at that place. Moving them to the spawn point loses \
-                   nothing. If it then crashes again, the cause is something that they carry.";
-    let request = Request::Player(player.key().into(), PlayerRequest::ToSpawn);
-    let place = player.place().with_detail(player.label()).mended_by(request);
-    Some(Finding::new(Code::CrashCause, message).at(place))
 }

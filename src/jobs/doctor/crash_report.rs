@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::stack_trace::StackTrace;
 use crate::chunk::{BlockId, BlockPos};
 use crate::support::words::excerpt;
 use crate::support::{FileError, text};
@@ -27,9 +28,14 @@ pub struct CrashReport {
     pub description: String,
     /// Where it happened, if the report says.
     pub block: Option<BlockPos>,
+    /// The first class in its stack trace that belongs to a mod, and not to Java, the game, Forge or
+    /// their libraries.
+    pub suspect: Option<String>,
+    #[serde(skip)]
+    pub(super) trace: StackTrace,
     /// What was at that block.
     #[serde(skip)]
-    pub(super) suspect: Option<Suspect>,
+    pub(super) subject: Option<Subject>,
     /// `None` in a client's report, which does not know it.
     #[serde(skip)]
     pub(super) seed: Option<i64>,
@@ -39,7 +45,7 @@ pub struct CrashReport {
 
 /// An id is `None` where the report has `null`, or failed to write it.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Suspect {
+pub(super) enum Subject {
     TileEntity {
         id: Option<String>,
         block: Option<BlockId>,
@@ -69,7 +75,8 @@ impl CrashReport {
         }
         let Ok(file) = text::open(path) else { return false };
         let start = text::read(path, file.take(HEADING_WITHIN_BYTES));
-        start.is_ok_and(|start| start.contains(HEADING) && !start.contains('\0'))
+        start
+            .is_ok_and(|start| with_plain_spaces(&start).contains(HEADING) && !start.contains('\0'))
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, FileError> {
@@ -84,24 +91,38 @@ impl CrashReport {
     }
 
     fn parse(path: &Path, text: &str) -> Option<Self> {
+        let text = with_plain_spaces(text);
         // A log may hold other text, and several reports; the last is the one that ended it.
         let text = text.rsplit(HEADING).next()?;
         let description = text.lines().find_map(|line| line.trim().strip_prefix("Description:"))?;
         let sections = sections(text);
-        let (block, suspect) = sections.iter().find_map(Section::suspect).unzip();
+        let (block, subject) = sections.iter().find_map(Section::subject).unzip();
         let level = sections.iter().find(|section| section.title == "Affected level");
         let level_detail = |key| level.and_then(|level| level.get(key));
         let is_clients = level_detail("Level name") == Some("MpServer");
         let seed = if is_clients { None } else { level_detail("Level seed") };
+        let trace = StackTrace::of(text);
         Some(Self {
             path: path.to_owned(),
             description: excerpt(description.trim()),
             block,
-            suspect,
+            suspect: trace.first_mod_class.clone(),
+            trace,
+            subject,
             seed: seed.and_then(|seed| seed.parse().ok()),
             is_clients,
         })
     }
+
+    /// What the game was doing with the block or the entity.
+    pub(super) fn activity(&self) -> &'static str {
+        if self.description.starts_with("Rendering") { "drawing" } else { "updating" }
+    }
+}
+
+/// Forums turn spaces into non-breaking ones, which are no valid UTF-8 once saved in a code page.
+fn with_plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', char::REPLACEMENT_CHARACTER], " ")
 }
 
 fn sections(text: &str) -> Vec<Section<'_>> {
@@ -124,27 +145,27 @@ impl<'a> Section<'a> {
         if value.starts_with("~~ERROR~~") { None } else { Some(value) }
     }
 
-    fn suspect(&self) -> Option<(BlockPos, Suspect)> {
-        let (location_key, suspect) = match self.title {
-            "Block entity being ticked" => {
+    fn subject(&self) -> Option<(BlockPos, Subject)> {
+        let (location_key, subject) = match self.title {
+            "Block entity being ticked" | "Block Entity Details" => {
                 let id = self.id("Name", " // ");
-                ("Block location", Suspect::TileEntity { id, block: self.block_id() })
+                ("Block location", Subject::TileEntity { id, block: self.block_id() })
             }
             "Block being ticked" | "Block being updated" | "Block being collided with" => {
-                ("Block location", Suspect::Block(self.block_id()))
+                ("Block location", Subject::Block(self.block_id()))
             }
-            "Entity being ticked" | "Player being ticked" => {
-                let entity = Suspect::Entity {
+            "Entity being ticked" | "Player being ticked" | "Entity being rendered" => {
+                let entity = Subject::Entity {
                     id: self.id("Entity Type", " ("),
                     name: self.get("Entity Name").map(String::from),
                     exact: self.get("Entity's Exact location").and_then(exact_position),
                 };
                 ("Entity's Block location", entity)
             }
-            "Requested block coordinates" => ("Location", Suspect::Chunk),
+            "Requested block coordinates" => ("Location", Subject::Chunk),
             _ => return None,
         };
-        Some((block_position(self.get(location_key)?)?, suspect))
+        Some((block_position(self.get(location_key)?)?, subject))
     }
 
     /// The value is an id, `separator`, and a Java class.
@@ -184,14 +205,14 @@ mod tests {
     }
 
     #[test]
-    fn the_innermost_section_with_a_position_is_the_suspect() {
+    fn the_innermost_section_with_a_position_is_the_subject() {
         let report = parse(
             "-- Head --\n-- Block being updated --\nDetails:\n\tSource block type: ID #1 (a // b)\n\
              \tBlock type: ID #712 (a // b)\n\tBlock location: World: (-5,64,7), Chunk: (at 1)\n\
              -- Block entity being ticked --\n\tBlock location: World: (1,2,3), Chunk: (at 1)",
         );
         assert_eq!(report.block, Some(BlockPos::new(-5, 64, 7)));
-        assert_eq!(report.suspect, Some(Suspect::Block(Some(BlockId(712)))));
+        assert_eq!(report.subject, Some(Subject::Block(Some(BlockId(712)))));
     }
 
     #[test]
@@ -202,7 +223,7 @@ mod tests {
              \tEntity's Block location: World: (-74,-1884,165), Chunk: (at 6)",
         );
         let exact = Some([-73.67, -1883.88, 165.3]);
-        assert_eq!(report.suspect, Some(Suspect::Entity { id: None, name: None, exact }));
+        assert_eq!(report.subject, Some(Subject::Entity { id: None, name: None, exact }));
     }
 
     #[test]

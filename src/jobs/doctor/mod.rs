@@ -1,6 +1,7 @@
 //! Will this world start, crash, kick or lose work? Nothing is encoded.
 
 mod crash;
+mod crash_players;
 mod crash_report;
 mod duplicates;
 mod files;
@@ -8,6 +9,7 @@ mod level;
 mod losses;
 mod players;
 mod regions;
+mod stack_trace;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -328,7 +330,7 @@ fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCount
         parts.push(format!("the chunks around {players} in a dimension whose folder is not known"));
     }
     if diagnosis.findings.iter().any(|finding| finding.code == Code::FilesSkipped) {
-        parts.push("the region files that were left alone".into());
+        parts.push("the files that were left alone".into());
     }
     if files.too_large > 0 {
         parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));

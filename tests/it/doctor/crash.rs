@@ -132,12 +132,57 @@ fn a_report_that_points_at_nothing_says_why_and_has_no_command() {
 #[test]
 fn a_report_reads_the_same_as_people_save_it_and_as_a_path() {
     let sandbox = modded_world([with_machine()]);
-    for bytes in as_people_save(&ticking_tile("Machine")) {
+    let pasted = ticking_tile("Machine").replace(' ', "\u{a0}");
+    let in_code_page = Vec::from_iter(pasted.chars().map(|letter| letter as u8));
+    for bytes in
+        [as_people_save(&ticking_tile("Machine")), vec![pasted.into(), in_code_page]].concat()
+    {
         sandbox.write("crash.txt", bytes);
         for line in ["doctor world crash.txt", "doctor crash.txt"] {
             let result = sandbox.json(1, line);
-            let expected = json!({"description": "Ticking", "block": {"x": 1, "y": 2, "z": 3}});
+            let block = json!({"x": 1, "y": 2, "z": 3});
+            let expected = json!({"description": "Ticking", "block": block, "suspect": null});
             assert_eq!((&result["crash"], codes(&result)), (&expected, vec!["crash-cause"]));
         }
     }
+}
+
+/// Puts an exception with these frames at the top of a report.
+fn with_trace(report: &str, exception: &str, frames: &[&str]) -> String {
+    let frames = String::from_iter(frames.iter().map(|frame| format!("\tat {frame}(A.java:1)\n")));
+    report.replacen("\n\n-- ", &format!("\n\n{exception}\n{frames}\n-- "), 1)
+}
+
+#[test]
+fn what_a_client_was_drawing_is_a_cause_too() {
+    let entities = vec![save::entity("Golem", [4.5, 17.0, 4.5])];
+    let sandbox = modded_world([Column { entities, ..with_machine() }]);
+    let reports = [
+        ticking_tile("Machine").replace("Block entity being ticked", "Block Entity Details"),
+        ticking_entity("Golem", "Golem", "4.50, 17.00, 4.50", [4, 17, 4])
+            .replace("Entity being ticked", "Entity being rendered"),
+    ];
+    for report in reports {
+        let cause = follow_advice(&sandbox, &report.replace("Ticking", "Rendering"));
+        assert_has(&cause, "what the game was drawing");
+    }
+}
+
+#[test]
+fn a_report_without_a_position_names_the_first_class_of_a_mod() {
+    let sandbox = modded_world([stone(0, 0)]);
+    let frames = ["java.util.HashMap.get", "demo.pipes.Network.update", "other.Hooks.run"];
+    sandbox.write("crash.txt", with_trace(&report("Head", &[]), "java.lang.Error", &frames));
+    assert_eq!(sandbox.json(0, "doctor world crash.txt")["crash"]["suspect"], "demo.pipes.Network");
+    sandbox.run("doctor world crash.txt --format table").says("trace is demo.pipes.Network.");
+}
+
+#[test]
+fn a_player_in_a_dimension_that_is_not_registered_is_moved_to_spawn() {
+    let sandbox = modded_world([stone(0, 0)]);
+    save_player(&sandbox, &save::player(-19, [4.5, 17.0, 4.5], vec![]));
+    let exception = "java.lang.IllegalArgumentException: Could not get provider type for dimension \
+                     -19, does not exist";
+    let cause = follow_advice(&sandbox, &with_trace(&report("Head", &[]), exception, &[]));
+    assert_has(&cause["command"], "--player Digger --to-spawn");
 }

@@ -232,3 +232,41 @@ fn a_zip_that_cannot_be_unpacked_here_is_not_checked_and_gets_no_command() {
         assert_has(&sandbox.json(2, "doctor world.zip")["verdict"], "Not checked");
     }
 }
+
+#[test]
+fn cut_off_json_is_damage_and_a_compass_bitmap_of_zeros_is_not() {
+    let sandbox = row_of_chunks(1);
+    sandbox.write("world/AE2/compass/2_0_0.dat", vec![0; 1 << 16]);
+    sandbox.write("world/quests/Progress.json", r#"{"done": [1, 2]}"#);
+    assert_is_quiet(&sandbox);
+    sandbox.write("world/quests/Progress.json", r#"{"done": [1, "#);
+    assert_has(finding(&sandbox.json(1, "doctor world"), "file-damaged"), "its JSON is cut off");
+}
+
+#[test]
+fn no_command_calls_a_sound_file_of_another_kind_damaged() {
+    let sandbox = row_of_chunks(1);
+    let nbt = save::nbt(&save::player(0, [1.0; 3], vec![]));
+    let files = [
+        (&*format!("world/playerdata/{UUID}.dat"), save::gzip(&nbt), "a player's file"),
+        ("house.schematic", save::gzip(&nbt), "a schematic"),
+        ("world/mod.dat", nbt, "a file of NBT"),
+        ("world/quests.json", b"{}".to_vec(), "text"),
+        ("world/AE2/compass/0.dat", vec![0; 1 << 16], "other binary data"),
+    ];
+    for (name, bytes, kind) in files {
+        sandbox.write(name, bytes);
+        for command in ["doctor", "audit", "find block stone", "repair", "doctor world --from"] {
+            let run = sandbox.run(&format!("{command} {name}")).exits(2);
+            assert!(!(run.stdout.clone() + &run.stderr).contains("damaged"), "{command} {name}");
+            run.says(&format!("it is {kind}, and neither"));
+        }
+        assert_eq!(codes(&sandbox.json(0, &format!("doctor world {name}"))), ["files-skipped"]);
+    }
+}
+
+#[test]
+fn block_coordinates_that_were_given_as_a_chunk_are_converted_in_the_finding() {
+    let sandbox = modded_world([stone(0, 0), stone(40, -3)]);
+    sandbox.run("doctor world --chunk 0,0 --chunk 645,-40").says("that is in chunk 40,-3");
+}

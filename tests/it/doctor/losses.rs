@@ -1,0 +1,250 @@
+//! What a world has lost: from the world alone, and with `--from` its backups.
+
+use std::io::{Cursor, Write};
+
+use fastnbt::Value;
+use fastrand::Rng;
+use serde_json::json;
+
+use crate::support::*;
+
+const MINUTE: i64 = 1200;
+const NOW: i64 = 900_000;
+
+/// A `level.dat` with these tags in its `Data`.
+pub fn with_data<const N: usize>(mut level: Value, tags: [(&str, Value); N]) -> Value {
+    let Value::Compound(root) = &mut level else { panic!("not a level") };
+    let Some(Value::Compound(data)) = root.get_mut("Data") else { panic!("no Data") };
+    data.extend(tags.map(|(name, tag)| (name.to_owned(), tag)));
+    level
+}
+
+fn write_level(sandbox: &Sandbox, folder: &str, seed: i64, time: i64) {
+    let tags = [("RandomSeed", Value::Long(seed)), ("Time", Value::Long(time))];
+    save::write_level(&sandbox.path(folder), &with_data(modded_level(&[]), tags));
+}
+
+fn chunk(x: i32, inhabited: i64, saved: i64) -> Column {
+    let level_tags =
+        vec![("InhabitedTime", Value::Long(inhabited)), ("LastUpdate", Value::Long(saved))];
+    Column { level_tags, ..Column::new(x, 0) }
+}
+
+fn visited(x: i32) -> Column {
+    chunk(x, 10 * MINUTE, NOW)
+}
+
+fn save_world(sandbox: &Sandbox, folder: &str, columns: impl IntoIterator<Item = Column>) {
+    sandbox.dimension(folder, columns);
+    write_level(sandbox, folder, 1, NOW);
+}
+
+/// `world` and an equal `backup`, with these chunks.
+fn backed_up(columns: impl IntoIterator<Item = Column>) -> Sandbox {
+    let sandbox = Sandbox::new();
+    save_world(&sandbox, "world", columns);
+    sandbox.copy_over(&sandbox.path("world"), "backup");
+    sandbox
+}
+
+fn zipped(files: Vec<(String, Vec<u8>)>) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(&bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// Each finding's code and level.
+fn levels(report: &serde_json::Value) -> serde_json::Value {
+    rows(&report["findings"], ["code", "level"])
+}
+
+#[test]
+fn the_chunks_that_are_reported_lost_are_those_that_were_deleted_or_generated_anew() {
+    for seed in 0..25 {
+        let rng = &mut Rng::with_seed(seed);
+        let (mut before, mut after) = (Vec::new(), vec![visited(-1)]);
+        // For each of three files: how many are gone, gone and visited, and generated anew.
+        let mut expected = [[0; 3]; 3];
+        for x in (0..96).step_by(7) {
+            let inhabited = *rng.choice(&[0, MINUTE - 1, MINUTE, 50 * MINUTE]).unwrap();
+            let [gone, gone_and_visited, anew] = &mut expected[x as usize / 32];
+            before.push(chunk(x, inhabited, NOW - 9));
+            match rng.u8(..8) {
+                0 => {
+                    *gone += 1;
+                    *gone_and_visited += i32::from(inhabited >= MINUTE);
+                }
+                1 => {
+                    after.push(chunk(x, 0, NOW));
+                    *anew += i32::from(inhabited >= MINUTE);
+                }
+                2..5 => after.push(chunk(x, inhabited + rng.i64(0..9 * MINUTE), NOW)),
+                _ => after.push(chunk(x, inhabited, NOW - 9)),
+            }
+        }
+        let sandbox = Sandbox::new();
+        save_world(&sandbox, "backups/older", before);
+        // The loss has been backed up since.
+        save_world(&sandbox, "world", after);
+        sandbox.write("backups/newer.zip", zipped(files_below(&sandbox.path("world"))));
+
+        let has_error = expected.iter().any(|[_, visited, anew]| visited + anew > 0);
+        let report = sandbox.json(has_error.into(), "doctor world --from backups");
+        let mut found = [[0; 3]; 3];
+        for finding in report["findings"].as_array().unwrap() {
+            assert_eq!(finding["code"], "chunks-lost");
+            for place in finding["places"].as_array().unwrap() {
+                let detail = place["detail"].as_str().unwrap().replace("chunks", "chunk");
+                let number_before = |words| {
+                    let Some((start, _)) = detail.split_once(words) else { return 0 };
+                    start.rsplit([' ', '(']).next().unwrap().parse().unwrap()
+                };
+                let counts = [" chunk gone", " visited", " chunk generated"].map(number_before);
+                assert_eq!(finding["level"] == "error", counts[1] + counts[2] > 0, "seed {seed}");
+                found[place["chunk"]["x"].as_u64().unwrap() as usize / 32] = counts;
+            }
+        }
+        assert_eq!(found, expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_folder_that_is_gone_is_lost_but_not_what_was_left_out_of_the_check() {
+    let sandbox = backed_up([visited(0), visited(40)]);
+    sandbox.run("doctor world --from backup").exits(0).says("compared with 1 backup.");
+    sandbox.dimension("backup/DIM7", [visited(0)]);
+    std::fs::remove_file(sandbox.path("world/region/r.1.0.mca")).unwrap();
+    let report = sandbox.json(1, "doctor world --from backup");
+    assert_eq!(
+        rows(&report["findings"][0]["places"], ["dimension"]),
+        json!([["overworld"], ["DIM7"]])
+    );
+    assert_has(&report["verdict"], "Work has been lost");
+    for part in ["world --chunk 0,0", "world/region/r.0.0.mca"] {
+        assert_eq!(codes(&sandbox.json(0, &format!("doctor {part} --from backup"))), [""; 0]);
+    }
+    std::fs::remove_dir_all(sandbox.path("world/region")).unwrap();
+    assert_eq!(finding(&sandbox.json(1, "doctor world --from backup"), "chunks-lost")["count"], 3);
+}
+
+#[test]
+fn lost_players_emptied_files_and_shifted_ids_show_only_against_a_backup() {
+    let sandbox = backed_up([visited(0)]);
+    let player = save::gzip(&save::nbt(&save::player(0, [1.0; 3], vec![])));
+    sandbox.write(&format!("backup/playerdata/{UUID}.dat"), &player);
+    for (name, bytes) in [("a.dat", &player[..]), ("b.json", b"[1]"), ("log.txt", b"text")] {
+        sandbox.write(&format!("backup/{name}"), bytes);
+        sandbox.write(&format!("world/{name}"), "");
+    }
+    let moved = save::level("world", &[("Mod:machine", MACHINE + 1)], &[], &[]);
+    save::write_level(&sandbox.path("backup"), &with_data(moved, [("RandomSeed", Value::Long(1))]));
+    assert_eq!(codes(&sandbox.json(0, "doctor world")), [""; 0]);
+    let report = sandbox.json(1, "doctor world --from backup");
+    let expected = json!([["id-map-shifted", 1], ["file-damaged", 2], ["player-lost", 1]]);
+    assert_eq!(rows(&report["findings"], ["code", "count"]), expected);
+    assert_has(&report["findings"][0]["command"], "--ids-from");
+}
+
+#[test]
+fn no_ground_under_a_player_is_a_warning_unless_a_backup_has_it() {
+    let sandbox = backed_up([visited(0)]);
+    save_player(&sandbox, &save::player(0, [645.0, 20.0, 5.0], vec![]));
+    assert_eq!(levels(&sandbox.json(0, "doctor world")), json!([["chunks-lost", "warning"]]));
+    sandbox.dimension("backup", [visited(40)]);
+    let report = sandbox.json(1, "doctor world --from backup");
+    assert_eq!(levels(&report), json!([["chunks-lost", "error"]]));
+}
+
+#[test]
+fn chunks_that_lost_their_timestamps_too_are_a_warning_if_they_were_visited() {
+    for (inhabited, level) in [(MINUTE, "warning"), (MINUTE - 1, "note")] {
+        let sandbox = backed_up((0..5).map(|x| chunk(x, inhabited, NOW)));
+        let mut file = sandbox.read("world/region/r.0.0.mca");
+        file[4..4096].fill(0);
+        file[4100..8192].fill(0);
+        sandbox.write("world/region/r.0.0.mca", file);
+        let report = sandbox.json(0, "doctor world");
+        assert_eq!(levels(&report), json!([["chunks-unlisted", level]]));
+        assert_has(&report["findings"][0], "4 intact chunks");
+        assert_has(&report["verdict"], "list");
+    }
+}
+
+#[test]
+fn level_dat_looks_reset_by_the_share_of_chunks_that_are_later_than_it() {
+    let hour_later = 500 + 60 * MINUTE;
+    for (later, level) in
+        [(9, None), (10, Some("warning")), (18, Some("warning")), (19, Some("error"))]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.dimension("world", (0..20).map(|x| chunk(x, 0, hour_later + i64::from(x < later))));
+        write_level(&sandbox, "world", 2, 500);
+        let report = sandbox.json((level == Some("error")).into(), "doctor world");
+        assert_eq!(levels(&report), json!(Vec::from_iter(level.map(|it| ["level-reset", it]))));
+    }
+}
+
+#[test]
+fn a_reset_world_knows_its_backup_by_the_terrain_even_if_it_is_young_or_damaged() {
+    let terrain = |seed: u16, x: i32| {
+        let biomes = (0..256).map(|column| u16::from(column < seed * 50 + x as u16)).collect();
+        Column { biomes, ..chunk(x, 0, 100) }
+    };
+    let sandbox = Sandbox::new();
+    for (folder, seed) in [("world", 1), ("saves/ours", 1), ("saves/stranger", 2)] {
+        sandbox.dimension(folder, [0, 1, 32, 33, 64].map(|x| terrain(seed, x)));
+        write_level(&sandbox, folder, seed.into(), 2000);
+    }
+    write_level(&sandbox, "world", 3, 500);
+    sandbox.run("doctor world").exits(0);
+    sandbox.write("world/region/r.0.0.mca", "a log\n".repeat(9000));
+    sandbox.write("world/region/r.2.0.mca", sandbox.read("world/region/r.1.0.mca"));
+    let report = sandbox.json(1, "doctor world --from saves");
+    assert_eq!(finding(&report, "level-reset")["level"], "error");
+    assert_has(finding(&report, "level-reset"), "ours has the same terrain and another seed");
+    assert_has(finding(&report, "backup-unused"), "its seed is not this world's");
+}
+
+#[test]
+fn a_flat_stranger_and_a_backup_made_after_a_reset_are_not_of_this_world() {
+    for time in [NOW, 500] {
+        let sandbox = backed_up([visited(0), visited(1)]);
+        write_level(&sandbox, "backup", 2, time);
+        let report = sandbox.json(1, "doctor world --from backup");
+        assert_eq!(levels(&report), json!([["backup-unused", "error"]]));
+    }
+}
+
+#[test]
+fn neither_the_world_itself_nor_an_undo_file_nor_its_nether_is_a_backup() {
+    let sandbox = backed_up([visited(0)]);
+    sandbox.run("doctor world --from world").exits(1).says("it is the world itself");
+    sandbox.dimension("undone", [visited(0), visited(1)]);
+    sandbox.write("undone/chunkpkt-undo.json", "{}");
+    sandbox.write("undo.zip", zipped(files_below(&sandbox.path("undone"))));
+    let report = sandbox.json(0, "doctor world --from .");
+    assert_eq!((&report["backups"], &report["findings"][0]["count"]), (&json!(1), &json!(2)));
+
+    sandbox.dimension("world_nether/DIM-1", [visited(0)]);
+    let tags = [("RandomSeed", Value::Long(1)), ("LevelName", save::text("world_nether"))];
+    save::write_level(&sandbox.path("world_nether"), &with_data(modded_level(&[]), tags));
+    sandbox.run("doctor world world_nether --from backup").exits(0).says("what world_nether lost");
+}
+
+#[cfg(unix)]
+#[test]
+fn hundreds_of_zips_need_few_open_files() {
+    let sandbox = backed_up([visited(0), visited(1)]);
+    sandbox.write("saves/0.zip", zipped(files_below(&sandbox.path("backup"))));
+    sandbox.dimension("world", [visited(0)]);
+    let since = zipped(files_below(&sandbox.path("world")));
+    for day in 1..200 {
+        sandbox.write(&format!("saves/{day}.zip"), &since);
+    }
+    let run = sandbox.run_under("-n 100", "doctor world --from saves --format json").exits(1);
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((&report["backups"], codes(&report)), (&json!(200), vec!["chunks-lost"]));
+}
