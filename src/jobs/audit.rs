@@ -1,7 +1,7 @@
 //! The audit: encode, decode and compare every chunk, and check its health on the way.
 
 use super::Usage;
-use super::checks::{self, CheckTotals, ChunkFindings};
+use super::checks::{CheckTotals, ChunkFindings};
 use super::encode::{BuiltPackets, Sender};
 use super::ledger::{
     ClientOverflow, EncodingScan, Ledger, Measure, Measured, budget, measuring_limit,
@@ -135,7 +135,7 @@ struct Checked {
 impl Auditor<'_> {
     fn check(&mut self, visit: &Visit) -> Measured<Checked> {
         let mut checked = Checked {
-            chunk_findings: ChunkFindings::of(visit, &visit.dimension.level(), checks::OF_PACKETS),
+            chunk_findings: ChunkFindings::of_packets(visit, &visit.dimension.level()),
             ..Checked::default()
         };
         if let Some(counter) = self.counter {

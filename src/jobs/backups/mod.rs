@@ -86,6 +86,8 @@ pub(crate) enum WhyUnused {
     NamesakeBeside,
     #[error("it has another name, and none of this world's dimensions")]
     OtherName,
+    #[error("it is the Nether or the End of a Bukkit server, whose folder is gone")]
+    WorldIsGone,
     #[error("no seed can be compared, and its terrain is not this world's")]
     OtherTerrain,
     #[error("it has none of this world's dimensions, and no seed to compare")]

@@ -27,10 +27,10 @@ use crate::world::{LevelDat, Player, ScannedChunk, Visit};
 use tile_kinds::{TileKindTotals, TileKinds};
 use unknown_totals::UnknownTotals;
 
-pub(crate) type Check = fn(&Visit, &LevelDat, &mut Vec<Finding>);
+type Check = fn(&Visit, &LevelDat, &mut Vec<Finding>);
 
 /// Those that bear on a chunk's size or its packets, which `audit` runs too.
-pub(crate) const OF_PACKETS: &[Check] = &[chunk_size::check, tile_size::check];
+const OF_PACKETS: &[Check] = &[chunk_size::check, tile_size::check];
 
 /// Those that only `doctor` runs.
 const OF_HEALTH: &[Check] = &[loadable::check, item_size::check, entities::check, ticks::check];
@@ -58,9 +58,9 @@ pub(crate) struct ChunkFindings {
 }
 
 impl ChunkFindings {
-    pub fn of(visit: &Visit, level: &LevelDat, checks: &[Check]) -> Self {
+    pub fn of_packets(visit: &Visit, level: &LevelDat) -> Self {
         let mut findings = Vec::new();
-        for check in checks {
+        for check in OF_PACKETS {
             check(visit, level, &mut findings);
         }
         Self { findings, unknown: UnknownIds::of_blocks(visit, level), ..Self::default() }

@@ -25,7 +25,7 @@ pub(super) fn check<'p>(players: &[&'p Player]) -> Vec<(Vec<&'p Player>, Finding
     for saves in by_name.into_values().filter(|saves| saves.len() > 1) {
         let message = "One name has several saves, as after a change of online-mode. The player gets \
                        only the one with the UUID that they log in with now. If that is the wrong \
-                       one, set online-mode back, or copy the other file over it.";
+                       one, set online-mode back, or move that file away and give the other its name.";
         let descriptions = Vec::from_iter(saves.iter().map(|save| describe(save)));
         let detail = format!("{} has {}", excerpt(saves[0].label()), descriptions.join("; and "));
         let place = saves[0].place().with_detail(detail);

@@ -23,7 +23,6 @@ use crate::finding::{Code, Finding, Findings, Level, Place};
 use crate::region::Region;
 use crate::store::StorePath;
 use crate::support::Workers;
-use crate::support::words::{count, list};
 use crate::world::{Coverage, Dimension, FileDamage, Input, PerWorld, ScannedChunk};
 use crate::world::{Visit, Visitor, World, scan};
 use files::FileCounts;
@@ -33,7 +32,9 @@ use players::{HarmfulChunks, SavedPlayers};
 pub(crate) use crate::world::{LevelState, level_state};
 pub use crash::explain_crash;
 pub use crash_report::CrashReport;
-pub(crate) use losses::{LevelReset, LostPlayer, LostRegion, WorldLosses, is_rolled_back};
+pub(crate) use losses::{
+    LevelReset, LostPlayer, LostRegion, WorldLosses, is_rolled_back, report_unused,
+};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
 
@@ -173,7 +174,8 @@ pub fn doctor(input: &Input, workers: &Workers) -> Diagnosis {
 /// let input = Input::open("fixtures/sick/world")?;
 /// let backups = Backups::open(["fixtures/sick/backup"], &input)?;
 /// let diagnosis = doctor_with_backups(&input, &backups, &Workers::default());
-/// assert!(diagnosis.findings.iter().all(|finding| finding.code != Code::PlayerLost));
+/// assert!(!diagnosis.findings.iter().any(|finding| finding.code == Code::ChunksLost));
+/// assert!(diagnosis.not_checked.is_empty());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn doctor_with_backups(input: &Input, backups: &Backups, workers: &Workers) -> Diagnosis {
@@ -181,22 +183,6 @@ pub fn doctor_with_backups(input: &Input, backups: &Backups, workers: &Workers) 
     let mut diagnosis = doctor_each(input, workers, focus, drop);
     report_unused(&mut diagnosis, backups, workers);
     diagnosis
-}
-
-/// Names the backups that were not used. If that is all of them, it is an error: a nightly check
-/// must not pass because it had nothing to compare.
-pub(crate) fn report_unused(diagnosis: &mut Diagnosis, backups: &Backups, workers: &Workers) {
-    let finding = if diagnosis.backups == 0 {
-        let message = "Nothing that was given is a backup of this world, so what the world has \
-                       lost was not looked for.";
-        Finding::new(Code::BackupUnused, message).with_level(Level::Error)
-    } else {
-        Finding::new(Code::BackupUnused, "Some of what was given as backups was not used.")
-    };
-    let mut findings = Findings::new(workers);
-    findings.extend(backups.unused().iter().map(|unused| finding.clone().at(unused.place())));
-    diagnosis.findings.extend(findings.finish());
-    order(&mut diagnosis.findings);
 }
 
 /// [`doctor`] that shows each chunk to `observe`.
@@ -253,11 +239,6 @@ pub(crate) fn doctor_each<'a>(
         if input.is_whole {
             let damaged = files::check(world, backups, workers, &mut file_counts, &mut findings);
             diagnosis.damaged_files.insert(world.folder.path().into(), damaged);
-            diagnosis.losses.players.extend(losses::find_lost_players(
-                world,
-                backups,
-                &mut findings,
-            ));
         }
         let players = &checked.players;
         players.add_items(focus.player, &mut totals, &findings);
@@ -270,12 +251,7 @@ pub(crate) fn doctor_each<'a>(
         );
     }
     if let Some(backups) = focus.backups {
-        let gone = input.worlds().flat_map(|world| backups.lost_dimensions(world));
-        for dimension in input.dimensions().iter().chain(gone) {
-            let backups = backups.of(dimension.world());
-            let lost = losses::find_lost_chunks(input, dimension, backups, workers, &mut findings);
-            diagnosis.losses.regions.insert(dimension.name().into(), lost);
-        }
+        diagnosis.losses.compare(input, backups, workers, &mut findings);
     }
     findings.extend(losses::without_ground(input, &diagnosis.whereabouts, &diagnosis.losses));
     let mut unknown_ids = totals.unknown_ids();
@@ -293,7 +269,7 @@ pub(crate) fn doctor_each<'a>(
         }
     }
     order(&mut diagnosis.findings);
-    diagnosis.not_checked = left_out(&diagnosis, input, focus, file_counts);
+    diagnosis.not_checked = verdict::left_out(&diagnosis, input, focus, file_counts);
     diagnosis
 }
 
@@ -303,44 +279,4 @@ pub(crate) fn is_error_in(scanned: &ScannedChunk, code: Code) -> bool {
         return !scanned.dimension.level().features.relocates_misplaced_chunks;
     }
     code.level() == Level::Error
-}
-
-/// What a reader of the verdict would otherwise take to have been checked.
-fn left_out(diagnosis: &Diagnosis, input: &Input, focus: Focus, files: FileCounts) -> Vec<String> {
-    let mut parts = Vec::new();
-    if focus.player.is_some() {
-        parts.push("level.dat, and all that this player does not meet on login".into());
-    } else {
-        let without_level = input.worlds().count().max(1).saturating_sub(diagnosis.levels);
-        if without_level > 0 && diagnosis.levels == 0 {
-            parts.push("the id map, as there is no level.dat".into());
-        } else if without_level > 0 {
-            parts.push(format!(
-                "the id map of {} without a level.dat",
-                count(without_level, "world")
-            ));
-        }
-        if !input.is_whole {
-            parts.push("the rest of the world, as only a part of it was given".into());
-        }
-    }
-    let elsewhere = diagnosis.whereabouts.iter().filter(|at| at.dimension.is_none()).count();
-    if elsewhere > 0 && (input.is_whole || focus.player.is_some()) {
-        let players = count(elsewhere, "player");
-        parts.push(format!("the chunks around {players} in a dimension whose folder is not known"));
-    }
-    if diagnosis.findings.iter().any(|finding| finding.code == Code::FilesSkipped) {
-        parts.push("the files that were left alone".into());
-    }
-    if files.too_large > 0 {
-        parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
-    }
-    let without_backup = input.worlds().filter(|world| focus.backups_of(Some(world)).is_empty());
-    let without_backup = Vec::from_iter(without_backup.map(World::name));
-    if diagnosis.backups == 0 {
-        parts.push("what the world has lost, as only a backup shows that".into());
-    } else if !without_backup.is_empty() {
-        parts.push(format!("what {} lost, as no backup has it", list(without_backup)));
-    }
-    parts
 }

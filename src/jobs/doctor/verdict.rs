@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::Diagnosis;
+use super::files::FileCounts;
+use super::{Diagnosis, Focus};
 use crate::finding::{Code, Effect, Finding, Level, Place};
 use crate::support::words::{count, list};
+use crate::world::{Input, World};
 
 /// What was not checked comes first, then the answer to a crash report, then the rest by what will
 /// happen, and notes last.
@@ -35,7 +37,12 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
         return format!("Not checked, so there is no verdict: {what} cannot be opened{place}.");
     }
     if worst.code == Code::BackupUnused {
-        return format!("There is no verdict on losses: no backup of this world was given{place}.");
+        return match worst.level {
+            Level::Error => {
+                format!("There is no verdict on losses: no backup is of this world{place}.")
+            }
+            _ => format!("Work may have been lost: a backup has a world that is gone{place}."),
+        };
     }
     if let Some(place) = &diagnosis.fatal_spawn_chunk
         && worst.effect == Some(Effect::Crash)
@@ -127,4 +134,49 @@ fn checked(diagnosis: &Diagnosis) -> String {
         checked += &format!(", compared with {}", count(diagnosis.backups, "backup"));
     }
     checked
+}
+
+/// What a reader of the verdict would otherwise take to have been checked.
+pub(super) fn left_out(
+    diagnosis: &Diagnosis,
+    input: &Input,
+    focus: Focus,
+    files: FileCounts,
+) -> Vec<String> {
+    let mut parts = Vec::new();
+    if focus.player.is_some() {
+        parts.push("level.dat, and all that this player does not meet on login".into());
+    } else {
+        let without_level = input.worlds().count().max(1).saturating_sub(diagnosis.levels);
+        if without_level > 0 && diagnosis.levels == 0 {
+            parts.push("the id map, as there is no level.dat".into());
+        } else if without_level > 0 {
+            parts.push(format!(
+                "the id map of {} without a level.dat",
+                count(without_level, "world")
+            ));
+        }
+        if !input.is_whole {
+            parts.push("the rest of the world, as only a part of it was given".into());
+        }
+    }
+    let elsewhere = diagnosis.whereabouts.iter().filter(|at| at.dimension.is_none()).count();
+    if elsewhere > 0 && (input.is_whole || focus.player.is_some()) {
+        let players = count(elsewhere, "player");
+        parts.push(format!("the chunks around {players} in a dimension whose folder is not known"));
+    }
+    if diagnosis.findings.iter().any(|finding| finding.code == Code::FilesSkipped) {
+        parts.push("the files that were left alone".into());
+    }
+    if files.too_large > 0 {
+        parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
+    }
+    let without_backup = input.worlds().filter(|world| focus.backups_of(Some(world)).is_empty());
+    let without_backup = Vec::from_iter(without_backup.map(World::name));
+    if diagnosis.backups == 0 {
+        parts.push("what the world has lost, as only a backup shows that".into());
+    } else if !without_backup.is_empty() {
+        parts.push(format!("what {} lost, as no backup has it", list(without_backup)));
+    }
+    parts
 }

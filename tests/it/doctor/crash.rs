@@ -155,14 +155,14 @@ fn with_trace(report: &str, exception: &str, frames: &[&str]) -> String {
 
 #[test]
 fn what_a_client_was_drawing_is_a_cause_too() {
-    let entities = vec![save::entity("Golem", [4.5, 17.0, 4.5])];
-    let sandbox = modded_world([Column { entities, ..with_machine() }]);
     let reports = [
         ticking_tile("Machine").replace("Block entity being ticked", "Block Entity Details"),
         ticking_entity("Golem", "Golem", "4.50, 17.00, 4.50", [4, 17, 4])
             .replace("Entity being ticked", "Entity being rendered"),
     ];
     for report in reports {
+        let entities = vec![save::entity("Golem", [4.5, 17.0, 4.5])];
+        let sandbox = modded_world([Column { entities, ..with_machine() }]);
         let cause = follow_advice(&sandbox, &report.replace("Ticking", "Rendering"));
         assert_has(&cause, "what the game was drawing");
     }

@@ -20,7 +20,11 @@ pub fn with_data<const N: usize>(mut level: Value, tags: [(&str, Value); N]) -> 
 }
 
 fn write_level(sandbox: &Sandbox, folder: &str, seed: i64, time: i64) {
-    let tags = [("RandomSeed", Value::Long(seed)), ("Time", Value::Long(time))];
+    let tags = [
+        ("RandomSeed", Value::Long(seed)),
+        ("Time", Value::Long(time)),
+        ("LevelName", save::text("world")),
+    ];
     save::write_level(&sandbox.path(folder), &with_data(modded_level(&[]), tags));
 }
 
@@ -232,6 +236,13 @@ fn neither_the_world_itself_nor_an_undo_file_nor_its_nether_is_a_backup() {
     let tags = [("RandomSeed", Value::Long(1)), ("LevelName", save::text("world_nether"))];
     save::write_level(&sandbox.path("world_nether"), &with_data(modded_level(&[]), tags));
     sandbox.run("doctor world world_nether --from backup").exits(0).says("what world_nether lost");
+
+    for name in ["world", "world_nether"] {
+        sandbox.copy_over(&sandbox.path(name), &format!("monday/{name}"));
+    }
+    sandbox.run("doctor world --from monday --deny warnings").exits(0);
+    std::fs::remove_dir_all(sandbox.path("world_nether")).unwrap();
+    sandbox.run("doctor world --from monday").exits(0).says("a backup has a world that is gone");
 }
 
 #[cfg(unix)]
@@ -244,7 +255,8 @@ fn hundreds_of_zips_need_few_open_files() {
     for day in 1..200 {
         sandbox.write(&format!("saves/{day}.zip"), &since);
     }
-    let run = sandbox.run_under("-n 100", "doctor world --from saves --format json").exits(1);
+    let run =
+        sandbox.run_under("ulimit -n 100", "doctor world --from saves --format json").exits(1);
     let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!((&report["backups"], codes(&report)), (&json!(200), vec!["chunks-lost"]));
 }

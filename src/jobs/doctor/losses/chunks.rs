@@ -36,7 +36,7 @@ pub(crate) fn is_rolled_back(inhabited_ticks: i64, in_backup: i64) -> bool {
 
 /// Compares `dimension` with each backup, and adds what it has lost to `findings` too. A chunk that
 /// is stored in the same bytes on both sides is not inflated.
-pub(in crate::jobs::doctor) fn find(
+pub(super) fn find(
     input: &Input,
     dimension: &Dimension,
     backups: &[Backup],

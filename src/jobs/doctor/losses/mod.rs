@@ -3,20 +3,24 @@
 mod chunks;
 mod players;
 mod reset;
+mod unused;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::chunk::{ChunkPos, RegionPos};
+use crate::finding::Findings;
+use crate::jobs::backups::Backups;
 use crate::region::SlotSet;
-use crate::world::Dimension;
+use crate::support::Workers;
+use crate::world::{Dimension, Input};
 
-pub(super) use chunks::find as find_lost_chunks;
 pub(crate) use chunks::{LostRegion, is_rolled_back};
 pub(crate) use players::LostPlayer;
-pub(super) use players::{find as find_lost_players, without_ground};
+pub(super) use players::without_ground;
 pub(crate) use reset::LevelReset;
 pub(super) use reset::{SaveTime, SaveTimes};
+pub(crate) use unused::report_unused;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WorldLosses {
@@ -30,6 +34,29 @@ pub(crate) struct WorldLosses {
 }
 
 impl WorldLosses {
+    /// Finds the chunks and the players that only the backups have, and adds them to `findings` too.
+    pub(super) fn compare(
+        &mut self,
+        input: &Input,
+        backups: &Backups,
+        workers: &Workers,
+        findings: &mut Findings,
+    ) {
+        let gone = input.worlds().flat_map(|world| backups.lost_dimensions(world));
+        for dimension in input.dimensions().iter().chain(gone) {
+            let backups = backups.of(dimension.world());
+            if !backups.is_empty() {
+                let lost = chunks::find(input, dimension, backups, workers, findings);
+                self.regions.insert(dimension.name().into(), lost);
+            }
+        }
+        if input.is_whole {
+            for world in input.worlds() {
+                self.players.extend(players::find(world, backups.of(Some(world)), findings));
+            }
+        }
+    }
+
     pub fn regions_of(
         &self,
         dimension: &Dimension,

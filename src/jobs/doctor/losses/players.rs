@@ -25,11 +25,7 @@ pub(crate) struct LostPlayer {
 }
 
 /// Adds them to `findings` too.
-pub(in crate::jobs::doctor) fn find(
-    world: &World,
-    backups: &[Backup],
-    findings: &mut Findings,
-) -> Vec<LostPlayer> {
+pub(super) fn find(world: &World, backups: &[Backup], findings: &mut Findings) -> Vec<LostPlayer> {
     let mut lost = Vec::new();
     if backups.is_empty() {
         return lost;
