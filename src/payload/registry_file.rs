@@ -57,6 +57,11 @@ impl Registry {
         };
         let file: RegistryFile = toml::from_str(&text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
+            let start = line_starts.iter().rfind(|&&(start, _)| start <= offset);
+            let line = start.and_then(|&(start, _)| text[start..].lines().next());
+            if let Some(cause) = line.and_then(pasting_mistake) {
+                return error_at(offset, cause);
+            }
             let cause = error.message().replace("usize", "a number of bytes");
             error_at(offset, &cause.replace("u16", "a number of bytes, up to 65,535"))
         })?;
@@ -89,5 +94,20 @@ impl Registry {
             let known = words::list(Profile::all().iter().map(|profile| profile.name()));
             format!("unknown profile {:?}; the profiles are {known}", words::excerpt(name))
         })
+    }
+}
+
+/// What copying from a web page has done to a line that is not TOML. The parser would only say what
+/// it expected there.
+fn pasting_mistake(line: &str) -> Option<&'static str> {
+    let setting = line.split('#').next().unwrap_or_default();
+    if setting.trim_start().starts_with("```") {
+        Some("this is the fence of a Markdown code block; keep only the lines between the fences")
+    } else if setting.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("the line has a no-break space or the like; type a plain space in its place")
+    } else if setting.contains(['“', '”']) {
+        Some("the line has curly quotes; type straight ones in their place")
+    } else {
+        None
     }
 }

@@ -198,3 +198,17 @@ fn keys_that_do_not_go_together_are_refused_with_their_line() {
         sandbox.run("audit --budget --registry r.toml").exits(2).says(&format!("r.toml{message}"));
     }
 }
+
+#[test]
+fn what_a_web_page_did_to_a_registry_file_is_named() {
+    let sandbox = Sandbox::new();
+    for (text, message) in [
+        ("```toml\nextends = 'gtnh'\n```", ":1: this is the fence of a Markdown code block"),
+        ("# Mine\nextends =\u{a0}'gtnh'", ":2: the line has a no-break space"),
+        ("extends = “gtnh”", ":1: the line has curly quotes"),
+        ("extend = 'gtnh' # “mine”", ":1: unknown field `extend`"),
+    ] {
+        sandbox.write("r.toml", text);
+        sandbox.run("audit --budget --registry r.toml").exits(2).says(&format!("r.toml{message}"));
+    }
+}
