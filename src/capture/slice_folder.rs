@@ -45,7 +45,11 @@ pub(crate) struct ChunkFiles {
 impl SliceFolder {
     /// Whether this file or folder marks the folder that it is in as one of slices or of cases.
     pub fn belongs_in_one(child: &StorePath) -> bool {
-        parse_file_name(&child.name()).is_some() || case_of(child).is_some()
+        let is_slice = |file: &StorePath| parse_file_name(&file.name()).is_some();
+        // A world may be called `full` too.
+        let holds_slices =
+            || child.children().is_ok_and(|files| files.iter().any(|it| is_slice(&it.location)));
+        is_slice(child) || case_of(child).is_some() && holds_slices()
     }
 
     pub fn open(path: &Path) -> Result<Self, FileError> {

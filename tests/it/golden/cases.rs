@@ -178,6 +178,13 @@ fn a_world_fails_on_a_change_that_only_an_update_sends_or_on_another_sky() {
 }
 
 #[test]
+fn a_folder_with_a_world_that_is_named_like_a_case_is_no_case_folder() {
+    let sandbox = Sandbox::with_world([stone(0, 0)]);
+    sandbox.dimension("backups/full", [stone(0, 0)]);
+    sandbox.run("diff backups world").exits(0).says("1 chunk");
+}
+
+#[test]
 fn recording_says_what_the_chunks_leave_untested() {
     let sandbox = recorded();
     let untested = |world: &str| {
