@@ -26,7 +26,7 @@ pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
         page.labelled(first.level, &format!("{}[{}]", first.level, first.code), "");
         for finding in shown {
             page.item(if group.len() > 1 { "- " } else { "  " }, &finding.message);
-            if finding.code == Code::SkylightAsymmetry {
+            if is_dimension_without_sky(finding) {
                 list_dimensions(page, &finding.places, asked.unwrap_or(SHOWN_DIMENSIONS));
             } else {
                 list_places(page, finding, most_places);
@@ -48,7 +48,7 @@ pub fn table(page: &mut Page, findings: &[Finding], asked: Option<usize>) {
 pub fn join_skylight(findings: &[Finding]) -> Vec<Finding> {
     let mut joined = Vec::<Finding>::new();
     for finding in findings {
-        if finding.code != Code::SkylightAsymmetry || finding.places.is_empty() {
+        if !is_dimension_without_sky(finding) {
             joined.push(finding.clone());
         } else if let Some(last) = joined.last_mut().filter(|last| last.code == finding.code) {
             last.count += finding.count;
@@ -58,6 +58,12 @@ pub fn join_skylight(findings: &[Finding]) -> Vec<Finding> {
         }
     }
     joined
+}
+
+/// Whether it is the `skylight-asymmetry` of a world's dimension, and not that of some packets.
+fn is_dimension_without_sky(finding: &Finding) -> bool {
+    finding.code == Code::SkylightAsymmetry
+        && finding.places.first().is_some_and(|place| place.dimension.is_some())
 }
 
 fn list_dimensions(page: &mut Page, places: &[Place], most: usize) {

@@ -73,7 +73,7 @@ fn decode_says_that_foundation_cannot_read_sections_without_sky_light() {
     let sandbox = world(1, 1);
     for packets in ["--packet bulk", "--packet chunk", "--update 1"] {
         sandbox.run(&format!("encode world --no-sky {packets} -o sent.bin")).exits(0);
-        let run = sandbox.run("decode sent.bin").exits(0).says("skylight-asymmetry");
+        let run = sandbox.run("decode sent.bin").exits(0).says("sent.bin, chunk 0,0");
         run.says("Foundation's own reader would throw on 1 packet without sky light.");
     }
     sandbox.run("decode sent.bin --allow skylight-asymmetry").exits(0).says("Every packet decodes");
