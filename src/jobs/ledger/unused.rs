@@ -32,9 +32,6 @@ impl Ledger<'_> {
                 continue;
             }
             let advice = declared.map_or(String::new(), |declared| {
-                if declared.sky && self.dimensions.iter().all(|it| !it.sky().has_sky) {
-                    return " It sends only with a sky, and these chunks have none.".into();
-                }
                 advice(declared, arrays.get_or_insert_with(|| stored_arrays(self.dimensions)))
             });
             let message = format!(
@@ -63,9 +60,10 @@ fn advice(declared: &Declaration, arrays: &BTreeSet<ArrayPath>) -> String {
             path => format!("`path = {path:?}` per {per}"),
         }
     });
-    let rule = " Its tag must be a byte or int array, and is case-sensitive.";
+    let sky = if declared.sky { " It sends only where there is a sky." } else { "" };
+    let rule = format!("{sky} Its tag must be a byte or int array, and is case-sensitive.");
     if nearest.is_empty() {
-        rule.into()
+        rule
     } else {
         format!("{rule} The nearest that exist are {}.", list(described))
     }
