@@ -61,7 +61,9 @@ jobs:
           cargo test --locked --test it -- --ignored killed_at_any_system_call
       - name: Check the Java example
         if: runner.os == 'Linux'
-        run: fixtures/java/check.sh target/debug/chunkpkt
+        run: |
+          sudo apt-get install -y --no-install-recommends junit5
+          fixtures/java/check.sh target/debug/chunkpkt
       - name: Test the HTML report in a browser
         if: runner.os == 'Linux'
         run: python3 -B tests/browser/report.py target/debug/chunkpkt
