@@ -37,6 +37,8 @@ pub struct Run<'a> {
     pub broken: Vec<RunEvent>,
     /// The world afterwards.
     pub world: Overlay<'a>,
+    /// Where all the blocks that the motors held in their last moves ended up.
+    pub(crate) loads: Vec<BlockPos>,
     warnings: MoveWarnings,
 }
 
@@ -197,6 +199,12 @@ impl<'a> Search<'a> {
                 last: attempt,
                 blocks: log.last_moved(),
                 motors: log.motors.iter().map(|motor| motor.run).collect(),
+                loads: log
+                    .motors
+                    .iter()
+                    .flat_map(|motor| motor.load.iter().flatten())
+                    .map(|member| member.pos)
+                    .collect(),
                 picked_up: log.picked_up.events,
                 left: log.left.events,
                 crushed: log.crushed,

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::Path;
 
 use chunkpkt::{Block, BlockNames, BlockPos, ClientWorld, Code, Compound, Input, LatchConfig};
+use chunkpkt::{BlockId, Overlay, Schematic};
 use chunkpkt::{Golden, PacketWriter, Stream, StreamOptions, Usage};
 use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, Workers, WorldBlocks, audit};
 
@@ -244,4 +245,20 @@ pub fn crash(data: &[u8]) -> bool {
         assert_eq!(codes, [Code::CrashUnexplained]);
     });
     report.block.is_some()
+}
+
+pub fn schematic(data: &[u8]) -> bool {
+    let Ok(schematic) = Schematic::read(data, 10_000) else { return false };
+    let mut names = BlockNames::default();
+    names.insert(BlockId(500), "MCFrames:mcframes.motor");
+    names.insert(BlockId(501), "ForgeMultipart:block");
+    let (air, corner) = (HashMap::<BlockPos, Block>::new(), BlockPos::new(0, 0, 0));
+    let mut world = Overlay::new(&air);
+    let is_pasted = schematic.paste(&mut world, corner, &names).is_ok();
+    let cells = schematic.size().into_iter().map(usize::from).product();
+    assert_eq!(world.touched().len(), if is_pasted { cells } else { 0 });
+
+    let rules = StickRules::new(names, &LatchConfig::default());
+    drop(Search::new(&world, &rules).run(corner, &[], 3));
+    is_pasted
 }

@@ -139,3 +139,8 @@ fn crash_reports() {
         exercise::crash,
     );
 }
+
+#[test]
+fn schematics() {
+    mutate(&crate::structure::schematics::sample(), exercise::schematic);
+}

@@ -1,7 +1,10 @@
 //! The `structure` command.
 
+mod breakers;
 mod light;
+mod page;
 mod run;
+pub mod schematics;
 mod whatif;
 
 use fastnbt::Value;

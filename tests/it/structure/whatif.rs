@@ -155,13 +155,51 @@ fn a_push_follows_its_block_from_step_to_step() {
 }
 
 #[test]
-fn the_map_marks_edited_cells() {
+fn the_map_marks_the_edited_cells_that_the_machine_touches() {
     let sandbox = machine([([8, 10, 8], FRAME), ([9, 10, 8], 1), ([10, 10, 8], 1)]);
-    let edits = "--set 10,10,8=air --set 7,10,8=frame --set 11,10,8=stone";
+    let edits =
+        "--set 10,10,8=air --set 7,10,8=frame --set 9,9,8=dirt --set 11,10,8..40,40,8=stone";
     sandbox
         .run(&format!("structure 8 9 8 --motor --map {edits}"))
-        .says("edited 3 cells")
-        .says("#+# a .+=+");
+        .says("x runs from 7 to 10")
+        .says(". MU= . #+# a .+")
+        .says("leaves out 930 blocks that you set");
+}
+
+#[test]
+fn the_map_shows_facings_and_covers_as_the_last_step_begins() {
+    let sandbox = Sandbox::with_fixtures();
+    let line = "structure 0 70 0 --then -1,70,1 --empty --plan fixtures/plans/inchworm.txt --map";
+    for (steps, rows, frame) in [(3, ". Mv . . z 1 a^b", "1 70 1"), (99, ". Mv= ", "4 70 1")] {
+        let run = sandbox.run(&format!("{line} --steps {steps}"));
+        run.says(rows)
+            .says("v follows a block that faces south")
+            .says(&format!("east: at {frame}"));
+    }
+}
+
+#[test]
+fn the_map_of_a_step_that_moves_one_motor_shows_the_rest_of_the_machine() {
+    let line =
+        "structure 0 70 0 --then -1,70,1 --empty --plan fixtures/plans/bore.txt --steps 100 --map";
+    Sandbox::with_fixtures().run(line).says("x runs from 49 to 52").says("M^% % %>");
+}
+
+#[test]
+fn a_mistyped_part_is_not_taken_for_a_modded_block() {
+    let sandbox = Sandbox::new();
+    for (block, message) in [
+        ("braker:east", "Did you mean breaker?"),
+        ("diamond_breaker:up", "Did you mean diamond-breaker?"),
+        ("moter:up:east", "Did you mean motor?"),
+        ("fram:up,north", "Did you mean frame?"),
+        ("drill:east", "can only follow one of"),
+        ("paste:lift.schematic", "`schematic:`"),
+        ("breaker", "`breaker:up`"),
+        ("schematic:", "`schematic:lift.schematic`"),
+    ] {
+        sandbox.run(&format!("structure 0 9 0 --empty --set 0,9,0={block}")).exits(2).says(message);
+    }
 }
 
 #[test]
@@ -196,6 +234,13 @@ fn a_mistake_names_its_line_and_the_way_out() {
         sandbox.write("plan.txt", format!("# A lift\n0,70,0 = frame\n{edit}\n"));
         sandbox.run("structure 0 70 0 --plan plan.txt").exits(2).says("plan.txt:3: ").says(message);
     }
+}
+
+#[test]
+fn a_plan_without_edits_is_named_as_the_cause_of_a_missing_motor() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.txt", "# 0,9,0 = motor:up:east\n");
+    sandbox.run("structure 0 9 0 --motor --empty --plan plan.txt").exits(2).says("has no edits");
 }
 
 #[test]

@@ -17,6 +17,7 @@ const LINE_WIDTH: usize = 96;
 /// For kinds of block, the commonest first.
 const SYMBOLS: &[u8] = b"#abcdefghijklmnopqrstuwyz";
 const SET_BLOCK: char = '=';
+const REST_OF_MACHINE: char = '%';
 const EDITED: char = '+';
 /// The most frames that are listed with the same covers.
 const LISTED_FRAMES: usize = 6;
@@ -66,13 +67,15 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// Whether `world` has another block at `pos` than the map shows, since the move put one there.
+    fn is_moved_into(&self, pos: BlockPos) -> bool {
+        self.made.is_some_and(|made| made.destination(made.direction.opposite().of(pos)) == pos)
+    }
+
     /// The part of a machine that the map shows at `pos`.
     fn part_at(&self, report: &StructureReport, pos: BlockPos) -> Option<Part> {
         let now = self.made.map_or(pos, |made| made.destination(pos));
-        // Another block has taken the place of one that the move destroyed.
-        if self.made.is_some_and(|made| {
-            now == pos && made.destination(made.direction.opposite().of(pos)) == pos
-        }) {
+        if now == pos && self.is_moved_into(pos) {
             return None;
         }
         report.rules.part(self.world, now, block_at(self.world, now)?)
@@ -130,7 +133,17 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
     let mut legend = Vec::new();
     let mut cells = scene.member_symbols(report.names, &mut legend);
     cells.extend(scene.marks(&mut legend));
-    let (edited, left_out) = add_edited_cells(report, &scene, &mut cells, &mut legend);
+    let mut machine: HashSet<_> =
+        scene.members.iter().map(|member| member.pos).chain([scene.centre]).collect();
+    let loads = report.found.run().into_iter().flat_map(|run| run.loads.iter().copied());
+    let rest: Vec<_> =
+        loads.filter(|&pos| !cells.contains_key(&pos) && !scene.is_moved_into(pos)).collect();
+    if !rest.is_empty() {
+        legend.push((REST_OF_MACHINE, "moved in an earlier step, and not held in this one".into()));
+    }
+    cells.extend(rest.iter().map(|&pos| (pos, REST_OF_MACHINE)));
+    machine.extend(rest);
+    let (edited, left_out) = add_edited_cells(report, &scene, &machine, &mut cells, &mut legend);
     let extent = |axis: fn(&BlockPos) -> i32| {
         let values = cells.keys().map(axis);
         values.clone().min().unwrap_or(0)..=values.max().unwrap_or(0)
@@ -210,6 +223,7 @@ pub fn draw(page: &mut Page, report: &StructureReport) {
 fn add_edited_cells(
     report: &StructureReport,
     scene: &Scene,
+    machine: &HashSet<BlockPos>,
     cells: &mut HashMap<BlockPos, char>,
     legend: &mut Vec<(char, Cow<str>)>,
 ) -> (HashSet<BlockPos>, usize) {
@@ -217,8 +231,6 @@ fn add_edited_cells(
     let Some(edits) = report.edits else { return (marked, left_out) };
     let changed_by_run: HashSet<_> =
         report.found.run().iter().flat_map(|run| run.world.touched()).map(|(pos, _)| pos).collect();
-    let machine: HashSet<_> =
-        scene.members.iter().map(|member| member.pos).chain([scene.centre]).collect();
     for (pos, block) in edits.touched().filter(|(pos, _)| !changed_by_run.contains(pos)) {
         let touches_machine = Side::ALL.iter().any(|side| machine.contains(&side.of(pos)));
         if cells.contains_key(&pos) || touches_machine && block.is_air() {

@@ -183,6 +183,9 @@ impl StructureArgs {
         };
         let found = self.resolve(&search, start, explain).map_err(|error| {
             console.keep_findings_for_error(chunk_findings());
+            if self.plan.is_given() && plan.edits.is_empty() {
+                return anyhow!("{error}; the plan has no edits in it");
+            }
             explain_error(error, &chunk_findings(), dimension)
         })?;
         let report = StructureReport {

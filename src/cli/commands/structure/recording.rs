@@ -6,6 +6,8 @@
 //! fired, and the page moves that load itself. Why one block holds another depends only on their
 //! kinds and the side between them, so each such contact is stored once too.
 
+use std::iter;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -87,8 +89,7 @@ struct Step {
     lists: FxHashMap<&'static str, Vec<u32>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     new_kinds: Vec<Kind>,
-    /// Five numbers a block: its kind; a bit for each side that touches air; and its x, y and z, as
-    /// differences from the block before.
+    /// Four numbers a block: its kind, and its x, y and z as differences from the block before.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     new_blocks: Vec<i64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -292,7 +293,7 @@ impl StepRecorder<'_> {
         let radius = TERRAIN_RADIUS - i32::from(members.len() > SMALL_STRUCTURE);
         let motor = self.moment.attempt.map(|attempt| attempt.motor);
         for centre in members.iter().map(|member| member.pos).chain(motor) {
-            if self.step.new_blocks.len() / 5 > MAX_BLOCKS_OF_A_STEP {
+            if self.step.new_blocks.len() / 4 > MAX_BLOCKS_OF_A_STEP {
                 self.known.has_partial_terrain = true;
                 return;
             }
@@ -326,18 +327,17 @@ impl StepRecorder<'_> {
         if !self.known.read.insert(pos) {
             return None;
         }
-        let block = visible_block(&self.moment.search, pos)?;
+        let Search { rules, blocks, .. } = self.moment.search;
+        let block = block_at(blocks, pos).filter(|&block| !rules.is_air(blocks, pos, block))?;
         Some(self.add_block(pos, Some(block)))
     }
 
     fn add_block(&mut self, pos: BlockPos, block: Option<Block>) -> Numbered {
         let numbered = Numbered { number: self.known.block_count, kind: self.kind(pos, block) };
-        let is_open = |side: &Side| visible_block(&self.moment.search, side.of(pos)).is_none();
-        let open_sides = Side::ALL.into_iter().filter(is_open).map(|side| 1 << side as u8).sum();
         let last = std::mem::replace(&mut self.known.last_added, pos);
         let offset = [(pos.x, last.x), (pos.y, last.y), (pos.z, last.z)]
             .map(|(to, from)| i64::from(to) - i64::from(from));
-        self.step.new_blocks.extend([numbered.kind.into(), open_sides].into_iter().chain(offset));
+        self.step.new_blocks.extend(iter::once(numbered.kind.into()).chain(offset));
         self.known.block_count += 1;
         self.known.blocks.insert(pos, numbered);
         numbered
@@ -369,9 +369,4 @@ impl StepRecorder<'_> {
             numbers.into_iter().map(|number| number - std::mem::replace(&mut last, number));
         self.step.lists.insert(name, differences.collect());
     }
-}
-
-/// `None` for what counts as air.
-fn visible_block(search: &Search, pos: BlockPos) -> Option<Block> {
-    block_at(search.blocks, pos).filter(|&block| !search.rules.is_air(search.blocks, pos, block))
 }

@@ -49,22 +49,18 @@ class Camera {
   }
 
   /**
-   * Where the line of sight through `point` enters the cells of `box`: how much nearer to the viewer
-   * that is, and the number of the side. Null if it misses them.
+   * How much nearer to the viewer than `point` the line of sight through it enters the cell at `pos`.
+   * Null if it misses the cell.
    * @param {Vector} point
-   * @param {Box} box
+   * @param {Vector} pos
    */
-  enter(point, { low, high }) {
-    let [depth, exit, side] = [Infinity, -Infinity, 0];
+  depthOfCell(point, pos) {
+    let [entry, exit] = [Infinity, -Infinity];
     for (let axis = 0; axis < 3; axis++) {
-      const rate = this.toViewer[axis];
-      const [toLow, toHigh] = [(low[axis] - 0.5 - point[axis]) / rate, (high[axis] + 0.5 - point[axis]) / rate];
-      if (Math.max(toLow, toHigh) < depth) {
-        depth = Math.max(toLow, toHigh);
-        side = [4, 0, 2][axis] + Number(rate > 0);
-      }
-      exit = Math.max(exit, Math.min(toLow, toHigh));
+      const depths = [-0.5, 0.5].map((side) => (pos[axis] + side - point[axis]) / this.toViewer[axis]);
+      entry = Math.min(entry, Math.max(...depths));
+      exit = Math.max(exit, Math.min(...depths));
     }
-    return exit <= depth ? { depth, side } : null;
+    return exit <= entry ? entry : null;
   }
 }

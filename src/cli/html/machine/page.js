@@ -86,7 +86,7 @@ function selectFromText(block) {
  * @param {number} direction
  */
 function selectNext(direction) {
-  const blocks = view.scene.items.filter((item) => item.role !== "terrain").map((item) => item.block);
+  const blocks = [...view.scene.roles.keys()].filter((block) => view.scene.showsLayer(block.pos[1]));
   blocks.sort((a, b) => a.pos[1] - b.pos[1] || a.pos[2] - b.pos[2] || a.pos[0] - b.pos[0]);
   const at = selected ? blocks.indexOf(selected) : -1;
   const block = blocks.at(at < 0 ? Math.min(direction, 0) : (at + direction) % blocks.length);

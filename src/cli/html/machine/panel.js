@@ -2,7 +2,7 @@
 /* global count, data, element, folded, icon, number, reasonsFor */
 /* exported Panel, labelOf, link, CHANGES */
 
-const LISTED_BLOCKS = 4;
+const LISTED_BLOCKS = 3;
 const LISTED_REASONS = 12;
 
 /** @type {[ListName, string, string][]} Lists of a step, each with its heading and its class. */
@@ -79,9 +79,8 @@ class Panel {
       const blocks = this.changes(name, clip.index);
       if (!blocks.length) continue;
       const words = name === "crushed" && !clip.step.moves ? "A move would destroy" : heading;
-      const first = name === "broken" ? 0 : LISTED_BLOCKS;
       content.push(element("h3", className, `${words}: ${count(blocks.length, "block")}`));
-      content.push(folded(element("ul", ""), blocks, first, (block) => element("li", "", this.blockLink(block))));
+      content.push(folded(element("ul", ""), blocks, LISTED_BLOCKS, (block) => element("li", "", this.blockLink(block))));
     }
     return content;
   }
@@ -108,7 +107,7 @@ class Panel {
     const { kind } = block;
     const content = [element("h2", "", ...(kind.name === null ? [] : [icon(kind, "machine")]), labelOf(block))];
     if (kind.name === null) return { content, chain: [block] };
-    content.push(element("p", "", element("code", "", kind.meta ? `${kind.name}m${kind.meta}` : kind.name)));
+    content.push(element("p", "", element("code", "", kind.name), kind.meta ? `, metadata ${kind.meta}` : ""));
     if (kind.part) content.push(element("p", "", describePart(kind.part)));
     if (!clip.exists(block)) {
       content.push(element("p", "", `It was destroyed in step ${number(clip.steps[block.lastIndex].number)}.`));

@@ -1,16 +1,16 @@
 // Which blocks are drawn at a step, and as what.
-/* global NORMALS, cellKey, isSmall, normalOf */
+/* global NORMALS, cellKey, isSmall, minus, normalOf */
 /* exported Scene, ALL_SIDES */
 
 /**
- * @typedef {"machine" | "terrain" | "broken" | "crushed" | "obstacles" | "unknown"} Role
+ * @typedef {"machine" | "terrain" | "cut" | "broken" | "crushed" | "obstacles" | "unknown"} Role
+ *   Terrain is `cut` where it could hide the machine. Only a trace of its surface is then drawn.
  *
  * @typedef {object} Item
  * @property {Block} block
  * @property {Role} role
  * @property {number} sides A bit for each side that is drawn.
  * @property {boolean} moves
- * @property {number} opacity
  * @property {number} depth How near it was to the viewer when it was last drawn.
  *
  * @typedef {{ low: Vector, high: Vector }} Box The centres of two corner cells.
@@ -22,9 +22,9 @@
  */
 
 const ALL_SIDES = 0b111111;
-// Terrain fades with its distance from the machine, and ends this many cells away.
-const TERRAIN_REACH = 9;
-const TERRAIN_OPACITY = 0.62;
+// Terrain is drawn up to this many cells from the machine. So far away, only its path is recorded.
+const TERRAIN_REACH = 5;
+const RECORDED_REACH = 2;
 
 /**
  * @param {Iterable<Vector>} points
@@ -66,12 +66,24 @@ class Scene {
       for (const block of clip.isOver ? [] : clip.list(role)) roles.set(block, role);
     }
 
+    this.roles = roles;
     /** @type {Item[]} */
-    this.items = options.withTerrain ? this.terrain(roles) : [];
-    for (const [block, role] of roles) {
-      if (this.showsLayer(block.pos[1])) {
-        this.items.push({ block, role, sides: ALL_SIDES, moves: this.moves(block), opacity: 1, depth: 0 });
-      }
+    this.items = [];
+    /** The direction for which the items were chosen. */
+    this.viewpoint = "";
+  }
+
+  /**
+   * Chooses the items for a viewer in this direction.
+   * @param {Vector} toViewer
+   */
+  turnTo(toViewer) {
+    const signs = toViewer.map((part) => (Math.abs(part) < 1e-6 ? 0 : Math.sign(part)));
+    if (signs.join() === this.viewpoint) return;
+    this.viewpoint = signs.join();
+    this.items = this.options.withTerrain ? this.terrain(signs) : [];
+    for (const [block, role] of this.roles) {
+      if (this.showsLayer(block.pos[1])) this.items.push({ block, role, sides: ALL_SIDES, moves: this.moves(block), depth: 0 });
     }
   }
 
@@ -114,46 +126,45 @@ class Scene {
   }
 
   /**
-   * Only the surface of the terrain is drawn, so one looks into a tunnel through its near wall.
-   * @param {Map<Block, Role>} others The blocks that are no terrain.
+   * Whether a block at `pos` is cut away: it is, unless it is behind the machine along some axis.
+   * @param {Vector} pos
+   * @param {number[]} signs Those of the direction to the viewer.
    */
-  terrain(others) {
-    /** @type {Map<number, Block>} */
-    const cells = new Map();
-    for (const block of this.clip.blocks) {
-      const isNear = this.distanceFromMachine(block.pos) <= TERRAIN_REACH + 1;
-      if (isNear && block.kind.name !== null && this.clip.exists(block) && !others.has(block)) {
-        cells.set(cellKey(block.pos), block);
-      }
-    }
-    /** @type {Item[]} */
-    const items = [];
-    for (const block of cells.values()) {
-      const distance = this.distanceFromMachine(block.pos);
-      const sides = distance <= TERRAIN_REACH && this.showsLayer(block.pos[1]) ? this.visibleSides(block, cells) : 0;
-      const opacity = TERRAIN_OPACITY * Math.min(1, (TERRAIN_REACH + 1 - distance) / 6);
-      if (sides) items.push({ block, role: "terrain", sides, moves: false, opacity, depth: 0 });
-    }
-    return items;
+  isCut(pos, signs) {
+    const { low, high } = this.box;
+    return signs.every((sign, axis) => (sign < 0 || pos[axis] >= low[axis]) && (sign > 0 || pos[axis] <= high[axis]));
   }
 
-  /**
-   * @param {Block} block
-   * @param {Map<number, Block>} terrain
-   */
-  visibleSides(block, terrain) {
-    const { kind, pos } = block;
-    if (kind.part || isSmall(kind) || cellKey(pos) !== block.firstCell) return ALL_SIDES;
-    let sides = 0;
-    NORMALS.forEach((normal, side) => {
-      const cell = cellKey(pos, normal);
-      const neighbour = terrain.get(cell)?.kind;
-      // A cell that holds no terrain may be air, or may be too far away to have been recorded.
-      const isVisible = neighbour
-        ? neighbour.is_soft && !(kind.is_soft && !isSmall(neighbour))
-        : block.openSides & (1 << side) || this.clip.firstCells.has(cell);
-      if (isVisible || !this.showsLayer(pos[1] + normal[1])) sides |= 1 << side;
+  /** @param {number[]} signs Those of the direction to the viewer. */
+  terrain(signs) {
+    const { clip } = this;
+    /** @type {Map<number, Item>} */
+    const cells = new Map();
+    for (const block of clip.blocks) {
+      const { pos } = block;
+      if (this.distanceFromMachine(pos) > TERRAIN_REACH || !this.showsLayer(pos[1])) continue;
+      if (block.kind.name === null || !clip.exists(block) || this.roles.has(block)) continue;
+      cells.set(cellKey(pos), { block, role: this.isCut(pos, signs) ? "cut" : "terrain", sides: 0, moves: false, depth: 0 });
+    }
+
+    /** @param {Vector} pos A cell further away may be empty only because it was not recorded. */
+    const isOpen = (pos) => !cells.has(cellKey(pos)) && this.distanceFromMachine(pos) <= RECORDED_REACH;
+    const sidesInView = [0, 1, 2, 3, 4, 5].filter((side) => NORMALS[side].some((part, axis) => part * signs[axis] > 0));
+    return [...cells.values()].filter((item) => {
+      const { block: { kind, pos }, role } = item;
+      if (role === "cut" && !NORMALS.some((normal) => isOpen(minus(pos, normal)))) return false;
+      for (const side of sidesInView) {
+        const neighbour = cells.get(cellKey(pos, NORMALS[side]));
+        const isHidden = neighbour && fillsCell(neighbour.block.kind) && (neighbour.role === "terrain" || role === "cut");
+        if (!isHidden) item.sides |= 1 << side;
+      }
+      if (item.sides && (role === "terrain" || !fillsCell(kind))) item.sides = ALL_SIDES;
+      return item.sides !== 0;
     });
-    return sides;
   }
+}
+
+/** @param {Kind} kind */
+function fillsCell(kind) {
+  return kind.part?.type !== "frame" && !isSmall(kind);
 }

@@ -14,9 +14,10 @@ const MARKS = {
   crushed: { colour: "#ff8517", symbol: "!" },
 };
 // How much each side is darkened, as if the light came from above and the south.
-const SHADES = [0.38, 0, 0.2, 0.13, 0.3, 0.27];
+const SHADES = [0.45, 0, 0.22, 0.17, 0.36, 0.34];
 // A block is never wider on the screen than its diagonal, with a little room for its outline.
 const SPRITE_BLOCKS = 1.8;
+const TERRAIN_DIMMING = 0.5;
 
 // A side is painted in a square from -0.5 to 0.5, and these shapes point up in it.
 const SQUARE = new Path2D("M-.5-.5h1v1h-1z");
@@ -52,7 +53,7 @@ class BlockPainter {
     const { part } = kind;
     if (role === "broken") {
       for (const side of front) this.brokenSide(side, kind);
-    } else if (role !== "machine" && role !== "terrain") {
+    } else if (role === "crushed" || role === "unknown" || role === "obstacles") {
       for (const side of front) this.markedSide(side, MARKS[role]);
     } else if (part?.type === "frame") {
       for (const side of drawn.filter((side) => facing(side) < -1e-6)) this.frameSide(side, part.covers, PAINT.woodInside);
@@ -60,8 +61,7 @@ class BlockPainter {
     } else if (part) {
       for (const side of front) this.deviceSide(side, part);
     } else {
-      const edge = role === "terrain" ? "#0002" : "#0008";
-      for (const side of front) this.fill(side, SQUARE, colourOf(kind), { edge, size: isSmall(kind) ? 0.4 : 1 });
+      for (const side of front) this.fill(side, SQUARE, colourOf(kind), { edge: role === "machine" ? "#0009" : "#0005", size: isSmall(kind) ? 0.4 : 1 });
     }
   }
 
@@ -180,6 +180,8 @@ class Sprites {
   constructor() {
     /** @type {Map<Kind, Record<string, { canvas: HTMLCanvasElement, camera?: Camera }[]>>} */
     this.byKind = new Map();
+    /** Terrain is dimmed towards the colour of the background. */
+    this.veil = getComputedStyle(document.body).getPropertyValue("--sky");
   }
 
   /**
@@ -190,9 +192,20 @@ class Sprites {
     const byRole = this.byKind.get(kind) ?? {};
     this.byKind.set(kind, byRole);
     const sprite = ((byRole[role] ??= [])[sides] ??= { canvas: document.createElement("canvas") });
-    if (sprite.camera !== camera) paintBlock(sprite.canvas, camera, devicePixelRatio, kind, role, sides);
-    sprite.camera = camera;
+    if (sprite.camera !== camera) {
+      paintBlock(sprite.canvas, camera, devicePixelRatio, kind, role, sides);
+      if (role === "terrain") this.dim(sprite.canvas);
+      sprite.camera = camera;
+    }
     return sprite.canvas;
+  }
+
+  /** @param {HTMLCanvasElement} canvas */
+  dim(canvas) {
+    const pen = /** @type {Pen} */ (canvas.getContext("2d"));
+    pen.resetTransform();
+    Object.assign(pen, { globalCompositeOperation: "source-atop", globalAlpha: TERRAIN_DIMMING, fillStyle: this.veil });
+    pen.fillRect(0, 0, canvas.width, canvas.height);
   }
 }
 

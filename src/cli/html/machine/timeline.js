@@ -6,9 +6,7 @@
  * @typedef {object} Block
  * @property {number} kindNumber
  * @property {Kind} kind
- * @property {number} openSides A bit for each side that touched air when the block was recorded.
  * @property {Vector} pos Where it is now.
- * @property {number} firstCell The key of the cell where it was at first.
  * @property {number} lastIndex The index of the step that destroys it, or infinity.
  */
 
@@ -31,7 +29,6 @@ class Clip {
     this.index = 0;
     this.kinds = steps.flatMap((step) => step.new_kinds ?? []);
     this.blocks = this.readBlocks();
-    this.firstCells = new Set(this.blocks.map((block) => block.firstCell));
     this.motors = new Set(steps.flatMap((step) => (step.motor === null ? [] : [this.blocks[step.motor]])));
     /** @type {Map<string, Contact>} */
     this.contacts = new Map();
@@ -53,11 +50,11 @@ class Clip {
     const blocks = [];
     let [x, y, z] = [0, 0, 0];
     for (const { new_blocks: numbers = [] } of this.steps) {
-      for (let at = 0; at < numbers.length; at += 5) {
-        const [kindNumber, openSides, dx, dy, dz] = numbers.slice(at, at + 5);
+      for (let at = 0; at < numbers.length; at += 4) {
+        const [kindNumber, dx, dy, dz] = numbers.slice(at, at + 4);
         /** @type {Vector} */
         const pos = [(x += dx), (y += dy), (z += dz)];
-        blocks.push({ kindNumber, kind: this.kinds[kindNumber], openSides, pos, firstCell: cellKey(pos), lastIndex: Infinity });
+        blocks.push({ kindNumber, kind: this.kinds[kindNumber], pos, lastIndex: Infinity });
       }
     }
     return blocks;

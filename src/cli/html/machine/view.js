@@ -8,11 +8,10 @@ const FIRST_PITCH = 0.5;
 const SMALLEST_SCALE = 0.2;
 const LARGEST_SCALE = 220;
 const LARGEST_FIRST_SCALE = 76;
-// What is left of the opacity of terrain that stands between the viewer and the machine.
-const IN_FRONT_OPACITY = 0.16;
+const CUT_TERRAIN_OPACITY = 0.2;
 // The grid under the machine reaches this many cells past it.
 const GRID_MARGIN = 5;
-const HIGHLIGHT = "#12d464";
+const CHAIN_COLOUR = "#4cf58f";
 
 class View {
   /**
@@ -34,7 +33,10 @@ class View {
     this.isDrawPending = false;
     this.fit();
     new ResizeObserver(() => this.redraw()).observe(canvas);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.sprites = new Sprites();
+      this.redraw();
+    });
   }
 
   /** Shows the whole machine from this direction. */
@@ -42,7 +44,7 @@ class View {
     const { right, down } = new Camera(yaw, pitch, 1);
     const size = minus(this.scene.box.high, this.scene.box.low);
     /** @param {Vector} along */
-    const span = (along) => size.reduce((sum, cells, axis) => sum + (cells * 1.04 + 3.6) * Math.abs(along[axis]), 0);
+    const span = (along) => size.reduce((sum, cells, axis) => sum + (cells * 1.04 + 4.4) * Math.abs(along[axis]), 0);
     const scale = Math.min(this.canvas.clientWidth / span(right), this.canvas.clientHeight / span(down), LARGEST_FIRST_SCALE);
     this.camera = new Camera(yaw, pitch, Math.max(scale, SMALLEST_SCALE));
     this.offset = { x: 0, y: 0 };
@@ -113,22 +115,25 @@ class View {
   }
 
   /**
-   * The block at a point of the canvas. The machine can be seen through terrain and through what is
-   * being broken, so it can be picked through them too.
+   * The block at a point of the canvas. The machine comes before what is broken, and that before terrain.
    * @param {number} x
    * @param {number} y
    */
   pick(x, y) {
     const [originX, originY] = this.origin();
     const point = minus(this.scene.centre(this.progress), this.camera.unproject(originX - x, originY - y));
-    const hits = this.scene.items.flatMap(({ block, role, sides }) => {
+    const hits = this.items().flatMap(({ block, role }) => {
       const pos = this.placeOf(block);
-      const hit = this.camera.enter(point, { low: pos, high: pos });
-      if (!hit || !(sides & (1 << hit.side))) return [];
-      return [{ block, depth: hit.depth, faintness: ["broken", "terrain"].indexOf(role) }];
+      const hit = this.camera.depthOfCell(point, pos);
+      return hit === null ? [] : [{ block, depth: hit, faintness: ["broken", "terrain", "cut"].indexOf(role) }];
     });
     hits.sort((a, b) => a.faintness - b.faintness || b.depth - a.depth);
     return hits.at(0)?.block ?? null;
+  }
+
+  items() {
+    this.scene.turnTo(this.camera.toViewer);
+    return this.scene.items;
   }
 
   redraw() {
@@ -147,7 +152,7 @@ class View {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     const [ink, project] = [getComputedStyle(canvas).color, this.projection()];
-    if (!this.scene.items.some((item) => item.role === "terrain")) this.drawGrid(project, ink);
+    if (!this.items().some((item) => item.role === "terrain")) this.drawGrid(project, ink);
     this.drawBlocks(project);
     this.drawHighlights(project);
     this.drawCompass(ink);
@@ -177,30 +182,28 @@ class View {
     /** @param {Item} item */
     const placeOf = (item) => (item.moves ? scene.placeOf(item.block, progress) : item.block.pos);
     for (const item of scene.items) item.depth = dot(placeOf(item), camera.toViewer);
-    scene.items.sort((a, b) => a.depth - b.depth);
-    const sidesInView = NORMALS.reduce((sides, normal, side) => sides | (Number(dot(normal, camera.toViewer) > 1e-6) << side), 0);
+    // Terrain comes first, so that not even a trace of it lies over the machine.
+    /** @param {Item} item */
+    const rank = (item) => Number(item.role !== "terrain" && item.role !== "cut");
+    scene.items.sort((a, b) => rank(a) - rank(b) || a.depth - b.depth);
 
     pen.save();
     pen.resetTransform();
-    const density = devicePixelRatio;
+    const [density, width, height, reach] = [devicePixelRatio, canvas.clientWidth, canvas.clientHeight, camera.scale];
     for (const item of scene.items) {
-      if (!(item.sides & sidesInView)) continue;
       const [x, y] = project(placeOf(item));
-      const reach = camera.scale;
-      if (x < -reach || y < -reach || x - reach > canvas.width / density || y - reach > canvas.height / density) continue;
+      if (x < -reach || y < -reach || x > width + reach || y > height + reach) continue;
       const sprite = this.sprites.get(item, camera);
       pen.globalAlpha = this.opacityOf(item);
-      pen.drawImage(sprite, Math.round(x * density) - sprite.width / 2, Math.round(y * density) - sprite.height / 2);
+      pen.drawImage(sprite, Math.round(x * density - sprite.width / 2), Math.round(y * density - sprite.height / 2));
     }
     pen.restore();
   }
 
   /** @param {Item} item */
-  opacityOf({ role, opacity, block }) {
+  opacityOf({ role }) {
     if (role === "broken" || role === "crushed") return Math.max(0, 1 - 2.5 * this.progress);
-    if (role !== "terrain") return opacity;
-    const machine = this.camera.enter(block.pos, this.scene.box);
-    return machine && machine.depth < 0 ? opacity * IN_FRONT_OPACITY : opacity;
+    return role === "cut" ? CUT_TERRAIN_OPACITY : 1;
   }
 
   /**
@@ -229,10 +232,19 @@ class View {
       pen.moveTo(x + 2.5, y);
       pen.arc(x, y, 2.5, 0, 2 * Math.PI);
     }
+    this.strokeWithEdge(CHAIN_COLOUR);
+    pen.beginPath();
     this.traceOutline(selected);
-    for (const style of [{ strokeStyle: "#06240f", lineWidth: 5 }, { strokeStyle: HIGHLIGHT, lineWidth: 3 }]) {
-      Object.assign(pen, style).stroke();
-    }
+    this.strokeWithEdge("#fff");
+  }
+
+  /**
+   * Strokes the path so that it shows on any background.
+   * @param {string} colour
+   */
+  strokeWithEdge(colour) {
+    Object.assign(this.pen, { strokeStyle: "#10161d", lineWidth: 5 }).stroke();
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: 2.5 }).stroke();
   }
 
   /**
