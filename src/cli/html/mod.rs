@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::Console;
 use super::output::Output;
 use super::render::{findings, units};
-use super::shell::quoted;
+use super::shell;
 use crate::finding::Finding;
 use crate::jobs::Usage;
 use crate::jobs::doctor::Whereabouts;
@@ -155,7 +155,7 @@ impl<'a> Html<'a> {
             dimensions: dimensions
                 .map(|(dimension, teleports)| DimensionData {
                     name: dimension.name(),
-                    option: format!("--dim {}", quoted(dimension.name())),
+                    option: shell::option("--dim", dimension.name()),
                     teleports,
                 })
                 .collect(),
