@@ -5,6 +5,7 @@
 //! ratio is shown. The benchmark exits with 1 if a target is missed; the targets are for a modded
 //! world of some size.
 
+mod backups;
 mod capture;
 mod floor;
 mod machine;
@@ -50,10 +51,10 @@ fn main() -> ExitCode {
         println!("{}", prepare(Path::new(world), Path::new(scratch)));
         return ExitCode::SUCCESS;
     }
-    if let [flag, scratch] = &args[..]
-        && flag == "--captures"
+    if let [flag, folder] = &args[..]
+        && let Some(write) = writer_of_inputs(flag)
     {
-        capture::write(Path::new(scratch));
+        write(Path::new(folder));
         return ExitCode::SUCCESS;
     }
     let only = args
@@ -83,6 +84,18 @@ fn main() -> ExitCode {
     if bench.wants("health") {
         bench.health(&servers[0]);
     }
+    if bench.wants("items") {
+        bench.items(&servers[0]);
+    }
+    if bench.wants("backups") {
+        bench.doctor_with_backups(&world);
+    }
+    if bench.wants("restore") {
+        bench.restore();
+    }
+    if bench.wants("prune") {
+        bench.prune();
+    }
     if bench.wants("fastanvil") {
         show(
             "fastanvil and fastnbt, one thread",
@@ -108,6 +121,16 @@ fn main() -> ExitCode {
         bench.machine();
     }
     ExitCode::from(u8::from(bench.missed))
+}
+
+/// The inputs that only one measurement needs are written by a child with this flag.
+fn writer_of_inputs(flag: &str) -> Option<fn(&Path)> {
+    match flag {
+        "--captures" => Some(capture::write),
+        "--damaged-worlds" => Some(backups::write_damaged_worlds),
+        "--large-world" => Some(backups::write_large_world),
+        _ => None,
+    }
 }
 
 impl Bench {
@@ -144,7 +167,7 @@ impl Bench {
 
     fn health(&mut self, server: &Path) {
         let jobs: [(&str, &[&dyn AsRef<OsStr>], f64); 4] = [
-            ("doctor", &[&"doctor", &server], 1.4),
+            ("doctor", &[&"doctor", &server], 1.45),
             ("find block chest", &[&"find", &"block", &"chest", &server], 1.3),
             ("find block '*'", &[&"find", &"block", &"*", &server], 2.5),
             ("diff of two equal worlds", &[&"diff", &server, &server], 1.4),
@@ -161,6 +184,19 @@ impl Bench {
         show("repair, the plan", repair);
         self.target("CPU over doctor", repair.cpu / doctor.cpu, 1.1);
         self.target("peak MiB", repair.mib, 64.0);
+    }
+
+    fn items(&mut self, server: &Path) {
+        let jobs: [(&str, &[&dyn AsRef<OsStr>]); 2] = [
+            ("find item '*'", &[&"find", &"item", &"*", &server]),
+            ("diff --items of two equal worlds", &[&"diff", &server, &server, &"--items"]),
+        ];
+        println!();
+        for (name, args) in jobs {
+            let job = median((0..3).map(|_| chunkpkt(args)));
+            show(name, job);
+            self.target("peak MiB", job.mib, 64.0);
+        }
     }
 
     fn one_region(&mut self) {

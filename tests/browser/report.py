@@ -243,7 +243,7 @@ class Report(PageTest):
         self.assertNotIn("unpack the zip", self.text("steps"))
         self.doctor(shutil.make_archive(self.folder / "world", "zip", ROOT / SICK / "world"))
         self.assertIn("unpack the zip", self.text("steps"))
-        self.doctor(f"{SICK}/backup", exits=0)
+        self.doctor(f"{SICK}/backup/region/r.0.0.mca", exits=0)
         self.assertEqual(self.text("steps"), "")
 
     def test_a_pointer_that_the_map_has_scrolled_under_shows_no_other_chunk_until_it_is_moved(self):
@@ -347,7 +347,7 @@ class Report(PageTest):
         self.assertTrue(self.is_on_screen(0, 1))
 
     def test_a_healthy_world_and_one_with_nothing_left_each_get_a_page(self):
-        self.doctor(f"{SICK}/backup", exits=0)
+        self.doctor(f"{SICK}/backup/region/r.0.0.mca", exits=0)
         self.assertIn("Nothing was found", self.text("verdict"))
         self.doctor(self.world({0: DAMAGED}))
         self.assertIn("cannot be read", self.text("verdict"))
