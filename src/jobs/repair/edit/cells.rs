@@ -45,7 +45,12 @@ pub enum CellError {
     #[error(transparent)]
     Unreadable(#[from] Damage),
     /// The id or the metadata of the other save's block needs more bits than the world stores.
-    #[error("the world cannot store the block {}:{} at {pos}", block.id, block.meta)]
+    #[error(
+        "the backup has the block {}:{} at {pos}, and this world has no mod that can store so high \
+         an id or metadata; choose a box without it",
+        block.id,
+        block.meta
+    )]
     TooWide { pos: BlockPos, block: Block },
     /// The box holds this block or item in the other save, and the two id maps disagree about it.
     #[error("the two id maps name {} {} differently", .0.kind, .0.id)]
