@@ -1,6 +1,7 @@
 //! `find`.
 
 mod belongings;
+mod changes;
 mod items;
 mod pruning;
 mod stress;

@@ -6,6 +6,8 @@ mod demo;
 mod exercise;
 #[path = "../../fixtures/generator/join.rs"]
 mod join;
+#[path = "../../fixtures/generator/robbed.rs"]
+mod robbed;
 #[path = "../../fixtures/generator/sick.rs"]
 mod sick;
 mod support;

@@ -63,7 +63,8 @@ fn the_demo_worlds_are_what_their_generator_writes() {
     let sandbox = Sandbox::new();
     crate::demo::generate(&sandbox.path("demo"));
     crate::sick::generate(&sandbox.path("sick"));
-    for name in ["demo", "sick"] {
+    crate::robbed::generate(&sandbox.path("robbed"));
+    for name in ["demo", "robbed", "sick"] {
         let files = files_below(&project("fixtures").join(name));
         assert!(
             files == files_below(&sandbox.path(name)),

@@ -5,6 +5,7 @@ mod chunk;
 mod comparer;
 mod contents;
 mod first_byte;
+pub(crate) mod items;
 mod names;
 mod slices;
 mod sources;

@@ -63,7 +63,10 @@ fn beds_and_the_area_of_a_chicken_chunks_loader_are_kept() {
         unvisited(&sandbox, 0, "world --margin 0"),
         [100, 104, 105, 107, 108, 110, 111, 201]
     );
-    assert_has(&sandbox.json(0, "find unvisited world")["warnings"], "counts as visited");
+    assert_has(
+        &sandbox.json(0, "find unvisited world --margin 0")["warnings"],
+        "counts as visited",
+    );
 }
 
 #[test]

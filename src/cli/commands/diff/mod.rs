@@ -1,6 +1,7 @@
 //! `diff`.
 
 pub(super) mod first_bytes;
+mod items;
 mod report;
 
 use std::path::PathBuf;
@@ -16,17 +17,21 @@ use crate::cli::stream::{InputKind, UnframedArgs};
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse, stream};
 use crate::jobs::Golden;
+use crate::jobs::diff::items::diff_items;
 use crate::jobs::diff::{Mode, Operand, run};
 use crate::payload::Registry;
 use crate::world::{Input, Selection};
+use items::ItemsReport;
 use report::DiffReport;
 
 const NOTHING_COMPARED: &str = "nothing was compared: neither side ends with a chunk or a block";
+const NO_HOLDER_COMPARED: &str = "nothing was compared: no chunk, player or file could be read";
 
 /// Compare two worlds, captures, streams or slice folders, down to the block and the byte
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   chunkpkt diff backup.zip world --all                 What changed since the backup?
+  chunkpkt diff backup.zip world --items               What was taken, and who has it now?
   chunkpkt diff world from-my-mod.bin --dim nether     Does my mod send what the save holds?
   chunkpkt diff world build/slices --registry my.toml  Which byte does my handler get wrong?
 
@@ -39,7 +44,13 @@ pub struct DiffArgs {
     /// Also compare tile entities, entities, pending ticks and the id maps
     #[arg(long)]
     all: bool,
-    /// Show the sections and blocks of this many chunks
+    /// Compare the items in every container, player and file, in place of the blocks
+    #[arg(long)]
+    items: bool,
+    /// With --items: only what this player holds
+    #[arg(long, value_name = "NAME|UUID", requires = "items", conflicts_with = "all")]
+    player: Option<String>,
+    /// Show the sections and blocks of this many chunks, or this many changes of items
     #[arg(long, value_name = "N|all", value_parser = parse::limit, default_value_t = 10)]
     limit: usize,
     /// Use the handlers and the chunks of this golden file, unless other options give them
@@ -73,8 +84,9 @@ impl DiffArgs {
         let (is_of_two_saves, has_stream) =
             (kinds == [InputKind::World; 2], kinds.contains(&InputKind::Stream));
         ensure!(
-            !self.all || is_of_two_saves,
-            "--all compares two saves; chunk packets hold only blocks"
+            !(self.all || self.items) || is_of_two_saves,
+            "{} compares two saves; chunk packets hold only blocks",
+            if self.all { "--all" } else { "--items" }
         );
         ensure!(
             has_stream || !self.unframed.is_given(),
@@ -89,6 +101,20 @@ impl DiffArgs {
                 (selection.chunks, selection.areas) = Default::default();
             }
             worlds[side] = Some(source::open(std::slice::from_ref(paths[side]), &selection)?);
+        }
+        let mut items_report = None;
+        if let (true, [Some(a), Some(b)]) = (self.items, &worlds) {
+            let (only, player) = (selection.chunk_set(), self.player.as_deref());
+            let items = diff_items([a, b], &console.workers, only.as_ref(), player)?;
+            let mut report = ItemsReport { items, rest: None, limit: self.limit };
+            if !self.all {
+                let findings = std::mem::take(&mut report.items.findings);
+                if report.items.compared.is_nothing() {
+                    return console.give_up(&report, findings, NO_HOLDER_COMPARED);
+                }
+                return console.finish(&report, findings);
+            }
+            items_report = Some(report);
         }
         let world = worlds.iter().flatten().next();
         let unframed = self.unframed.stage(&selection.chunks, world, &self.profile)?;
@@ -132,7 +158,12 @@ impl DiffArgs {
         let (mode, only) = (if self.all { Mode::All } else { Mode::Diff }, selection.chunk_set());
         let mut diff = run(operands, &compared, workers, mode, only.as_ref(), self.limit)?;
         findings.append(&mut diff.findings);
-        let report = DiffReport { profile: registry.profile().name(), diff, is_of_two_saves };
+        let is_about_packets = !is_of_two_saves
+            || self.profile.is_given()
+            || registry.is_customised()
+            || diff.only_in_bytes > 0;
+        let profile = registry.profile().name();
+        let report = DiffReport { profile, diff, is_of_two_saves, is_about_packets };
         if report.diff.is_unreadable() {
             return console.give_up(&report, findings, super::NOTHING_READABLE);
         }
@@ -142,7 +173,12 @@ impl DiffArgs {
         if report.diff.chunks == 0 && !report.differs() {
             return console.give_up(&report, findings, NOTHING_COMPARED);
         }
-        console.finish(&report, findings)
+        let Some(mut items_report) = items_report else { return console.finish(&report, findings) };
+        // Both comparisons have read the chunks, and so have found the same damage in them.
+        let mut of_items = std::mem::take(&mut items_report.items.findings);
+        of_items.retain(|finding| findings.iter().all(|known| known.message != finding.message));
+        findings.append(&mut of_items);
+        console.finish(&ItemsReport { rest: Some(report), ..items_report }, findings)
     }
 
     /// What the options say, and what the golden file says where they say nothing.

@@ -25,6 +25,9 @@ pub struct DiffReport {
     pub diff: Diff,
     #[serde(skip)]
     pub is_of_two_saves: bool,
+    /// If not, the table says nothing of the profile and its handlers.
+    #[serde(skip)]
+    pub is_about_packets: bool,
 }
 
 impl Report for DiffReport {
@@ -38,7 +41,10 @@ impl Report for DiffReport {
 
     fn table(&self, page: &mut Page) {
         let diff = &self.diff;
-        let compared = format!("{} with the {} profile", count(diff.chunks, "chunk"), self.profile);
+        let mut compared = count(diff.chunks, "chunk");
+        if self.is_about_packets {
+            compared += &format!(" with the {} profile", self.profile);
+        }
         if self.differs() {
             let mut kinds = Vec::new();
             for (chunks, kind) in [
@@ -84,14 +90,16 @@ impl Report for DiffReport {
             totals_table(page, "pending ticks for", &beyond.tick_totals.rows());
         }
         id_table(page, diff.id_changes());
-        handler_table(page, diff);
-        first_bytes::table(page, diff, ["A", "B"]);
+        if self.is_about_packets {
+            handler_table(page, diff);
+            first_bytes::table(page, diff, ["A", "B"]);
+        }
         // Those that differ only in bytes are folded into the lines above.
         let mut hidden = diff.differing() - diff.only_in_bytes;
         // A chunk on one side only is listed once, and not for each case.
         let chunks = diff.differences.chunk_by(|a, b| a.case.is_some() && a.pos == b.pos);
         for chunk in chunks.map(|cases| &cases[0]).filter(|it| !it.differs_only_in_bytes()) {
-            chunk_lines(page, chunk);
+            chunk_lines(page, chunk, self.is_about_packets);
             hidden -= 1;
         }
         if hidden > 0 {
@@ -103,9 +111,9 @@ impl Report for DiffReport {
     fn closing(&self, page: &mut Page, _: &[Finding]) {
         if self.diff.beyond_blocks.is_none() && self.is_of_two_saves {
             page.gap();
-            page.line(
+            page.paragraph(
                 "Tile entities, entities, pending ticks and the id maps were not compared; `--all` \
-                 does that.",
+                 does that. `--items` shows which items changed hands.",
             );
         }
     }
@@ -132,7 +140,7 @@ impl Report for DiffReport {
 
     fn annotations(&self) -> Vec<Annotation> {
         let annotate = |chunk: &ChunkDiff| {
-            let mut lines = vec![headline(chunk)];
+            let mut lines = vec![headline(chunk, self.is_about_packets)];
             for change in &chunk.handlers {
                 if let (Status::Changed, Some(difference)) =
                     (chunk.status, &change.first_difference)
@@ -177,8 +185,8 @@ fn status(status: Status) -> &'static str {
     }
 }
 
-fn headline(chunk: &ChunkDiff) -> String {
-    let what = if chunk.status == Status::Changed && !chunk.handlers.is_empty() {
+fn headline(chunk: &ChunkDiff, names_handlers: bool) -> String {
+    let what = if names_handlers && chunk.status == Status::Changed && !chunk.handlers.is_empty() {
         list(chunk.handlers.iter().map(|handler| match handler.change {
             0 if !handler.has_no_file => handler.name.clone(),
             _ => handler.to_string(),
@@ -193,12 +201,12 @@ fn headline(chunk: &ChunkDiff) -> String {
     format!("{} chunk {}{case}: {what}", chunk.dimension, chunk.pos)
 }
 
-fn chunk_lines(page: &mut Page, chunk: &ChunkDiff) {
+fn chunk_lines(page: &mut Page, chunk: &ChunkDiff, names_handlers: bool) {
     if chunk.status != Status::Changed {
-        return page.line(headline(chunk));
+        return page.line(headline(chunk, names_handlers));
     }
     page.gap();
-    page.paragraph(headline(chunk));
+    page.paragraph(headline(chunk, names_handlers));
     for &SectionDiff { y, status: side, ids, metadata, block_light, sky_light } in &chunk.sections {
         let fields = [
             (ids, "id"),
