@@ -96,6 +96,7 @@
 //!
 //! # Scan every chunk
 //!
+//! [`find()`] searches for blocks, entities, items and players by name. For any other question,
 //! [`Input::scan`] runs your own code on each chunk, on all cores and in bounded memory, and gives
 //! you the results in a fixed order. Damage does not stop it, and comes back as findings.
 //!
@@ -188,9 +189,9 @@ pub use jobs::repair::{
     RequestError, Unannounced, repair,
 };
 pub use jobs::{
-    Audit, Backups, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Golden, GoldenCheck,
-    HandlerUsage, JobError, Mismatch, MismatchKind, Recording, RegistryChange, Usage, Verification,
-    audit, doctor, doctor_with_backups, explain_crash,
+    Audit, Backups, ChunkAt, CrashReport, Diagnosis, DimensionUsage, Found, Golden, GoldenCheck,
+    HandlerUsage, JobError, Match, Mismatch, MismatchKind, Query, Recording, RegistryChange, Total,
+    Usage, Verification, audit, doctor, doctor_with_backups, explain_crash, find,
 };
 pub use nbt::{Compound, DeserializeError, NbtError};
 pub use payload::{

@@ -19,7 +19,7 @@ mod section;
 mod stacks;
 mod vanilla;
 
-pub(crate) use amounts::{Amount, ItemAtPath, StoredItem, held_items, item_at};
+pub(crate) use amounts::{Amount, StoredItem, held_items, item_at};
 pub(crate) use biome::Biomes;
 pub use block::{Block, BlockId};
 pub use block_box::BlockBox;
@@ -39,4 +39,4 @@ pub use pos::{BlockPos, ChunkPos, SectionMask};
 pub(crate) use removal::remove_stacks;
 pub(crate) use runs::{Cells, Counter};
 pub use section::Section;
-pub(crate) use stacks::{ItemId, PathStep, Stack};
+pub(crate) use stacks::{ItemId, PathStep, Stack, item_label};

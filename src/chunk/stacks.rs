@@ -1,6 +1,7 @@
 //! Item stacks, at any depth of a tile entity, an entity or a player.
 
 use crate::nbt::{Compound, Tag, decode_string};
+use crate::support::words::excerpt;
 
 /// An item stack: a compound with `id` and `Count`.
 #[derive(Clone, Copy)]
@@ -18,6 +19,11 @@ pub(crate) enum ItemId<'a> {
     Number(i32),
     /// From 1.8 on, and in some mods.
     Name(&'a [u8]),
+}
+
+/// `minecraft:dye:4`: an item's name, and its damage value unless that is 0.
+pub(crate) fn item_label(name: &str, damage: i64) -> String {
+    if damage == 0 { excerpt(name) } else { format!("{}:{damage}", excerpt(name)) }
 }
 
 /// One step from a holder down to a stack that it holds.

@@ -94,6 +94,7 @@ pub fn option_for(request: &Request) -> String {
             PlayerRequest::MoveTo { pos, .. } => option("--move-to", &block(pos)),
             PlayerRequest::RemoveItem(path) => option("--remove-item", path),
             PlayerRequest::ClearEffects => "--clear-effects".into(),
+            PlayerRequest::RestoreItems => "--restore-items".into(),
             PlayerRequest::Restore => "--restore".into(),
         },
     }

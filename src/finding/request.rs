@@ -81,6 +81,8 @@ pub(crate) enum PlayerRequest {
     /// The item stack at this tag path.
     RemoveItem(String),
     ClearEffects,
+    /// Give back the stacks that they had in a backup, and lack now.
+    RestoreItems,
     /// Take their files from the backups.
     Restore,
 }

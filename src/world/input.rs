@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::discover::{Discovery, Group};
 use super::sweep::{Skipped, Sweep};
 use super::{ChunkSet, Dimension, DimensionKind, InputError, LevelDat, Sky, SkyReason, World};
-use crate::chunk::{ChunkPos, RegionPos};
+use crate::chunk::ChunkPos;
 use crate::finding::Finding;
 use crate::region::ChunkError;
 use crate::store::{PathKind, Recent, Replacements, StorePath, ZipCache, identify_sharing};
@@ -317,20 +317,6 @@ impl Input {
         let is_it = |d: &Dimension| d.id() == Some(id) && d.world().is_some_and(is_same_world);
         let with_chunks = self.dimensions.iter().position(|d| is_it(d) && !d.files.is_empty());
         with_chunks.or_else(|| self.dimensions.iter().position(is_it))
-    }
-
-    /// The name of the dimension `id` of `world`, if a player at `chunk` there is part of this
-    /// input.
-    pub(crate) fn covering(&self, world: &World, id: i32, chunk: ChunkPos) -> Option<String> {
-        let dimension = self.dimension_of(world, id).map(|index| &self.dimensions[index]);
-        if self.is_whole {
-            return Some(dimension.map_or_else(|| format!("dimension {id}"), |d| d.name.clone()));
-        }
-        let is_covered = |d: &&Dimension| {
-            d.files.iter().any(|file| file.pos == Some(RegionPos::of(chunk)))
-                && self.only.as_ref().is_none_or(|only| only.contains(&chunk))
-        };
-        dimension.filter(is_covered).map(|d| d.name.clone())
     }
 
     /// What is wrong with the folders themselves, and the files that were left alone.

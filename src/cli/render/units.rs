@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use crate::chunk::Amount;
-use crate::support::words::excerpt;
 use crate::world::{Sky, SkyReason};
 
 pub fn size(bytes: u64) -> String {
@@ -66,11 +65,6 @@ pub fn sky(sky: Sky) -> &'static str {
         (SkyReason::Given, false) => "no: --no-sky",
         _ => "unknown: no sections to judge by",
     }
-}
-
-/// `Mod:dye:4`: an item's name, and its damage value unless that is 0.
-pub fn item_label(name: &str, damage: i64) -> String {
-    if damage == 0 { excerpt(name) } else { format!("{}:{damage}", excerpt(name)) }
 }
 
 /// A stack's amount, with no commas between thousands.

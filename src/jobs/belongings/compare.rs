@@ -78,10 +78,8 @@ impl<'a> Holdings<'a> {
         // Bags come first, since what a bag that they still have held is accounted for too. Then
         // come the stacks whose slot still has that item, so that the empty slots are refilled.
         candidates.sort_by_cached_key(|one| (!one.is_bag(), !self.is_in_its_slot(one)));
-        let (bags, plain) = {
-            let bags = candidates.iter().take_while(|one| one.is_bag()).count();
-            candidates.split_at_mut(bags)
-        };
+        let bag_count = candidates.iter().take_while(|one| one.is_bag()).count();
+        let (bags, plain) = candidates.split_at_mut(bag_count);
         let mut left_out = Vec::new();
         let had: Vec<_> = bags.iter().map(|bag| bag.lacking.items).collect();
         self.account_for(bags, &mut left_out);
@@ -97,7 +95,7 @@ impl<'a> Holdings<'a> {
         }
         self.account_for(plain, &mut left_out);
         candidates.retain(|one| one.lacking.items > 0);
-        candidates.sort_by_key(|one| (one.container.tag() != "Inventory", one.slot));
+        candidates.sort_by_key(|one| (one.container, one.slot));
         self.place(candidates, left_out)
     }
 
@@ -176,10 +174,10 @@ impl<'a> Holdings<'a> {
             let mut splice = Splice::new(&body);
             splice.set_integer(Compound::checked(&body), "Count", stack.items);
             splice.set(Compound::checked(&body), "Slot", kind::BYTE, &slot.to_be_bytes());
-            given.push(GivenStack { stack, container, slot, body: splice.finish() });
+            given.push(GivenStack { stack, container, body: splice.finish() });
             left_out.extend(taken_out);
         }
-        Restoration { given, left_out, ..Restoration::default() }
+        Restoration { given, left_out }
     }
 
     fn sendable(&self, translated: Translated) -> Result<Translated, WhyLeftOut> {

@@ -3,10 +3,12 @@
 mod compare;
 mod translate;
 
+use std::fmt::{self, Display, Formatter};
+
 use serde::Serialize;
 
 use super::backups::Backup;
-use crate::chunk::{Amount, PathStep, StoredItem};
+use crate::chunk::{Amount, PathStep, StoredItem, item_label};
 use crate::finding::Finding;
 use crate::nbt::{Compound, Splice, kind};
 use crate::world::{FileItems, LevelDat, Player, World};
@@ -25,8 +27,6 @@ pub(crate) struct HeldStack {
 /// What one backup can give back to a player.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Restoration {
-    /// What reports call the backup.
-    pub backup: String,
     pub given: Vec<GivenStack>,
     pub left_out: Vec<LeftOutStack>,
 }
@@ -40,12 +40,18 @@ pub(crate) struct LackingStack {
     pub items: i64,
 }
 
+/// `24 minecraft:diamond`.
+impl Display for LackingStack {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.items, item_label(&self.name, self.meta))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct GivenStack {
     pub stack: LackingStack,
     pub container: Container,
-    pub slot: i8,
-    /// Its entries and End tag, with today's ids, the amount that is lacking and this slot.
+    /// Its entries and End tag, with today's ids, the amount that is lacking and a free slot.
     body: Vec<u8>,
 }
 
@@ -72,7 +78,7 @@ pub(crate) enum WhyLeftOut {
 }
 
 /// A list of stacks in a player's save.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Container {
     /// What they carry, and their armour.
     Inventory,
@@ -165,23 +171,27 @@ impl Belongings {
         // The backup may lack the cache of names by which their other files are known.
         copy.name = self.player.name.clone().or(copy.name);
         let earlier = Self::read(their_world, &copy, &mut Vec::new()).ok()?;
-        let restoration = Holdings::of(self, level)?.lacking(&earlier, &their_level);
-        Some(Restoration { backup: backup.name(), ..restoration })
+        Some(Holdings::of(self, level)?.lacking(&earlier, &their_level))
     }
 
     /// From the first of `backups` that can give anything back. If none can, it is from the first
     /// that has stacks to leave out, or else from the first that has the player.
-    pub fn best_restoration(&self, backups: &[Backup], level: &LevelDat) -> Option<Restoration> {
-        let mut best: Option<Restoration> = None;
-        for restoration in backups.iter().filter_map(|backup| self.lacking_from(backup, level)) {
+    pub fn best_restoration<'b>(
+        &self,
+        backups: &'b [Backup],
+        level: &LevelDat,
+    ) -> Option<(&'b Backup, Restoration)> {
+        let mut best: Option<(_, Restoration)> = None;
+        for backup in backups {
+            let Some(restoration) = self.lacking_from(backup, level) else { continue };
             if !restoration.given.is_empty() {
-                return Some(restoration);
+                return Some((backup, restoration));
             }
-            if best
-                .as_ref()
-                .is_none_or(|best| best.left_out.is_empty() && !restoration.left_out.is_empty())
-            {
-                best = Some(restoration);
+            let is_first_to_leave_out = |(_, best): &(_, Restoration)| {
+                best.left_out.is_empty() && !restoration.left_out.is_empty()
+            };
+            if best.as_ref().is_none_or(is_first_to_leave_out) {
+                best = Some((backup, restoration));
             }
         }
         best

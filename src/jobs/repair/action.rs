@@ -8,6 +8,7 @@ use super::holdings::LostContents;
 use super::recover::{Fixes, Salvage};
 use crate::chunk::{Amount, BlockBox, BlockPos, ChunkPos};
 use crate::jobs::backups::UnusedBackup;
+use crate::jobs::belongings::{LackingStack, LeftOutStack};
 use crate::world::{FileDamage, IdKind};
 
 /// One step of a plan: a change to one file, and what it takes from the world.
@@ -101,6 +102,11 @@ pub(super) enum Change {
         player: String,
         origin: Origin,
         reason: PlayerReason,
+    },
+    RestoreItems {
+        player: String,
+        origin: Origin,
+        stacks: Vec<LackingStack>,
     },
     SetHealth {
         player: String,
@@ -288,6 +294,7 @@ pub(crate) enum Note {
     NotInBackups { chunks: usize },
     CellsOfAbsentChunk(ChunkPos),
     DamagedCopy(String),
+    StackLeftOut(LeftOutStack),
     NotInBackup { file: String, backup: String },
 }
 

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::report::DiffReport;
-use crate::cli::render::units::{item_label, or_blank};
+use crate::chunk::item_label;
+use crate::cli::render::units::or_blank;
 use crate::cli::render::{Columns, Csv, Page, Report};
 use crate::finding::Finding;
 use crate::jobs::diff::items::{Compared, ItemChange, ItemDiff, ItemTotal};

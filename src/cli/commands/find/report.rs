@@ -7,10 +7,10 @@ use std::ops::ControlFlow;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
-use crate::chunk::Amount;
+use crate::chunk::{Amount, item_label};
 use crate::cli::render::json::OneLine;
 use crate::cli::render::ranking::NOT_SAFE;
-use crate::cli::render::units::{item_label, or_blank, plain_amount};
+use crate::cli::render::units::{or_blank, plain_amount};
 use crate::cli::render::{Columns, Csv, Page, Report, Table, row};
 use crate::finding::Finding;
 use crate::jobs::find::{Holder, ItemTotals, Kind, Match, Query, Record, Sum, Total, Totals};

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::most_rows;
-use crate::cli::render::units::{self, item_label, plain_amount};
+use crate::chunk::item_label;
+use crate::cli::render::units::{self, plain_amount};
 use crate::cli::render::{Columns, Csv, Page, Report};
 use crate::cli::shell::{option, quoted_path};
 use crate::finding::Finding;
@@ -71,9 +72,7 @@ impl PlayerReport {
             return "it has no save of theirs that can be read".into();
         }
         let most = most_rows(self.fold, NAMED_STACKS);
-        let named = row.stacks.iter().take(most);
-        let named =
-            named.map(|stack| format!("{} {}", stack.items, item_label(&stack.name, stack.meta)));
+        let named = row.stacks.iter().take(most).map(ToString::to_string);
         let hidden = row.stacks.len().saturating_sub(most);
         list(named.chain((hidden > 0).then(|| format!("and {hidden} more"))))
     }

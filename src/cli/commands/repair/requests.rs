@@ -14,7 +14,7 @@ use crate::finding::{EntityKey, PlayerRequest, Request};
 use crate::jobs::repair::{Allowed, RepairOptions};
 use crate::support::Pattern;
 use crate::support::words::list;
-use crate::world::Input;
+use crate::world::{Input, PlayerLookupError, file_stem};
 
 const BRINGING_BACK: &str = "Bringing back what is damaged or gone";
 const LEAVE: &str = "Where no sound copy is left, in order of least loss";
@@ -117,6 +117,12 @@ pub struct RequestArgs {
     /// Take one item stack from them, by the tag path that `find item` prints; repeatable
     #[arg(long, value_name = "PATH", group = "for_player", help_heading = PLAYER)]
     remove_item: Vec<String>,
+    /// Give back only the stacks that they had in a backup and lack now; nothing is rolled back
+    ///
+    /// They come from the newest backup that has any. `inspect --player` shows what each has.
+    #[arg(long, group = "for_player", requires = "backups", help_heading = PLAYER)]
+    #[arg(conflicts_with_all = ["restore", "remove_item"])]
+    restore_items: bool,
     /// Remove their potion effects
     #[arg(long, group = "for_player", help_heading = PLAYER)]
     clear_effects: bool,
@@ -210,7 +216,7 @@ impl RequestArgs {
         }
         if let Some(player) = &self.player {
             let for_player = self.player_requests(input, has_dim)?.into_iter();
-            requests.extend(for_player.map(|request| Request::Player(player.clone(), request)));
+            requests.extend(for_player.map(|request| for_player_or_file(input, player, request)));
         }
         Ok(requests)
     }
@@ -218,6 +224,7 @@ impl RequestArgs {
     fn player_requests(&self, input: &Input, has_dim: bool) -> Result<Vec<PlayerRequest>> {
         let mut requests = those_given([
             (self.restore, PlayerRequest::Restore),
+            (self.restore_items, PlayerRequest::RestoreItems),
             (self.to_spawn, PlayerRequest::ToSpawn),
             (self.clear_effects, PlayerRequest::ClearEffects),
         ]);
@@ -233,10 +240,25 @@ impl RequestArgs {
         }
         ensure!(
             !requests.is_empty(),
-            "--player needs --to-spawn, --move-to, --remove-item, --clear-effects or --restore"
+            "--player needs --to-spawn, --move-to, --remove-item, --clear-effects, --restore-items \
+             or --restore"
         );
         Ok(requests)
     }
+}
+
+/// `find item` calls the holder of `Steve.baub` the player Steve, even if no save is known to be
+/// his. A stack can then only be taken from that file.
+fn for_player_or_file(input: &Input, player: &str, request: PlayerRequest) -> Request {
+    if let PlayerRequest::RemoveItem(path) = &request
+        && let Err(PlayerLookupError::Unknown { .. }) = input.find_player(player)
+        && let Some(at) = input.worlds().find_map(|world| world.locate_item(None, path))
+        && file_stem(&at.file).eq_ignore_ascii_case(player)
+    {
+        let file = format!("{}/{}", at.file.parent().name(), at.file.name());
+        return Request::RemoveFileItem(file, at.tag_path.into());
+    }
+    Request::Player(player.into(), request)
 }
 
 fn those_given<T>(flags: impl IntoIterator<Item = (bool, T)>) -> Vec<T> {

@@ -6,6 +6,7 @@ use super::files::remove_from_file;
 use super::patch::{Patch, Remarks};
 use crate::chunk::BlockPos;
 use crate::finding::{PlayerRequest, Request};
+use crate::jobs::belongings::Belongings;
 use crate::jobs::repair::action::{Action, Change, FileReason, Holder, Note, PlayerReason, Spot};
 use crate::jobs::repair::edit::entities::{lost_with, remove_mounts};
 use crate::jobs::repair::edit::player::PlayerEdit;
@@ -71,6 +72,9 @@ impl PlayerDraft<'_, '_, '_> {
             }
             self.remove_named_mounts(&player)?;
             self.edit(&player, &theirs)?;
+            for &(index, _) in theirs.iter().filter(|(_, it)| **it == PlayerRequest::RestoreItems) {
+                self.restore_items(&player, index)?;
+            }
         }
         Ok(())
     }
@@ -173,6 +177,31 @@ impl PlayerDraft<'_, '_, '_> {
         Ok(has_changed)
     }
 
+    fn restore_items(&mut self, player: &Player, request: usize) -> Result<(), RepairError> {
+        // The plan may have mended or restored their file already.
+        let mut mended = player.clone();
+        mended.file = self.patch.current(&player.file);
+        let belongings = Belongings::read(self.world, &mended, &mut Vec::new())
+            .map_err(|_| Refusal::PlayerUnreadable(player.label().into()))?;
+        let Some((restoration, origin)) = self.copies.lacking_stacks(&belongings) else {
+            let what = format!("the player {}", player.label());
+            return Err(Refusal::NoCopy { what, hints: String::new() }.into());
+        };
+        let left_out = restoration.left_out.iter().cloned();
+        self.patch.remarks.notes.extend(left_out.map(Note::StackLeftOut));
+        if restoration.given.is_empty() {
+            return Ok(());
+        }
+        let stacks = restoration.given.iter().map(|given| given.stack.clone()).collect();
+        let change = Change::RestoreItems { player: player.label().into(), origin, stacks };
+        let edited = self.edit_tags(player, |splice, nbt, remarks| {
+            restoration.give_back(splice, nbt);
+            remarks.matched.insert(request);
+            vec![Action::on_file(change, LostContents::NOTHING)]
+        });
+        edited.map(drop)
+    }
+
     fn remove_named_mounts(&mut self, player: &Player) -> Result<(), RepairError> {
         let place = EntityPlace::MountOf(player.file.path().into());
         let named = Vec::from_iter(self.entities.iter().filter(|found| found.place == place));
@@ -215,7 +244,7 @@ impl PlayerDraft<'_, '_, '_> {
                     _ => own_stacks.add(index, path),
                 },
                 PlayerRequest::ClearEffects => clears_effects = Some(index),
-                PlayerRequest::Restore => {}
+                PlayerRequest::Restore | PlayerRequest::RestoreItems => {}
             }
         }
         let holder = Holder::Player(player.label().into());

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use crate::chunk::{Counter, RegionPos};
 use crate::finding::{Code, Finding, Place};
 use crate::jobs::backups::Backup;
+use crate::jobs::belongings::{Belongings, Restoration};
 use crate::jobs::renamed::{Id, Renames};
 use crate::jobs::repair::action::Origin;
 use crate::jobs::repair::decide::slot::Save;
@@ -149,14 +150,10 @@ impl<'a> BackupCopies<'a> {
 
     /// From the newest backup in which they can be read, and have only items whose ids fit.
     pub fn player(&mut self, player: &Player) -> Option<BackupPlayer> {
-        let is_same = |copy: &Player| match (copy.uuid, player.uuid) {
-            (None, None) => copy.file.name() == player.file.name(),
-            (uuid, own_uuid) => uuid == own_uuid,
-        };
         self.backups.iter().enumerate().find_map(|(index, backup)| {
             let theirs = backup.world()?;
             let players = theirs.players(&theirs.level(), &mut Vec::new());
-            let mut copy = players.into_iter().find(is_same)?;
+            let mut copy = players.into_iter().find(|copy| copy.is_same_as(player))?;
             let nbt = copy.read(|root| root.to_document()).ok()?;
             // The backup may lack the cache of names by which their other files are known.
             copy.name = player.name.clone().or(copy.name);
@@ -169,6 +166,12 @@ impl<'a> BackupCopies<'a> {
             let file = if copy.is_owner() { None } else { Some(copy.file) };
             Some(BackupPlayer { nbt, file, other_files, origin: self.origin(backup) })
         })
+    }
+
+    /// What the backups can give back to a player who has `belongings` today.
+    pub fn lacking_stacks(&self, belongings: &Belongings) -> Option<(Restoration, Origin)> {
+        let (backup, restoration) = belongings.best_restoration(self.backups, self.level)?;
+        Some((restoration, self.origin(backup)))
     }
 
     /// The best sound copy of one of the world's other files: the one that its mod keeps beside

@@ -149,6 +149,18 @@ impl Action {
                     sentences([cost.into(), lacks, doubts(origin)]),
                 )
             }
+            Change::RestoreItems { player, origin, stacks } => {
+                let (given, backup) = (count(stacks.len(), "stack"), &origin.name);
+                let cost = "Nothing is lost. A thief, a grave or a chest may still hold the \
+                            originals, which would then exist twice.";
+                // Each stack's ids were translated, or else it was left out.
+                let origin = Origin { has_unchecked_ids: false, ..origin.clone() };
+                said(
+                    "restore-items",
+                    format!("Give {player} {given} from {backup}: {}.", list(stacks)),
+                    sentences([cost.into(), doubts(&origin)]),
+                )
+            }
             Change::SetHealth { player } => said(
                 "mend-player",
                 format!("Set the health of {player}, which is not a number, to {FULL_HEALTH}."),

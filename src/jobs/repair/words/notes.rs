@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{only_if, sentences, some_of, span};
+use crate::jobs::belongings::LeftOutStack;
 use crate::jobs::repair::action::{Deletion, Note, WrongName};
 use crate::support::words::{Grouped, count};
 
@@ -31,6 +32,9 @@ impl Display for Note {
                  Restore that chunk as a whole."
             ),
             Self::DamagedCopy(file) => write!(f, "{file} is damaged, so it was not restored."),
+            Self::StackLeftOut(LeftOutStack { stack, reason }) => {
+                write!(f, "Not given back: {stack}, because {reason}.")
+            }
             Self::NotInBackup { file, backup } => {
                 write!(f, "{file} is not in {backup}, and stays as it is.")
             }
