@@ -201,9 +201,9 @@ codes! {
     /// Another file of the world, the game's or a mod's, is cut off or zeroed.
     FileDamaged = "file-damaged", Error,
         Harm::will(LostWork, "a file of the world is damaged", Mend::OtherFile);
-    /// A player's position or health is not a finite number.
+    /// A player's position, rotation or health, or their mount's position, is not a finite number.
     PlayerStuck = "player-stuck", Error,
-        Harm::will(Unplayable, "a player's position or health is not a number", Mend::Always);
+        Harm::will(Unplayable, "a number in a player's file is not finite", Mend::Always);
     /// The world holds what a crash report names.
     CrashCause = "crash-cause", Error,
         Harm::may(Crash, "what the crash report names is still in the world", Mend::ByPlace);

@@ -70,7 +70,15 @@ fn look_for(input: &Input, report: &CrashReport, pos: BlockPos, subject: &Subjec
         causes.extend(cause.map(|cause| (dimension.world(), cause)));
     }
     if causes.is_empty() {
-        let message = {
+        let is_players_potion =
+            report.trace.is_in_potion && matches!(subject, Subject::Entity { id: None, .. });
+        let message = if is_players_potion {
+            format!(
+                "The crash report names {}, in a potion's effect. No such player is saved with \
+                 effects, so it has worn off, or it came after the last save.",
+                describe(subject)
+            )
+        } else {
             format!(
                 "The crash report names {} at {pos}, which is not there in the {} read. It is gone \
                  by now or was never saved, or the report is of another world.",

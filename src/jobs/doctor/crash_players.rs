@@ -36,8 +36,16 @@ pub(super) fn named(
         let read = player.read(|root| {
             (ChunkObject::entity(root).exact, root.compounds("ActiveEffects").next().is_some())
         });
-        let Ok(([x, _, z], _)) = read else { continue };
-        if (x - f64::from(pos.x)).hypot(z - f64::from(pos.z)) <= PLAYER_RADIUS {
+        let Ok(([x, _, z], has_effects)) = read else { continue };
+        if report.trace.is_in_potion {
+            if has_effects {
+                let message = format!(
+                    "{named}, in a potion's effect, and they are still saved with effects. \
+                     Clearing those should end this crash."
+                );
+                causes.push(cause(player, message, PlayerRequest::ClearEffects));
+            }
+        } else if (x - f64::from(pos.x)).hypot(z - f64::from(pos.z)) <= PLAYER_RADIUS {
             let message = format!(
                 "{named}, and they are still saved at that place. Moving them to the spawn point \
                  loses nothing. If it then crashes again, the cause is something that they carry."

@@ -186,3 +186,30 @@ fn a_player_in_a_dimension_that_is_not_registered_is_moved_to_spawn() {
     let cause = follow_advice(&sandbox, &with_trace(&report("Head", &[]), exception, &[]));
     assert_has(&cause["command"], "--player Digger --to-spawn");
 }
+
+/// Saves Digger at 4 17 4, with one more tag.
+fn save_player_with(sandbox: &Sandbox, name: &str, tag: fastnbt::Value) {
+    let mut player = save::player(0, [4.5, 17.0, 4.5], vec![]);
+    let fastnbt::Value::Compound(tags) = &mut player else { panic!("not a player") };
+    tags.insert(name.into(), tag);
+    save_player(sandbox, &player);
+}
+
+#[test]
+fn a_players_mount_is_found_in_their_file() {
+    let sandbox = modded_world([stone(0, 0)]);
+    save_player_with(&sandbox, "Riding", save::entity("EntityHorse", [4.5, 16.0, 4.5]));
+    let report = ticking_entity("EntityHorse", "Horse", "4.50, 16.00, 4.50", [4, 16, 4]);
+    assert_has(&follow_advice(&sandbox, &report), "ridden by Digger");
+}
+
+#[test]
+fn a_crash_in_a_potion_clears_the_players_effects_wherever_they_are() {
+    let sandbox = modded_world([stone(0, 0)]);
+    let effect = save::compound([("Id", fastnbt::Value::Byte(111))]);
+    save_player_with(&sandbox, "ActiveEffects", fastnbt::Value::List(vec![effect]));
+    let report = ticking_entity("null", "Digger", "900.50, 17.00, 4.50", [900, 17, 4]);
+    let frames = ["net.minecraft.potion.PotionEffect.func_76455_a"];
+    let cause = follow_advice(&sandbox, &with_trace(&report, "java.lang.Error", &frames));
+    assert_has(&cause["command"], "--player Digger --clear-effects");
+}
