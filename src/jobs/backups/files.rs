@@ -78,7 +78,7 @@ impl Backup {
 }
 
 /// Where `file` of the world `ours` lies in a backup of it, if it is there.
-pub(crate) fn same_file_in(theirs: &World, ours: &World, file: &StorePath) -> Option<StorePath> {
+fn same_file_in(theirs: &World, ours: &World, file: &StorePath) -> Option<StorePath> {
     let inner = file.path().strip_prefix(ours.folder.path()).ok()?;
     Some(theirs.folder.join(inner)).filter(StorePath::is_file)
 }

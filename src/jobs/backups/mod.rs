@@ -16,7 +16,7 @@ use crate::world::{Dimension, IdMap, Input, InputError, LevelDat, World, read_le
 use find::Source;
 use identity::{Match, Pairs};
 
-pub(crate) use files::{FileChecks, check_files, same_file_in};
+pub(crate) use files::check_files;
 pub(crate) use find::{UNDO_RECORD_NAME, WORK_FOLDER_PREFIX};
 
 /// Earlier saves of the worlds of an [`Input`].

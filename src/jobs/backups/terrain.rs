@@ -141,15 +141,15 @@ impl TerrainSample {
         let is_mostly_alike = self.likeness() == Likeness::Same;
         let borders = count(&|chunk| chunk.has_several_biomes);
         let has_same_borders = borders >= TELLING_BORDERS || (borders > 0 && is_mostly_alike);
-        let from_the_future = count(&|chunk| {
-            let is_same_save = chunk.our_last_update == chunk.their_last_update;
-            is_saved_long_after(chunk.our_last_update, ours.time)
-                || (is_same_save && chunk.our_last_update > ours.time)
+        let long_after = count(&|chunk| is_saved_long_after(chunk.our_last_update, ours.time));
+        let is_later_than_level = are_most(long_after);
+        // Both have the chunk from one tick, which only the backup's clock has reached.
+        let same_saves = count(&|chunk| {
+            let tick = chunk.our_last_update;
+            tick == chunk.their_last_update && ours.time < tick && tick <= theirs.time
         });
-        if are_most(from_the_future) {
-            is_mostly_alike || has_same_borders
-        } else {
-            has_same_borders && theirs.last_played <= ours.last_played
-        }
+        let has_same_saves = are_most(same_saves) || (same_saves > 0 && is_later_than_level);
+        (is_mostly_alike && has_same_saves)
+            || (has_same_borders && (is_later_than_level || theirs.last_played <= ours.last_played))
     }
 }

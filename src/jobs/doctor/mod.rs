@@ -29,12 +29,9 @@ use files::FileCounts;
 use losses::{SaveTime, SaveTimes};
 use players::{HarmfulChunks, SavedPlayers};
 
-pub(crate) use crate::world::{LevelState, level_state};
 pub use crash::explain_crash;
 pub use crash_report::CrashReport;
-pub(crate) use losses::{
-    LevelReset, LostPlayer, LostRegion, WorldLosses, is_rolled_back, report_unused,
-};
+pub(crate) use losses::{WorldLosses, report_unused};
 pub(crate) use players::{Whereabouts, focus_on};
 pub(crate) use verdict::{order, verdict};
 

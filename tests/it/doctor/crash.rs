@@ -55,8 +55,7 @@ fn follow_advice(sandbox: &Sandbox, report: &str) -> Value {
     sandbox.write("crash.txt", report);
     let cause = finding(&sandbox.json(1, "doctor world --crash crash.txt"), "crash-cause").clone();
     let command = cause["command"].as_str().unwrap().strip_prefix("chunkpkt ").unwrap();
-    let (options, _) = command.split_once(" -o ").or(command.split_once(" --apply")).unwrap();
-    sandbox.run(&format!("{options} -o mended")).exits(0);
+    sandbox.run(&format!("{command} -o mended")).exits(0);
     sandbox.copy_over(&sandbox.path("mended"), "world");
     assert_eq!(codes(&sandbox.json(0, "doctor world --crash crash.txt")), ["crash-unexplained"]);
     cause

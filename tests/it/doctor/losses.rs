@@ -223,6 +223,29 @@ fn a_flat_stranger_and_a_backup_made_after_a_reset_are_not_of_this_world() {
 }
 
 #[test]
+fn a_flat_world_accepts_another_seed_only_for_a_save_that_just_that_clock_has_reached() {
+    // The world's time and its chunk's tick, the same for the backup, and whether that is used.
+    for ([time, saved], [their_time, their_saved], is_used) in [
+        ([0, 1], [0, 1], false),
+        ([500, NOW], [NOW, NOW - 1], false),
+        ([500, NOW], [NOW, NOW], true),
+        ([500, 900], [900, 900], true),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.dimension("world", [chunk(0, 0, saved)]);
+        write_level(&sandbox, "world", 2, time);
+        sandbox.dimension("backup", [chunk(0, 0, their_saved)]);
+        write_level(&sandbox, "backup", 1, their_time);
+        let report = sandbox.json(1, "doctor world --from backup");
+        assert_eq!(
+            report["backups"],
+            u8::from(is_used),
+            "{time} {saved} {their_time} {their_saved}"
+        );
+    }
+}
+
+#[test]
 fn neither_the_world_itself_nor_an_undo_file_nor_its_nether_is_a_backup() {
     let sandbox = backed_up([visited(0)]);
     sandbox.run("doctor world --from world").exits(1).says("it is the world itself");

@@ -30,7 +30,7 @@ pub(crate) struct LostRegion {
 }
 
 /// Whether a chunk was generated anew or rolled back, going by its `InhabitedTime` and a backup's.
-pub(crate) fn is_rolled_back(inhabited_ticks: i64, in_backup: i64) -> bool {
+fn is_rolled_back(inhabited_ticks: i64, in_backup: i64) -> bool {
     in_backup.saturating_sub(inhabited_ticks) >= VISIT_TICKS
 }
 

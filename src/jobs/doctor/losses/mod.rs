@@ -14,11 +14,11 @@ use crate::jobs::backups::Backups;
 use crate::region::SlotSet;
 use crate::support::Workers;
 use crate::world::{Dimension, Input};
+use chunks::LostRegion;
+use players::LostPlayer;
+use reset::LevelReset;
 
-pub(crate) use chunks::{LostRegion, is_rolled_back};
-pub(crate) use players::LostPlayer;
 pub(super) use players::without_ground;
-pub(crate) use reset::LevelReset;
 pub(super) use reset::{SaveTime, SaveTimes};
 pub(crate) use unused::report_unused;
 

@@ -18,9 +18,7 @@ pub(crate) struct LostPlayer {
     pub world: PathBuf,
     /// Where their file belongs in the world.
     pub file: StorePath,
-    /// The newest of the world's backups in which their file is sound, by its index among those.
-    pub backup_index: usize,
-    /// The player in that backup.
+    /// The player in the newest backup in which their file is sound.
     pub in_backup: Player,
 }
 
@@ -36,7 +34,7 @@ pub(super) fn find(world: &World, backups: &[Backup], findings: &mut Findings) -
     let mut known_files = BTreeSet::new();
     // From 1.7.6 on, the game moves the files that are named after players to this folder.
     let goes_by_uuids = world.players_folder().name() == "playerdata";
-    for (backup_index, backup) in backups.iter().enumerate() {
+    for backup in backups {
         let Some(theirs) = backup.world() else { continue };
         let folder = world.folder.join(theirs.players_folder().name());
         for player in theirs.players(&LevelDat::default(), &mut Vec::new()) {
@@ -52,7 +50,7 @@ pub(super) fn find(world: &World, backups: &[Backup], findings: &mut Findings) -
                 let place = Place::in_file(file.path()).with_detail(detail);
                 findings.push(Finding::new(Code::PlayerLost, message).at(place));
                 let world = world.folder.path().to_owned();
-                lost.push(LostPlayer { world, file, backup_index, in_backup: player });
+                lost.push(LostPlayer { world, file, in_backup: player });
             }
         }
     }
