@@ -1,6 +1,7 @@
 //! What a player's save says about where they are, and whether they can play.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::OnceLock;
 
 use uuid::Uuid;
 
@@ -101,16 +102,16 @@ impl SavedPlace {
     }
 }
 
-/// Tells which dimension of an input a player is saved in. Making one reads each `uid.dat`.
+/// Tells which dimension of an input a player is saved in.
 pub(crate) struct PlayerDimensions<'a> {
     input: &'a Input,
-    /// Bukkit's id of each dimension of the input.
-    uuids: Vec<Option<Uuid>>,
+    /// Bukkit's id of each dimension of the input, read when a player first has one.
+    uuids: OnceLock<Vec<Option<Uuid>>>,
 }
 
 impl<'a> PlayerDimensions<'a> {
     pub fn new(input: &'a Input) -> Self {
-        Self { input, uuids: input.dimensions().iter().map(bukkit_uuid).collect() }
+        Self { input, uuids: OnceLock::new() }
     }
 
     /// Whether a place of a player of `world` is in `dimension`.
@@ -124,15 +125,16 @@ impl<'a> PlayerDimensions<'a> {
         let by_number = self.input.dimension_of(world, place.dimension_id);
         let Some(uuid) = place.world_uuid else { return by_number };
         let dimensions = self.input.dimensions();
+        let uuids = self.uuids.get_or_init(|| dimensions.iter().map(bukkit_uuid).collect());
         // Copies of a world have the same id, so the one that is nearest to their save is theirs.
         let nearness = |&index: &usize| {
             let (theirs, other) = (world.folder.path(), dimensions[index].folder.path());
             let shared_steps = theirs.iter().zip(other).take_while(|(a, b)| a == b).count();
             (!dimensions[index].files.is_empty(), Some(index) == by_number, shared_steps)
         };
-        let with_uuid = (0..dimensions.len()).filter(|&index| self.uuids[index] == Some(uuid));
+        let with_uuid = (0..dimensions.len()).filter(|&index| uuids[index] == Some(uuid));
         // If only some dimensions were selected, theirs may be among the others.
-        let may_be_theirs = |&index: &usize| self.input.is_whole || self.uuids[index].is_none();
+        let may_be_theirs = |&index: &usize| self.input.is_whole || uuids[index].is_none();
         with_uuid.max_by_key(nearness).or(by_number.filter(may_be_theirs))
     }
 

@@ -277,6 +277,11 @@ impl FindReport<'_> {
                 count(unknown, "stack")
             ));
         }
+        if !self.input.is_whole && self.input.worlds().next().is_some() {
+            page.paragraph(
+                "The files of mods, such as backpacks, are searched only in a whole world.",
+            );
+        }
         if of_items.not_held > 0 {
             page.paragraph(format_args!(
                 "Not counted: {} that nobody has, such as trades, filters and displays.",
