@@ -57,7 +57,8 @@ pub fn advise_after(
 pub fn command_for_all(findings: &[Finding], input: &Input, backups: &Backups) -> Option<String> {
     let [path] = input.paths() else { return None };
     let options = &RepairOptions { backups: backups.paths().to_vec(), ..RepairOptions::default() };
-    let command = RepairCommand { path, dimension: None, has_sky: given_sky(input), options };
+    let command =
+        RepairCommand { path: Some(path), dimension: None, has_sky: given_sky(input), options };
     let command = command.to_string();
     findings.iter().filter_map(|finding| finding.command.clone()).find(|own| *own == command)
 }
@@ -128,7 +129,7 @@ fn command(options: &RepairOptions, input: &Input, first: &Place) -> Option<Stri
         };
         dimension = if is_implied { None } else { Some(name) };
     }
-    let (path, has_sky) = (path_for(input, first)?, given_sky(input));
+    let (path, has_sky) = (Some(path_for(input, first)?), given_sky(input));
     Some(RepairCommand { path, dimension, has_sky, options }.to_string())
 }
 

@@ -15,7 +15,8 @@ pub const BACKUP: &str = "BACKUP";
 
 /// Displays the command that prints a plan.
 pub struct RepairCommand<'a> {
-    pub path: &'a Path,
+    /// `None` for the default world.
+    pub path: Option<&'a Path>,
     /// As `--dim` takes it.
     pub dimension: Option<&'a str>,
     pub has_sky: Option<bool>,
@@ -25,7 +26,8 @@ pub struct RepairCommand<'a> {
 impl Display for RepairCommand<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let RepairOptions { backups, allowed, requests, chunks, cells, .. } = self.options;
-        let mut words = vec![format!("chunkpkt repair {}", quoted_path(self.path))];
+        let mut words = vec![String::from("chunkpkt repair")];
+        words.extend(self.path.map(quoted_path));
         words.extend(self.dimension.map(|name| option("--dim", name)));
         words.extend(self.has_sky.map(|sky| if sky { "--sky" } else { "--no-sky" }.into()));
         words.extend(backups.iter().map(|path| format!("--from {}", quoted_path(path))));

@@ -106,6 +106,11 @@ impl ChunkError {
     fn damaged_chunk(&self, cause: &str) -> Finding {
         let what_is_wrong = format!("A chunk cannot be read: {cause}.");
         match self.outcome {
+            Some(Outcome::Loads) if matches!(self.damage, Damage::Inflate(_)) => {
+                let result = "Part of its data has turned to zeros. The game loads it without \
+                              noticing, and saves it without what was stored there.";
+                Finding::new(Code::ChunkDamaged, format!("{what_is_wrong} {result}"))
+            }
             // What only the game can read is past one of our limits, and still not read here.
             None | Some(Outcome::Loads) => {
                 Finding { effect: None, ..Finding::new(Code::ChunkDamaged, what_is_wrong) }

@@ -17,7 +17,12 @@ const INPUT_STEP_BYTES: usize = 512;
 /// The `BufferedInputStream` around it asks for this much at a time.
 const OUTPUT_STEP_BYTES: usize = 8192;
 
-/// Inflates a document of NBT. A fault that the game would not get as far as is no error.
+/// A disk loses whole sectors of this size, and deflate hardly ever writes so many zeros in a row.
+pub(crate) const DISK_SECTOR_BYTES: usize = 512;
+
+/// Inflates a document of NBT. A fault that the game would not get as far as is no error,
+/// unless the data has turned to zeros. Those inflate into bytes that were never saved, which can
+/// end the document early, and so leave out its later tags unnoticed.
 ///
 /// `before_large` is called before much memory is taken.
 pub(crate) fn inflate_document<'a>(
@@ -27,12 +32,23 @@ pub(crate) fn inflate_document<'a>(
     mut before_large: impl FnMut(),
 ) -> Result<Cow<'a, [u8]>, InflateError> {
     match inflater.inflate(wrapper, data, MAX_INFLATED_BYTES, &mut before_large) {
-        Err(error @ (InflateError::Invalid { .. } | InflateError::CutOff { .. })) => {
+        Err(error @ (InflateError::Invalid { .. } | InflateError::CutOff { .. }))
+            if !has_turned_to_zeros(wrapper, data) =>
+        {
             let received = bytes_that_the_game_receives(wrapper, data, before_large);
             if Compound::parse(&received).is_ok() { Ok(received.into()) } else { Err(error) }
         }
         outcome => outcome,
     }
+}
+
+/// Whether data that fails to inflate has zeros where a disk has lost it: at the end of its stream,
+/// or for a whole sector.
+fn has_turned_to_zeros(wrapper: Wrapper, data: &[u8]) -> bool {
+    // The game never reads gzip's last eight bytes.
+    let unread_bytes = if matches!(wrapper, Wrapper::Gzip) { 8 } else { 0 };
+    let stream = &data[..data.len().saturating_sub(unread_bytes)];
+    stream.ends_with(&[0; 4]) || memchr::memmem::find(stream, &[0; DISK_SECTOR_BYTES]).is_some()
 }
 
 /// What the game's NBT reader is given before the stream ends or fails. A step that fails gives

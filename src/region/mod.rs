@@ -13,7 +13,7 @@ mod write;
 
 pub(crate) use damage::{BadEntry, BadShape, Damage, Foreign, Outcome};
 pub use error::ChunkError;
-pub(crate) use game_stream::inflate_document;
+pub(crate) use game_stream::{DISK_SECTOR_BYTES, inflate_document};
 pub(crate) use header::{HeaderEntry, Region, RegionFile, SECTOR_BYTES, sectors_for};
 pub(crate) use record::{Compression, MAX_INFLATED_BYTES, Record, RecordReader};
 pub(crate) use slots::{SLOTS, SlotSet};

@@ -148,6 +148,7 @@ impl Input {
     }
 
     fn with_same_selection(&self, mut fresh: Self) -> Result<Self, InputError> {
+        fresh.preferred_dimension.clone_from(&self.preferred_dimension);
         if let Some(wanted) = &self.selected_dimension {
             fresh.select_dimension(wanted)?;
         }

@@ -6,13 +6,8 @@ use serde::Serialize;
 
 use crate::cli::repair_command::BACKUP;
 use crate::cli::shell::quoted_path;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Mend};
 use crate::world::Input;
-
-/// What can be given up if there is no backup. The game makes no new `level.dat` or player that
-/// would be of use.
-const CAN_BE_GIVEN_UP: [Code; 4] =
-    [Code::ChunkDamaged, Code::ChunkUnloadable, Code::ChunkMisplaced, Code::IdMapBroken];
 
 /// `data.js` has the same fields.
 #[derive(Serialize)]
@@ -38,7 +33,7 @@ impl Steps {
         for (path, word) in input.paths().iter().zip(&paths) {
             let here =
                 || mendable.iter().filter(|finding| paths.len() == 1 || is_in(finding, path));
-            if here().any(|found| needs_backup(found) && CAN_BE_GIVEN_UP.contains(&found.code)) {
+            if here().any(|found| needs_backup(found) && can_be_given_up(found)) {
                 // A misplaced chunk would be dropped too, though moving it loses less.
                 let has_misplaced = here().any(|finding| finding.code == Code::ChunkMisplaced);
                 let relocate = if has_misplaced { " --relocate" } else { "" };
@@ -57,6 +52,11 @@ impl Steps {
 
 fn needs_backup(finding: &Finding) -> bool {
     finding.command.iter().any(|command| command.split(' ').any(|word| word == BACKUP))
+}
+
+/// The game makes new terrain and new ids, but no `level.dat` or player that would be of use.
+fn can_be_given_up(finding: &Finding) -> bool {
+    matches!(finding.code.mend(), Mend::Chunk | Mend::IdMap)
 }
 
 fn is_in(finding: &Finding, path: &Path) -> bool {

@@ -8,7 +8,8 @@ use fastrand::Rng;
 use super::*;
 
 const PLAYED_TICKS: i64 = 900_000;
-const REGIONS: [&str; 3] = ["region/r.0.0.mca", "region/r.1.0.mca", "DIM7/region/r.0.0.mca"];
+const REGIONS: [&str; 4] =
+    ["region/r.0.0.mca", "region/r.1.0.mca", "DIM7/region/r.0.0.mca", "DIM7/region/r.1.0.mca"];
 const QUESTS: &str = "quests/progress.json";
 
 /// A chunk of one or two sectors, with biomes and bedrock of its own.
@@ -30,7 +31,7 @@ fn back_up(sandbox: &Sandbox, rng: &mut Rng) -> Vec<Vec<[i32; 2]>> {
     write_dat(sandbox, "backup/data/villages.dat", &save::compound([]));
     sandbox.write(&format!("backup/{QUESTS}"), r#"{"progress": {"0": true}}"#);
     let mut all = Vec::new();
-    for (file, first_x) in REGIONS.into_iter().zip([0, 32, 0]) {
+    for (file, first_x) in REGIONS.into_iter().zip([0, 32, 0, 32]) {
         let slots = rng.choose_multiple(0..96, 12);
         let positions = Vec::from_iter(slots.iter().map(|slot| [first_x + slot % 32, slot / 32]));
         let record = |&pos: &[i32; 2]| (pos, terrain(pos, PLAYED_TICKS, 72_000, rng).record());
@@ -48,7 +49,7 @@ fn strike_a_region(sandbox: &Sandbox, chunks: &[Vec<[i32; 2]>], rng: &mut Rng) -
     let index = rng.usize(..REGIONS.len());
     let name = format!("world/{}", REGIONS[index]);
     let mut file = sandbox.read(&name);
-    let other = sandbox.read(&format!("world/{}", REGIONS[usize::from(index != 1)]));
+    let other = sandbox.read(&format!("world/{}", REGIONS[index ^ 1]));
     let sector = 4096 * rng.usize(2..file.len() / 4096 - 2);
     let disaster = rng.u8(..12);
     match disaster {

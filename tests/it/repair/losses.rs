@@ -154,6 +154,47 @@ fn a_stray_copy_goes_unasked_and_a_chunk_that_only_claims_anothers_place_stays()
 }
 
 #[test]
+fn a_chunk_whose_end_has_turned_to_zeros_comes_back_even_if_the_game_would_load_it() {
+    // In a stream that is stored without compression, zeros are read as End tags.
+    let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+    let nbt = with_belongings().nbt();
+    std::io::Write::write_all(&mut zlib, &[nbt.clone(), vec![0; 9000]].concat()).unwrap();
+    let whole = zlib.finish().unwrap();
+    let amount = whole.windows(6).position(|window| window == b"amount").unwrap();
+    let mut loaded_by_the_game = 0;
+    for start in (amount - 30..amount + 60).step_by(7) {
+        let mut data = whole.clone();
+        data[start..].fill(0);
+        let sandbox = modded_world([with_belongings(), stone(1, 0)]);
+        sandbox.copy_over(&sandbox.path("world"), "backup");
+        sandbox.write(REGION, region_with(vec![save::record(2, &data), stone(1, 0).record()], &[]));
+        let diagnosis = sandbox.json(1, "doctor world");
+        let message = finding(&diagnosis, "chunk-damaged")["message"].as_str().unwrap();
+        loaded_by_the_game += usize::from(message.contains("without noticing"));
+        mend(&sandbox, 0, "--from backup");
+        assert_holds(&sandbox, &[with_belongings(), stone(1, 0)]);
+    }
+    assert!(loaded_by_the_game > 0);
+}
+
+#[test]
+fn inside_a_dimensions_folder_the_plan_and_its_command_mean_the_same_dimension() {
+    let sandbox = modded_world([stone(0, 0), stone(1, 0)]);
+    sandbox.dimension("world/DIM-1", [stone(0, 0), stone(1, 0)]);
+    sandbox.copy_over(&sandbox.path("world"), "world");
+    let in_nether = |line: &str| {
+        let mut command = sandbox.command(&format!("{line} --format json"));
+        let run = Run::of(command.current_dir(sandbox.path("world/DIM-1"))).exits(0);
+        serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()
+    };
+    let plan = in_nether("repair --delete --chunk 1,0");
+    let done = in_nether(plan["apply"].as_str().unwrap().strip_prefix("chunkpkt ").unwrap());
+    for report in [plan, done] {
+        assert_eq!(rows(&report["files"], ["file"]), json!([["DIM-1/region/r.0.0.mca"]]));
+    }
+}
+
+#[test]
 fn wherever_a_file_is_cut_no_entry_reaches_past_its_end_afterwards() {
     let columns = [0, 1, 2]
         .map(|x| Column { level_tags: vec![("Blob", save::bytes(noise(6000)))], ..stone(x, 0) });

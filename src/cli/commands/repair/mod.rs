@@ -5,7 +5,7 @@ mod report;
 mod requests;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -115,7 +115,8 @@ impl RepairArgs {
 
     /// The same command with `--apply`, or for a zip with `-o`.
     fn command_that_applies(&self, input: &Input, options: &RepairOptions) -> String {
-        let path = input.paths().first().map_or(Path::new("."), PathBuf::as_path);
+        // Naming the default world could change the default dimension.
+        let path = self.path.as_deref();
         let selected = &self.selection.dimension;
         let (dimension, has_sky) = (selected.dim.as_deref(), selected.has_sky());
         let command = RepairCommand { path, dimension, has_sky, options };

@@ -4,10 +4,7 @@ use flate2::{Decompress, FlushDecompress, Status};
 
 use super::outcome::Checksum;
 use crate::nbt::kind;
-use crate::region::MAX_INFLATED_BYTES;
-
-/// A disk loses whole sectors of this size, and deflate hardly ever writes so many zeros in a row.
-const DISK_SECTOR_BYTES: usize = 512;
+use crate::region::{DISK_SECTOR_BYTES, MAX_INFLATED_BYTES};
 
 /// `data` starts with a zlib or gzip stream or with plain NBT, and may go on after its end.
 pub(super) fn inflate(data: &[u8]) -> (Vec<u8>, Checksum) {
