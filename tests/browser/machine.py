@@ -243,9 +243,9 @@ class Machine(PageTest):
     def test_air_and_the_edge_of_the_world_have_a_page_too(self):
         self.machine("0", "70", "0", "--empty")
         self.assertIn("is air", self.text("sentence"))
-        self.machine("0", "254", "0", "--push", "up", "--steps", "5", *self.planned("0,254,0 = frame"))
+        self.machine("-29999999,254,29999999", "--push", "up", "--steps", "5", *self.planned("-29999999,254,29999999 = frame"))
         self.press("End")
-        self.assertIn("the edge of the world at 0 256 0", self.text("step"))
+        self.assertIn("the edge of the world at -29999999 256 29999999", self.text("step"))
 
     def test_2048_blocks_and_1000_steps_fit_in_a_small_page(self):
         page = self.machine("0", "70", "0", "--steps", "1000", *self.planned(
@@ -277,6 +277,7 @@ def save_screenshot(path):
         run("structure", *STUCK_BORE, "--html", page)
         browser = Chromium()
         browser.open(page, size=(1280, 778))
+        browser.evaluate("byId('details').hidden = true")
         browser.evaluate("player.goTo(player.last); select([...clip.load].find((block) => block.pos.join() === '19,71,2'))")
         browser.settle()
         browser.screenshot(path)

@@ -16,14 +16,14 @@ use crate::chunk::{Block, BlockBox, BlockPos};
 use crate::frame::{Front, Member, Moment, Part, Search, Side, Solidity, Verdict, block_at};
 use crate::support::words::Grouped;
 
-/// Past either of these, the steps are left out up to the last. That one takes little more than
+/// Past either of these, the steps are left out up to the last. That one takes less than
 /// 1 MB, which keeps a page under 5 MB.
 const MAX_STEPS: usize = 5_000;
 const MAX_STEP_BYTES: usize = 3_500_000;
 /// The most blocks of a structure that are shown, and the most fronts of each sort.
 const MAX_MEMBERS: usize = 10_000;
 /// Once a step has brought this many blocks, it brings only those that touch the structure.
-const MAX_BLOCKS_OF_A_STEP: usize = 40_000;
+const MAX_BLOCKS_OF_A_STEP: u32 = 100_000;
 /// Terrain is shown this many cells around a small structure, and one fewer around a large one.
 const TERRAIN_RADIUS: i32 = 3;
 const SMALL_STRUCTURE: usize = 256;
@@ -90,8 +90,9 @@ struct Step {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     new_kinds: Vec<Kind>,
     /// Four numbers a block: its kind, and its x, y and z as differences from the block before.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    new_blocks: Vec<i64>,
+    /// They are most of a long run's page, so they are packed by [`push_packed`].
+    #[serde(skip_serializing_if = "String::is_empty")]
+    new_blocks: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     new_contacts: Vec<Contact>,
 }
@@ -195,7 +196,8 @@ impl Known {
     fn record(&mut self, moment: &Moment) -> Step {
         let &Moment { step: number, motor_index, attempt, .. } = moment;
         let step = Step { number, motor_index, ..Step::default() };
-        let mut recorder = StepRecorder { known: self, moment, step };
+        let mut recorder =
+            StepRecorder { first_number: self.block_count, known: self, moment, step };
         let all_members = moment.structure.members();
         let members = &all_members[..all_members.len().min(MAX_MEMBERS)];
 
@@ -234,6 +236,8 @@ struct StepRecorder<'a> {
     known: &'a mut Known,
     moment: &'a Moment<'a>,
     step: Step,
+    /// The number of the first block that the step brings.
+    first_number: u32,
 }
 
 impl StepRecorder<'_> {
@@ -293,7 +297,7 @@ impl StepRecorder<'_> {
         let radius = TERRAIN_RADIUS - i32::from(members.len() > SMALL_STRUCTURE);
         let motor = self.moment.attempt.map(|attempt| attempt.motor);
         for centre in members.iter().map(|member| member.pos).chain(motor) {
-            if self.step.new_blocks.len() / 4 > MAX_BLOCKS_OF_A_STEP {
+            if self.known.block_count - self.first_number > MAX_BLOCKS_OF_A_STEP {
                 self.known.has_partial_terrain = true;
                 return;
             }
@@ -337,7 +341,9 @@ impl StepRecorder<'_> {
         let last = std::mem::replace(&mut self.known.last_added, pos);
         let offset = [(pos.x, last.x), (pos.y, last.y), (pos.z, last.z)]
             .map(|(to, from)| i64::from(to) - i64::from(from));
-        self.step.new_blocks.extend(iter::once(numbered.kind.into()).chain(offset));
+        for number in iter::once(numbered.kind.into()).chain(offset) {
+            push_packed(&mut self.step.new_blocks, number);
+        }
         self.known.block_count += 1;
         self.known.blocks.insert(pos, numbered);
         numbered
@@ -369,4 +375,15 @@ impl StepRecorder<'_> {
             numbers.into_iter().map(|number| number - std::mem::replace(&mut last, number));
         self.step.lists.insert(name, differences.collect());
     }
+}
+
+/// Writes a number with its sign in the lowest bit, five bits to a character and the lowest first.
+/// The characters start at `?`, and each but the last has 32 added.
+fn push_packed(text: &mut String, number: i64) {
+    let mut rest = number.unsigned_abs() << 1 | u64::from(number < 0);
+    while rest >= 32 {
+        text.push(char::from(b'?' + 32 + (rest & 31) as u8));
+        rest >>= 5;
+    }
+    text.push(char::from(b'?' + rest as u8));
 }

@@ -1,6 +1,6 @@
 // What the page holds. `commands/structure/recording.rs` writes it, and explains how.
 /* global byId */
-/* exported data, SIDES, NORMALS, normalOf */
+/* exported data, SIDES, NORMALS, normalOf, unpack */
 
 /**
  * @typedef {"down" | "up" | "north" | "south" | "west" | "east"} Side
@@ -36,7 +36,7 @@
  * @property {Side | null} direction
  * @property {boolean} moves
  * @property {Kind[]} [new_kinds]
- * @property {number[]} [new_blocks]
+ * @property {string} [new_blocks]
  * @property {Contact[]} [new_contacts]
  *
  * @typedef {StepFields & Partial<Record<ListName, number[]>>} Step
@@ -63,3 +63,21 @@ const NORMALS = [[0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1], [-1, 0, 0], [1, 0
 
 /** @param {Side} side */
 const normalOf = (side) => NORMALS[SIDES.indexOf(side)];
+
+/**
+ * The numbers that `push_packed` wrote. They can pass 32 bits, where bit operations would fail.
+ * @param {string} text
+ */
+function unpack(text) {
+  const numbers = [];
+  let [sum, weight] = [0, 1];
+  for (const character of text) {
+    const digit = character.charCodeAt(0) - "?".charCodeAt(0);
+    sum += (digit % 32) * weight;
+    weight *= 32;
+    if (digit >= 32) continue;
+    numbers.push(sum % 2 ? (1 - sum) / 2 : sum / 2);
+    [sum, weight] = [0, 1];
+  }
+  return numbers;
+}

@@ -1,5 +1,5 @@
 // Where every block is at each step. Going to a step makes or undoes the moves on the way there.
-/* global SIDES, normalOf */
+/* global SIDES, normalOf, unpack */
 /* exported Clip, cellKey */
 
 /**
@@ -49,7 +49,8 @@ class Clip {
     /** @type {Block[]} */
     const blocks = [];
     let [x, y, z] = [0, 0, 0];
-    for (const { new_blocks: numbers = [] } of this.steps) {
+    for (const step of this.steps) {
+      const numbers = unpack(step.new_blocks ?? "");
       for (let at = 0; at < numbers.length; at += 4) {
         const [kindNumber, dx, dy, dz] = numbers.slice(at, at + 4);
         /** @type {Vector} */
