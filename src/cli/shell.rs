@@ -21,9 +21,9 @@ pub fn quoted_path(path: &Path) -> String {
 }
 
 /// An option with its value. A name that starts with `-` is joined to it with `=`, so that it is not
-/// taken for another option. Options for numbers and positions take negative ones as they are.
+/// taken for another option. `--dim` and the options for positions take negative numbers as they are.
 pub fn option(name: &str, value: &str) -> String {
-    let is_numeric = value.parse::<i64>().is_ok()
+    let is_numeric = name == "--dim" && value.parse::<i32>().is_ok()
         || value.contains(',') && value.chars().all(|c| c.is_ascii_digit() || "-,.".contains(c));
     if value.starts_with('-') && !is_numeric {
         quoted(&format!("{name}={value}"))
@@ -92,6 +92,7 @@ mod tests {
     #[test]
     fn only_a_name_that_starts_with_a_hyphen_is_joined_to_its_option() {
         assert_eq!(option("--player", "-Steve"), quoted("--player=-Steve"));
+        assert_eq!(option("--player", "-1"), quoted("--player=-1"));
         assert_eq!(option("--player", "Steve"), "--player Steve");
         assert_eq!(option("--dim", "-1"), "--dim -1");
         assert_eq!(option("--chunk", "-1,2"), format!("--chunk {}", quoted("-1,2")));

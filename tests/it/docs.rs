@@ -38,7 +38,8 @@ fn run_example(sandbox: &Sandbox, example: &str) -> Result<(), String> {
     let arguments = command.strip_prefix("chunkpkt ").or(command.strip_prefix("cargo run -q -- "));
     let run = sandbox.run(arguments.ok_or(format!("`{command}` cannot be run here"))?);
     let real = run.stdout + &run.stderr;
-    if !matches(&lines, &real.lines().collect::<Vec<_>>()) {
+    let (shown, printed) = (portable(&lines.join("\n")), portable(&real));
+    if !matches(&Vec::from_iter(shown.lines()), &Vec::from_iter(printed.lines())) {
         return Err(format!("`{command}` prints:\n{real}"));
     }
     if run.code != shown_code {

@@ -47,9 +47,13 @@ fn reports_read_as_they_did() {
                 run.stdout, run.code
             );
         }
+        let file = project(&format!("tests/golden/cli/{name}.txt"));
         // Raw, or snapbox would take the backslashes of JSON for those of paths.
-        let expected =
-            Data::read_from(&project(&format!("tests/golden/cli/{name}.txt")), None).raw();
+        let mut expected = Data::read_from(&file, None).raw();
+        if cfg!(windows) {
+            expected = Data::text(portable(&std::fs::read_to_string(file).unwrap())).raw();
+            transcript = portable(&transcript);
+        }
         let assert = Assert::new().action_env("SNAPSHOTS").normalize_paths(false);
         if std::panic::catch_unwind(AssertUnwindSafe(|| assert.eq(transcript, expected))).is_err() {
             changed.push(name);

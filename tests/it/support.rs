@@ -89,7 +89,7 @@ impl Sandbox {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chunkpkt"));
-        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        command.args(split_words(line)).current_dir(self.0.path());
         command.env_remove("CHUNKPKT_WORLD").env_remove("CHUNKPKT_PROFILE");
         command
     }
@@ -99,7 +99,7 @@ impl Sandbox {
     }
 
     /// Runs a command after a shell's `ulimit`.
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     pub fn run_under(&self, limit: &str, line: &str) -> Run {
         let script = format!("{limit}; exec \"$0\" {line}");
         let mut shell = Command::new("sh");
@@ -110,8 +110,12 @@ impl Sandbox {
     /// The JSON of a command that must exit with `code`.
     #[track_caller]
     pub fn json(&self, code: i32, line: &str) -> Value {
-        serde_json::from_str(&self.run(&format!("{line} --format json")).exits(code).stdout)
-            .unwrap()
+        let run = self.run(&format!("{line} --format json")).exits(code);
+        let mut report = serde_json::from_str(&run.stdout).unwrap();
+        if cfg!(windows) {
+            spell_as_on_unix(&mut report);
+        }
+        report
     }
 }
 
@@ -139,8 +143,40 @@ impl Run {
             .split_whitespace()
             .collect::<Vec<_>>()
             .join(" ");
-        assert!(all.contains(text), "{text:?} is not in:\n{}{}", self.stdout, self.stderr);
+        let is_said = portable(&all).contains(&portable(text));
+        assert!(is_said, "{text:?} is not in:\n{}{}", self.stdout, self.stderr);
         self
+    }
+}
+
+/// The words of a command. On Windows a `\` is part of a path, and escapes nothing.
+fn split_words(line: &str) -> Vec<String> {
+    shlex::split(&if cfg!(windows) { line.replace('\\', r"\\") } else { line.into() }).unwrap()
+}
+
+/// On Windows, `text` without what differs there: the separator of paths, and the quotes of commands.
+pub fn portable(text: &str) -> String {
+    if !cfg!(windows) {
+        return text.into();
+    }
+    text.replace("\\\"", "").replace(['"', '\''], "").replace(r"\\", "/").replace('\\', "/")
+}
+
+/// Rewrites the paths and the commands in a report from Windows, so that one test fits all systems.
+fn spell_as_on_unix(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(spell_as_on_unix),
+        Value::Object(fields) => fields.values_mut().for_each(spell_as_on_unix),
+        Value::String(text) if text.starts_with("chunkpkt ") => {
+            let words = split_words(&text.replace('\\', "/")).into_iter().map(|word| {
+                let is_plain =
+                    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,:/".contains(c));
+                if is_plain { word } else { shlex::try_quote(&word).unwrap().into() }
+            });
+            *text = Vec::from_iter(words).join(" ");
+        }
+        Value::String(text) => *text = text.replace('\\', "/"),
+        _ => {}
     }
 }
 

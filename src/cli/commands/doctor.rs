@@ -21,6 +21,7 @@ use crate::jobs::doctor::{
     report_unused, verdict,
 };
 use crate::jobs::ranking::Weight;
+use crate::support::disk::resolve;
 use crate::support::words::count;
 use crate::world::Input;
 
@@ -150,7 +151,7 @@ impl DoctorArgs {
 
 /// The server that keeps this report in its `crash-reports` folder, if it has a world.
 fn server_folder_of(crash_report: &Path) -> Option<PathBuf> {
-    let file = crash_report.canonicalize().ok()?;
+    let file = resolve(crash_report);
     let server = file.parent().filter(|folder| folder.ends_with("crash-reports"))?.parent()?;
     Input::open(server).ok()?;
     Some(server.to_owned())

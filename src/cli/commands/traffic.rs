@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::cli::output::Output;
 use crate::cli::render::units::or_blank;
 use crate::cli::render::{Columns, Csv, Page, Report, Table, row, units, usage};
+use crate::cli::shell;
 use crate::cli::source::DimensionArgs;
 use crate::cli::wire::WireArgs;
 use crate::cli::{Console, parse};
@@ -185,8 +186,9 @@ impl Report for TrafficReport {
             );
         }
         if let Some([x, z]) = traffic.nearest_stored {
+            let at = shell::option("--at", &format!("{x},{z}"));
             page.paragraph(format_args!(
-                "No chunk in view is stored. For the nearest one, use `--at {x},{z}`."
+                "No chunk in view is stored. For the nearest one, use `{at}`."
             ));
         }
         if !traffic.heaviest.is_empty() {

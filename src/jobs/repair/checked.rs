@@ -104,7 +104,7 @@ fn digest(file: &StorePath) -> Result<Option<Digest>, RepairError> {
     if file.is_missing() {
         return Ok(None);
     }
-    let read = file.open().and_then(|it| Digest::of_copy(&mut it.into_reader(), &mut io::sink()));
+    let read = file.open().and_then(|it| Digest::of(it.into_reader()));
     read.map(Some).map_err(|error| RepairError::reading(file.path(), error))
 }
 
@@ -148,7 +148,7 @@ impl CheckedPlan {
             return Ok(None);
         }
         if lock.folder() != self.target {
-            return Err(WriteError::NoWorld(lock.folder().to_owned()));
+            return Err(WriteError::NotLocked(self.target.clone()));
         }
         lock.apply(self.folder.path(), self.changes.clone()).map(Some)
     }

@@ -1,5 +1,9 @@
 //! `repair --apply` and `undo`. Failures at each step are tested beside the code.
 
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
 use super::*;
 
 const WORLD: &str = "fixtures/sick/world";
@@ -19,7 +23,7 @@ fn the_printed_undo_command_puts_every_byte_back() {
     sandbox.run(&format!("doctor {WORLD}")).exits(0);
     sandbox.run(APPLY).exits(0).says("nothing that this repair would change");
     let command = report.lines().last().unwrap().trim().strip_prefix("chunkpkt ").unwrap();
-    assert!(command.starts_with("undo fixtures/sick/world-undo-"), "{command}");
+    assert!(portable(command).starts_with("undo fixtures/sick/world-undo-"), "{command}");
     sandbox.run(command).exits(0).says("Undid the repair of 4 files");
     assert!(before == contents(&sandbox, WORLD));
     sandbox.run(command).exits(0).says("already as it was");
@@ -82,7 +86,7 @@ fn links_and_modes_stay() {
 #[test]
 fn a_world_whose_region_is_open_in_another_process_is_left_alone() {
     let sandbox = Sandbox::with_fixtures();
-    let undo = sandbox.json(0, APPLY)["undo"].as_str().unwrap().replace('\\', "/");
+    let undo = sandbox.json(0, APPLY)["undo"].as_str().unwrap().to_owned();
     sandbox.dimension(&format!("{WORLD}/DIM7"), [stone(0, 0)]);
     let before = files_below(&sandbox.path(""));
     let game = std::fs::File::open(sandbox.path(WORLD).join("DIM7/region/r.0.0.mca")).unwrap();
@@ -167,7 +171,7 @@ fn a_run_that_is_killed_at_any_system_call_is_finished_and_undone_by_the_printed
     let killed_at = |call: &str, number: usize| {
         let sandbox = Sandbox::new();
         sandbox.copy_over(&start.path("world"), "world");
-        let mut strace = std::process::Command::new("strace");
+        let mut strace = Command::new("strace");
         strace.args(["-f", "-o", "/dev/null", "-e", &format!("trace=?{call}")]);
         strace.args(["-e", &format!("inject=?{call}:signal=KILL:when={number}")]);
         strace.arg(env!("CARGO_BIN_EXE_chunkpkt")).args(command.split(' '));
@@ -204,6 +208,63 @@ fn a_run_that_is_killed_at_any_system_call_is_finished_and_undone_by_the_printed
         }
     }
     assert!(half_done >= 3, "{half_done}");
+}
+
+/// Has `shell` run each command that a repair prints, in worlds with awkward names.
+fn paste_the_printed_commands(shell: impl Fn(&Sandbox, &str) -> Command) {
+    let programs = Path::new(env!("CARGO_BIN_EXE_chunkpkt")).parent().unwrap().to_owned();
+    let path = env::join_paths(
+        [programs].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())),
+    )
+    .unwrap();
+    for name in ["saves/New World", "-Tom's [old], (1) & ^2;", "a$b `c %OS% $(d)"] {
+        let sandbox = Sandbox::new();
+        sandbox.dimension(name, [stone(-1, 0), stone(0, 0)]);
+        let before = contents(&sandbox, name);
+        let mut plan = sandbox.command("repair --chunk -1,0 --delete");
+        let mut report = Run::of(plan.args(["--", name])).exits(0).stdout;
+        for is_as_before in [false, true] {
+            let command = report.lines().map(str::trim).find(|line| line.starts_with("chunkpkt "));
+            let mut shell = shell(&sandbox, command.unwrap());
+            report =
+                Run::of(shell.env("PATH", &path).current_dir(sandbox.path(""))).exits(0).stdout;
+            assert_eq!(contents(&sandbox, name) == before, is_as_before, "{report}");
+            assert!(!report.contains(r"\\?\"), "{report}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_printed_commands_paste_into_sh() {
+    paste_the_printed_commands(|_, line| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]);
+        shell
+    });
+}
+
+#[test]
+#[cfg(windows)]
+fn the_printed_commands_paste_into_cmd() {
+    use std::os::windows::process::CommandExt;
+
+    paste_the_printed_commands(|_, line| {
+        let mut shell = Command::new("cmd");
+        shell.arg("/c").raw_arg(line);
+        shell
+    });
+}
+
+#[test]
+#[cfg(windows)]
+fn the_printed_commands_paste_into_powershell() {
+    paste_the_printed_commands(|sandbox, line| {
+        sandbox.write("pasted.ps1", format!("{line}\nexit $LASTEXITCODE"));
+        let mut shell = Command::new("powershell");
+        shell.args(["-NoProfile", "-ExecutionPolicy", "Bypass", "-File", "pasted.ps1"]);
+        shell
+    });
 }
 
 /// `version-1.zip` was written by the first release with `--apply`. Never write it anew.

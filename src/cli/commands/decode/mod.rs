@@ -12,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use crate::capture::StreamOptions;
-use crate::cli::shell::{quoted, quoted_path};
+use crate::cli::shell::{option, quoted_path};
 use crate::cli::source::SelectionArgs;
 use crate::cli::stream::UnframedArgs;
 use crate::cli::wire::WireArgs;
@@ -116,11 +116,12 @@ impl DecodeArgs {
     fn diff_command(&self, world: &Path, diff: &Diff, registry: &Registry) -> Option<String> {
         let pos = diff.differences.iter().find(|chunk| chunk.values > 0)?.pos;
         let (world, file) = (quoted_path(world), quoted_path(&self.file));
-        let mut words = vec![format!("chunkpkt diff {world} {file} --chunk {pos}")];
+        let mut words =
+            vec![format!("chunkpkt diff {world} {file}"), option("--chunk", &pos.to_string())];
         let dimension = &self.chunks.dimension;
-        words.extend(dimension.dim.as_deref().map(|name| format!("--dim {}", quoted(name))));
+        words.extend(dimension.dim.as_deref().map(|name| option("--dim", name)));
         words.extend(dimension.has_sky().map(|sky| if sky { "--sky" } else { "--no-sky" }.into()));
-        words.extend(self.connection.as_deref().map(|it| format!("--connection {}", quoted(it))));
+        words.extend(self.connection.as_deref().map(|it| option("--connection", it)));
         words.extend(self.unframed.option());
         words.push(self.profile.option_for(registry));
         Some(words.join(" "))

@@ -9,7 +9,7 @@ use crate::chunk::{BlockPos, ChunkPos};
 use crate::cli::output::is_stdout;
 use crate::cli::render::json::Lazy;
 use crate::cli::render::{Columns, Csv, Page, Report, units};
-use crate::cli::shell::{quoted, quoted_path};
+use crate::cli::shell::{option, quoted_path};
 use crate::finding::Finding;
 use crate::jobs::find::{DimensionChunks, Unvisited, UnvisitedChunk};
 use crate::support::words::{Grouped, count, list};
@@ -132,8 +132,9 @@ impl<'a> UnvisitedReport<'a> {
         let dimension = &self.dimensions().into_iter().find(|row| row.count > 0)?.name;
         // `repair` takes one path, and names the dimensions of that one alone.
         let [path] = self.input.paths() else { return None };
-        let (path, dimension, file) = (quoted_path(path), quoted(dimension), quoted_path(file));
-        Some(format!("chunkpkt repair {path} --dim {dimension} --chunks {file} --delete"))
+        let (path, dimension, file) =
+            (quoted_path(path), option("--dim", dimension), quoted_path(file));
+        Some(format!("chunkpkt repair {path} {dimension} --chunks {file} --delete"))
     }
 }
 

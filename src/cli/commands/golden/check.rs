@@ -11,7 +11,7 @@ use crate::capture::{SliceFolder, StreamOptions};
 use crate::cli::Console;
 use crate::cli::commands::NOTHING_READABLE;
 use crate::cli::render::Report;
-use crate::cli::shell::{quoted, quoted_path};
+use crate::cli::shell::{option, quoted_path};
 use crate::cli::source;
 use crate::cli::stream::{self, InputKind};
 use crate::cli::wire::WireArgs;
@@ -153,8 +153,8 @@ impl CheckArgs {
         if self.profile.is_given() {
             words.push(self.profile.option_for(registry));
         }
-        words.extend(self.dim.as_deref().map(|name| format!("--dim {}", quoted(name))));
-        words.extend(self.connection.as_deref().map(|it| format!("--connection {}", quoted(it))));
+        words.extend(self.dim.as_deref().map(|name| option("--dim", name)));
+        words.extend(self.connection.as_deref().map(|it| option("--connection", it)));
         Some(words.join(" "))
     }
 }

@@ -20,6 +20,9 @@ pub enum WriteError {
     /// Another repair or undo has locked this folder.
     #[error("another repair or undo is changing {}; wait until it has ended", .0.display())]
     Busy(PathBuf),
+    /// The plan is for this folder, and the lock is for another.
+    #[error("the plan is for {}, which is not the folder that was locked", .0.display())]
+    NotLocked(PathBuf),
     /// Another process has a file of the world open, as a game does even while it is paused.
     #[error(
         "{} has {} open. Stop the server, leave the world in the game, or close that program; \

@@ -14,6 +14,7 @@
 //! So a full disk stops a run before anything is replaced, and wherever a run is killed, each file
 //! is either the old one or the new one.
 
+mod digest;
 mod error;
 mod game;
 mod journal;
@@ -38,11 +39,12 @@ use lock::WorkFolder;
 use notice::Hooks;
 use run::Run;
 
+pub(crate) use digest::Digest;
 pub use error::WriteError;
 pub use notice::WriteNotice;
 pub(crate) use target::target_of;
 pub use undo::{UndoOptions, Undone, UndoneFile, undo};
-pub(crate) use undo_file::{Digest, FileChange};
+pub(crate) use undo_file::FileChange;
 
 /// The choices for [`WorldLock::acquire`].
 #[derive(Debug, Default)]

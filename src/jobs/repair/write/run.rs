@@ -6,13 +6,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use super::digest::has_digest;
 use super::error::{WriteError, failed_at};
 use super::game::{GameWatch, SESSION_LOCK, has_opened_since};
 use super::journal::Journal;
 use super::lock::{FolderLock, WorkFolder};
 use super::notice::{Hooks, WriteNotice};
 use super::replace::{create_folder, hidden_name, move_into_place, remove_quietly, write_hidden};
-use super::undo_file::{Digest, FileChange, UndoFile, UndoRecord};
+use super::undo_file::{FileChange, UndoFile, UndoRecord};
 use crate::support::disk::resolve;
 use crate::world::Input;
 
@@ -201,9 +202,12 @@ impl<'a> Run<'a> {
         for (target, change) in self.targets(changes) {
             if change.after.is_some() {
                 write_hidden(&target, |out| copy_new(&change.path, out), &mut self.hooks)
-                    .and_then(|()| match Digest::of_file(&hidden_name(&target))? {
-                        written if written == change.after => Ok(()),
-                        _ => Err(io::Error::other("its new copy does not read back")),
+                    .and_then(|()| {
+                        if has_digest(&hidden_name(&target), change.after.as_ref())? {
+                            Ok(())
+                        } else {
+                            Err(io::Error::other("its new copy does not read back"))
+                        }
                     })
                     .map_err(failed_at(&target))?;
             }
@@ -241,7 +245,7 @@ impl<'a> Run<'a> {
     fn check_unchanged(&self, changes: &[FileChange]) -> Result<(), WriteError> {
         for change in changes {
             let file = self.folder.join(&change.path);
-            if Digest::of_file(&file).map_err(failed_at(&file))? != change.before {
+            if !has_digest(&file, change.before.as_ref()).map_err(failed_at(&file))? {
                 return Err(WriteError::Changed(file));
             }
         }

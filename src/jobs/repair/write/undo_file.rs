@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
+use super::digest::Digest;
 use super::error::{WriteError, failed_at};
 use super::notice::Hooks;
 use super::replace::sync_folder_of;
@@ -44,35 +45,6 @@ pub struct FileChange {
     pub before: Option<Digest>,
     /// `None` if the file is removed.
     pub after: Option<Digest>,
-}
-
-/// A file's MD5 in hex, which `md5sum` can check. It guards against accidents, not forgery.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Digest(String);
-
-impl Digest {
-    /// `None` if there is no such file.
-    pub fn of_file(path: &Path) -> io::Result<Option<Self>> {
-        match File::open(path) {
-            Ok(mut file) => Self::of_copy(&mut file, &mut io::sink()).map(Some),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Copies all of `source` to `out`.
-    pub fn of_copy(source: &mut impl Read, out: &mut impl Write) -> io::Result<Self> {
-        let mut md5 = md5::Context::new();
-        let mut buffer = vec![0; 1 << 16];
-        loop {
-            let len = source.read(&mut buffer)?;
-            if len == 0 {
-                return Ok(Self(format!("{:x}", md5.finalize())));
-            }
-            md5.consume(&buffer[..len]);
-            out.write_all(&buffer[..len])?;
-        }
-    }
 }
 
 impl UndoRecord {
@@ -153,7 +125,11 @@ impl UndoRecord {
         self.write_zip(folder, &file)?;
         sync_file(&file)?;
         drop(file);
-        UndoFile::open(draft)?;
+        UndoFile {
+            record: self.clone(),
+            zip: ZipArchive::new(BufReader::new(File::open(draft)?))?,
+        }
+        .check_copies()?;
         // A run on another world may have taken the name in the meantime.
         if !is_free(path, folder) {
             return Err(io::ErrorKind::AlreadyExists.into());
@@ -253,15 +229,22 @@ impl UndoFile {
         }
         let record: UndoRecord = serde_json::from_slice(&json)?;
         record.check_paths()?;
-        let mut file = Self { record: record.clone(), zip };
-        for change in record.files.iter().filter(|change| change.before.is_some()) {
-            let held = Digest::of_copy(&mut file.zip.by_name(&change.path)?, &mut io::sink())?;
-            if Some(held) != change.before {
-                let cause = format!("its copy of {} is not the expected one", change.path);
-                return Err(io::Error::other(cause));
+        let mut file = Self { record, zip };
+        file.check_copies()?;
+        Ok(file)
+    }
+
+    fn check_copies(&mut self) -> io::Result<()> {
+        for FileChange { path, before, .. } in &self.record.files {
+            if let Some(before) = before
+                && !before.is_of(self.zip.by_name(path)?)?
+            {
+                return Err(io::Error::other(format!(
+                    "its copy of {path} is not the expected one"
+                )));
             }
         }
-        Ok(file)
+        Ok(())
     }
 
     /// Copies the file that it holds for `path` to `out`.
