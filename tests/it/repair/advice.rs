@@ -106,8 +106,7 @@ fn the_commands_of_one_report_work_one_after_another_whatever_the_names_hold() {
     let sandbox = Sandbox::new();
     let server = "-It's a $erver";
     sandbox.copy_over(&project("fixtures/sick"), server);
-    let line =
-        format!("doctor \"./{server}/world\" --from \"./{server}/backup\"").replace('$', "\\$");
+    let line = format!("doctor \"./{server}/world\" --from \"./{server}/backup\"");
     for finding in sandbox.json(1, &line)["findings"].as_array().unwrap() {
         if let Some(command) = finding["command"].as_str() {
             carry_out(&sandbox, command);
