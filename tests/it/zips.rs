@@ -116,7 +116,8 @@ fn every_command_answers_for_a_zip_as_for_its_folder() {
     for (code, line) in lines {
         let [folder, zip] = ["fixtures", "all.zip"]
             .map(|top| sandbox.json(code, &line.replace('@', top)).to_string().replace(top, "@"));
-        assert_eq!(folder, zip, "{line}");
+        // A world in a zip cannot be changed in place.
+        assert_eq!(folder.replace("--apply", "-o patch"), zip, "{line}");
     }
 }
 

@@ -80,7 +80,7 @@ fn without_entities<const N: usize>(nbt: &[u8]) -> Option<Vec<u8>> {
 fn without_a_block(nbt: &[u8]) -> Option<Vec<u8>> {
     let pos = parse_chunk(nbt, None).unwrap().chunk.pos();
     let cell: BlockPos = pos.block(3, 1, 3);
-    Some(clear_cells(nbt, pos, &[cell].into()).unwrap().unwrap().nbt)
+    Some(clear_cells(nbt, pos, &[cell].into()).unwrap().unwrap())
 }
 
 fn without_heights(nbt: &[u8]) -> Option<Vec<u8>> {

@@ -104,7 +104,7 @@ impl<'a> ChunkEdits<'a> {
             widths: *widths.get_or_init(|| Profile::detect(input).widths),
             has_sky: requests.dimension.sky().has_sky,
         };
-        let Some(nbt) = restore_box(&self.nbt, self.pos, cells, source)?.map(|it| it.nbt) else {
+        let Some(nbt) = restore_box(&self.nbt, self.pos, cells, source)? else {
             return Ok(());
         };
         let holdings = |nbt: &[u8]| {
@@ -209,7 +209,7 @@ impl<'a> ChunkEdits<'a> {
             loses.blocks = cells.iter().filter(|&&cell| !chunk.block(cell).is_air()).count() as u64;
             self.act(change, loses);
         }
-        let cleared = clear_cells(&nbt, self.pos, &removed)?.map(|edit| edit.nbt);
+        let cleared = clear_cells(&nbt, self.pos, &removed)?;
         self.nbt = cleared.unwrap_or_else(|| nbt.clone());
         Ok(())
     }

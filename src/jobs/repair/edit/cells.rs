@@ -16,30 +16,6 @@ use crate::nbt::{Compound, Splice, kind};
 use crate::region::{BadShape, Damage};
 use crate::world::{IdKind, parse_chunk};
 
-/// A chunk after some of its cells have changed.
-#[derive(Debug)]
-pub struct CellEdit<'a> {
-    pub nbt: Vec<u8>,
-    /// The cells whose id or metadata is different now, sorted by position.
-    pub blocks: Vec<BlockChange>,
-    pub tile_entities: ListChange<'a>,
-    pub ticks: ListChange<'a>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BlockChange {
-    pub pos: BlockPos,
-    pub old: Block,
-    pub new: Block,
-}
-
-/// An element that is the same before and after, byte for byte, is in neither list.
-#[derive(Debug, Default)]
-pub struct ListChange<'a> {
-    pub removed: Vec<Compound<'a>>,
-    pub added: Vec<Compound<'a>>,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum CellError {
     #[error(transparent)]
@@ -90,12 +66,12 @@ pub fn matching_cells(
 }
 
 /// Turns those of `cells` that lie in the chunk at `pos` to air, and removes their tile entities
-/// and ticks. Light stays as it is. Returns `None` if there is nothing to remove.
-pub fn clear_cells<'a>(
-    nbt: &'a [u8],
+/// and ticks. Light stays as it is. Returns the new NBT, or `None` if there is nothing to remove.
+pub fn clear_cells(
+    nbt: &[u8],
     pos: ChunkPos,
     cells: &BTreeSet<BlockPos>,
-) -> Result<Option<CellEdit<'a>>, CellError> {
+) -> Result<Option<Vec<u8>>, CellError> {
     let is_cleared = |cell: BlockPos| cell.chunk() == pos && cells.contains(&cell);
     let mut editor = Editor::new(nbt, pos)?;
     for &cell in cells.iter().filter(|&&cell| is_cleared(cell)) {
@@ -107,13 +83,13 @@ pub fn clear_cells<'a>(
 }
 
 /// Gives the cells of `area` in the chunk at `pos` the blocks, light, tile entities and ticks that
-/// they have in `source`. Returns `None` if they have those already.
+/// they have in `source`. Returns the new NBT, or `None` if they have those already.
 pub fn restore_box<'a>(
     nbt: &'a [u8],
     pos: ChunkPos,
     area: BlockBox,
     source: BoxSource<'a>,
-) -> Result<Option<CellEdit<'a>>, CellError> {
+) -> Result<Option<Vec<u8>>, CellError> {
     let Some(area) = area.part_in(pos) else { return Ok(None) };
     let theirs = parse_chunk(source.nbt, Some(pos))?.chunk;
     let their_level = level_of(source.nbt)?;
@@ -179,14 +155,21 @@ struct Editor<'a> {
     old: Chunk<'a>,
     new: Chunk<'a>,
     changed_sections: SectionMask,
-    blocks: Vec<BlockChange>,
+    changed_columns: BTreeSet<usize>,
 }
 
 impl<'a> Editor<'a> {
     fn new(nbt: &'a [u8], pos: ChunkPos) -> Result<Self, Damage> {
         let old = parse_chunk(nbt, Some(pos))?.chunk;
         let (level, new) = (level_of(nbt)?, old.clone());
-        Ok(Self { nbt, level, old, new, changed_sections: SectionMask::NONE, blocks: Vec::new() })
+        Ok(Self {
+            nbt,
+            level,
+            old,
+            new,
+            changed_sections: SectionMask::NONE,
+            changed_columns: BTreeSet::new(),
+        })
     }
 
     /// Calls `edit` with the section of a cell and its index there.
@@ -239,7 +222,7 @@ impl<'a> Editor<'a> {
     }
 
     fn set_block(&mut self, cell: BlockPos, block: Block) {
-        self.blocks.push(BlockChange { pos: cell, old: self.old.block(cell), new: block });
+        self.changed_columns.insert(cell.column());
         self.edit_cell(cell, |section, index| {
             set_in_every_array(section, &IDS, index, block.id.0);
             set_in_every_array(section, &METADATA, index, block.meta.into());
@@ -252,16 +235,17 @@ impl<'a> Editor<'a> {
         is_replaced: impl Fn(BlockPos) -> bool,
         tiles: Vec<Compound<'a>>,
         ticks: Vec<Compound<'a>>,
-    ) -> Option<CellEdit<'a>> {
+    ) -> Option<Vec<u8>> {
         let mut splice = Splice::new(self.nbt);
         if !self.changed_sections.is_empty() {
             splice.set_list(self.level, "Sections", kind::COMPOUND, &self.sections());
             self.follow_with_heights(&mut splice);
         }
-        let [tile_entities, ticks] = [("TileEntities", tiles), ("TileTicks", ticks)]
-            .map(|(list, new)| replace_objects(&mut splice, self.level, list, &is_replaced, new));
+        for (list, new) in [("TileEntities", tiles), ("TileTicks", ticks)] {
+            replace_objects(&mut splice, self.level, list, &is_replaced, new);
+        }
         let nbt = splice.finish();
-        (nbt != self.nbt).then_some(CellEdit { nbt, blocks: self.blocks, tile_entities, ticks })
+        if nbt == self.nbt { None } else { Some(nbt) }
     }
 
     /// The elements of `Sections`. A new one goes before the first that lies above it.
@@ -293,7 +277,7 @@ impl<'a> Editor<'a> {
     fn follow_with_heights(&self, splice: &mut Splice) {
         let Some(stored) = self.level.int_array("HeightMap") else { return };
         let mut heights = Vec::from_iter(stored);
-        for column in BTreeSet::from_iter(self.blocks.iter().map(|change| change.pos.column())) {
+        for &column in &self.changed_columns {
             let shades = |&y: &u8| {
                 let cell = self.old.pos().block(column as u8, y, (column >> 4) as u8);
                 let id = self.new.id_at(cell);
@@ -341,24 +325,18 @@ fn replace_objects<'a>(
     list: &str,
     is_replaced: impl Fn(BlockPos) -> bool,
     new: Vec<Compound<'a>>,
-) -> ListChange<'a> {
-    let mut change = ListChange::default();
+) {
     let wanted = BTreeSet::from_iter(new.iter().map(Compound::body));
-    let mut elements = Vec::new();
-    for old in level.compounds(list) {
-        if is_replaced(ChunkObject::at_block(old).pos()) && !wanted.contains(old.body()) {
-            change.removed.push(old);
-        } else {
-            elements.push(old.body());
-        }
-    }
+    let (elements, removed): (Vec<_>, Vec<_>) = level.compounds(list).partition(|&old| {
+        !is_replaced(ChunkObject::at_block(old).pos()) || wanted.contains(old.body())
+    });
+    let mut elements = Vec::from_iter(elements.iter().map(Compound::body));
     let kept = BTreeSet::from_iter(elements.iter().copied());
-    change.added.extend(new.into_iter().filter(|new| !kept.contains(new.body())));
-    if !change.removed.is_empty() || !change.added.is_empty() {
-        elements.extend(change.added.iter().map(Compound::body));
+    let added = Vec::from_iter(new.iter().map(Compound::body).filter(|new| !kept.contains(new)));
+    if !removed.is_empty() || !added.is_empty() {
+        elements.extend(added);
         // The game writes an empty list as one of End tags.
         let element_kind = if elements.is_empty() { kind::END } else { kind::COMPOUND };
         splice.set_list(level, list, element_kind, &elements);
     }
-    change
 }

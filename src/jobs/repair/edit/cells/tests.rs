@@ -66,10 +66,10 @@ fn objects(nbt: &[u8], list: &str, is_wanted: impl Fn(BlockPos) -> bool) -> Vec<
 }
 
 /// Checks the cells, the heights and the layout, and that all other tags are those of `before`.
-fn check(edit: &CellEdit, before: &Column, expected: impl Fn(BlockPos) -> Cell) {
-    let parsed = parse_chunk(&edit.nbt, None).unwrap();
+fn check(edited: &[u8], before: &Column, expected: impl Fn(BlockPos) -> Cell) {
+    let parsed = parse_chunk(edited, None).unwrap();
     assert!(parsed.incomplete.is_none());
-    let (chunk, mut heights, mut changes) = (parsed.chunk, [0; 256], Vec::new());
+    let (chunk, mut heights) = (parsed.chunk, [0; 256]);
     for pos in BlockBox::new(POS.block(0, 0, 0), POS.block(5, 63, 5)).cells() {
         let Cell { id, meta, block_light, sky_light } = expected(pos);
         assert_eq!(chunk.block(pos), Block::new(id, meta), "{pos}");
@@ -78,16 +78,8 @@ fn check(edit: &CellEdit, before: &Column, expected: impl Fn(BlockPos) -> Cell) 
         if id != 0 {
             heights[pos.column()] = pos.y + 1;
         }
-        let old = cell_of(before, pos);
-        if (old.id, old.meta) != (id, meta) {
-            changes.push(BlockChange {
-                pos,
-                old: Block::new(old.id, old.meta),
-                new: chunk.block(pos),
-            });
-        }
     }
-    assert_eq!((chunk.height_map(), &edit.blocks), (heights, &changes));
+    assert_eq!(chunk.height_map(), heights);
     let before_nbt = before.nbt();
     let old = parse_chunk(&before_nbt, None).unwrap().chunk;
     for (y, section) in old.sections() {
@@ -100,7 +92,7 @@ fn check(edit: &CellEdit, before: &Column, expected: impl Fn(BlockPos) -> Cell) 
         }
         splice.finish()
     };
-    assert!(other_tags(&edit.nbt) == other_tags(&before_nbt));
+    assert!(other_tags(edited) == other_tags(&before_nbt));
 }
 
 #[test]
@@ -116,12 +108,11 @@ fn cleared_cells_are_air_without_tile_entities_or_ticks_and_all_else_stays() {
             cell if area.contains(pos) && cell.id != 1 => Cell { id: 0, meta: 0, ..cell },
             cell => cell,
         });
-        for (list, change) in [("TileEntities", &edit.tile_entities), ("TileTicks", &edit.ticks)] {
+        for list in ["TileEntities", "TileTicks"] {
             let kept = objects(&nbt, list, |pos| !cells.contains(&pos));
-            assert!(objects(&edit.nbt, list, |_| true) == kept);
-            assert_eq!(kept.len() + change.removed.len(), objects(&nbt, list, |_| true).len());
+            assert!(objects(&edit, list, |_| true) == kept);
         }
-        assert!(clear_cells(&edit.nbt, POS, &cells).unwrap().is_none());
+        assert!(clear_cells(&edit, POS, &cells).unwrap().is_none());
     }
 }
 
@@ -156,10 +147,10 @@ fn a_box_comes_from_any_layout_into_any_other_or_is_refused() {
         for list in ["TileEntities", "TileTicks"] {
             let outside = objects(&nbt, list, |pos| !area.contains(pos));
             let inside = objects(&their_nbt, list, |pos| area.contains(pos));
-            assert!(objects(&edit.nbt, list, |_| true) == [outside, inside].concat());
+            assert!(objects(&edit, list, |_| true) == [outside, inside].concat());
         }
-        assert!(parse_chunk(&edit.nbt, None).unwrap().chunk.layout() as usize <= world);
-        assert!(restore_box(&edit.nbt, POS, area, source).unwrap().is_none(), "seed {seed}");
+        assert!(parse_chunk(&edit, None).unwrap().chunk.layout() as usize <= world);
+        assert!(restore_box(&edit, POS, area, source).unwrap().is_none(), "seed {seed}");
         restored += 1;
     }
     assert!(restored > 50 && refused > 10, "{restored} restored, {refused} refused");
@@ -198,7 +189,7 @@ fn vanilla_arrays_beside_the_wide_ones_are_cleared_too_and_modded_glass_does_not
     column.level_tags.push(("HeightMap", Value::IntArray(fastnbt::IntArray::new(vec![2; 256]))));
     let (nbt, cell) = (column.nbt(), BlockPos::new(0, 1, 0));
     let edit = clear_cells(&nbt, cell.chunk(), &[cell].into()).unwrap().unwrap();
-    let chunk = parse_chunk(&edit.nbt, None).unwrap().chunk;
+    let chunk = parse_chunk(&edit, None).unwrap().chunk;
     assert_eq!(chunk.section(0).unwrap().plane(Plane::Blocks).unwrap()[255..258], [1, 0, 1]);
     assert_eq!(chunk.height_map()[..2], [1, 2]);
 }
