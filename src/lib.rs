@@ -137,11 +137,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "the build with the command line checks these")
-)]
-
 // Each of these uses only the ones before it.
 mod support;
 

@@ -43,6 +43,7 @@ struct Score {
 
 impl Stream {
     /// The built-in profile that reads its start best. Of several, the one that its mods point to.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn detect_profile(&self) -> &'static Profile {
         let sample = Sample::of(self);
         let (score, profile) = sample.best_profile();
@@ -56,6 +57,7 @@ impl Stream {
 
     /// The kind of packet that all of its bytes would be the body of, with `registry` or in any
     /// built-in profile.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn fitting_body(&self, registry: &Registry) -> Option<PacketKind> {
         let is_payload = matches!(self.unframed, Some(Stage::Payload(_)));
         if self.capture.is_some() || is_payload || self.bytes() > MAX_FRAME_BYTES as u64 {

@@ -17,6 +17,7 @@ mod tcp;
 mod text_format;
 
 pub(crate) use conversation::Conversation;
+#[cfg(feature = "cli")]
 pub(crate) use fit::WrongSettings;
 pub(crate) use pcap::{MAGIC_BYTES, is_capture};
 pub(crate) use slice_folder::{ChunkFiles, SliceFolder, WHOLE_PAYLOAD};

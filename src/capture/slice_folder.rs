@@ -3,6 +3,8 @@
 //! `X.Z.HANDLER.bin` holds one handler's slice of a full chunk, and `X.Z.bin` the whole payload.
 //! A *case folder* has such a folder for each [`Case`], under the case's name.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::Write;

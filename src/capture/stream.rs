@@ -190,6 +190,7 @@ impl Stream {
     }
 
     /// How many bytes the server is known to have sent that are in no whole frame of the capture.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn lost_bytes(&self) -> u64 {
         self.sent_bytes() - self.bytes()
     }

@@ -13,6 +13,7 @@ pub struct BlockBox {
 
 impl BlockBox {
     /// The box between any two opposite corners.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn new(a: BlockPos, b: BlockPos) -> Self {
         let low = BlockPos::new(a.x.min(b.x), a.y.min(b.y), a.z.min(b.z));
         let high = BlockPos::new(a.x.max(b.x), a.y.max(b.y), a.z.max(b.z));
@@ -20,6 +21,7 @@ impl BlockBox {
     }
 
     /// Its lowest corner and its highest.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn corners(self) -> [BlockPos; 2] {
         [self.low, self.high]
     }

@@ -21,6 +21,7 @@ pub use severity::{Effect, Level};
 /// Something that a job noticed, with every repeat folded in.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Finding {
     /// What kind it is.
     pub code: Code,

@@ -1,5 +1,7 @@
 //! What `repair` can do about a finding, and what it can be asked to do.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 

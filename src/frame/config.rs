@@ -123,10 +123,12 @@ impl LatchConfig {
         Self { move_limit, limit_path: None, ..self }
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn limit_path(&self) -> Option<&Path> {
         self.limit_path.as_deref()
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn relocation_path(&self) -> Option<&Path> {
         self.relocation_path.as_deref()
     }

@@ -61,6 +61,7 @@ impl Latches {
         BlockPattern::look_up(&self.0, block)
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn wildcard_for(&self, block: Block) -> Option<&LatchSet> {
         self.0.get(&BlockPattern { id: block.id, meta: None })
     }

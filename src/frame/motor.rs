@@ -62,6 +62,7 @@ impl Display for Solidity {
 /// What a motor or an actuator would do.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Move {
     /// Where the motor is.
     pub motor: BlockPos,
@@ -259,6 +260,7 @@ pub(super) fn motor_direction(working_face: Side, rotation: u8) -> Side {
 }
 
 /// The orientation byte of such a motor; `None` if `direction` is not along its working face.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(super) fn orientation_for(working_face: Side, direction: Side) -> Option<u8> {
     let rotation = (0..4).find(|&rotation| motor_direction(working_face, rotation) == direction)?;
     Some((working_face.opposite() as u8) << 2 | rotation)

@@ -93,6 +93,7 @@ impl<'a> MoverLine<'a> {
     }
 
     /// Its key, unless that is `default` or a whole mod.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn block_key(&self) -> Option<&'a str> {
         if self.key == "default" || self.key.starts_with("mod:") { None } else { Some(self.key) }
     }

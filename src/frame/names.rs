@@ -102,6 +102,7 @@ impl<'a> NameLookup<'a> {
 }
 
 /// Adds each of `wanted` that is not in `names` yet, with an id that no save can hold.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(super) fn assume_names(
     names: &mut BlockNames,
     wanted: impl IntoIterator<Item = impl AsRef<str>>,

@@ -40,6 +40,7 @@ pub(crate) struct Breaker {
 
 impl Part {
     /// The side on which it works. A frame has none.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn face(self) -> Option<Side> {
         match self {
             Self::Frame { .. } => None,
@@ -51,6 +52,7 @@ impl Part {
 
 impl StickRules {
     /// What part of a machine `block` is, which is at `pos`.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn part(&self, blocks: &dyn Blocks, pos: BlockPos, block: Block) -> Option<Part> {
         match self.special(block)? {
             SpecialBlock::Frame => Some(Part::Frame { covers: Sides::default() }),

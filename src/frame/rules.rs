@@ -60,6 +60,7 @@ impl SpecialBlock {
         Self::MovingRow,
     ];
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn has_name(name: &str) -> bool {
         Self::ALL.iter().any(|special| special.name() == name)
     }
@@ -129,6 +130,7 @@ impl Motor {
 }
 
 /// The stick rules of one world: its frames, latches and tile movers, and what the user adds.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct StickRules {
     pub(super) names: BlockNames,
     pub(super) latches: Latches,

@@ -16,6 +16,7 @@ const TICKS_PER_MOVE: u64 = 16;
 
 /// What a machine did, from [`Search::run`].
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Run<'a> {
     /// How many moves were made.
     pub steps: usize,
@@ -43,6 +44,7 @@ pub struct Run<'a> {
 }
 
 /// A machine just before a motor fires, or a structure that has no motor.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) struct Moment<'m> {
     /// The search that found the structure, in the world as it is now.
     pub search: Search<'m>,
@@ -59,6 +61,7 @@ pub(crate) struct Moment<'m> {
 
 impl<'m> Moment<'m> {
     /// The only moment of something that is not run.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn single(search: Search<'m>, structure: &'m Structure, attempt: Option<&'m Move>) -> Self {
         Self { search, structure, attempt, step: 1, motor_index: 0, broken: &[], is_last: true }
     }

@@ -140,11 +140,13 @@ impl Schematic {
         Ok(())
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(super) fn cell_count(&self) -> usize {
         self.blocks.len()
     }
 
     /// The names that the file gives to its blocks.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(super) fn block_names(&self) -> impl Iterator<Item = &str> {
         self.palette.values().filter_map(Option::as_deref)
     }

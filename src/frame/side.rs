@@ -65,6 +65,7 @@ impl Sides {
         self.0 >> side as u8 & 1 == 1
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn iter(self) -> impl Iterator<Item = Side> {
         Side::ALL.into_iter().filter(move |&side| self.contains(side))
     }

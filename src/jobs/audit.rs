@@ -18,6 +18,7 @@ use crate::world::{Coverage, Input, ScannedChunk, Visit, World};
 /// What [`audit`] found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Audit {
     /// Each handler's bytes against its budget.
     pub usage: Usage,

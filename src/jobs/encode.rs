@@ -1,5 +1,7 @@
 //! Encoding a world into a stream of chunk packets.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::io::Write;
 use std::path::Path;
 

@@ -1,5 +1,7 @@
 //! Each chunk's figures, and the heaviest chunks, kept in bounded memory.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 pub(crate) mod teleport;
 
 use std::borrow::Cow;

@@ -78,6 +78,7 @@ impl Stream {
 pub(crate) const NOTHING_VERIFIED: &str =
     "nothing was verified: at the end of the stream, the client has no chunk or block to compare";
 
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) struct Verified<'a> {
     /// The name of the one that the stream was compared with.
     pub dimension: &'a str,

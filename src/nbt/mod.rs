@@ -22,4 +22,6 @@ pub(crate) use string::decode as decode_string;
 pub use typed::DeserializeError;
 pub use view::Compound;
 pub(crate) use view::{List, Tag};
-pub(crate) use weight::{TagWeight, weigh};
+#[cfg(feature = "cli")]
+pub(crate) use weight::TagWeight;
+pub(crate) use weight::weigh;

@@ -42,6 +42,7 @@ impl Case {
         if has_cases { Self::ALL.map(Some).into() } else { vec![None] }
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|case| case.name() == name)
     }
@@ -85,6 +86,7 @@ impl Serialize for Case {
 pub(crate) struct FailingCases(pub BTreeSet<Case>);
 
 impl FailingCases {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -40,10 +40,12 @@ impl Profile {
     }
 
     /// The one with the most bits for each value.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn widest() -> &'static Self {
         &ENDLESSIDS
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn vanilla() -> &'static Self {
         &VANILLA
     }

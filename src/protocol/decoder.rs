@@ -72,6 +72,7 @@ impl<'r> PacketDecoder<'r> {
     }
 
     /// The chunks that a frame is about, as far as its fields tell. No payload is inflated.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn positions(&mut self, frame: &RawPacket) -> Vec<ChunkPos> {
         match self.read_body(frame.stage, &mut Reader::new(&frame.bytes, false)) {
             Ok(Body::Chunks(chunks)) => {

@@ -20,6 +20,7 @@ pub(crate) struct RawPacket {
 
 /// What a packet's id means depends on this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) enum Stage {
     /// The handshake and the login.
     Opening,

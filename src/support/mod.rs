@@ -3,6 +3,7 @@
 pub(crate) mod compress;
 mod count;
 pub(crate) mod disk;
+#[cfg(feature = "cli")]
 pub(crate) mod estimate;
 mod pattern;
 pub(crate) mod text;

@@ -50,6 +50,7 @@ pub fn json_name(variant: impl serde::Serialize) -> String {
 }
 
 /// `c0 b8 02`.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
 }

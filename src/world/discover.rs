@@ -39,6 +39,7 @@ pub(super) struct Discovery {
 }
 
 /// The world at or above `folder`, else `world` or `World` in it, else the region files in it.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub fn find_world(folder: &Path) -> Option<PathBuf> {
     let folder = StorePath::on_disk(folder);
     let above = ancestors(&folder).take(folder.resolved().components().count());

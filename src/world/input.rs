@@ -187,6 +187,7 @@ impl Input {
 
     /// If `folder` is in the folder of a dimension other than the overworld, makes that the main
     /// one. The others stay in the input.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn prefer_dimension_around(&mut self, folder: &Path) {
         let folder = StorePath::on_disk(folder).resolved();
         let holds_folder = |d: &&Dimension| {
@@ -347,6 +348,7 @@ impl Input {
     }
 
     /// Fails unless one stream can hold all the chunks.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn check_one_dimension(&self) -> Result<(), InputError> {
         let stored: Vec<_> =
             self.dimensions.iter().filter(|dimension| !dimension.files.is_empty()).collect();

@@ -31,6 +31,7 @@ mod unlisted;
 
 pub(crate) use dimension::DimensionKind;
 pub use dimension::{Dimension, Sky, SkyReason};
+#[cfg(feature = "cli")]
 pub(crate) use discover::find_world;
 pub use error::InputError;
 pub(crate) use folder::{World, read_document, read_gzipped_document, read_text, unreadable_level};
@@ -51,5 +52,7 @@ pub(crate) use players::{
 pub(crate) use read::{Visit, open_region, read_slot};
 pub use reader::ChunkReader;
 pub(crate) use scan::{Coverage, ScannedChunk, Visitor, scan, try_scan};
-pub(crate) use selection::{ChunkArea, ChunkSet, Selection, selection_entry};
+#[cfg(feature = "cli")]
+pub(crate) use selection::{ChunkArea, selection_entry};
+pub(crate) use selection::{ChunkSet, Selection};
 pub(crate) use unlisted::{VISIT_TICKS, intact_in_free_sectors};

@@ -128,6 +128,7 @@ impl<'d> ChunkReader<'d> {
     }
 
     /// Lends the record at `pos`, which may be a chunk of any version, to `use_record`.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn with_record<T>(
         &mut self,
         pos: ChunkPos,

@@ -5,7 +5,9 @@ mod chunk_set;
 use super::{Input, InputError};
 use crate::chunk::ChunkPos;
 
-pub use chunk_set::{ChunkArea, ChunkSet, selection_entry};
+#[cfg(feature = "cli")]
+pub use chunk_set::selection_entry;
+pub use chunk_set::{ChunkArea, ChunkSet};
 
 /// Which chunks of a path to read, and what is overridden.
 #[derive(Clone, Debug, Default)]

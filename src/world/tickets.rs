@@ -50,6 +50,7 @@ pub(crate) fn readable_tickets(
 
 /// The chunks that the ChickenChunks loaders in `chunk` keep loaded. That mod's tickets have no
 /// position, but every loader that its own files list is a tile entity.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn loaded_by_tiles(chunk: &Chunk) -> Vec<ChunkPos> {
     let mut loaded = Vec::new();
     // A chunk can have thousands of tile entities, and nearly none has a loader.

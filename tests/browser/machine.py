@@ -176,7 +176,10 @@ class Machine(PageTest):
 
     def test_layers_can_be_cut_and_terrain_is_dim_and_can_be_hidden(self):
         self.machine(*BORE, "--steps", "4")
-        layers = lambda: sorted({y for _, y, _ in self.drawn("machine")})
+
+        def layers():
+            return sorted({y for _, y, _ in self.drawn("machine")})
+
         # The floor is paler than stone, and the near wall is cut away.
         self.assertGreater(min(self.pixel(2, 68.5, 4)), 170)
         self.assertEqual(([1, 70, 3] in self.drawn("terrain"), [-2, 70, -1] in self.drawn("terrain")), (False, True))

@@ -147,6 +147,7 @@ impl Belongings {
     }
 
     /// Every stack that they have, at any depth, in the order of their files.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn stacks(&self, level: &LevelDat) -> Vec<HeldStack> {
         let mut stacks = Vec::new();
         for (prefix, root) in self.roots() {

@@ -25,6 +25,7 @@ pub struct HandlerChange {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct ByteDifference {
     /// From the start of the slice.
     pub offset: usize,

@@ -5,6 +5,7 @@ mod chunk;
 mod comparer;
 mod contents;
 mod first_byte;
+#[cfg(feature = "cli")]
 pub(crate) mod items;
 mod names;
 mod slices;
@@ -31,13 +32,22 @@ use slices::SliceComparer;
 use sources::{ChunkOfSide, SourceReader, pair_up};
 use totals::DiffTotals;
 
-pub use chunk::{CellDiff, ChunkDiff, Field, SectionDiff, Status};
-pub use contents::{ContentsDiff, CountChange, NameTotals, TileDiff};
-pub use first_byte::{ByteDifference, HandlerChange};
+#[cfg(feature = "cli")]
+pub use chunk::CellDiff;
+pub use chunk::{ChunkDiff, Field, SectionDiff, Status};
+pub use contents::ContentsDiff;
+#[cfg(feature = "cli")]
+pub use contents::{CountChange, NameTotals, TileDiff};
+#[cfg(feature = "cli")]
+pub use first_byte::ByteDifference;
+pub use first_byte::HandlerChange;
 pub(crate) use sources::dimension_for;
-pub use totals::{Diff, FirstChange, HandlerTotals};
+pub use totals::Diff;
+#[cfg(feature = "cli")]
+pub use totals::{FirstChange, HandlerTotals};
 
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub enum Operand<'a> {
     World(&'a Input),
     Stream(&'a Replay<'a>),
@@ -45,6 +55,7 @@ pub enum Operand<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) enum Mode {
     /// Any chunk on one side only, and any payload byte, is a difference.
     Diff,

@@ -1,5 +1,7 @@
 //! What a diff adds up, chunk by chunk.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::collections::BTreeSet;
 
 use serde::Serialize;

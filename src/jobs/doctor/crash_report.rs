@@ -68,6 +68,7 @@ struct Section<'a> {
 
 impl CrashReport {
     /// Whether the file at `path` is one, going by its start.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn is_at(path: &Path) -> bool {
         // Opening a pipe would wait for its writer.
         if !path.is_file() {
@@ -79,6 +80,7 @@ impl CrashReport {
             .is_ok_and(|start| with_plain_spaces(&start).contains(HEADING) && !start.contains('\0'))
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn read(path: &Path) -> Result<Self, FileError> {
         Self::from_reader(path, text::open(path)?)
     }

@@ -32,7 +32,9 @@ use players::{HarmfulChunks, SavedPlayers};
 pub use crash::explain_crash;
 pub use crash_report::CrashReport;
 pub(crate) use losses::{WorldLosses, report_unused};
-pub(crate) use players::{Whereabouts, focus_on};
+pub(crate) use players::Whereabouts;
+#[cfg(feature = "cli")]
+pub(crate) use players::focus_on;
 pub(crate) use verdict::{order, verdict};
 
 /// What [`doctor`] found.
@@ -79,6 +81,7 @@ impl Diagnosis {
 
     /// Whether nothing could be read because the input is some other kind of file or world, as
     /// opposed to a damaged one.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn has_no_subject(&self) -> bool {
         let is_damage = |finding: &Finding| match finding.code {
             Code::ChunkDamaged => finding.places.iter().any(|place| place.chunk.is_some()),
@@ -271,6 +274,7 @@ pub(crate) fn doctor_each<'a>(
 }
 
 /// Whether `doctor` counts a finding of this chunk as an error.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn is_error_in(scanned: &ScannedChunk, code: Code) -> bool {
     if code == Code::ChunkMisplaced {
         return !scanned.dimension.level().features.relocates_misplaced_chunks;

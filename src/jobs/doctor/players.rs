@@ -204,6 +204,7 @@ fn square(centre: BlockPos, radius: u8) -> impl Iterator<Item = ChunkPos> {
 /// Narrows `input` to the chunks that the player `wanted` sees on login.
 ///
 /// With `is_their_dimension`, the only dimension is theirs, whatever its folder is called.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn focus_on(
     input: &mut Input,
     wanted: &str,

@@ -9,6 +9,7 @@ mod objects;
 mod players;
 mod query;
 mod totals;
+#[cfg(feature = "cli")]
 mod unvisited;
 
 use std::collections::BTreeSet;
@@ -23,11 +24,16 @@ use finder::Finder;
 use totals::Tally;
 
 pub use matches::Match;
-pub(crate) use matches::{Listener, MatchList, coordinates_or_nulls};
+#[cfg(feature = "cli")]
+pub(crate) use matches::coordinates_or_nulls;
+pub(crate) use matches::{Listener, MatchList};
 pub(crate) use query::Kind;
 pub use query::Query;
 pub use totals::Total;
-pub(crate) use totals::{Holder, ItemTotals, Record, Sum, Totals};
+pub(crate) use totals::Totals;
+#[cfg(feature = "cli")]
+pub(crate) use totals::{Holder, ItemTotals, Record, Sum};
+#[cfg(feature = "cli")]
 pub(crate) use unvisited::{
     DimensionChunks, PruneRules, Unvisited, UnvisitedChunk, find_unvisited,
 };

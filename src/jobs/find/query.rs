@@ -5,6 +5,7 @@ use crate::support::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) enum Kind {
     /// Blocks, by name or number
     Block,

@@ -14,6 +14,7 @@ use crate::world::Coverage;
 const KEPT_HOLDERS: usize = 100;
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Totals {
     pub count: u64,
     /// Largest first.
@@ -123,6 +124,7 @@ impl Sum {
         Self { count: 1, items: Some(amount), unknown_amounts: (amount == Amount::Unknown).into() }
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn of_all(sums: impl Iterator<Item = Self>) -> Self {
         let mut total = Self::default();
         for sum in sums {

@@ -20,6 +20,7 @@ use crate::world::{Input, InputError};
 /// What [`Golden::check`] found.
 #[derive(Debug)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct GoldenCheck {
     /// How many chunks the world has now.
     pub chunks: usize,

@@ -79,6 +79,7 @@ struct RecordedPacket {
 /// A fresh record of a world.
 #[derive(Debug)]
 #[non_exhaustive]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Recording {
     /// It lacks the chunks that could not be read.
     pub golden: Golden,
@@ -206,6 +207,7 @@ impl Golden {
     }
 
     /// The name of a recorded handler that only its own Rust code can run.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn rust_handler(&self) -> Option<&str> {
         self.stand_ins.iter().chain(&self.block_stand_ins).next().map(String::as_str)
     }

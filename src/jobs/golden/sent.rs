@@ -2,6 +2,8 @@
 //!
 //! Either holds one dimension, so it is compared with one of those that the file records.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::collections::BTreeSet;
 
 use twox_hash::XxHash3_64;

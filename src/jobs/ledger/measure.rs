@@ -53,6 +53,7 @@ impl Measure {
     }
 
     /// Holds the payload to the client's buffer, as the S21 that it is.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn judge_as_s21(&mut self, registry: &Registry) {
         self.client_overflow = ClientOverflow::of_packet(registry, &self.header, &self.lengths);
     }
@@ -102,6 +103,7 @@ impl Measure {
     }
 
     /// Encodes `chunk` into the reused `payload`, unless no packet could hold it.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn encode(
         registry: &Registry,
         chunk: &Chunk,

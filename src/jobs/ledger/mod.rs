@@ -84,6 +84,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// The figures alone, for a job that shows losses and overruns as figures and not as findings.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn into_usage(self) -> Usage {
         with_skies(self.usage, self.dimensions)
     }

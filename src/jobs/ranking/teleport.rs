@@ -3,6 +3,8 @@
 //! A player who arrives loads every chunk within the server's view distance, so one harmful chunk
 //! makes its whole surroundings unsafe.
 
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::fmt::{self, Display, Formatter};

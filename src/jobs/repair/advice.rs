@@ -35,6 +35,7 @@ pub struct Remedy {
 
 /// A remedy if there is one, and what stands in its way.
 #[derive(Default)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) struct Advice {
     pub remedy: Option<Remedy>,
     /// The weightiest of what the finding's places lack.

@@ -39,6 +39,7 @@ pub(super) struct DraftPlan {
 /// Those files have been compared with the world: nothing differs that an action does not announce,
 /// nothing more is gone than the actions lose, and nothing has a new error.
 #[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct CheckedPlan {
     folder: TempDir,
     /// The folder that the paths of the files start from.
@@ -124,6 +125,7 @@ impl CheckedPlan {
         &self.remaining
     }
 
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn changes(&self) -> &[FileChange] {
         &self.changes
     }

@@ -42,13 +42,17 @@ mod plan;
 mod advice;
 
 pub use action::Action;
+#[cfg(feature = "cli")]
 pub(crate) use action::Deletion;
+#[cfg(feature = "cli")]
 pub(crate) use advice::Advice;
 pub use advice::{Adviser, Remedy};
 pub use checked::CheckedPlan;
+#[cfg(feature = "cli")]
 pub(crate) use decide::Need;
 pub use error::{RepairError, RequestError, Unannounced};
 pub use holdings::LostContents;
 pub use options::{Allowed, RepairOptions};
 pub use plan::repair;
+#[cfg(feature = "cli")]
 pub(crate) use plan::repair_in;

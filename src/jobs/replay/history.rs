@@ -10,6 +10,7 @@ const RECENT_CHANGES: usize = 256;
 
 /// How much a replay remembers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub enum Keep {
     /// Which chunks are loaded. That takes no more memory for a longer stream.
     Positions,
@@ -88,6 +89,7 @@ impl Histories {
     }
 
     /// The chunks that the client holds.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn loaded(&self) -> impl Iterator<Item = ChunkPos> {
         self.chunks.iter().filter(|(_, history)| history.loaded_at.is_some()).map(|(&pos, _)| pos)
     }

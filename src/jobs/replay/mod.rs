@@ -28,7 +28,9 @@ use history::Histories;
 use outline::{Kind, Outline, PacketSummary};
 use real_client::Fault;
 
-pub use bandwidth::{Bandwidth, ChannelUse, PacketUse, Spent};
+pub use bandwidth::{Bandwidth, Spent};
+#[cfg(feature = "cli")]
+pub use bandwidth::{ChannelUse, PacketUse};
 pub use history::Keep;
 pub(super) use reader::ReplayReader;
 pub use tiles::TileUse;
@@ -131,6 +133,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Whether it has damage, and no packet whose fields could be read.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn is_unreadable(&self) -> bool {
         self.counts.damaged > 0 && !self.has_understood
     }

@@ -102,6 +102,7 @@ impl ChunkArea {
     }
 
     /// Reads a selection file of MCA Selector.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn from_file(path: &Path) -> Result<Self, FileError> {
         let mut chunks = ChunkList { file: Some(path.to_owned()), ..ChunkList::default() };
         text::for_each_line(path, text::open(path)?, |_, line| chunks.add_entry(line))?;

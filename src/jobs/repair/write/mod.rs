@@ -121,11 +121,13 @@ impl<'a> WorldLock<'a> {
     }
 
     /// An empty folder to build the patch in. If this run is killed, the next one removes it.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn patch_folder(&self) -> &Path {
         &self.work.patch
     }
 
     /// The hidden folder that holds the patch folder and the draft of the undo file.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn work_folder(&self) -> &Path {
         &self.work.path
     }
@@ -158,6 +160,7 @@ impl Drop for WorldLock<'_> {
 }
 
 /// Whether a run is changing the worlds of `input`, or was interrupted while it did.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) fn has_unfinished_run(input: &Input) -> bool {
     Journal::path(&target_of(input)).exists()
 }
