@@ -7,8 +7,9 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
+use chunkpkt::RepairError::{CannotEdit, FailedCheck};
 use chunkpkt::{Block, BlockNames, BlockPos, ClientWorld, Code, Compound, Input, LatchConfig};
-use chunkpkt::{BlockId, Overlay, Schematic};
+use chunkpkt::{BlockId, Overlay, RepairOptions, Schematic};
 use chunkpkt::{Golden, PacketWriter, Stream, StreamOptions, Usage};
 use chunkpkt::{PacketReader, Profile, Registry, Search, StickRules, Workers, WorldBlocks, audit};
 
@@ -35,6 +36,17 @@ pub fn region(data: &[u8]) -> bool {
         );
 
         assert!(chunkpkt::doctor(&input, &workers).chunks >= report.usage.chunks);
+
+        // Whatever the damage, the mends must do just what they announce.
+        let mut options = RepairOptions::default();
+        let allows =
+            |bit: usize| data.iter().map(|&byte| usize::from(byte)).sum::<usize>() & bit > 0;
+        options.allowed.salvage = allows(1);
+        options.allowed.relocate = allows(2);
+        options.allowed.drop_lost = allows(4);
+        if let Err(error) = chunkpkt::repair(&input, &options, &workers) {
+            assert!(!matches!(error, FailedCheck(_) | CannotEdit { .. }), "{error}");
+        }
 
         let Ok(dimension) = input.main_dimension() else { return false };
         let rules = StickRules::new(BlockNames::default(), &LatchConfig::default());

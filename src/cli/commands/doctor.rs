@@ -43,8 +43,7 @@ const WEIGHTS: &[Weight] = &[
   chunkpkt doctor world --player Steve             Why is this player kicked on login?
   chunkpkt doctor world --crash crash.txt          What crashed the server, and how to remove it
   chunkpkt doctor world --top 10 --by entities     Where is the lag?
-  chunkpkt doctor backup.zip --html report.html    The report as a web page with a map
-  chunkpkt doctor world --top 10 --by tile-entities --ignore '*ores'")]
+  chunkpkt doctor backup.zip --html report.html    The report as a web page with a map")]
 pub struct DoctorArgs {
     /// Worlds, server folders or region files, zipped or not [default: the nearest world]
     #[arg(value_name = "PATH")]

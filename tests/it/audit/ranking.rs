@@ -44,7 +44,8 @@ fn ignored_ids_are_not_counted_and_a_chunk_that_weighs_nothing_is_not_ranked() {
             json!(Vec::from_iter(rows.map(|row| [&row["x"], &row["value"], &row["commonest"]])))
         };
         let ore = "GT_TileEntity_Ores";
-        assert_eq!(ranked(""), json!([[0, 12, ore], [1, 8, ore]]), "{command}");
+        assert_eq!(ranked("--ignore none"), json!([[0, 12, ore], [1, 8, ore]]), "{command}");
+        assert_eq!(ranked(""), json!([[1, 3, "Hopper"]]), "{command}");
         assert_eq!(ranked("--ignore '*ores'"), json!([[1, 3, "Hopper"]]), "{command}");
         sandbox.run(&format!("{line} --ignore '*ores'")).says("match *ores: 17 in all");
         sandbox.run(&format!("{line} --ignore ore")).says("No id matches ore");
