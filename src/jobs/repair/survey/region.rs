@@ -119,6 +119,7 @@ fn strays(
     requests: &DimensionRequests,
 ) -> Vec<u16> {
     let mut reader = requests.dimension.reader();
+    let has_foreign_header = contents.has_header_of_another_file();
     let mut is_stray = |slot: u16, saved: &SavedChunk| {
         let home = saved.pos;
         let nbt = saved.nbt().ok()?;
@@ -130,7 +131,8 @@ fn strays(
             return None;
         }
         let home_slot = slots[usize::from(home.slot())];
-        if contents.pos(home.slot()) == home && home_slot.own != OwnData::Loadable {
+        let is_of_this_file = contents.pos(home.slot()) == home;
+        if is_of_this_file && home_slot.own != OwnData::Loadable {
             let Spare::Whole(spare) = home_slot.spare else { return None };
             let gets_the_spare = match home_slot.request {
                 None | Some(SlotRequest::Relist) => home_slot.own != OwnData::Empty,
@@ -141,10 +143,13 @@ fn strays(
             };
             return Some(gets_the_spare && spare.last_update >= chunk.last_update);
         }
+        // Another file's header points at this file's records by chance, so there is no doubt about
+        // the positions that they give.
+        let is_surely_of_home = has_foreign_header && is_of_this_file;
         let is_original = |other: &Visit| {
             other.own_pos() == home
                 && other.chunk.last_update >= chunk.last_update
-                && bedrock(other.chunk, home).eq(bedrock(&chunk, home))
+                && (is_surely_of_home || bedrock(other.chunk, home).eq(bedrock(&chunk, home)))
         };
         reader.visit(home, &mut Vec::new(), is_original).ok()?
     };
