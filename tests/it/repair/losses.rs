@@ -195,6 +195,22 @@ fn inside_a_dimensions_folder_the_plan_and_its_command_mean_the_same_dimension()
 }
 
 #[test]
+fn a_file_that_starts_as_its_neighbour_does_is_whole_again_after_one_repair() {
+    let large = |x| Column { level_tags: vec![("Blob", save::bytes(noise(5000)))], ..stone(x, 0) };
+    let own = Vec::from_iter((0..12).map(large));
+    for sectors in 1..8 {
+        let sandbox = modded_world(own.iter().cloned().chain((46..62).map(large)));
+        sandbox.copy_over(&sandbox.path("world"), "backup");
+        let mut file = sandbox.read(REGION);
+        let len = 4096 * sectors;
+        file[..len].copy_from_slice(&sandbox.read("world/region/r.1.0.mca")[..len]);
+        sandbox.write(REGION, file);
+        mend(&sandbox, 0, "--from backup");
+        assert_holds(&sandbox, &own);
+    }
+}
+
+#[test]
 fn wherever_a_file_is_cut_no_entry_reaches_past_its_end_afterwards() {
     let columns = [0, 1, 2]
         .map(|x| Column { level_tags: vec![("Blob", save::bytes(noise(6000)))], ..stone(x, 0) });

@@ -36,7 +36,8 @@ pub enum OwnData {
     Unreadable,
     /// Another chunk, of which this may be the best copy.
     Misplaced,
-    /// A copy of another chunk, whose own slot has the same or a later save.
+    /// A copy of another chunk, whose own slot has the same or a later save. Or an entry of another
+    /// file's header, which leads to no chunk.
     Stray,
 }
 

@@ -10,7 +10,7 @@ use crate::jobs::repair::action::WrongName;
 use crate::jobs::repair::decide::region::{HeaderState, RegionFacts};
 use crate::jobs::repair::decide::slot::{OwnData, SlotFacts, SlotRequest, Spare};
 use crate::jobs::repair::error::RepairError;
-use crate::jobs::repair::recover::SavedChunk;
+use crate::jobs::repair::recover::{Condition, Fix, RecordFault, SavedChunk};
 use crate::region::{RegionFile, SLOTS};
 use crate::world::{Visit, parse_chunk};
 
@@ -86,7 +86,14 @@ impl RegionSurvey {
                 facts.request = None;
             }
         }
-        for slot in strays(&contents, &slots, requests) {
+        let mut strays = strays(&contents, &slots, requests);
+        // If the entries that lead to a chunk are mostly strays, then the header is another file's,
+        // and those that lead to no chunk mean nothing either.
+        let readable = contents.records.values().filter(|record| record.chunk.is_some());
+        if contents.has_header_of_another_file() && 2 * strays.len() > readable.count() {
+            strays.extend((0..SLOTS).filter(|&slot| leads_to_no_chunk_of_its_own(&contents, slot)));
+        }
+        for slot in strays {
             slots[usize::from(slot)].own = OwnData::Stray;
         }
         let wrong_name = contents.own_region_pos.map(|pos| wrong_name(file, pos));
@@ -110,6 +117,20 @@ fn own_data(contents: &RegionContents, slot: u16, is_lost: bool) -> OwnData {
             (false, true) => OwnData::Unreadable,
         },
     }
+}
+
+/// Whether a slot's record cannot be read, and nothing in it says that it is the slot's chunk.
+fn leads_to_no_chunk_of_its_own(contents: &RegionContents, slot: u16) -> bool {
+    let Some(record) = contents.records.get(&slot) else { return false };
+    let may_be_its_own = record.chunk.as_ref().is_some_and(|chunk| match &chunk.condition {
+        Condition::Salvaged(salvage) => {
+            contents.belongs_in(slot, chunk) && !salvage.fixes.done.contains(&Fix::SetPosition)
+        }
+        _ => true,
+    });
+    matches!(record.fault, Some(RecordFault::Unreadable(_)))
+        && !record.is_foreign
+        && !may_be_its_own
 }
 
 /// The slots that hold a copy of a chunk whose own slot has, or will get, the same or a later save.

@@ -285,12 +285,13 @@ impl Action {
             Change::DropStrays => said(
                 "drop-stray",
                 format!(
-                    "Empty {} ({}) whose data is only a copy of a chunk that is in its own place.",
+                    "Empty {} ({}) whose entries lead only to copies of other chunks, or are \
+                     those of another file.",
                     count(chunks.len(), "slot"),
                     which_chunks()
                 ),
-                "The copies hold nothing of their own. No copy of the chunks that belong there was \
-                 found, so the game generates those anew.",
+                "They hold nothing of their own. No copy was found of any chunk that belongs there, \
+                 so the game generates those anew.",
             ),
 
             Change::Recompress { storage } => said(
