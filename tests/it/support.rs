@@ -151,7 +151,8 @@ impl Run {
 
 /// The words of a command. On Windows a `\` is part of a path, and escapes nothing.
 fn split_words(line: &str) -> Vec<String> {
-    shlex::split(&if cfg!(windows) { line.replace('\\', r"\\") } else { line.into() }).unwrap()
+    let line = if cfg!(windows) { line.replace('\\', "\0") } else { line.into() };
+    shlex::split(&line).unwrap().iter().map(|word| word.replace('\0', "\\")).collect()
 }
 
 /// On Windows, `text` without what differs there: the separator of paths, and the quotes of commands.
