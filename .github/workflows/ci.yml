@@ -64,8 +64,10 @@ jobs:
         run: |
           sudo apt-get install -y --no-install-recommends junit5
           fixtures/java/check.sh target/debug/chunkpkt
-      - name: Test the HTML report in a browser
+      - name: Test the HTML pages in a browser
         if: runner.os == 'Linux'
-        run: python3 -B tests/browser/report.py target/debug/chunkpkt
+        run: |
+          python3 -B tests/browser/report.py target/debug/chunkpkt
+          python3 -B tests/browser/machine.py target/debug/chunkpkt
         env:
           CHROMIUM: google-chrome

@@ -240,6 +240,11 @@ fn a_backups_chunk_is_refused_only_if_its_own_ids_mean_something_else() {
     let report = mend(&sandbox, 1, "--from backup");
     assert_eq!(rows(&report["actions"], ["chunk"]), json!([[{"x": 0, "z": 0}]]));
     assert_has(finding(&report, "id-map-differs"), "Other:ore");
+
+    // Advice to drop a chunk that no backup has would drop the refused one too.
+    sandbox.write(REGION, region_with(vec![stone(0, 0).record(), broken(), broken()], &[]));
+    let report = sandbox.json(1, "doctor world --from backup");
+    assert!(finding(&report, "chunk-damaged")["command"].is_null(), "{report}");
 }
 
 /// A chunk with a chest, a pig and a pending tick.

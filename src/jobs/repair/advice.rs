@@ -107,6 +107,10 @@ impl<'a> Adviser<'a> {
                 weightiest = need;
             }
         }
+        // It would also drop the chunks whose copies can be used once the id map is mended.
+        if remedy.options.allowed.drop_lost && matches!(weightiest, Some(Need::MatchingIds)) {
+            is_mendable = false;
+        }
         if mend == Mend::RestoreLost && finding.places.iter().any(|it| it.request.is_none()) {
             remedy.options.requests.push(Request::RestoreLost);
         }
