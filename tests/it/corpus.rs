@@ -106,7 +106,8 @@ fn damaged_saves_go_through_repair_to_a_clean_doctor() {
     // The first two are unaligned, and the game has zeroed many of their entries.
     for (name, option, gained) in [
         ("crlf-damaged", "--drop-lost", 500),
-        ("wrong-location", "--relocate", 230),
+        // Five of its readable slots hold stray copies of other chunks, and are emptied.
+        ("wrong-location", "--relocate", 230 - 5),
         ("mapwriter", "--drop-lost", 0),
     ] {
         let sandbox = Sandbox::new();
