@@ -59,6 +59,17 @@ fn worlds_regions_and_streams_all_differ_down_to_the_block() {
 }
 
 #[test]
+fn two_saves_name_a_handler_only_where_no_block_has_changed() {
+    let (mut lit, mut built) = (stone(0, 0), stone(1, 0));
+    lit.cell([1, 2, 3]).block_light = 9;
+    built.set([1, 2, 3], 35, 0);
+    let sandbox = Sandbox::with_world([stone(0, 0), stone(1, 0)]);
+    sandbox.dimension("new", [lit, built]);
+    let run = sandbox.run("diff world new");
+    run.exits(1).says("chunk 0,0: block-light").says("chunk 1,0: changed");
+}
+
+#[test]
 fn worlds_differ_in_what_the_profile_cannot_carry_but_a_stream_does_not() {
     let wide = |id| {
         let mut column = Column { layout: Layout::NotEnoughIds, ..stone(0, 0) };

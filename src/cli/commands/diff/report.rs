@@ -25,7 +25,7 @@ pub struct DiffReport {
     pub diff: Diff,
     #[serde(skip)]
     pub is_of_two_saves: bool,
-    /// If not, the table says nothing of the profile and its handlers.
+    /// If not, the table leaves out the profile and the handlers' bytes.
     #[serde(skip)]
     pub is_about_packets: bool,
 }
@@ -185,7 +185,10 @@ fn status(status: Status) -> &'static str {
     }
 }
 
-fn headline(chunk: &ChunkDiff, names_handlers: bool) -> String {
+fn headline(chunk: &ChunkDiff, is_about_packets: bool) -> String {
+    // Where only light or biomes differ, the handlers' names say just that.
+    let has_same_blocks = chunk.sections.iter().all(|it| it.ids == 0 && it.metadata == 0);
+    let names_handlers = is_about_packets || (has_same_blocks && chunk.contents.is_none());
     let what = if names_handlers && chunk.status == Status::Changed && !chunk.handlers.is_empty() {
         list(chunk.handlers.iter().map(|handler| match handler.change {
             0 if !handler.has_no_file => handler.name.clone(),
@@ -201,12 +204,12 @@ fn headline(chunk: &ChunkDiff, names_handlers: bool) -> String {
     format!("{} chunk {}{case}: {what}", chunk.dimension, chunk.pos)
 }
 
-fn chunk_lines(page: &mut Page, chunk: &ChunkDiff, names_handlers: bool) {
+fn chunk_lines(page: &mut Page, chunk: &ChunkDiff, is_about_packets: bool) {
     if chunk.status != Status::Changed {
-        return page.line(headline(chunk, names_handlers));
+        return page.line(headline(chunk, is_about_packets));
     }
     page.gap();
-    page.paragraph(headline(chunk, names_handlers));
+    page.paragraph(headline(chunk, is_about_packets));
     for &SectionDiff { y, status: side, ids, metadata, block_light, sky_light } in &chunk.sections {
         let fields = [
             (ids, "id"),
