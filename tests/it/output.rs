@@ -184,8 +184,9 @@ fn signalled(launcher: &str, regions: i32, signal: &str) -> (Sandbox, Option<i32
 #[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_no_file() {
-    // Far more work than it can finish.
-    let (sandbox, code) = signalled("env", 200, "INT");
+    // It is far more work than the program can finish. TERM has the same handler as Ctrl-C, which
+    // the program would ignore if a script had started the tests in the background.
+    let (sandbox, code) = signalled("env", 200, "TERM");
     assert_eq!(code, Some(130));
     assert_eq!(entries(&sandbox), ["region"]);
 }
