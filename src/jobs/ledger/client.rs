@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::measure::Lengths;
 use crate::chunk::{Chunk, SectionMask};
-use crate::payload::{ChunkHandler, Header, Registry, Request, Scope};
+use crate::payload::{ChunkHandler, Header, Outgoing, Registry, Request, Scope};
 use crate::support::words::{Grouped, count};
 
 /// The reader inflates at most this much for each masked section.
@@ -64,6 +64,9 @@ impl ClientOverflow {
             return None;
         }
         let all = registry.prepare(chunk, Request::update(SectionMask::ALL, has_sky));
+        if surely_fits(registry, &all) {
+            return None;
+        }
         let judge = |sections| {
             let update = all.only(sections);
             let lengths: Lengths = registry.handlers().map(|it| update.bytes_of(it)).collect();
@@ -89,9 +92,7 @@ impl ClientOverflow {
 
     /// The message of the finding. `lead` says what overruns the buffer, and ends before "so".
     pub fn message(registry: &Registry, lead: impl Display) -> String {
-        let per_section = registry.built_in().filter(|handler| handler.scope() == Scope::Section);
-        let built_in_bytes: usize = per_section.map(|handler| handler.worst_case_bytes(1)).sum();
-        let room = SECTION_BYTES.saturating_sub(built_in_bytes + registry.framing_bytes());
+        let room = SECTION_BYTES.saturating_sub(built_in_bytes(registry));
         format!(
             "{lead}, so the client would throw. Forge's S21 reader inflates at most {} bytes for \
              each section, and {BIOME_BYTES} more for a full chunk, and drops the rest. Joining \
@@ -102,6 +103,25 @@ impl ClientOverflow {
             count(room, "byte"),
         )
     }
+}
+
+/// The most that an update of one section takes without the added handlers.
+fn built_in_bytes(registry: &Registry) -> usize {
+    let per_section = registry.built_in().filter(|handler| handler.scope() == Scope::Section);
+    per_section.map(|handler| handler.worst_case_bytes(1)).sum::<usize>() + registry.framing_bytes()
+}
+
+/// Whether one section has room for the largest array of every handler, so that no update of
+/// `chunk` needs to be tried. The size of a handler that is written in Rust follows no such rule.
+fn surely_fits(registry: &Registry, chunk: &Outgoing) -> bool {
+    let mut bytes = built_in_bytes(registry);
+    for handler in registry.added() {
+        let Some(declared) = handler.declaration() else { return false };
+        if declared.per == Scope::Section {
+            bytes += declared.mask_bytes() + handler.largest_section_bytes(chunk);
+        }
+    }
+    bytes <= SECTION_BYTES
 }
 
 impl Display for ClientOverflow {

@@ -6,6 +6,7 @@
 
 use std::hash::Hasher;
 
+use smallvec::SmallVec;
 use twox_hash::XxHash3_64;
 
 use super::read_mask;
@@ -32,16 +33,16 @@ impl TagHandler {
     }
 
     /// What it sends: an array of each section, or one of a full chunk.
-    fn arrays<'c>(&self, header: &Header, chunk: &'c Chunk<'c>) -> Vec<&'c [u8]> {
+    fn arrays<'c>(&self, header: &Header, chunk: &'c Chunk<'c>) -> SmallVec<[&'c [u8]; 16]> {
         match self.spec.per {
-            _ if self.spec.is_silent(header) => Vec::new(),
+            _ if self.spec.is_silent(header) => SmallVec::new(),
             Scope::Section => {
                 header.sections.iter().filter_map(|y| self.section_array(chunk, y)).collect()
             }
             Scope::Chunk if header.full => {
-                Vec::from_iter(self.find(|tag| chunk.array(tag), chunk.nbt()))
+                SmallVec::from_iter(self.find(|tag| chunk.array(tag), chunk.nbt()))
             }
-            Scope::Chunk => Vec::new(),
+            Scope::Chunk => SmallVec::new(),
         }
     }
 
