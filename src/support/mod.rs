@@ -9,6 +9,7 @@ mod pattern;
 pub(crate) mod text;
 pub(crate) mod words;
 mod workers;
+pub(crate) mod zip_writer;
 
 pub(crate) use count::commonest;
 pub(crate) use pattern::Pattern;

@@ -85,6 +85,7 @@ impl DoctorArgs {
             player: self.player.as_deref(),
             counter: outputs.counter,
             backups: Some(&backups),
+            inspect: None,
         };
         let mut diagnosis = doctor_each(&input, &outputs.workers(), focus, |record| {
             // Denying a warning must not put its chunks on a list that is meant for deletion.

@@ -101,6 +101,8 @@ pub(crate) struct Focus<'a> {
     pub counter: Option<LoadCounter<'a>>,
     /// What to compare the world with, to find what it has lost.
     pub backups: Option<&'a Backups>,
+    /// It is shown each chunk that can be read, on the scan's threads and in no fixed order.
+    pub inspect: Option<&'a (dyn Fn(&Visit) + Sync)>,
 }
 
 impl<'a> Focus<'a> {
@@ -142,6 +144,9 @@ impl Visitor for ChunkChecker<'_> {
         // Now, while this world's `level.dat` is in the cache, and other threads have work.
         if let Some(world) = visit.dimension.world() {
             self.world_files.get_or_init(Some(world), || WorldFiles::check(world, self.focus));
+        }
+        if let Some(inspect) = self.focus.inspect {
+            inspect(visit);
         }
         let load = self.focus.counter.map(|counter| counter.count(visit)).unwrap_or_default();
         let level = visit.dimension.level();

@@ -147,6 +147,10 @@ impl Holdings {
         });
     }
 
+    pub fn total(&self) -> LostContents {
+        self.missing_from(&Self::default())
+    }
+
     /// What these have, and `other` lacks.
     pub fn missing_from(&self, other: &Self) -> LostContents {
         LostContents {

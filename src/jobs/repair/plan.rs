@@ -54,7 +54,11 @@ pub(crate) fn repair_in(
     let main_dimension = check_requests(input, options)?;
     let backups = Backups::open(&options.backups, input)?;
     stamps.add_backups(&backups);
-    let scan = Scan::of(input, &backups, workers)?;
+    let scan = Scan::of(input, &backups, workers, |visit| {
+        options.has(&Request::DeleteChunks)
+            && main_dimension.is_some_and(|it| std::ptr::eq(it, visit.dimension))
+            && options.selects(visit.pos())
+    })?;
     let entities = match main_dimension {
         Some(dimension) => find_entities(input, dimension, workers, options)?,
         None => Vec::new(),
@@ -237,7 +241,7 @@ impl Planner<'_> {
                 }
             }
             count_restorable(&survey, requests, &mut patch.remarks);
-            draft_region(&file, is_sound, (&survey, &decision), &sources, patch)?;
+            draft_region(&file, self.scan, (&survey, &decision), &sources, patch)?;
         }
         Ok(())
     }

@@ -16,18 +16,20 @@ use crate::jobs::repair::error::RepairError;
 use crate::jobs::repair::holdings::{Holdings, LostContents};
 use crate::jobs::repair::recover::{Condition, SavedChunk};
 use crate::jobs::repair::survey::copies::BackupChunk;
+use crate::jobs::repair::survey::deletions::ChunkToDelete;
 use crate::jobs::repair::survey::region::RegionSurvey;
+use crate::jobs::repair::survey::scan::Scan;
 use crate::region::{RecordReader, RegionFile, SECTOR_BYTES, SLOTS, sectors_for};
-use crate::world::{VISIT_TICKS, parse_chunk, read_slot};
+use crate::world::{VISIT_TICKS, Visit, parse_chunk, read_slot};
 
 /// The game writes a chunk, and so its timestamp, a little after the tick at which it was saved.
 const WRITE_DELAY_TICKS: i64 = 1200;
 
-/// Adds the file to the patch, if anything in it changes. If the scan has shown that it `is_sound`,
-/// its chunks are looked into only for a request.
+/// Adds the file to the patch, if anything in it changes. If `scan` has shown that it is sound, its
+/// chunks are looked into only for a request.
 pub fn draft_region(
     file: &RegionFile,
-    is_sound: bool,
+    scan: &Scan,
     (survey, decision): (&RegionSurvey, &RegionDecision),
     sources: &EditSources,
     patch: &mut Patch,
@@ -45,6 +47,7 @@ pub fn draft_region(
         layout: RegionLayout::new(contents, decision.is_laid_out_anew),
         actions: Vec::new(),
         groups: Groups::default(),
+        to_delete: scan.to_delete.take(file),
         records: RecordReader::new(Arc::default()),
         counter: Counter::default(),
         remarks: &mut patch.remarks,
@@ -53,7 +56,7 @@ pub fn draft_region(
         draft.mend_slot(slot, mend)?;
     }
     draft.announce_groups(&decision.header);
-    draft.edit_chunks(file, is_sound)?;
+    draft.edit_chunks(file, scan.is_sound(sources.requests.dimension, file))?;
     let RegionDraft { layout, mut actions, .. } = draft;
     let placement = layout.place();
     if placement.sharing_sectors > 0 {
@@ -83,6 +86,8 @@ struct RegionDraft<'a, 'r> {
     layout: RegionLayout<'a>,
     actions: Vec<Action>,
     groups: Groups,
+    /// By slot, as far as the scan has counted them.
+    to_delete: BTreeMap<u16, ChunkToDelete>,
     records: RecordReader,
     counter: Counter,
     remarks: &'r mut Remarks,
@@ -232,16 +237,17 @@ impl RegionDraft<'_, '_> {
         }
     }
 
-    /// What the slot holds now, and for how long it was inhabited; `None` if that cannot be read.
-    fn present_holdings(&mut self, slot: u16) -> Option<(Holdings, i64)> {
+    /// Shows `look` the chunk that the slot has now; `None` if that cannot be read.
+    fn read_present<T>(
+        &mut self,
+        slot: u16,
+        look: impl Fn(&Visit, &mut Counter) -> T,
+    ) -> Option<T> {
         let region = self.survey.contents.region.as_ref()?;
         let stored = (region, region.entry(slot)?);
         let dimension = self.sources.requests.dimension;
-        let read =
-            read_slot(&mut self.records, dimension, stored, None, &mut Vec::new(), |visit| {
-                (Holdings::of_chunk(visit.chunk, &mut self.counter), visit.chunk.inhabited_ticks)
-            });
-        read.ok()
+        let look = |visit: &Visit| look(visit, &mut self.counter);
+        read_slot(&mut self.records, dimension, stored, None, &mut Vec::new(), look).ok()
     }
 
     fn lost_by_replacing(
@@ -253,10 +259,9 @@ impl RegionDraft<'_, '_> {
         if self.survey.facts.slots[usize::from(slot)].own == OwnData::Stray {
             return Ok(LostContents::NOTHING);
         }
-        let Some((before, _)) = self.present_holdings(slot) else {
-            return Ok(LostContents::NOTHING);
-        };
-        let Some(new) = new else { return Ok(before.missing_from(&Holdings::default())) };
+        let before = self.read_present(slot, |it, counter| Holdings::of_chunk(it.chunk, counter));
+        let Some(before) = before else { return Ok(LostContents::NOTHING) };
+        let Some(new) = new else { return Ok(before.total()) };
         let nbt = new.nbt().map_err(|cause| RepairError::editing_chunk(new.pos, cause))?;
         let parsed =
             parse_chunk(&nbt, None).map_err(|cause| RepairError::editing_chunk(new.pos, cause))?;
@@ -264,14 +269,15 @@ impl RegionDraft<'_, '_> {
     }
 
     fn delete(&mut self, slot: u16) {
-        let present = self.present_holdings(slot);
+        let counted = self.to_delete.get(&slot).copied();
+        let present = counted.or_else(|| self.read_present(slot, ChunkToDelete::of));
         let deletion = &mut self.remarks.deletion;
         deletion.chunks += 1;
         deletion.unreadable += u64::from(present.is_none());
-        let (holdings, inhabited_ticks) = present.unwrap_or_default();
+        let ChunkToDelete { holds, inhabited_ticks } = present.unwrap_or_default();
         deletion.visited += u64::from(inhabited_ticks >= VISIT_TICKS);
         deletion.longest_inhabited_ticks = deletion.longest_inhabited_ticks.max(inhabited_ticks);
-        self.groups.deleted.insert(slot, holdings.missing_from(&Holdings::default()));
+        self.groups.deleted.insert(slot, holds);
     }
 
     /// Adds the actions that are about the header, or about many chunks at once.

@@ -2,6 +2,7 @@
 
 pub(super) mod contents;
 pub(super) mod copies;
+pub(super) mod deletions;
 pub(super) mod entities;
 pub(super) mod level;
 pub(super) mod region;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::copies::BackupCopies;
+use super::deletions::ChunksToDelete;
 use super::requests::{DimensionRequests, new_file};
 use crate::chunk::RegionPos;
 use crate::finding::{Code, CodeSet, Level, Mend, Request};
@@ -11,10 +12,11 @@ use crate::jobs::doctor::{Diagnosis, Focus, doctor_each};
 use crate::jobs::repair::error::RepairError;
 use crate::region::{Region, RegionFile, SECTOR_BYTES};
 use crate::support::Workers;
-use crate::world::{Dimension, Input};
+use crate::world::{Dimension, Input, Visit};
 
 pub struct Scan {
     pub diagnosis: Diagnosis,
+    pub to_delete: ChunksToDelete,
     /// The codes of all that was found.
     pub found: CodeSet,
     /// The codes whose findings in a chunk are mended without being asked.
@@ -24,9 +26,20 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn of(input: &Input, backups: &Backups, workers: &Workers) -> Result<Self, RepairError> {
+    pub fn of(
+        input: &Input,
+        backups: &Backups,
+        workers: &Workers,
+        is_to_be_deleted: impl Fn(&Visit) -> bool + Sync,
+    ) -> Result<Self, RepairError> {
         let mut flags = BTreeMap::<&str, BTreeMap<RegionPos, CodeSet>>::new();
-        let focus = Focus { backups: Some(backups), ..Focus::default() };
+        let to_delete = ChunksToDelete::default();
+        let inspect = |visit: &Visit| {
+            if is_to_be_deleted(visit) {
+                to_delete.add(visit);
+            }
+        };
+        let focus = Focus { backups: Some(backups), inspect: Some(&inspect), ..Focus::default() };
         let diagnosis = doctor_each(input, workers, focus, |record| {
             let chunk = record.scanned;
             let files = flags.entry(chunk.dimension.name()).or_default();
@@ -48,7 +61,7 @@ impl Scan {
             }
         }
         let flags = flags.into_iter().map(|(name, files)| (name.to_owned(), files)).collect();
-        Ok(Self { diagnosis, found, mended_unasked, flags })
+        Ok(Self { diagnosis, to_delete, found, mended_unasked, flags })
     }
 
     /// Whether there is anything that a repair might mend without being asked.

@@ -5,12 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use zip::write::SimpleFileOptions;
-use zip::{ZipArchive, ZipWriter};
+use zip::ZipArchive;
 
 use super::digest::Digest;
 use super::error::{WriteError, failed_at};
@@ -18,6 +17,7 @@ use super::notice::Hooks;
 use super::replace::sync_folder_of;
 use crate::jobs::backups::UNDO_RECORD_NAME;
 use crate::support::disk::{folder_of, is_inside, resolve, sync_file};
+use crate::support::zip_writer::ZipWriter;
 
 const VERSION: u32 = 1;
 const MAX_RECORD_BYTES: u64 = 64 << 20;
@@ -140,62 +140,12 @@ impl UndoRecord {
     }
 
     fn write_zip(&self, folder: &Path, file: &File) -> io::Result<()> {
-        let mut out = DeferErrors { out: BufWriter::new(file), position: 0, len: 0, error: None };
-        let mut zip = ZipWriter::new(&mut out);
-        let options = SimpleFileOptions::default().compression_level(Some(1));
-        zip.start_file(UNDO_RECORD_NAME, options)?;
-        zip.write_all(&serde_json::to_vec_pretty(self)?)?;
+        let mut zip = ZipWriter::new(BufWriter::new(file));
+        zip.add(UNDO_RECORD_NAME, &serde_json::to_vec_pretty(self)?[..])?;
         for change in self.files.iter().filter(|change| change.before.is_some()) {
-            let mut original = File::open(folder.join(&change.path))?;
-            let is_large = original.metadata()?.len() >= 1 << 31;
-            zip.start_file(&change.path, options.large_file(is_large))?;
-            io::copy(&mut original, &mut zip)?;
+            zip.add(&change.path, File::open(folder.join(&change.path))?)?;
         }
-        zip.finish()?;
-        out.error.map_or_else(|| out.out.flush(), Err)
-    }
-}
-
-/// Keeps the first error for later, and discards what is written after it. A [`ZipWriter`] that
-/// meets an error, such as a full disk, prints to standard error as it is dropped.
-struct DeferErrors<W> {
-    out: W,
-    position: u64,
-    len: u64,
-    error: Option<io::Error>,
-}
-
-impl<W> DeferErrors<W> {
-    fn attempt<T>(&mut self, act: impl FnOnce(&mut W) -> io::Result<T>) {
-        if self.error.is_none() {
-            self.error = act(&mut self.out).err();
-        }
-    }
-}
-
-impl<W: Write> Write for DeferErrors<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.attempt(|out| out.write_all(bytes));
-        self.position += bytes.len() as u64;
-        self.len = self.len.max(self.position);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.attempt(W::flush);
-        Ok(())
-    }
-}
-
-impl<W: Seek> Seek for DeferErrors<W> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.attempt(|out| out.seek(to));
-        self.position = match to {
-            SeekFrom::Start(position) => position,
-            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
-            SeekFrom::End(offset) => self.len.saturating_add_signed(offset),
-        };
-        Ok(self.position)
+        zip.finish()
     }
 }
 
