@@ -58,8 +58,7 @@ pub(super) fn sources(
         if found.is_empty() {
             found.push(given.to_owned());
         }
-        // A server's folder holds the world beside its backups, which is not worth a word.
-        let is_alone = found.len() == 1;
+        let (sources_before, mut own) = (sources.len(), Vec::new());
         for path in found {
             let mut pass_over = |reason| unused.push(UnusedBackup { path: path.clone(), reason });
             match open(&path, &caches) {
@@ -67,8 +66,8 @@ pub(super) fn sources(
                     for source in split(&path, opened) {
                         if !source.world().is_some_and(|world| is_own(&world.folder)) {
                             sources.push(Arc::new(source));
-                        } else if is_alone {
-                            pass_over(WhyUnused::WorldItself);
+                        } else {
+                            own.push(source.name().to_owned());
                         }
                     }
                 }
@@ -76,6 +75,12 @@ pub(super) fn sources(
                 Err(error) if path == *given => return Err(error),
                 Err(error) => pass_over(WhyUnused::CannotOpen(error.into())),
             }
+        }
+        // A server's folder may hold the world beside its backups, which is not worth a word.
+        if sources.len() == sources_before {
+            let reason = WhyUnused::WorldItself;
+            unused
+                .extend(own.into_iter().map(|path| UnusedBackup { path, reason: reason.clone() }));
         }
     }
     sources.sort_by_cached_key(|source| {

@@ -47,8 +47,7 @@ pub(super) fn match_all(
     let mut outcomes = Vec::new();
     for source in sources {
         outcomes.push(if !is_namesake(source) && with_namesake.contains(&siblings_key(source)) {
-            let is_gone = world.is_some_and(|world| is_gone_from_beside(world, &save, source));
-            Err(if is_gone { WhyUnused::WorldIsGone } else { WhyUnused::NamesakeBeside })
+            Err(WhyUnused::NamesakeBeside)
         } else {
             match_one(source, &save, dimensions)
         });
@@ -68,15 +67,6 @@ pub(super) fn match_all(
         }
     }
     outcomes
-}
-
-/// Whether `source` is the Nether or the End that Bukkit would keep beside `world`, and that is not
-/// there.
-fn is_gone_from_beside(world: &World, save: &SaveInfo, source: &Source) -> bool {
-    let (Some(ours), Some(theirs)) = (&save.name, &source.save.name) else { return false };
-    save.seed == source.save.seed
-        && matches!(theirs.strip_prefix(ours), Some("_nether" | "_the_end"))
-        && world.folder.parent().join(theirs).is_missing()
 }
 
 /// Equal for the worlds that lie in one folder and have one seed.

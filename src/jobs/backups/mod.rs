@@ -2,6 +2,7 @@
 
 mod files;
 mod find;
+mod gone;
 mod identity;
 mod terrain;
 
@@ -18,6 +19,7 @@ use identity::{Match, Pairs};
 
 pub(crate) use files::check_files;
 pub(crate) use find::{UNDO_RECORD_NAME, WORK_FOLDER_PREFIX};
+pub(crate) use gone::{GoneWorld, holds_no_save, overworld_name};
 
 /// Earlier saves of the worlds of an [`Input`].
 ///
@@ -33,6 +35,8 @@ pub struct Backups {
     /// By the world's folder; `None` stands for the files that are in no world.
     by_world: BTreeMap<Option<PathBuf>, WorldBackups>,
     unused: Vec<UnusedBackup>,
+    /// Each with the path of a backup of it, newest first.
+    gone_worlds: Vec<(GoneWorld, PathBuf)>,
 }
 
 #[derive(Debug, Default)]
@@ -86,8 +90,6 @@ pub(crate) enum WhyUnused {
     NamesakeBeside,
     #[error("it has another name, and none of this world's dimensions")]
     OtherName,
-    #[error("it is the Nether or the End of a Bukkit server, whose folder is gone")]
-    WorldIsGone,
     #[error("no seed can be compared, and its terrain is not this world's")]
     OtherTerrain,
     #[error("it has none of this world's dimensions, and no seed to compare")]
@@ -117,6 +119,7 @@ impl Backups {
             passed_over: self.passed_over.clone(),
             by_world: BTreeMap::new(),
             unused: self.passed_over.clone(),
+            gone_worlds: Vec::new(),
         };
         if sources.is_empty() {
             return backups;
@@ -149,10 +152,23 @@ impl Backups {
             backups.by_world.insert(key_of(world), of_world);
         }
         for (index, reason) in reasons {
+            let Some(reason) = reason else { continue };
             let path = sources[index].name().to_owned();
-            backups.unused.extend(reason.map(|reason| UnusedBackup { path, reason }));
+            match backups.find_gone_world(&sources[index], input) {
+                Some(gone) => backups.gone_worlds.push((gone, path)),
+                None => backups.unused.push(UnusedBackup { path, reason }),
+            }
         }
         backups
+    }
+
+    fn find_gone_world(&self, unused: &Source, input: &Input) -> Option<GoneWorld> {
+        if !input.is_whole {
+            return None;
+        }
+        let used =
+            input.worlds().flat_map(|world| self.of(Some(world)).iter().map(move |it| (world, it)));
+        used.filter_map(|pair| GoneWorld::find(unused, pair, input)).max_by_key(|it| it.is_certain)
     }
 
     /// As they were given.
@@ -169,6 +185,11 @@ impl Backups {
     /// no files. There are none if only a part of the world was opened.
     pub(crate) fn lost_dimensions(&self, world: &World) -> &[Dimension] {
         self.by_world.get(&key_of(Some(world))).map_or(&[], |found| &found.lost_dimensions)
+    }
+
+    /// The worlds that only backups have, each with the path of one of those, newest first.
+    pub(crate) fn gone_worlds(&self) -> &[(GoneWorld, PathBuf)] {
+        &self.gone_worlds
     }
 
     /// Every backup that is used, once for each world that it is of.

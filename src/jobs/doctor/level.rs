@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::{Code, Effect, Finding, Place, Request};
-use crate::jobs::backups::{Backup, agreeing_id_maps};
+use crate::jobs::backups::{Backup, agreeing_id_maps, holds_no_save};
 use crate::jobs::renamed::Id;
 use crate::store::StorePath;
 use crate::support::words::excerpt;
@@ -32,7 +32,9 @@ fn check_or_fail_to_open(
     let mut findings = Vec::new();
     match state {
         LevelState::Sound => {}
-        LevelState::Missing if !has_been_played(world) => return Ok(findings),
+        LevelState::Missing if !has_been_played(world) && !was_emptied(world, backups) => {
+            return Ok(findings);
+        }
         LevelState::Missing => return Ok(vec![damaged(&old.state).at(place("it is missing"))]),
         LevelState::Unreadable(cause) => return Ok(vec![damaged(&old.state).at(place(&cause))]),
         LevelState::BrokenIds(conflicts) => {
@@ -55,6 +57,11 @@ fn check_or_fail_to_open(
     }
     findings.extend(shifts);
     Ok(findings)
+}
+
+/// Whether every file of the world is gone, its `level.dat` with them.
+fn was_emptied(world: &World, backups: &[Backup]) -> bool {
+    backups.iter().any(|backup| backup.level().has_data) && holds_no_save(&world.folder)
 }
 
 /// A finding for each name that has another id than in an earlier `level.dat`, which is either the

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use super::files::FileCounts;
 use super::{Diagnosis, Focus};
 use crate::finding::{Code, Effect, Finding, Level, Place};
+use crate::jobs::backups::overworld_name;
 use crate::support::words::{count, list};
-use crate::world::{Input, World};
+use crate::world::{Dimension, DimensionKind, Input, World};
 
 /// What was not checked comes first, then the answer to a crash report, then the rest by what will
 /// happen, and notes last.
@@ -28,20 +29,22 @@ pub(crate) fn verdict(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     let Some(worst) = findings.first().filter(|finding| finding.level > Level::Note) else {
         return without_harm(diagnosis, findings);
     };
-    let place = match worst.places.first() {
-        Some(place) => format!(" ({})", Place { detail: None, ..place.clone() }),
-        None => String::new(),
+    let place = worst.places.first().map(|it| Place { detail: None, ..it.clone() }.to_string());
+    let place = match place {
+        Some(place) if !place.is_empty() => format!(" ({place})"),
+        _ => String::new(),
     };
     if worst.code == Code::NotChecked {
         let what = if worst.count == 1 { "a file or folder" } else { "files or folders" };
         return format!("Not checked, so there is no verdict: {what} cannot be opened{place}.");
     }
     if worst.code == Code::BackupUnused {
-        return match worst.level {
-            Level::Error => {
+        return match worst.effect {
+            Some(_) => format!("{}: a backup has a world that is gone{place}.", consequence(worst)),
+            None if diagnosis.backups == 0 => {
                 format!("There is no verdict on losses: no backup is of this world{place}.")
             }
-            _ => format!("Work may have been lost: a backup has a world that is gone{place}."),
+            None => format!("A backup was not used{place}."),
         };
     }
     if let Some(place) = &diagnosis.fatal_spawn_chunk
@@ -65,7 +68,10 @@ fn consequence(finding: &Finding) -> &'static str {
     if finding.code == Code::ChunkDamaged && finding.places.iter().all(|at| at.chunk.is_none()) {
         return "Part of the world may be missing";
     }
-    if matches!(finding.code, Code::ChunksLost | Code::PlayerLost | Code::LevelReset) {
+    if matches!(
+        finding.code,
+        Code::ChunksLost | Code::PlayerLost | Code::LevelReset | Code::BackupUnused
+    ) {
         let is_certain = finding.level == Level::Error;
         return if is_certain { "Work has been lost" } else { "Work may have been lost" };
     }
@@ -158,6 +164,12 @@ pub(super) fn left_out(
         }
         if !input.is_whole {
             parts.push("the rest of the world, as only a part of it was given".into());
+        } else if diagnosis.chunks > 0 {
+            let lacking = input.worlds().filter(|world| lacks_its_overworld(world, input));
+            parts.extend(
+                lacking
+                    .map(|it| format!("the overworld of {}, as it has no region file", it.name())),
+            );
         }
     }
     let elsewhere = diagnosis.whereabouts.iter().filter(|at| at.dimension.is_none()).count();
@@ -179,4 +191,13 @@ pub(super) fn left_out(
         parts.push(format!("what {} lost, as no backup has it", list(without_backup)));
     }
     parts
+}
+
+/// The game saves its spawn chunks as it makes a world. Only Bukkit has worlds without them.
+fn lacks_its_overworld(world: &World, input: &Input) -> bool {
+    let is_overworld = |it: &Dimension| it.kind == DimensionKind::Overworld && !it.files.is_empty();
+    let name = world.name();
+    !world.level_file().is_missing()
+        && overworld_name(&name) == name
+        && !input.dimensions_of(Some(world)).any(is_overworld)
 }

@@ -259,13 +259,88 @@ fn neither_the_world_itself_nor_an_undo_file_nor_its_nether_is_a_backup() {
     let tags = [("RandomSeed", Value::Long(1)), ("LevelName", save::text("world_nether"))];
     save::write_level(&sandbox.path("world_nether"), &with_data(modded_level(&[]), tags));
     sandbox.run("doctor world world_nether --from backup").exits(0).says("what world_nether lost");
+}
 
-    for name in ["world", "world_nether"] {
-        sandbox.copy_over(&sandbox.path(name), &format!("monday/{name}"));
+/// The worlds of a Bukkit server: each one's name, its seed, and the folder of its dimension.
+const BUKKIT_WORLDS: [(&str, i64, &str); 4] = [
+    ("world", 1, ""),
+    ("world_nether", 1, "/DIM-1"),
+    ("world_the_end", 1, "/DIM1"),
+    ("creative", 2, ""),
+];
+
+fn bukkit_server() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (name, seed, dimension) in BUKKIT_WORLDS {
+        sandbox.dimension(&format!("server/{name}{dimension}"), [visited(0)]);
+        let tags = [
+            ("RandomSeed", Value::Long(seed)),
+            ("Time", Value::Long(NOW)),
+            ("LevelName", save::text(name)),
+        ];
+        let level = with_data(modded_level(&[]), tags);
+        save::write_level(&sandbox.path(&format!("server/{name}")), &level);
     }
-    sandbox.run("doctor world --from monday --deny warnings").exits(0);
-    std::fs::remove_dir_all(sandbox.path("world_nether")).unwrap();
-    sandbox.run("doctor world --from monday").exits(0).says("a backup has a world that is gone");
+    sandbox
+}
+
+#[test]
+fn no_world_of_a_server_goes_unnoticed_and_copying_it_back_mends_that() {
+    for (name, seed, _) in BUKKIT_WORLDS {
+        for backup in ["backups/monday", "backups/monday.zip"] {
+            let (sandbox, folder) = (bukkit_server(), format!("server/{name}"));
+            sandbox.copy_over(&sandbox.path("server"), "copy");
+            if backup.ends_with(".zip") {
+                sandbox.write(backup, zipped(files_below(&sandbox.path("server"))));
+            } else {
+                sandbox.copy_over(&sandbox.path("server"), backup);
+            }
+            sandbox.run("doctor server/world --from backups --deny warnings").exits(0);
+            for (file, _) in files_below(&sandbox.path(&folder)) {
+                std::fs::remove_file(sandbox.path(&folder).join(file)).unwrap();
+            }
+            sandbox.run("doctor server --from backups --deny warnings").exits(1).says(name);
+
+            std::fs::remove_dir_all(sandbox.path(&folder)).unwrap();
+            // A world of its own may have been deleted on purpose.
+            let (code, level) = if seed == 1 { (1, "error") } else { (0, "warning") };
+            for command in ["doctor", "repair"] {
+                let report = sandbox.json(code, &format!("{command} server --from backups"));
+                assert_eq!(levels(&report), json!([["backup-unused", level]]), "{command} {name}");
+                assert_has(&report["findings"][0]["places"][0]["file"], name);
+            }
+            sandbox.copy_over(&sandbox.path(&format!("copy/{name}")), &folder);
+            assert_eq!(codes(&sandbox.json(0, "doctor server --from backups")), [""; 0]);
+        }
+    }
+}
+
+#[test]
+fn of_a_single_world_only_its_nether_and_end_are_missed_and_only_if_nothing_is_left_of_them() {
+    let sandbox = bukkit_server();
+    sandbox.copy_over(&sandbox.path("server"), "monday");
+    std::fs::remove_dir_all(sandbox.path("server/creative")).unwrap();
+    std::fs::remove_file(sandbox.path("server/world_nether/level.dat")).unwrap();
+    sandbox.run("doctor server/world --from monday --deny warnings").exits(0);
+    std::fs::remove_dir_all(sandbox.path("server/world_nether")).unwrap();
+    let run = sandbox.run("doctor server/world --from monday");
+    run.exits(0).says("Work may have been lost: a backup has a world that is gone");
+}
+
+#[test]
+fn a_server_is_no_backup_of_itself_and_an_all_clear_names_an_overworld_that_is_not_there() {
+    let sandbox = bukkit_server();
+    sandbox.run("doctor server --from server").exits(1).says("it is the world itself");
+    sandbox.write("old/cut.zip", &zipped(files_below(&sandbox.path("server")))[..100]);
+    let report = sandbox.json(1, "doctor server --from old");
+    assert!(!report["verdict"].as_str().unwrap().contains("()"), "{report}");
+
+    assert_eq!(sandbox.json(0, "doctor server")["not_checked"].as_array().unwrap().len(), 1);
+    std::fs::remove_dir_all(sandbox.path("server/world/region")).unwrap();
+    assert_has(
+        &sandbox.json(0, "doctor server")["verdict"],
+        "the overworld of world, as it has no",
+    );
 }
 
 #[cfg(unix)]

@@ -50,6 +50,7 @@ impl WorldLosses {
                 self.regions.insert(dimension.name().into(), lost);
             }
         }
+        findings.extend(unused::gone_worlds(backups));
         if input.is_whole {
             for world in input.worlds() {
                 self.players.extend(players::find(world, backups.of(Some(world)), findings));
