@@ -37,6 +37,11 @@ impl Source {
         self.opened.worlds().nth(self.world_index?)
     }
 
+    /// Whether its folder has the name of that one's.
+    pub fn is_named_like(&self, world: &World) -> bool {
+        self.world().is_some_and(|own| own.name() == world.name())
+    }
+
     pub fn dimensions(&self) -> impl Iterator<Item = &Dimension> {
         self.opened.dimensions_of(self.world())
     }

@@ -29,7 +29,9 @@ impl GoneWorld {
         input: &Input,
     ) -> Option<Self> {
         let (theirs, neighbour) = (&unused.world()?.folder, &backup.world()?.folder);
-        if theirs.parent().path() != neighbour.parent().path() || neighbour.name() != world.name() {
+        if theirs.parent().path() != neighbour.parent().path()
+            || !backup.source.is_named_like(world)
+        {
             return None;
         }
         let server = world.folder.parent();

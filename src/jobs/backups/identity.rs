@@ -48,6 +48,8 @@ pub(super) fn match_all(
     for source in sources {
         outcomes.push(if !is_namesake(source) && with_namesake.contains(&siblings_key(source)) {
             Err(WhyUnused::NamesakeBeside)
+        } else if world.is_some_and(|world| is_of_a_neighbour(source, world, sources)) {
+            Err(WhyUnused::OfNeighbour)
         } else {
             match_one(source, &save, dimensions)
         });
@@ -67,6 +69,19 @@ pub(super) fn match_all(
         }
     }
     outcomes
+}
+
+/// Whether `source` is one of two folders that lie side by side both here and in the backup, and
+/// `world` is the other. A copy of a world has its seed and its name, but goes its own way.
+fn is_of_a_neighbour(source: &Source, world: &World, sources: &[Arc<Source>]) -> bool {
+    let Some(theirs) = source.world().filter(|it| it.name() != world.name()) else { return false };
+    let neighbour = world.folder.parent().join(theirs.name());
+    let is_ours = |other: &Arc<Source>| {
+        other.is_named_like(world) && siblings_key(other) == siblings_key(source)
+    };
+    neighbour.is_folder()
+        && neighbour.resolved() != theirs.folder.resolved()
+        && sources.iter().any(is_ours)
 }
 
 /// Equal for the worlds that lie in one folder and have one seed.

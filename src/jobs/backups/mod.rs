@@ -6,7 +6,7 @@ mod gone;
 mod identity;
 mod terrain;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -88,6 +88,8 @@ pub(crate) enum WhyUnused {
     OtherSeed,
     #[error("it has another name, and a backup with this world's name lies beside it")]
     NamesakeBeside,
+    #[error("it is a backup of the folder of that name beside this world")]
+    OfNeighbour,
     #[error("it has another name, and none of this world's dimensions")]
     OtherName,
     #[error("no seed can be compared, and its terrain is not this world's")]
@@ -124,16 +126,28 @@ impl Backups {
         if sources.is_empty() {
             return backups;
         }
-        // By the index of the source; `None` once any world uses it.
-        let mut reasons = BTreeMap::new();
+        let mut matched = Vec::new();
+        // The indexes of the sources that are of a world whose folder has their name.
+        let mut claimed = BTreeSet::new();
         for world in input.worlds().map(Some).chain([None]) {
             let dimensions = Vec::from_iter(input.dimensions_of(world));
             if world.is_none() && dimensions.is_empty() {
                 continue;
             }
-            let mut of_world = WorldBackups::default();
             let outcomes = identity::match_all(world, &dimensions, sources);
+            claimed.extend((0..sources.len()).filter(|&index| {
+                outcomes[index].is_ok() && world.is_some_and(|it| sources[index].is_named_like(it))
+            }));
+            matched.push((world, dimensions, outcomes));
+        }
+        // By the index of the source; `None` once any world uses it.
+        let mut reasons = BTreeMap::new();
+        for (world, dimensions, outcomes) in matched {
+            let mut of_world = WorldBackups::default();
             for (index, (source, outcome)) in sources.iter().zip(outcomes).enumerate() {
+                if claimed.contains(&index) && world.is_some_and(|it| !source.is_named_like(it)) {
+                    continue;
+                }
                 match outcome {
                     Ok(matched) => {
                         reasons.insert(index, None);

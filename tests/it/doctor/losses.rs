@@ -328,6 +328,31 @@ fn of_a_single_world_only_its_nether_and_end_are_missed_and_only_if_nothing_is_l
 }
 
 #[test]
+fn a_copy_of_a_world_that_went_its_own_way_is_no_backup_of_it() {
+    let sandbox = Sandbox::new();
+    save_world(&sandbox, "saves/Base", [visited(0), visited(1)]);
+    save_world(&sandbox, "saves/Copy", [chunk(0, 99 * MINUTE, NOW + 1), visited(2)]);
+    sandbox.copy_over(&sandbox.path("saves"), "monday");
+    sandbox.write("monday.zip", zipped(files_below(&sandbox.path("saves"))));
+    for (world, backup) in [
+        ("saves", "monday"),
+        ("saves", "monday.zip"),
+        ("saves", "monday/Base"),
+        ("saves", "monday/Copy"),
+        ("saves/Base", "monday"),
+        ("saves/Copy", "monday.zip"),
+    ] {
+        sandbox.run(&format!("doctor {world} --from {backup} --deny warnings")).exits(0);
+        let plan = sandbox.json(0, &format!("repair {world} --from {backup} --restore-lost"));
+        assert_eq!(plan["actions"], json!([]), "{world} from {backup}");
+    }
+    // It is one if the user says so, as when a repair is tried on a copy first.
+    for backup in ["monday/Base", "saves/Base", "saves"] {
+        sandbox.run(&format!("doctor saves/Copy --from {backup}")).exits(1).says("chunks-lost");
+    }
+}
+
+#[test]
 fn a_server_is_no_backup_of_itself_and_an_all_clear_names_an_overworld_that_is_not_there() {
     let sandbox = bukkit_server();
     sandbox.run("doctor server --from server").exits(1).says("it is the world itself");
