@@ -7,6 +7,7 @@ mod console;
 mod drafts;
 mod hints;
 mod html;
+mod lost_player;
 mod mends;
 mod output;
 mod parse;

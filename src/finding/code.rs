@@ -229,6 +229,8 @@ codes! {
         Harm::will(LostWork, "the game deletes items that no installed mod has", Mend::None);
     /// Something that was given as a backup is not one of this world, or cannot be opened.
     BackupUnused = "backup-unused", Note;
+    /// A backup has data files, the game's or those of mods, that the world lacks.
+    FilesGone = "files-gone", Note;
 }
 
 impl Code {

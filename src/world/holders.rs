@@ -109,7 +109,6 @@ impl ItemFile {
 
     /// The same in every save of the world, even for two files that are written in turn. `None`
     /// for a snapshot or a spare copy.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub fn lasting_name(&self) -> Option<String> {
         if self.is_record {
             return None;

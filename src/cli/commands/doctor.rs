@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::cli::chunk_outputs::{ChunkOutputArgs, weight_parser};
 use crate::cli::html::{PageText, Subject};
+use crate::cli::lost_player::refuse_if_only_in_a_backup;
 use crate::cli::render::ranking::{Figures, TopChunks};
 use crate::cli::render::{Csv, Page, Report, findings};
 use crate::cli::shell::quoted_path;
@@ -76,6 +77,7 @@ impl DoctorArgs {
         let (paths, crash) = self.worlds_and_crash_report()?;
         let mut input = self.chunks.open(&paths)?;
         if let Some(player) = &self.player {
+            refuse_if_only_in_a_backup(player, &input, &self.backups)?;
             focus_on(&mut input, player, self.chunks.dimension.dim.is_some())?;
         }
         let backups = Backups::open(&self.backups, &input)?;

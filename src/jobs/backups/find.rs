@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{SaveInfo, UnusedBackup, WhyUnused};
 use crate::store::{PathKind, StorePath, identify};
-use crate::world::{Dimension, Input, InputCaches, InputError, World};
+use crate::world::{Dimension, Input, InputCaches, InputError, ItemFile, World};
 
 /// The member by which an undo file is known.
 pub(crate) const UNDO_RECORD_NAME: &str = "chunkpkt-undo.json";
@@ -40,6 +40,10 @@ impl Source {
     /// Whether its folder has the name of that one's.
     pub fn is_named_like(&self, world: &World) -> bool {
         self.world().is_some_and(|own| own.name() == world.name())
+    }
+
+    pub fn item_files(&self) -> Vec<ItemFile> {
+        self.world().map(|world| self.opened.item_files(world)).unwrap_or_default()
     }
 
     pub fn dimensions(&self) -> impl Iterator<Item = &Dimension> {

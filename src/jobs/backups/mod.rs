@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use crate::finding::Place;
 use crate::store::StorePath;
-use crate::world::{Dimension, IdMap, Input, InputError, LevelDat, World, read_level};
+use crate::world::{Dimension, IdMap, Input, InputError, ItemFile, LevelDat, World, read_level};
 use find::Source;
 use identity::{Match, Pairs};
 
@@ -256,6 +256,11 @@ impl Backup {
     /// `None` for region files that are in no world.
     pub fn world(&self) -> Option<&World> {
         self.source.world()
+    }
+
+    /// Its files other than regions, `level.dat` and those of players.
+    pub fn item_files(&self) -> Vec<ItemFile> {
+        self.source.item_files()
     }
 
     /// Its copy of the dimension `ours`.

@@ -107,6 +107,9 @@ fn without_harm(diagnosis: &Diagnosis, findings: &[Finding]) -> String {
     } else if has_note(Code::ChunksLost) {
         sentence += ", though chunks that nobody had visited are gone";
     }
+    if has_note(Code::FilesGone) {
+        sentence += ", and a backup has data files that are gone";
+    }
     let mut silenced = Vec::new();
     for finding in diagnosis.findings.iter().filter(|finding| finding.level > Level::Note) {
         if !silenced.contains(&finding.code) {

@@ -153,6 +153,41 @@ fn lost_players_emptied_files_and_shifted_ids_show_only_against_a_backup() {
 }
 
 #[test]
+fn data_files_that_are_gone_are_named_once_but_no_snapshot_or_log() {
+    let sandbox = backed_up([visited(0)]);
+    let nbt = save::gzip(&save::nbt(&save::compound([])));
+    for name in ["backpacks/1.dat", "kept.dat", "data/inventory-Al-1.dat", "kept.dat_old"] {
+        sandbox.write(&format!("backup/{name}"), &nbt);
+    }
+    sandbox.write("backup/quests.json", "{}");
+    sandbox.write("backup/log.txt", "text");
+    sandbox.write("world/kept.dat", &nbt);
+    sandbox.write("older.zip", zipped(files_below(&sandbox.path("backup"))));
+    let report = sandbox.json(0, "doctor world --from backup --from older.zip");
+    assert_eq!(rows(&report["findings"], ["code", "count"]), json!([["files-gone", 2]]));
+    assert_has(&report["findings"][0]["places"][0]["file"], "1.dat");
+    assert_has(&report["findings"][0]["places"][1]["file"], "quests.json");
+    assert_has(&report["verdict"], "data files that are gone");
+}
+
+#[test]
+fn asking_about_a_player_whom_only_a_backup_has_gives_the_command_that_restores_them() {
+    let sandbox = backed_up([visited(0)]);
+    let player = save::gzip(&save::nbt(&save::player(0, [1.0; 3], vec![])));
+    sandbox.write(&format!("backup/playerdata/{UUID}.dat"), &player);
+    sandbox.write("world.zip", zipped(files_below(&sandbox.path("world"))));
+    for world in ["world", "world.zip"] {
+        for command in ["inspect", "doctor", "repair --restore-items"] {
+            let run = sandbox.run(&format!("{command} {world} --player {UUID} --from backup"));
+            let stderr = run.exits(2).stderr;
+            let (_, printed) = stderr.trim().split_once("run: chunkpkt ").expect(&stderr);
+            let plan = sandbox.json(0, printed);
+            assert_eq!(rows(&plan["actions"], ["action"]), json!([["restore-player"]]));
+        }
+    }
+}
+
+#[test]
 fn no_ground_under_a_player_is_a_warning_unless_a_backup_has_it() {
     let sandbox = backed_up([visited(0)]);
     save_player(&sandbox, &save::player(0, [645.0, 20.0, 5.0], vec![]));

@@ -14,6 +14,7 @@ use clap::Args;
 
 use crate::capture::{Stream, StreamOptions};
 use crate::chunk::{BlockPos, ChunkPos};
+use crate::cli::lost_player::refuse_if_only_in_a_backup;
 use crate::cli::shell::quoted_path;
 use crate::cli::source::SelectionArgs;
 use crate::cli::wire::WireArgs;
@@ -138,6 +139,7 @@ impl InspectArgs {
 
     fn show_player(&self, wanted: &str, console: &Console) -> Result<ExitCode> {
         let input = self.chunks.dimension.open(self.path.as_slice())?;
+        refuse_if_only_in_a_backup(wanted, &input, &self.backups)?;
         let mut info = inspect_player(&input, wanted, &Backups::open(&self.backups, &input)?)?;
         let findings = std::mem::take(&mut info.findings);
         let report = PlayerReport::new(info, input.paths(), &self.backups, !self.full);

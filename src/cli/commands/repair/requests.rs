@@ -7,6 +7,7 @@ use clap::{ArgGroup, Args};
 use uuid::Uuid;
 
 use crate::chunk::{BlockBox, BlockPos, EditError};
+use crate::cli::lost_player::refuse_if_only_in_a_backup;
 use crate::cli::parse;
 use crate::cli::repair_command::BACKUP;
 use crate::cli::source::SelectionArgs;
@@ -215,6 +216,9 @@ impl RequestArgs {
             requests.push(Request::RemoveFileItem(file.clone(), path.clone()));
         }
         if let Some(player) = &self.player {
+            if !self.restore && self.remove_item.is_empty() {
+                refuse_if_only_in_a_backup(player, input, &self.backups)?;
+            }
             let for_player = self.player_requests(input, has_dim)?.into_iter();
             requests.extend(for_player.map(|request| for_player_or_file(input, player, request)));
         }

@@ -1,6 +1,7 @@
 //! What a world once had and has lost, as values that a repair can plan from.
 
 mod chunks;
+mod files;
 mod players;
 mod reset;
 mod unused;
@@ -34,7 +35,7 @@ pub(crate) struct WorldLosses {
 }
 
 impl WorldLosses {
-    /// Finds the chunks and the players that only the backups have, and adds them to `findings` too.
+    /// Finds the chunks, the players and the files that only the backups have, and adds them to `findings` too.
     pub(super) fn compare(
         &mut self,
         input: &Input,
@@ -54,6 +55,7 @@ impl WorldLosses {
         if input.is_whole {
             for world in input.worlds() {
                 self.players.extend(players::find(world, backups.of(Some(world)), findings));
+                findings.extend(files::find(world, backups.of(Some(world))));
             }
         }
     }
