@@ -1,4 +1,4 @@
-//! Noticing that a whole world of a server is gone, by the worlds that lie beside it in a backup.
+//! Noticing that a whole world of a server is gone, by the backups of the worlds beside it.
 
 use std::path::PathBuf;
 
@@ -22,29 +22,40 @@ pub(crate) struct GoneWorld {
 }
 
 impl GoneWorld {
-    /// `Some` if `unused` lies beside `backup`, and has no counterpart beside that one's `world`.
+    /// `Some` if `unused` belongs beside `world`, going by that one's `backup`, and is not there.
     pub(super) fn find(
         unused: &Source,
         (world, backup): (&World, &Backup),
         input: &Input,
     ) -> Option<Self> {
-        let (theirs, neighbour) = (&unused.world()?.folder, &backup.world()?.folder);
-        if theirs.parent().path() != neighbour.parent().path()
-            || !backup.source.is_named_like(world)
-        {
-            return None;
-        }
         let server = world.folder.parent();
         let is_server_given =
             input.paths().iter().any(|given| server.resolved().starts_with(resolve(given)));
-        let is_of_same_world = unused.save.seed == backup.save.seed
-            && overworld_name(&theirs.name()) == overworld_name(&neighbour.name());
-        let ours = server.join(theirs.name());
-        if !(is_server_given || is_of_same_world) || !holds_no_save(&ours) {
-            return None;
-        }
-        Some(Self { folder: ours.path().into(), is_certain: is_server_given && is_of_same_world })
+        let (name, is_certain) = match bukkit_part(unused, world, backup) {
+            Some(name) => (name.to_owned(), is_server_given),
+            None if is_server_given => (neighbour(unused, world, backup)?, false),
+            None => return None,
+        };
+        let folder = server.join(name);
+        let gone = Self { folder: folder.path().into(), is_certain };
+        if holds_no_save(&folder) { Some(gone) } else { None }
     }
+}
+
+/// The name of `unused`, if it and `world` are two of the three parts of one Bukkit world. Each
+/// part may have a zip of its own.
+fn bukkit_part<'s>(unused: &'s Source, world: &World, backup: &Backup) -> Option<&'s str> {
+    let name = unused.save.name.as_deref()?;
+    let is_part = unused.save.seed == backup.save.seed
+        && overworld_name(name) == overworld_name(&world.name());
+    if is_part { Some(name) } else { None }
+}
+
+/// The name of the folder of `unused`, if it lies beside a folder with the name of `world`.
+fn neighbour(unused: &Source, world: &World, backup: &Backup) -> Option<String> {
+    let theirs = unused.world()?;
+    let is_beside = theirs.folder.parent().path() == backup.world()?.folder.parent().path();
+    if is_beside && backup.source.is_named_like(world) { Some(theirs.name()) } else { None }
 }
 
 /// The name of the overworld's folder, given that of any of a Bukkit world's three.

@@ -351,6 +351,22 @@ fn no_world_of_a_server_goes_unnoticed_and_copying_it_back_mends_that() {
 }
 
 #[test]
+fn each_part_of_a_bukkit_world_is_missed_also_if_it_has_a_zip_of_its_own() {
+    let parts = ["world", "world_nether", "world_the_end"];
+    for gone in parts {
+        let sandbox = bukkit_server();
+        for name in parts {
+            let files = files_below(&sandbox.path(&format!("server/{name}")));
+            sandbox.write(&format!("backups/{name}/monday.zip"), zipped(files));
+        }
+        assert_eq!(codes(&sandbox.json(0, "doctor server --from backups")), [""; 0]);
+        std::fs::remove_dir_all(sandbox.path(&format!("server/{gone}"))).unwrap();
+        let report = sandbox.json(1, "doctor server --from backups");
+        assert_eq!(levels(&report), json!([["backup-unused", "error"]]), "{gone}");
+    }
+}
+
+#[test]
 fn of_a_single_world_only_its_nether_and_end_are_missed_and_only_if_nothing_is_left_of_them() {
     let sandbox = bukkit_server();
     sandbox.copy_over(&sandbox.path("server"), "monday");
