@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::files::{is_region_folder, looks_like_region, region_folder, set_aside};
+use super::files::{is_region_folder, looks_like_region, region_folder, region_pos, set_aside};
 use crate::finding::{Code, Finding, Place};
 use crate::region::{ChunkError, Damage};
 use crate::store::{Node, StorePath};
@@ -114,15 +114,15 @@ impl Sweep {
                 folder: folder.path().to_owned(),
                 files: left.len(),
                 first: first.clone(),
-                reason: aside.unwrap_or_else(|| reason(folder, has_taken)),
+                reason: aside.unwrap_or_else(|| reason(folder, first, has_taken)),
             });
         }
         subfolders
     }
 }
 
-fn reason(folder: &StorePath, has_taken: bool) -> &'static str {
-    if has_taken {
+fn reason(folder: &StorePath, name: &str, has_taken: bool) -> &'static str {
+    if has_taken || (is_region_folder(folder) && region_pos(name).is_none()) {
         "not named as the game names its regions"
     } else if is_region_folder(folder) {
         "nested in a dimension, or too deep below the path"

@@ -187,11 +187,16 @@ pub(super) fn left_out(
         parts.push(format!("{} past the limit on size", count(files.too_large, "other file")));
     }
     let without_backup = input.worlds().filter(|world| focus.backups_of(Some(world)).is_empty());
-    let without_backup = Vec::from_iter(without_backup.map(World::name));
+    let mut without_backup = Vec::from_iter(without_backup.map(World::name));
+    without_backup.extend(diagnosis.losses.dimensions_in_no_backup.iter().cloned());
     if diagnosis.backups == 0 {
         parts.push("what the world has lost, as only a backup shows that".into());
     } else if !without_backup.is_empty() {
         parts.push(format!("what {} lost, as no backup has it", list(without_backup)));
+    }
+    if diagnosis.losses.regions_unreadable_in_backups > 0 {
+        let files = count(diagnosis.losses.regions_unreadable_in_backups, "region file");
+        parts.push(format!("what {files} lost, as the backups have no copy that can be read"));
     }
     parts
 }

@@ -153,6 +153,42 @@ fn lost_players_emptied_files_and_shifted_ids_show_only_against_a_backup() {
 }
 
 #[test]
+fn an_all_clear_names_what_the_backups_lack_or_have_only_damaged() {
+    let sandbox = backed_up([visited(0), visited(40)]);
+    sandbox.copy_over(&sandbox.path("backup"), "sound");
+    let not_checked = |more| {
+        sandbox.json(0, &format!("doctor world --from backup {more}"))["not_checked"].clone()
+    };
+    let file = sandbox.read("backup/region/r.1.0.mca");
+    for damaged in
+        [file[..100].to_vec(), [&[0; 8192], &file[8192..]].concat(), b"log\n".repeat(9000)]
+    {
+        sandbox.write("backup/region/r.1.0.mca", damaged);
+        assert_has(&not_checked("")[0], "what 1 region file lost");
+        assert_eq!(not_checked("--from sound"), json!([]));
+    }
+    sandbox.dimension("world/DIM7", [visited(0)]);
+    assert_eq!(not_checked("--from sound"), json!(["what DIM7 lost, as no backup has it"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn chunks_behind_a_link_that_leads_nowhere_are_not_taken_to_be_lost() {
+    for folder in ["region", "DIM7", "DIM7/region"] {
+        let sandbox = backed_up([visited(0)]);
+        for world in ["world", "backup"] {
+            sandbox.dimension(&format!("{world}/DIM7"), [visited(0)]);
+        }
+        let link = sandbox.path(&format!("world/{folder}"));
+        std::fs::remove_dir_all(&link).unwrap();
+        std::os::unix::fs::symlink(sandbox.path("unmounted"), link).unwrap();
+        assert_eq!(codes(&sandbox.json(1, "doctor world --from backup")), ["chunk-damaged"]);
+        let plan = sandbox.json(1, "repair world --from backup --restore-lost");
+        assert_eq!(plan["actions"], json!([]), "{folder}");
+    }
+}
+
+#[test]
 fn data_files_that_are_gone_are_named_once_but_no_snapshot_or_log() {
     let sandbox = backed_up([visited(0)]);
     let nbt = save::gzip(&save::nbt(&save::compound([])));

@@ -36,16 +36,19 @@ fn is_rolled_back(inhabited_ticks: i64, in_backup: i64) -> bool {
 
 /// Compares `dimension` with each backup, and adds what it has lost to `findings` too. A chunk that
 /// is stored in the same bytes on both sides is not inflated.
+///
+/// It also returns how many regions could not be compared, as no copy of them can be read.
 pub(super) fn find(
     input: &Input,
     dimension: &Dimension,
     backups: &[Backup],
     workers: &Workers,
     findings: &mut Findings,
-) -> BTreeMap<RegionPos, LostRegion> {
+) -> (BTreeMap<RegionPos, LostRegion>, usize) {
     let own_files = BTreeMap::from_iter(dimension.files.iter().map(|file| (file.pos, file)));
     let has_all_files = dimension.has_all_files(input);
     let mut lost = BTreeMap::<RegionPos, LostRegion>::new();
+    let mut has_readable_copy = BTreeMap::<RegionPos, bool>::new();
     for theirs in backups.iter().filter_map(|backup| backup.dimension(dimension)) {
         let mut pairs = Vec::new();
         for their_file in &theirs.files {
@@ -66,6 +69,8 @@ pub(super) fn find(
             move |pair: FilePair| (pair.pos, comparer.compare(&pair))
         };
         let Ok(()) = workers.run(pairs.into_iter(), make_worker, |(pos, found)| {
+            *has_readable_copy.entry(pos).or_default() |= found.is_some();
+            let found = found.unwrap_or_default();
             if !found.missing.is_empty() || !found.rolled_back.is_empty() {
                 let known = lost.entry(pos).or_default();
                 known.missing.extend(found.missing.iter());
@@ -85,7 +90,7 @@ pub(super) fn find(
         let place = Place { file: Some(file.to_string()), ..place };
         findings.push(region.finding().at(place.with_detail(region.describe())));
     }
-    lost
+    (lost, has_readable_copy.values().filter(|&&has_one| !has_one).count())
 }
 
 impl LostRegion {
@@ -135,14 +140,15 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
-    fn compare(&mut self, pair: &FilePair) -> LostRegion {
+    /// `None` if the backup's file cannot be read. That damage is not the world's.
+    fn compare(&mut self, pair: &FilePair) -> Option<LostRegion> {
         let mut lost = LostRegion::default();
-        // A backup's own damage is not the world's.
-        let Ok(theirs) = Region::open(pair.their_file).map(Arc::new) else { return lost };
+        let theirs = Region::open(pair.their_file).ok().filter(|it| !it.has_lost_its_header())?;
+        let theirs = Arc::new(theirs);
         let ours = match pair.own_file.map(Region::open) {
             Some(Ok(region)) => Some(Arc::new(region)),
             // The scan has reported it, and nothing is known of what it holds.
-            Some(Err(error)) if error.damage.is_unchecked() => return lost,
+            Some(Err(error)) if error.damage.is_unchecked() => return Some(lost),
             Some(Err(_)) | None => None,
         };
         let is_wanted = |entry: &HeaderEntry| {
@@ -163,7 +169,7 @@ impl Comparer<'_> {
         }
         self.ours.forget();
         self.theirs.forget();
-        lost
+        Some(lost)
     }
 
     fn compare_slot(

@@ -28,6 +28,10 @@ pub(crate) struct WorldLosses {
     /// By the name of the dimension, which may be one of the backups' `lost_dimensions`.
     pub regions: BTreeMap<String, BTreeMap<RegionPos, LostRegion>>,
     pub players: Vec<LostPlayer>,
+    /// The names of those that their world's backups lack.
+    pub dimensions_in_no_backup: Vec<String>,
+    /// How many region files the backups have only in copies that cannot be read.
+    pub regions_unreadable_in_backups: usize,
     /// By the world's folder.
     pub resets: BTreeMap<PathBuf, LevelReset>,
     /// The greatest `LastUpdate` of the chunks that were read, by the folder of their world.
@@ -46,10 +50,20 @@ impl WorldLosses {
         let gone = input.worlds().flat_map(|world| backups.lost_dimensions(world));
         for dimension in input.dimensions().iter().chain(gone) {
             let backups = backups.of(dimension.world());
-            if !backups.is_empty() {
-                let lost = chunks::find(input, dimension, backups, workers, findings);
-                self.regions.insert(dimension.name().into(), lost);
+            // Its chunks may be on a disk that is not mounted. The scan has reported the folder.
+            let is_out_of_reach =
+                input.errors.iter().any(|error| dimension.folder.path().starts_with(error.file()));
+            if backups.is_empty() || is_out_of_reach {
+                continue;
             }
+            if backups.iter().all(|backup| backup.dimension(dimension).is_none())
+                && !dimension.files.is_empty()
+            {
+                self.dimensions_in_no_backup.push(dimension.name().into());
+            }
+            let (lost, unreadable) = chunks::find(input, dimension, backups, workers, findings);
+            self.regions.insert(dimension.name().into(), lost);
+            self.regions_unreadable_in_backups += unreadable;
         }
         findings.extend(unused::gone_worlds(backups));
         if input.is_whole {
