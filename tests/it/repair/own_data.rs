@@ -185,3 +185,18 @@ fn data_that_fails_its_checksum_is_never_called_whole() {
     mend(&sandbox, 0, "");
     assert!(stored_nbt(&sandbox) == saved_at(1, 0).nbt());
 }
+
+#[test]
+fn a_chunk_is_mended_in_any_slot_of_a_file_whose_name_gives_no_position() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..12 {
+        let [own, slot] = [(); 2].map(|()| [rng.i32(-40..40), rng.i32(-1..2)]);
+        let sound = Column::new(own[0], own[1]);
+        let sick = Column { entities: vec![save::entity("Cow", [f64::NAN; 3])], ..sound.clone() };
+        let sandbox = Sandbox::new();
+        sandbox.write("region.mca", save::region([(slot, sick.record())]));
+        let plan = sandbox.json(0, "repair region.mca -o patch");
+        assert_eq!(plan["actions"][0]["loses"]["entities"], 1, "{own:?} in the slot of {slot:?}");
+        assert_eq!(sandbox.json(0, "find entity * patch/region.mca")["count"], 0);
+    }
+}
