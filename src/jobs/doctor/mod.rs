@@ -180,7 +180,8 @@ pub fn doctor(input: &Input, workers: &Workers) -> Diagnosis {
 /// let backups = Backups::open(["fixtures/sick/backup"], &input)?;
 /// let diagnosis = doctor_with_backups(&input, &backups, &Workers::default());
 /// assert!(!diagnosis.findings.iter().any(|finding| finding.code == Code::ChunksLost));
-/// assert!(diagnosis.not_checked.is_empty());
+/// // That backup lacks the Nether.
+/// assert_eq!(diagnosis.not_checked.len(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn doctor_with_backups(input: &Input, backups: &Backups, workers: &Workers) -> Diagnosis {
