@@ -200,3 +200,22 @@ fn a_chunk_is_mended_in_any_slot_of_a_file_whose_name_gives_no_position() {
         assert_eq!(sandbox.json(0, "find entity * patch/region.mca")["count"], 0);
     }
 }
+
+#[test]
+fn garbled_data_behind_another_files_header_is_counted_as_lost_if_it_can_be_read_at_all() {
+    let full = save::compound([("Y", Value::Byte(1)), ("Blocks", save::bytes([1; 4096]))]);
+    let sections = Value::List(vec![save::compound([("Y", Value::Byte(0))]), full]);
+    let garbled = save::compound([("Level", save::compound([("Sections", sections)]))]);
+    for has_backup in [false, true] {
+        // Each entry leads to the next slot's chunk, and the last to data that gives no position.
+        let mut records = Vec::from_iter((0..6).map(|x| ([x, 1], stone(x + 1, 1).record())));
+        records.push(([9, 1], save::record(2, &save::zlib(&save::nbt(&garbled)))));
+        let sandbox = Sandbox::with_world([stone(9, 1)]);
+        sandbox.copy_over(&sandbox.path("world"), "backup");
+        sandbox.write("world/region/r.0.0.mca", save::region(records));
+        let from = if has_backup { "--from backup" } else { "" };
+        let plan = sandbox.json(0, &format!("repair world {from}"));
+        let mut lost = plan["actions"].as_array().unwrap().iter().map(|it| &it["loses"]["blocks"]);
+        assert!(has_backup || lost.any(|blocks| blocks == 4096), "{plan}");
+    }
+}

@@ -100,7 +100,7 @@ struct Groups {
     refilled: Vec<u16>,
     /// They may have been emptied on purpose, and get the file's own copies.
     recovered: Vec<u16>,
-    strays: Vec<u16>,
+    strays: Vec<(ChunkPos, LostContents)>,
     deleted: BTreeMap<u16, LostContents>,
 }
 
@@ -142,7 +142,8 @@ impl RegionDraft<'_, '_> {
                 self.put(slot, SavedChunk { pos, ..chunk }, LostContents::NOTHING);
             }
             SlotMend::DropStray => {
-                self.groups.strays.push(slot);
+                let loses = self.lost_by_replacing(slot, None)?;
+                self.groups.strays.push((pos, loses));
                 self.layout.timestamps[usize::from(slot)] = 0;
             }
             SlotMend::Drop => {
@@ -255,8 +256,10 @@ impl RegionDraft<'_, '_> {
         slot: u16,
         new: Option<&SavedChunk>,
     ) -> Result<LostContents, RepairError> {
-        // What a stray copy holds is in its own slot too.
-        if self.survey.facts.slots[usize::from(slot)].own == OwnData::Stray {
+        // What a stray copy holds is in its own slot too. Of garbled data that is not known.
+        if self.survey.facts.slots[usize::from(slot)].own == OwnData::Stray
+            && self.survey.contents.chunk(slot).is_some_and(|chunk| !chunk.is_salvaged())
+        {
             return Ok(LostContents::NOTHING);
         }
         let before = self.read_present(slot, |it, counter| Holdings::of_chunk(it.chunk, counter));
@@ -312,7 +315,7 @@ impl RegionDraft<'_, '_> {
             self.actions.push(Action::on_chunks(losing_nothing(&recovered), change));
         }
         if !strays.is_empty() {
-            self.actions.push(Action::on_chunks(losing_nothing(&strays), Change::DropStrays));
+            self.actions.push(Action::on_chunks(strays, Change::DropStrays));
         }
         if !deleted.is_empty() {
             let is_discarded = |(slot, spare): &(&u16, &SavedChunk)| {
