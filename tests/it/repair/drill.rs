@@ -51,7 +51,7 @@ fn strike_a_region(sandbox: &Sandbox, chunks: &[Vec<[i32; 2]>], rng: &mut Rng) -
     let mut file = sandbox.read(&name);
     let other = sandbox.read(&format!("world/{}", REGIONS[index ^ 1]));
     let sector = 4096 * rng.usize(2..file.len() / 4096 - 2);
-    let disaster = rng.u8(..12);
+    let disaster = rng.u8(..14);
     match disaster {
         0 => file.clear(),
         1 => file.truncate(rng.usize(100..file.len())),
@@ -67,6 +67,18 @@ fn strike_a_region(sandbox: &Sandbox, chunks: &[Vec<[i32; 2]>], rng: &mut Rng) -
         }
         9 => file[..8192].fill_with(|| rng.u8(..)),
         10 => drop(file.remove(sector)),
+        11 | 12 => {
+            // The header of any other region. Its entries may all but one miss the records' starts.
+            let starts_a_record = |sector: usize| file[4096 * sector..][..2] == [0, 0];
+            let sectors =
+                (2..file.len() / 4096).filter(|&it| disaster == 11 || !starts_a_record(it));
+            let entries = rng.usize(..24);
+            let sectors = [vec![2], rng.choose_multiple(sectors, entries)].concat();
+            file[..4096].fill(0);
+            for (slot, sector) in rng.choose_multiple(0..128, 24).into_iter().zip(sectors) {
+                file[4 * slot..][..4].copy_from_slice(&((sector << 8 | 2) as u32).to_be_bytes());
+            }
+        }
         _ => {
             // The file goes, or with it the whole folder of its dimension.
             fs::remove_file(sandbox.path(&name)).unwrap();
@@ -76,12 +88,13 @@ fn strike_a_region(sandbox: &Sandbox, chunks: &[Vec<[i32; 2]>], rng: &mut Rng) -
             return format!("{name} was deleted");
         }
     }
-    // The server is started once, and generates a chunk that the header no longer lists.
+    // The server is started, and generates some of the chunks that the header no longer lists.
     let offset = |[x, z]: [i32; 2]| 4 * (x % 32 + 32 * z) as usize;
     let is_whole = file.len() >= 8192 && file.len().is_multiple_of(4096);
     let is_unlisted = |&&pos: &&[i32; 2]| is_whole && file[offset(pos)..][..4] == [0; 4];
-    let generated = chunks[index].iter().find(is_unlisted).filter(|_| rng.bool());
-    if let Some(&pos) = generated {
+    let wanted = [0, 0, 1, 9][rng.usize(..4)];
+    let generated = Vec::from_iter(chunks[index].iter().filter(is_unlisted).take(wanted));
+    for &&pos in &generated {
         let record = terrain(pos, PLAYED_TICKS + 100, 0, rng).record();
         let entry = ((file.len() / 4096) << 8 | record.len().div_ceil(4096)) as u32;
         file[offset(pos)..][..4].copy_from_slice(&entry.to_be_bytes());

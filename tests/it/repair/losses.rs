@@ -211,6 +211,25 @@ fn a_file_that_starts_as_its_neighbour_does_is_whole_again_after_one_repair() {
 }
 
 #[test]
+fn another_files_header_is_known_without_a_backup_however_few_of_its_entries_meet_a_record() {
+    let large = |x| Column { level_tags: vec![("Blob", save::bytes(noise(5000)))], ..stone(x, 0) };
+    let own = Vec::from_iter((0..12).map(large));
+    for (at_starts, in_middles) in [(1, 0), (2, 0), (0, 1), (0, 9), (1, 9), (2, 1), (5, 5)] {
+        let sandbox = modded_world(own.iter().cloned());
+        let mut file = sandbox.read(REGION);
+        file[..4096].fill(0);
+        // Each record has two sectors.
+        let sectors = (0..at_starts).map(|n| 2 + 2 * n).chain((0..in_middles).map(|n| 3 + 2 * n));
+        for (entry, sector) in file[400..].as_chunks_mut().0.iter_mut().zip(sectors) {
+            *entry = u32::to_be_bytes(sector << 8 | 2);
+        }
+        sandbox.write(REGION, file);
+        mend(&sandbox, 0, "");
+        assert_holds(&sandbox, &own);
+    }
+}
+
+#[test]
 fn wherever_a_file_is_cut_no_entry_reaches_past_its_end_afterwards() {
     let columns = [0, 1, 2]
         .map(|x| Column { level_tags: vec![("Blob", save::bytes(noise(6000)))], ..stone(x, 0) });

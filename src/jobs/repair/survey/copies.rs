@@ -37,8 +37,8 @@ pub enum Wanted {
     Newest,
     /// For a chunk that was lost. A later backup may have it as it was generated anew.
     LongestInhabited,
-    /// The newest, whatever its ids. Only a part of it is taken, whose ids are checked then.
-    ForSomeCells,
+    /// For a copy that is only looked at, or of which a part is taken whose ids are checked then.
+    NewestWithAnyIds,
 }
 
 pub struct BackupChunk {
@@ -112,7 +112,7 @@ impl<'a> BackupCopies<'a> {
                 };
                 let rank = |chunk: &SavedChunk| match wanted {
                     Wanted::LongestInhabited => (chunk.inhabited_ticks, chunk.last_update),
-                    Wanted::Newest | Wanted::ForSomeCells => (0, chunk.last_update),
+                    Wanted::Newest | Wanted::NewestWithAnyIds => (0, chunk.last_update),
                 };
                 if best.get(&slot).is_some_and(|known| rank(&known.chunk) >= rank(&chunk)) {
                     continue;
@@ -122,7 +122,7 @@ impl<'a> BackupCopies<'a> {
                     let parsed = parse_chunk(&nbt, None).ok()?;
                     Some(renames.stored_in(&parsed.chunk, &mut Counter::default()))
                 };
-                if wanted == Wanted::ForSomeCells
+                if wanted == Wanted::NewestWithAnyIds
                     || self.accepts(index, ours.place(Some(pos)), renamed)
                 {
                     let chunk = SavedChunk { stored_at: None, ..chunk };

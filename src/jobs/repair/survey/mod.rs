@@ -9,3 +9,4 @@ pub(super) mod region;
 pub(super) mod requests;
 pub(super) mod scan;
 pub(super) mod stamps;
+mod wrong_entries;

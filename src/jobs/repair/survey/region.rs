@@ -5,16 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::contents::RegionContents;
 use super::copies::{BackupChunk, BackupCopies, Wanted, save_of};
 use super::requests::DimensionRequests;
-use crate::chunk::{BlockId, Chunk, ChunkPos, RegionPos};
+use super::wrong_entries::WrongEntries;
+use crate::chunk::RegionPos;
 use crate::jobs::repair::action::WrongName;
 use crate::jobs::repair::decide::region::{HeaderState, RegionFacts};
 use crate::jobs::repair::decide::slot::{OwnData, SlotFacts, SlotRequest, Spare};
 use crate::jobs::repair::error::RepairError;
-use crate::jobs::repair::recover::{Condition, Fix, RecordFault, SavedChunk};
 use crate::region::{RegionFile, SLOTS};
-use crate::world::{Visit, parse_chunk};
-
-const BEDROCK: BlockId = BlockId(7);
 
 pub struct RegionSurvey {
     pub contents: RegionContents,
@@ -38,19 +35,26 @@ impl RegionSurvey {
         let Some(mut contents) = RegionContents::of(file, dimension, should_read)? else {
             return Ok(None);
         };
+        let is_damaged = |own: OwnData| !matches!(own, OwnData::Empty | OwnData::Loadable);
+        if (0..SLOTS).any(|slot| is_damaged(own_data(&contents, slot, false))) {
+            contents.search_free_sectors(dimension)?;
+        }
+        let wrong_entries = WrongEntries::of(&contents, dimension, copies)?;
         let zeroed = contents.region.as_ref().map_or(&[][..], |region| region.zeroed_slots());
-        let is_header_lost =
-            contents.header != HeaderState::Present || contents.has_header_of_another_file();
+        let has_lost_entry = |slot| {
+            contents.header != HeaderState::Present
+                || zeroed.contains(&slot)
+                || wrong_entries.have_displaced(slot)
+        };
         let facts_of = |slot| SlotFacts {
-            own: own_data(&contents, slot, is_header_lost || zeroed.contains(&slot)),
+            own: own_data(&contents, slot, has_lost_entry(slot)),
             request: requests.for_slot(contents.pos(slot)),
             ..SlotFacts::default()
         };
         let mut slots = Vec::from_iter((0..SLOTS).map(facts_of));
 
         let is_restored = |slot: &SlotFacts| slot.request == Some(SlotRequest::Restore);
-        let is_damaged = |slot: &SlotFacts| !matches!(slot.own, OwnData::Empty | OwnData::Loadable);
-        if slots.iter().any(|it| is_damaged(it) || (it.request.is_some() && !is_restored(it))) {
+        if slots.iter().any(|it| is_damaged(it.own) || (it.request.is_some() && !is_restored(it))) {
             contents.search_free_sectors(dimension)?;
         }
         let mut wanted = BTreeMap::new();
@@ -59,8 +63,8 @@ impl RegionSurvey {
                 Some(SlotRequest::Delete) => continue,
                 Some(SlotRequest::RestoreLost) => Wanted::LongestInhabited,
                 Some(SlotRequest::Restore) => Wanted::Newest,
-                _ if is_damaged(facts) => Wanted::Newest,
-                _ if requests.restores_cells_of(contents.pos(slot)) => Wanted::ForSomeCells,
+                _ if is_damaged(facts.own) => Wanted::Newest,
+                _ if requests.restores_cells_of(contents.pos(slot)) => Wanted::NewestWithAnyIds,
                 _ => continue,
             };
             wanted.insert(slot, copy);
@@ -86,14 +90,7 @@ impl RegionSurvey {
                 facts.request = None;
             }
         }
-        let mut strays = strays(&contents, &slots, requests);
-        // If the entries that lead to a chunk are mostly strays, then the header is another file's,
-        // and those that lead to no chunk mean nothing either.
-        let readable = contents.records.values().filter(|record| record.chunk.is_some());
-        if contents.has_header_of_another_file() && 2 * strays.len() > readable.count() {
-            strays.extend((0..SLOTS).filter(|&slot| leads_to_no_chunk_of_its_own(&contents, slot)));
-        }
-        for slot in strays {
+        for slot in wrong_entries.strays(&contents, &slots, dimension) {
             slots[usize::from(slot)].own = OwnData::Stray;
         }
         let wrong_name = contents.own_region_pos.map(|pos| wrong_name(file, pos));
@@ -117,73 +114,6 @@ fn own_data(contents: &RegionContents, slot: u16, is_lost: bool) -> OwnData {
             (false, true) => OwnData::Unreadable,
         },
     }
-}
-
-/// Whether a slot's record cannot be read, and nothing in it says that it is the slot's chunk.
-fn leads_to_no_chunk_of_its_own(contents: &RegionContents, slot: u16) -> bool {
-    let Some(record) = contents.records.get(&slot) else { return false };
-    let may_be_its_own = record.chunk.as_ref().is_some_and(|chunk| match &chunk.condition {
-        Condition::Salvaged(salvage) => {
-            contents.belongs_in(slot, chunk) && !salvage.fixes.done.contains(&Fix::SetPosition)
-        }
-        _ => true,
-    });
-    matches!(record.fault, Some(RecordFault::Unreadable(_)))
-        && !record.is_foreign
-        && !may_be_its_own
-}
-
-/// The slots that hold a copy of a chunk whose own slot has, or will get, the same or a later save.
-fn strays(
-    contents: &RegionContents,
-    slots: &[SlotFacts],
-    requests: &DimensionRequests,
-) -> Vec<u16> {
-    let mut reader = requests.dimension.reader();
-    let has_foreign_header = contents.has_header_of_another_file();
-    let mut is_stray = |slot: u16, saved: &SavedChunk| {
-        let home = saved.pos;
-        let nbt = saved.nbt().ok()?;
-        let chunk = parse_chunk(&nbt, None).ok()?.chunk;
-        // If only its `xPos` or `zPos` is damaged, it is the slot's own chunk and no copy.
-        let mut objects = chunk.tiles().chain(chunk.listed_entities());
-        let fits_the_slot = objects.any(|object| object.pos().chunk() == contents.pos(slot));
-        if fits_the_slot {
-            return None;
-        }
-        let home_slot = slots[usize::from(home.slot())];
-        let is_of_this_file = contents.pos(home.slot()) == home;
-        if is_of_this_file && home_slot.own != OwnData::Loadable {
-            let Spare::Whole(spare) = home_slot.spare else { return None };
-            let gets_the_spare = match home_slot.request {
-                None | Some(SlotRequest::Relist) => home_slot.own != OwnData::Empty,
-                Some(SlotRequest::RestoreLost) => home_slot
-                    .backup
-                    .is_some_and(|it| it <= spare || it.last_update >= spare.last_update),
-                Some(SlotRequest::Restore | SlotRequest::Delete) => false,
-            };
-            return Some(gets_the_spare && spare.last_update >= chunk.last_update);
-        }
-        // Another file's header points at this file's records by chance, so there is no doubt about
-        // the positions that they give.
-        let is_surely_of_home = has_foreign_header && is_of_this_file;
-        let is_original = |other: &Visit| {
-            other.own_pos() == home
-                && other.chunk.last_update >= chunk.last_update
-                && (is_surely_of_home || bedrock(other.chunk, home).eq(bedrock(&chunk, home)))
-        };
-        reader.visit(home, &mut Vec::new(), is_original).ok()?
-    };
-    let misplaced = (0..SLOTS).filter(|&slot| slots[usize::from(slot)].own == OwnData::Misplaced);
-    misplaced
-        .filter(|&slot| contents.chunk(slot).and_then(|it| is_stray(slot, it)) == Some(true))
-        .collect()
-}
-
-/// Which of the lowest cells are bedrock. The generator scatters it anew for each chunk, and
-/// players cannot change it, so this tells one chunk from another.
-fn bedrock<'a>(chunk: &'a Chunk, pos: ChunkPos) -> impl Iterator<Item = bool> + 'a {
-    (0..5 * 256).map(move |cell| chunk.id_at(pos.block_at_cell(0, cell)) == BEDROCK)
 }
 
 fn wrong_name(file: &RegionFile, proper_pos: RegionPos) -> WrongName {
