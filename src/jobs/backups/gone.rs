@@ -22,19 +22,19 @@ pub(crate) struct GoneWorld {
 }
 
 impl GoneWorld {
-    /// `Some` if `unused` belongs beside `world`, going by that one's `backup`, and is not there.
+    /// `Some` if `unused` belongs beside `world`, going by that one's `backups`, and is not there.
     pub(super) fn find(
         unused: &Source,
-        (world, backup): (&World, &Backup),
+        world: &World,
+        backups: &[Backup],
         input: &Input,
     ) -> Option<Self> {
         let server = world.folder.parent();
         let is_server_given =
-            input.paths().iter().any(|given| server.resolved().starts_with(resolve(given)));
-        let (name, is_certain) = match bukkit_part(unused, world, backup) {
-            Some(name) => (name.to_owned(), is_server_given),
-            None if is_server_given => (neighbour(unused, world, backup)?, false),
-            None => return None,
+            || input.paths().iter().any(|given| server.resolved().starts_with(resolve(given)));
+        let (name, is_certain) = match bukkit_part(unused, world, backups) {
+            Some(name) => (name.to_owned(), is_server_given()),
+            None => (neighbour(unused, world, backups).filter(|_| is_server_given())?, false),
         };
         let folder = server.join(name);
         let gone = Self { folder: folder.path().into(), is_certain };
@@ -44,18 +44,21 @@ impl GoneWorld {
 
 /// The name of `unused`, if it and `world` are two of the three parts of one Bukkit world. Each
 /// part may have a zip of its own.
-fn bukkit_part<'s>(unused: &'s Source, world: &World, backup: &Backup) -> Option<&'s str> {
+fn bukkit_part<'s>(unused: &'s Source, world: &World, backups: &[Backup]) -> Option<&'s str> {
     let name = unused.save.name.as_deref()?;
-    let is_part = unused.save.seed == backup.save.seed
-        && overworld_name(name) == overworld_name(&world.name());
+    let is_part = overworld_name(name) == overworld_name(&world.name())
+        && backups.iter().any(|backup| backup.save.seed == unused.save.seed);
     if is_part { Some(name) } else { None }
 }
 
 /// The name of the folder of `unused`, if it lies beside a folder with the name of `world`.
-fn neighbour(unused: &Source, world: &World, backup: &Backup) -> Option<String> {
+fn neighbour(unused: &Source, world: &World, backups: &[Backup]) -> Option<String> {
     let theirs = unused.world()?;
-    let is_beside = theirs.folder.parent().path() == backup.world()?.folder.parent().path();
-    if is_beside && backup.source.is_named_like(world) { Some(theirs.name()) } else { None }
+    let is_beside = |backup: &Backup| {
+        backup.world().is_some_and(|it| it.folder.path().parent() == theirs.folder.path().parent())
+            && backup.source.is_named_like(world)
+    };
+    if backups.iter().any(is_beside) { Some(theirs.name()) } else { None }
 }
 
 /// The name of the overworld's folder, given that of any of a Bukkit world's three.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::find::Source;
 use super::terrain::{Likeness, TerrainSample};
 use super::{SaveInfo, WhyUnused};
-use crate::world::{Dimension, DimensionKind, World};
+use crate::world::{Dimension, DimensionKind, Input, World};
 
 /// A backup that is of the world.
 pub(super) struct Match {
@@ -31,8 +31,40 @@ fn key_of(dimension: &Dimension) -> (PathBuf, String) {
     (dimension.folder.path().to_owned(), dimension.name().to_owned())
 }
 
+/// One world, and which of the sources are backups of it.
+pub(super) struct WorldMatches<'a> {
+    /// `None` stands for the files that are in no world.
+    pub world: Option<&'a World>,
+    pub dimensions: Vec<&'a Dimension>,
+    /// One for each source.
+    pub outcomes: Vec<Result<Match, WhyUnused>>,
+}
+
+/// A copy of a world has its seed and its name, but goes its own way. So a source that is a backup
+/// of a world whose folder has its name is no backup of the worlds with other folder names.
+/// [`is_of_a_neighbour`] does the same for a copy that is not among the input's worlds.
+pub(super) fn match_worlds<'a>(input: &'a Input, sources: &[Arc<Source>]) -> Vec<WorldMatches<'a>> {
+    let mut all = Vec::new();
+    for world in input.worlds().map(Some).chain([None]) {
+        let dimensions = Vec::from_iter(input.dimensions_of(world));
+        if world.is_some() || !dimensions.is_empty() {
+            let outcomes = match_all(world, &dimensions, sources);
+            all.push(WorldMatches { world, dimensions, outcomes });
+        }
+    }
+    for (index, source) in sources.iter().enumerate() {
+        let has_name = |it: &WorldMatches| it.world.map(|world| source.is_named_like(world));
+        if all.iter().any(|it| it.outcomes[index].is_ok() && has_name(it) == Some(true)) {
+            for other in all.iter_mut().filter(|it| has_name(it) == Some(false)) {
+                other.outcomes[index] = Err(WhyUnused::OfNeighbour);
+            }
+        }
+    }
+    all
+}
+
 /// For each of `sources`, whether it is a backup of `world`, which has these dimensions.
-pub(super) fn match_all(
+fn match_all(
     world: Option<&World>,
     dimensions: &[&Dimension],
     sources: &[Arc<Source>],
@@ -72,7 +104,7 @@ pub(super) fn match_all(
 }
 
 /// Whether `source` is one of two folders that lie side by side both here and in the backup, and
-/// `world` is the other. A copy of a world has its seed and its name, but goes its own way.
+/// `world` is the other.
 fn is_of_a_neighbour(source: &Source, world: &World, sources: &[Arc<Source>]) -> bool {
     let Some(theirs) = source.world().filter(|it| it.name() != world.name()) else { return false };
     let neighbour = world.folder.parent().join(theirs.name());

@@ -6,16 +6,18 @@ mod gone;
 mod identity;
 mod terrain;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::finding::Place;
 use crate::store::StorePath;
-use crate::world::{Dimension, IdMap, Input, InputError, ItemFile, LevelDat, World, read_level};
+use crate::world::{
+    Dimension, IdMap, Input, InputError, ItemFile, LevelDat, Player, World, read_level,
+};
 use find::Source;
-use identity::{Match, Pairs};
+use identity::{Match, Pairs, WorldMatches};
 
 pub(crate) use files::check_files;
 pub(crate) use find::{UNDO_RECORD_NAME, WORK_FOLDER_PREFIX};
@@ -126,28 +128,11 @@ impl Backups {
         if sources.is_empty() {
             return backups;
         }
-        let mut matched = Vec::new();
-        // The indexes of the sources that are of a world whose folder has their name.
-        let mut claimed = BTreeSet::new();
-        for world in input.worlds().map(Some).chain([None]) {
-            let dimensions = Vec::from_iter(input.dimensions_of(world));
-            if world.is_none() && dimensions.is_empty() {
-                continue;
-            }
-            let outcomes = identity::match_all(world, &dimensions, sources);
-            claimed.extend((0..sources.len()).filter(|&index| {
-                outcomes[index].is_ok() && world.is_some_and(|it| sources[index].is_named_like(it))
-            }));
-            matched.push((world, dimensions, outcomes));
-        }
         // By the index of the source; `None` once any world uses it.
         let mut reasons = BTreeMap::new();
-        for (world, dimensions, outcomes) in matched {
+        for WorldMatches { world, dimensions, outcomes } in identity::match_worlds(input, sources) {
             let mut of_world = WorldBackups::default();
             for (index, (source, outcome)) in sources.iter().zip(outcomes).enumerate() {
-                if claimed.contains(&index) && world.is_some_and(|it| !source.is_named_like(it)) {
-                    continue;
-                }
                 match outcome {
                     Ok(matched) => {
                         reasons.insert(index, None);
@@ -180,9 +165,8 @@ impl Backups {
         if !input.is_whole {
             return None;
         }
-        let used =
-            input.worlds().flat_map(|world| self.of(Some(world)).iter().map(move |it| (world, it)));
-        used.filter_map(|pair| GoneWorld::find(unused, pair, input)).max_by_key(|it| it.is_certain)
+        let beside = |world| GoneWorld::find(unused, world, self.of(Some(world)), input);
+        input.worlds().filter_map(beside).max_by_key(|it| it.is_certain)
     }
 
     /// As they were given.
@@ -261,6 +245,12 @@ impl Backup {
     /// Its files other than regions, `level.dat` and those of players.
     pub fn item_files(&self) -> Vec<ItemFile> {
         self.source.item_files()
+    }
+
+    /// Its player of that name or UUID, leaving out the one in `level.dat`.
+    pub fn player_called(&self, name: &str) -> Option<Player> {
+        let players = self.world()?.players(&LevelDat::default(), &mut Vec::new());
+        players.into_iter().find(|player| player.is_called(name))
     }
 
     /// Its copy of the dimension `ours`.

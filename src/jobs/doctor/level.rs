@@ -61,7 +61,7 @@ fn check_or_fail_to_open(
 
 /// Whether every file of the world is gone, its `level.dat` with them.
 fn was_emptied(world: &World, backups: &[Backup]) -> bool {
-    backups.iter().any(|backup| backup.level().has_data) && holds_no_save(&world.folder)
+    holds_no_save(&world.folder) && backups.iter().any(|backup| backup.level().has_data)
 }
 
 /// A finding for each name that has another id than in an earlier `level.dat`, which is either the

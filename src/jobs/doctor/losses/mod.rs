@@ -39,7 +39,8 @@ pub(crate) struct WorldLosses {
 }
 
 impl WorldLosses {
-    /// Finds the chunks, the players and the files that only the backups have, and adds them to `findings` too.
+    /// Finds the chunks, the players and the files that only the backups have, and adds them to
+    /// `findings` too.
     pub(super) fn compare(
         &mut self,
         input: &Input,

@@ -189,9 +189,8 @@ impl<'a> BackupCopies<'a> {
     /// A player whose file is gone, as a backup knows them, and with the file that they would have
     /// in `world`.
     pub fn player_called(&self, name: &str, world: &World) -> Option<Player> {
-        self.backups.iter().filter_map(Backup::world).find_map(|theirs| {
-            let players = theirs.players(&LevelDat::default(), &mut Vec::new());
-            let mut player = players.into_iter().find(|player| player.is_called(name))?;
+        self.backups.iter().find_map(|backup| {
+            let (theirs, mut player) = (backup.world()?, backup.player_called(name)?);
             let inner = player.file.path().strip_prefix(theirs.folder.path()).ok()?;
             player.file = world.folder.join(inner);
             Some(player)
