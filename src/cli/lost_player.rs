@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::shell::{option, quoted_path};
+use super::repair_command::command_for_player;
+use crate::finding::PlayerRequest;
 use crate::jobs::Backups;
-use crate::world::{Input, LevelDat, PlayerLookupError};
+use crate::world::{Input, PlayerLookupError};
 
 /// Fails, with the command that restores them, if the player is in one of the backups at `paths`
 /// and not in `input`.
@@ -18,20 +19,18 @@ pub fn refuse_if_only_in_a_backup(wanted: &str, input: &Input, paths: &[PathBuf]
     }
     let backups = Backups::open(paths, input)?;
     for world in input.worlds() {
-        for backup in backups.of(Some(world)) {
-            let players =
-                backup.world().map(|it| it.players(&LevelDat::default(), &mut Vec::new()));
-            if !players.iter().flatten().any(|player| player.is_called(wanted)) {
-                continue;
-            }
-            let mut words = vec!["chunkpkt repair".to_owned(), quoted_path(world.folder.path())];
-            words.push(format!("{} --restore", option("--player", wanted)));
-            words.extend(paths.iter().map(|path| format!("--from {}", quoted_path(path))));
+        let mut of_world = backups.of(Some(world)).iter();
+        if let Some(backup) = of_world.find(|it| it.player_called(wanted).is_some()) {
             bail!(
                 "the file of {wanted} is gone from this world, but {} has it; to see the plan for \
                  bringing it back, run: {}",
                 backup.name(),
-                words.join(" ")
+                command_for_player(
+                    Some(world.folder.path()),
+                    wanted,
+                    PlayerRequest::Restore,
+                    paths
+                )
             );
         }
     }

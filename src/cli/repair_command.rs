@@ -59,6 +59,18 @@ impl Display for RepairCommand<'_> {
     }
 }
 
+/// The command that plans one request for a player.
+pub fn command_for_player(
+    path: Option<&Path>,
+    player: &str,
+    request: PlayerRequest,
+    backups: &[PathBuf],
+) -> String {
+    let requests = vec![Request::Player(player.into(), request)];
+    let options = &RepairOptions { backups: backups.into(), requests, ..RepairOptions::default() };
+    RepairCommand { path, dimension: None, has_sky: None, options }.to_string()
+}
+
 /// Whether `input` has a sky, if the user has said so.
 pub fn given_sky(input: &Input) -> Option<bool> {
     match input.dimensions().first()?.sky() {

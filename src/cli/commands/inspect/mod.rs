@@ -142,7 +142,8 @@ impl InspectArgs {
         refuse_if_only_in_a_backup(wanted, &input, &self.backups)?;
         let mut info = inspect_player(&input, wanted, &Backups::open(&self.backups, &input)?)?;
         let findings = std::mem::take(&mut info.findings);
-        let report = PlayerReport::new(info, input.paths(), &self.backups, !self.full);
+        let path = input.paths().first().map(PathBuf::as_path);
+        let report = PlayerReport::new(info, path, &self.backups, !self.full);
         if report.is_unreadable() {
             return console.give_up(&report, findings, "that player's file cannot be read");
         }

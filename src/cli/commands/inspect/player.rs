@@ -1,6 +1,6 @@
 //! `inspect --player`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -8,8 +8,8 @@ use super::most_rows;
 use crate::chunk::item_label;
 use crate::cli::render::units::{self, plain_amount};
 use crate::cli::render::{Columns, Csv, Page, Report};
-use crate::cli::shell::{option, quoted_path};
-use crate::finding::Finding;
+use crate::cli::repair_command::command_for_player;
+use crate::finding::{Finding, PlayerRequest};
 use crate::jobs::belongings::HeldStack;
 use crate::jobs::inspect::{BackupRow, PlayerInfo};
 use crate::support::words::{Grouped, count, list};
@@ -33,16 +33,11 @@ pub struct PlayerReport {
 }
 
 impl PlayerReport {
-    /// `paths` and `backups` are as they were given.
-    pub fn new(info: PlayerInfo, paths: &[PathBuf], backups: &[PathBuf], fold: bool) -> Self {
-        let mut command = None;
-        if info.history.iter().any(|row| row.lacking > 0) {
-            let mut words = vec!["chunkpkt repair".to_owned()];
-            words.extend(paths.iter().map(|path| quoted_path(path)));
-            words.push(format!("{} --restore-items", option("--player", &info.key)));
-            words.extend(backups.iter().map(|path| format!("--from {}", quoted_path(path))));
-            command = Some(words.join(" "));
-        }
+    /// `path` and `backups` are as they were given.
+    pub fn new(info: PlayerInfo, path: Option<&Path>, backups: &[PathBuf], fold: bool) -> Self {
+        let lacks_stacks = info.history.iter().any(|row| row.lacking > 0);
+        let command = lacks_stacks
+            .then(|| command_for_player(path, &info.key, PlayerRequest::RestoreItems, backups));
         Self { info, command, has_backups: !backups.is_empty(), fold }
     }
 
