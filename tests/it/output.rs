@@ -165,7 +165,9 @@ fn signalled(launcher: &str, regions: i32, signal: &str) -> (Sandbox, Option<i32
         sandbox.write(&format!("region/r.{x}.0.mca"), &file);
     }
 
-    let mut child = std::process::Command::new(launcher)
+    let mut launcher = launcher.split(' ');
+    let mut child = std::process::Command::new(launcher.next().unwrap())
+        .args(launcher)
         .args([env!("CARGO_BIN_EXE_chunkpkt"), "encode", "region", "-o", "out.bin"])
         .current_dir(sandbox.path(""))
         .stdout(Stdio::null())
@@ -184,11 +186,15 @@ fn signalled(launcher: &str, regions: i32, signal: &str) -> (Sandbox, Option<i32
 #[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_no_file() {
-    // It is far more work than the program can finish. TERM has the same handler as Ctrl-C, which
-    // the program would ignore if a script had started the tests in the background.
-    let (sandbox, code) = signalled("env", 200, "TERM");
-    assert_eq!(code, Some(130));
-    assert_eq!(entries(&sandbox), ["region"]);
+    // A script that starts the tests in the background makes them ignore INT, and only GNU's `env`
+    // can undo that.
+    let of_linux = cfg!(target_os = "linux").then_some(("env --default-signal=INT", "INT"));
+    for (launcher, signal) in [("env", "TERM")].into_iter().chain(of_linux) {
+        // It is far more work than the program can finish.
+        let (sandbox, code) = signalled(launcher, 200, signal);
+        assert_eq!(code, Some(130), "{signal}");
+        assert_eq!(entries(&sandbox), ["region"]);
+    }
 }
 
 #[cfg(unix)]

@@ -165,8 +165,10 @@ fn a_stream_can_come_through_a_pipe() {
     let sandbox = Sandbox::with_world([stone(0, 0)]);
     let encoded = sandbox.command("encode world -o -").output().unwrap();
     assert!(String::from_utf8(encoded.stderr).unwrap().contains("block-lsb"));
-    let mut diff =
-        sandbox.command("diff world - -q").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let piped = std::process::Stdio::piped;
+    let mut diff = sandbox.command("diff world -").stdin(piped()).stdout(piped()).spawn().unwrap();
     std::io::Write::write_all(&mut diff.stdin.take().unwrap(), &encoded.stdout).unwrap();
-    assert_eq!(diff.wait().unwrap().code(), Some(0));
+    let output = diff.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(0));
+    assert!(String::from_utf8(output.stdout).unwrap().contains("No difference in the 1 chunk"));
 }

@@ -215,7 +215,12 @@ fn garbled_data_behind_another_files_header_is_counted_as_lost_if_it_can_be_read
         sandbox.write("world/region/r.0.0.mca", save::region(records));
         let from = if has_backup { "--from backup" } else { "" };
         let plan = sandbox.json(0, &format!("repair world {from}"));
-        let mut lost = plan["actions"].as_array().unwrap().iter().map(|it| &it["loses"]["blocks"]);
-        assert!(has_backup || lost.any(|blocks| blocks == 4096), "{plan}");
+        let is_for_it = |action: &&serde_json::Value| match has_backup {
+            true => action["chunk"] == json!({"x": 9, "z": 1}),
+            false => action["action"] == "drop-stray",
+        };
+        let action = plan["actions"].as_array().unwrap().iter().find(is_for_it).unwrap();
+        // The backup's chunk has as much stone as the garbled data.
+        assert_eq!(action["loses"]["blocks"], if has_backup { 0 } else { 4096 }, "{plan}");
     }
 }

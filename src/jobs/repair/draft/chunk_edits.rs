@@ -32,8 +32,11 @@ pub struct EditSources<'a> {
 
 /// One chunk, as it is after the edits so far.
 pub struct ChunkEdits<'a> {
-    /// The slot that it is in.
+    /// Where the game takes it to be.
     pos: ChunkPos,
+    /// The chunk that its slot is for, which the actions name. It differs from `pos` only in a file
+    /// whose name gives no position.
+    slot_pos: ChunkPos,
     pub nbt: Vec<u8>,
     pub actions: Vec<Action>,
     sources: &'a EditSources<'a>,
@@ -45,11 +48,12 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 impl<'a> ChunkEdits<'a> {
     pub fn new(
         pos: ChunkPos,
+        slot_pos: ChunkPos,
         nbt: Vec<u8>,
         sources: &'a EditSources,
         remarks: &'a mut Remarks,
     ) -> Self {
-        Self { pos, nbt, actions: Vec::new(), sources, remarks }
+        Self { pos, slot_pos, nbt, actions: Vec::new(), sources, remarks }
     }
 
     /// `backup` is the chunk's newest copy, and `now` the tick count at the world's last save.
@@ -90,7 +94,7 @@ impl<'a> ChunkEdits<'a> {
     }
 
     fn act(&mut self, change: Change, loses: LostContents) {
-        self.actions.push(Action::on_chunk(self.pos, change, loses));
+        self.actions.push(Action::on_chunk(self.slot_pos, change, loses));
     }
 
     fn restore_cells(&mut self, backup: &BackupChunk, now: i64) -> Result<(), Cause> {
@@ -251,7 +255,7 @@ impl<'a> ChunkEdits<'a> {
             self.remarks.matched.extend(asking.iter().map(|&(index, _)| index));
             if asking.iter().any(|(_, request)| matches!(request, Request::RemoveEntity(_))) {
                 let change = Change::RemoveEntity { id: entity.id().into(), exact: entity.exact };
-                self.actions.push(Action::on_chunk(self.pos, change, lost_with(entity)));
+                self.actions.push(Action::on_chunk(self.slot_pos, change, lost_with(entity)));
             } else if !entity.is_finite() {
                 nowhere.push(entity);
             } else if !asking.is_empty() {

@@ -8,7 +8,7 @@ use super::chunk_edits::{ChunkEdits, EditSources};
 use super::patch::{Patch, Remarks};
 use super::region_file::{RegionLayout, SlotContent};
 use crate::chunk::{ChunkPos, Counter};
-use crate::jobs::repair::action::{Action, Change, ChunkReason, Note, Relisted, Subject};
+use crate::jobs::repair::action::{Action, Change, ChunkReason, Note, Relisted};
 use crate::jobs::repair::decide::region::{HeaderMend, RegionDecision};
 use crate::jobs::repair::decide::slot::{OwnData, SlotMend, Spare};
 use crate::jobs::repair::edit::relocate::relocated;
@@ -392,14 +392,9 @@ impl RegionDraft<'_, '_> {
                 continue;
             }
             let nbt = chunk.nbt().map_err(|cause| RepairError::editing_chunk(pos, cause))?;
-            let mut edits = ChunkEdits::new(pos, nbt, self.sources, self.remarks);
+            let mut edits =
+                ChunkEdits::new(pos, contents.pos(slot), nbt, self.sources, self.remarks);
             edits.run(backups.get(&slot), self.now)?;
-            // In a file whose name gives no position, a chunk may lie in another one's slot.
-            if pos.slot() != slot {
-                for action in &mut edits.actions {
-                    action.subject = Subject::Chunk(contents.pos(slot), action.loses());
-                }
-            }
             if !edits.actions.is_empty() {
                 chunk.set_nbt(&edits.nbt);
                 self.actions.append(&mut edits.actions);

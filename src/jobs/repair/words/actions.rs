@@ -290,8 +290,8 @@ impl Action {
                     count(chunks.len(), "slot"),
                     which_chunks()
                 ),
-                "They hold nothing of their own. No copy was found of any chunk that belongs there, \
-                 so the game generates those anew.",
+                "No copy was found of any chunk that belongs there, so the game generates those \
+                 anew.",
             ),
 
             Change::Recompress { storage } => said(
