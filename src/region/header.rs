@@ -215,7 +215,9 @@ impl Region {
             })
             .collect();
         extents.retain(|&(start, end, _)| start < end);
-        extents.sort_by_key(|&(start, _, entry)| (start, entry.slot));
+        extents.sort_unstable_by_key(|&(start, _, entry)| {
+            u64::from(start) << 16 | u64::from(entry.slot)
+        });
         extents
     }
 

@@ -32,15 +32,11 @@ pub(crate) enum InflateError {
     OutOfMemory { bytes: usize },
 }
 
+#[derive(Default)]
 pub(crate) struct Inflater {
     decompressor: Decompressor,
+    /// Empty until it is first used.
     buffer: Vec<u8>,
-}
-
-impl Default for Inflater {
-    fn default() -> Self {
-        Self { decompressor: Decompressor::new(), buffer: vec![0; FIRST_BYTES] }
-    }
 }
 
 impl Inflater {
@@ -53,11 +49,14 @@ impl Inflater {
         before_large: impl FnOnce(),
     ) -> Result<Cow<'_, [u8]>, InflateError> {
         // gzip ends with its inflated size, which saves trying buffers that are too small.
-        if let (Wrapper::Gzip, Some(&size)) = (wrapper, data.last_chunk())
-            && let size = (u32::from_le_bytes(size) as usize).min(REUSED_BYTES)
-            && size > self.buffer.len()
-        {
-            self.buffer = vec![0; size.next_power_of_two()];
+        let expected_bytes = match (wrapper, data.last_chunk()) {
+            (Wrapper::Gzip, Some(&size)) => {
+                (u32::from_le_bytes(size) as usize).clamp(1, REUSED_BYTES)
+            }
+            _ => FIRST_BYTES,
+        };
+        if expected_bytes > self.buffer.len() {
+            self.buffer = vec![0; expected_bytes.next_power_of_two()];
         }
         let mut inflate_into = |buffer: &mut [u8]| match wrapper {
             Wrapper::Zlib => self.decompressor.zlib_decompress(data, buffer),

@@ -80,6 +80,7 @@ impl Workers {
             state: Mutex::new(State {
                 most_open: self.threads * RESULTS_AHEAD,
                 open: 0,
+                waiting_threads: 0,
                 done: BTreeMap::new(),
                 has_jobs: true,
                 is_stopped: false,
@@ -138,6 +139,7 @@ struct State<R> {
     most_open: usize,
     /// Those that were begun, and whose results have not been handed on.
     open: usize,
+    waiting_threads: usize,
     done: BTreeMap<usize, R>,
     has_jobs: bool,
     is_stopped: bool,
@@ -161,7 +163,7 @@ impl<J, R, I: Iterator<Item = (usize, J)>> JobQueue<I, R> {
         while !state.is_stopped && (state.has_jobs || state.open > 0) {
             if let Some(result) = state.done.remove(&number) {
                 state.open -= 1;
-                self.changed.notify_all();
+                self.wake_waiting(&state);
                 return Some(result);
             }
             state = self.work_or_wait(state, work);
@@ -175,7 +177,10 @@ impl<J, R, I: Iterator<Item = (usize, J)>> JobQueue<I, R> {
         work: &mut impl FnMut(J) -> R,
     ) -> MutexGuard<'l, State<R>> {
         if !state.has_jobs || state.open == state.most_open {
-            return self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.waiting_threads += 1;
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.waiting_threads -= 1;
+            return state;
         }
         state.open += 1;
         drop(state);
@@ -187,8 +192,15 @@ impl<J, R, I: Iterator<Item = (usize, J)>> JobQueue<I, R> {
             state.has_jobs = false;
         }
         state.done.extend(done);
-        self.changed.notify_all();
+        self.wake_waiting(&state);
         state
+    }
+
+    /// Notifying is a system call even if no thread waits.
+    fn wake_waiting(&self, state: &State<R>) {
+        if state.waiting_threads > 0 {
+            self.changed.notify_all();
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Dimension, Input, open_region};
 use crate::finding::Finding;
-use crate::region::{HeaderEntry, Region, RegionFile};
+use crate::region::{HeaderEntry, RecordReader, Region, RegionFile};
 
 /// The game sends this many chunks in one packet. A batch is a multiple of it, so that one thread
 /// has all the chunks of a packet.
@@ -29,12 +29,14 @@ pub(super) struct Batch {
 }
 
 /// Looks at a region file as a whole, when it is opened.
-pub(super) type RegionCheck = fn(&Dimension, &Region, &mut Vec<Finding>);
+pub(super) type RegionCheck = fn(&Dimension, &Region, &mut RecordReader, &mut Vec<Finding>);
 
 /// Opens region files as their chunks are needed. Batches run across files.
 pub(super) struct Batches<'a> {
     input: &'a Input,
     check_region: RegionCheck,
+    /// For `check_region`.
+    records: RecordReader,
     files: VecDeque<(usize, &'a Dimension, &'a RegionFile)>,
     waiting: VecDeque<Task>,
     opened_bytes: f64,
@@ -42,7 +44,7 @@ pub(super) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    pub fn new(input: &'a Input, check_region: RegionCheck) -> Self {
+    pub fn new(input: &'a Input, check_region: RegionCheck, records: RecordReader) -> Self {
         let mut files = VecDeque::new();
         for (index, dimension) in input.dimensions().iter().enumerate() {
             for file in &dimension.files {
@@ -58,6 +60,7 @@ impl<'a> Batches<'a> {
         Self {
             input,
             check_region,
+            records,
             files,
             waiting: VecDeque::new(),
             opened_bytes: 0.0,
@@ -103,7 +106,12 @@ impl Iterator for Batches<'_> {
                 self.opened_bytes += file.size_bytes as f64;
                 match open_region(file) {
                     Ok(region) => {
-                        (self.check_region)(dimension, &region, &mut batch.findings);
+                        (self.check_region)(
+                            dimension,
+                            &region,
+                            &mut self.records,
+                            &mut batch.findings,
+                        );
                         self.add_tasks(index, region);
                     }
                     Err(error) => {

@@ -1,6 +1,7 @@
 //! The one read path. Every job gets its chunks here, and with them the same findings.
 
 use std::io;
+use std::sync::Arc;
 
 use super::{Dimension, Parsed, intact_in_free_sectors, loader, parse_chunk};
 use crate::chunk::{BlockPos, Chunk, ChunkPos};
@@ -45,7 +46,8 @@ pub(crate) fn open_region(file: &RegionFile) -> Result<Region, ChunkError> {
     let region = Region::open(file)?;
     if region.has_lost_its_header() {
         let mut intact = SlotSet::default();
-        intact.extend(intact_in_free_sectors(&region).map(|(pos, _)| pos.slot()));
+        let records = &mut RecordReader::new(Arc::default());
+        intact.extend(intact_in_free_sectors(&region, records).map(|(pos, _)| pos.slot()));
         let damage = Damage::HeaderLost { intact_chunks: intact.len() };
         return Err(ChunkError::of_file(file.location.path(), damage));
     }

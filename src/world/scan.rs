@@ -49,7 +49,13 @@ pub(crate) trait Visitor {
     fn visit(&mut self, visit: &Visit) -> Self::Output;
 
     /// Called for each region file as it is opened, on whichever thread opens it.
-    fn check_region(_dimension: &Dimension, _region: &Region, _findings: &mut Vec<Finding>) {}
+    fn check_region(
+        _dimension: &Dimension,
+        _region: &Region,
+        _records: &mut RecordReader,
+        _findings: &mut Vec<Finding>,
+    ) {
+    }
 
     /// Called after a run of consecutive chunks, with the output for the last of them.
     fn end_batch(&mut self, _last: &mut Self::Output) {}
@@ -150,13 +156,15 @@ pub(crate) fn try_scan<'a, V: Visitor, E>(
         .map(|first| Arc::clone(&first.large_chunk_lock))
         .unwrap_or_default();
 
+    let new_reader = || RecordReader::new(Arc::clone(&large_chunk_lock));
     let make_worker = || {
-        let reader = RecordReader::new(Arc::clone(&large_chunk_lock));
-        let mut worker = Worker { input, reader, visitor: visitor(), new_visitor: &visitor };
+        let mut worker =
+            Worker { input, reader: new_reader(), visitor: visitor(), new_visitor: &visitor };
         move |batch| worker.read_batch(batch)
     };
     let mut with_sections = BTreeSet::new();
-    workers.run(Batches::new(input, V::check_region), make_worker, |done| {
+    let batches = Batches::new(input, V::check_region, new_reader());
+    workers.run(batches, make_worker, |done| {
         with_sections.extend(done.with_sections);
         coverage.failed += done.failed;
         findings.extend(done.findings);

@@ -1,7 +1,5 @@
 //! The chunks that a region file holds in sectors which its header does not list.
 
-use std::sync::Arc;
-
 use super::parse_chunk;
 use crate::chunk::{ChunkPos, RegionPos};
 use crate::region::{RecordReader, Region};
@@ -12,8 +10,10 @@ pub(crate) const VISIT_TICKS: i64 = 1200;
 /// The position of each chunk of this region that lies intact in free sectors, and whether it was
 /// visited. A chunk comes again for each further copy. Each record is inflated only when the
 /// iterator comes to it.
-pub(crate) fn intact_in_free_sectors(region: &Region) -> impl Iterator<Item = (ChunkPos, bool)> {
-    let mut records = RecordReader::new(Arc::default());
+pub(crate) fn intact_in_free_sectors(
+    region: &Region,
+    records: &mut RecordReader,
+) -> impl Iterator<Item = (ChunkPos, bool)> {
     let mut region_pos = region.pos;
     region.free_candidates().filter_map(move |entry| {
         let read = records.read_once(region, entry, |record| {

@@ -14,17 +14,18 @@ mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::backups::{Backup, Backups};
 use super::checks::{CheckTotals, ChunkFindings};
 use super::ranking::{ChunkRecord, Load, LoadCounter};
 use crate::chunk::BlockPos;
 use crate::finding::{Code, Finding, Findings, Level, Place};
-use crate::region::Region;
+use crate::region::{RecordReader, Region};
 use crate::store::StorePath;
 use crate::support::Workers;
 use crate::world::{Coverage, Dimension, FileDamage, Input, PerWorld, ScannedChunk};
-use crate::world::{Visit, Visitor, World, scan};
+use crate::world::{LevelDat, Visit, Visitor, World, scan};
 use files::FileCounts;
 use losses::{SaveTime, SaveTimes};
 use players::{HarmfulChunks, SavedPlayers};
@@ -135,26 +136,44 @@ impl WorldFiles {
 struct ChunkChecker<'a> {
     world_files: &'a PerWorld<'a, WorldFiles>,
     focus: Focus<'a>,
+    /// The last chunk's, with its `level.dat`. Asking the input's cache for each chunk would have
+    /// the threads contend for its lock.
+    last_world: Option<Arc<World>>,
+    level: Arc<LevelDat>,
+}
+
+impl ChunkChecker<'_> {
+    fn enter_world_of(&mut self, dimension: &Dimension) {
+        if self.last_world.as_ref().map(Arc::as_ptr) == dimension.world.as_ref().map(Arc::as_ptr) {
+            return;
+        }
+        (self.last_world, self.level) = (dimension.world.clone(), dimension.level());
+        // Now, while this world's `level.dat` is in the cache, and other threads have work.
+        if let Some(world) = dimension.world() {
+            self.world_files.get_or_init(Some(world), || WorldFiles::check(world, self.focus));
+        }
+    }
 }
 
 impl Visitor for ChunkChecker<'_> {
     type Output = (ChunkFindings, Load, SaveTime);
 
     fn visit(&mut self, visit: &Visit) -> Self::Output {
-        // Now, while this world's `level.dat` is in the cache, and other threads have work.
-        if let Some(world) = visit.dimension.world() {
-            self.world_files.get_or_init(Some(world), || WorldFiles::check(world, self.focus));
-        }
+        self.enter_world_of(visit.dimension);
         if let Some(inspect) = self.focus.inspect {
             inspect(visit);
         }
         let load = self.focus.counter.map(|counter| counter.count(visit)).unwrap_or_default();
-        let level = visit.dimension.level();
-        (ChunkFindings::of_all(visit, &level), load, SaveTime::of(visit, &level))
+        (ChunkFindings::of_all(visit, &self.level), load, SaveTime::of(visit, &self.level))
     }
 
-    fn check_region(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
-        regions::check(dimension, region, findings);
+    fn check_region(
+        dimension: &Dimension,
+        region: &Region,
+        records: &mut RecordReader,
+        findings: &mut Vec<Finding>,
+    ) {
+        regions::check(dimension, region, records, findings);
     }
 }
 
@@ -203,7 +222,12 @@ pub(crate) fn doctor_each<'a>(
     let mut totals = CheckTotals::default();
     let mut harmful_chunks = HarmfulChunks::default();
     let mut save_times = SaveTimes::new(input);
-    let visitor = || ChunkChecker { world_files: &world_files, focus };
+    let visitor = || ChunkChecker {
+        world_files: &world_files,
+        focus,
+        last_world: None,
+        level: Arc::default(),
+    };
     let coverage = scan(input, workers, &mut findings, visitor, |mut scanned, seen, findings| {
         let load = seen.map(|(chunk_findings, load, saved)| {
             totals.record(&mut scanned, chunk_findings, findings);

@@ -1,7 +1,6 @@
 //! Region files as wholes: their length, and what their header leaves out.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use crate::chunk::ChunkPos;
 use crate::finding::{Code, Effect, Finding, Level, Place, Request};
@@ -9,7 +8,12 @@ use crate::region::{HeaderEntry, RecordReader, Region, SECTOR_BYTES, SLOTS};
 use crate::support::words::{Grouped, count};
 use crate::world::{Dimension, intact_in_free_sectors, parse_chunk};
 
-pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<Finding>) {
+pub(super) fn check(
+    dimension: &Dimension,
+    region: &Region,
+    records: &mut RecordReader,
+    findings: &mut Vec<Finding>,
+) {
     let place = || Place { file: Some(region.location.to_string()), ..dimension.place(None) };
     if region.size_bytes == 0 {
         findings.extend(empty(dimension).map(|finding| finding.at(place())));
@@ -18,21 +22,25 @@ pub(super) fn check(dimension: &Dimension, region: &Region, findings: &mut Vec<F
     let excess_bytes = region.odd_bytes();
     // These were emptied by the game, and belong to the finding on the length.
     let erased_slots = region.zeroed_slots();
-    if excess_bytes > 0 && !is_of_another_format(region) {
+    if excess_bytes > 0 && !is_of_another_format(region, records) {
         let message = "A region file's length is not a multiple of 4,096. Each time the game opens \
                        such a file, it writes zeros over the start of its header, and generates \
                        the chunks that were listed there anew. Mend it before the server starts.";
-        let erased = intact_among(region, |slot| erased_slots.contains(&slot)).len();
+        let erased = intact_among(region, records, |slot| erased_slots.contains(&slot)).len();
         let detail = unaligned_detail(region, excess_bytes, erased);
         findings.push(Finding::new(Code::RegionUnaligned, message).at(place().with_detail(detail)));
     }
-    if let Some((finding, detail)) = unlisted(region, erased_slots) {
+    if let Some((finding, detail)) = unlisted(region, records, erased_slots) {
         findings.push(finding.at(place().with_detail(detail).mended_by(Request::RecoverUnlisted)));
     }
 }
 
 /// The finding for intact chunks whose slots are empty, and its detail.
-fn unlisted(region: &Region, erased_slots: &[u16]) -> Option<(Finding, String)> {
+fn unlisted(
+    region: &Region,
+    records: &mut RecordReader,
+    erased_slots: &[u16],
+) -> Option<(Finding, String)> {
     let is_empty = |slot| region.entry(slot).is_none() && !erased_slots.contains(&slot);
     let note = || {
         let message = "A region file holds intact chunks that its header no longer lists, so the \
@@ -46,13 +54,14 @@ fn unlisted(region: &Region, erased_slots: &[u16]) -> Option<(Finding, String)> 
         if emptied == 0 {
             return None;
         }
-        let (first, _) = intact_in_free_sectors(region).find(|(pos, _)| is_empty(pos.slot()))?;
+        let (first, _) =
+            intact_in_free_sectors(region, records).find(|(pos, _)| is_empty(pos.slot()))?;
         return Some((
             note(),
             format!("chunk {first} is intact, of {} emptied", count(emptied, "slot")),
         ));
     }
-    let intact = intact_among(region, is_empty);
+    let intact = intact_among(region, records, is_empty);
     let (first, _) = intact.first_key_value()?;
     let has_timestamp = |pos: &ChunkPos| region.vacated_slots.binary_search(&pos.slot()).is_ok();
     let lost =
@@ -74,16 +83,21 @@ fn unlisted(region: &Region, erased_slots: &[u16]) -> Option<(Finding, String)> 
 fn has_unexplained_records(region: &Region) -> bool {
     let vacated = region.vacated_slots.len();
     let explained = vacated + vacated / 8;
-    let free_sectors: usize = region.free_sectors().iter().map(ExactSizeIterator::len).sum();
+    let free_sectors = || region.free_sectors().iter().map(ExactSizeIterator::len).sum::<usize>();
     region.entries.len() + vacated < SLOTS.into()
-        && free_sectors > explained
+        && free_sectors() > explained
         && region.free_candidates().nth(explained).is_some()
 }
 
 /// The chunks of the wanted slots that lie in free sectors, and whether any copy was visited.
-fn intact_among(region: &Region, is_wanted: impl Fn(u16) -> bool) -> BTreeMap<ChunkPos, bool> {
+fn intact_among(
+    region: &Region,
+    records: &mut RecordReader,
+    is_wanted: impl Fn(u16) -> bool,
+) -> BTreeMap<ChunkPos, bool> {
     let mut intact = BTreeMap::new();
-    for (pos, is_visited) in intact_in_free_sectors(region).filter(|(pos, _)| is_wanted(pos.slot()))
+    for (pos, is_visited) in
+        intact_in_free_sectors(region, records).filter(|(pos, _)| is_wanted(pos.slot()))
     {
         *intact.entry(pos).or_default() |= is_visited;
     }
@@ -130,8 +144,7 @@ fn unaligned_detail(region: &Region, excess_bytes: usize, erased: usize) -> Stri
 
 /// Later servers and other tools leave their files unpadded, and come to no harm. The first chunk
 /// that can be read tells.
-fn is_of_another_format(region: &Region) -> bool {
-    let mut records = RecordReader::new(Arc::default());
+fn is_of_another_format(region: &Region, records: &mut RecordReader) -> bool {
     for &entry in &region.entries {
         let parsed = records.read(region, entry, |record| {
             parse_chunk(record.nbt, region.chunk_pos(entry))?;
