@@ -230,6 +230,26 @@ fn another_files_header_is_known_without_a_backup_however_few_of_its_entries_mee
 }
 
 #[test]
+fn a_chunk_behind_a_wrong_entry_is_not_moved_if_a_backup_or_other_wrong_entries_show_its_place() {
+    let own = Vec::from_iter((0..12).map(|x| stone(x, 0)));
+    let cases = [(0, "--from backup", false), (3, "", false), (2, "", true)];
+    for (other_wrong_entries, from, is_moved) in cases {
+        let sandbox = modded_world(own.iter().cloned());
+        sandbox.copy_over(&sandbox.path("world"), "backup");
+        let mut file = sandbox.read(REGION);
+        // Slots that were empty lead to the first chunks, and the very first has lost its entry.
+        file.copy_within(..4 * (1 + other_wrong_entries), 400);
+        file[..4].fill(0);
+        sandbox.write(REGION, file);
+        let report = mend(&sandbox, 0, &format!("--relocate {from}"));
+        assert_eq!(actions(&report).contains(&"relocate-chunk"), is_moved, "{report}");
+        if !is_moved {
+            assert_holds(&sandbox, &own);
+        }
+    }
+}
+
+#[test]
 fn wherever_a_file_is_cut_no_entry_reaches_past_its_end_afterwards() {
     let columns = [0, 1, 2]
         .map(|x| Column { level_tags: vec![("Blob", save::bytes(noise(6000)))], ..stone(x, 0) });

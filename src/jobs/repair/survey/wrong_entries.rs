@@ -16,14 +16,17 @@ use crate::region::SLOTS;
 use crate::world::{Dimension, Visit, parse_chunk};
 
 const BEDROCK: BlockId = BlockId(7);
+/// If this many entries lead into chunks that are listed elsewhere, or into the middle of one, then
+/// a misplaced chunk is put down to the header too.
+const GARBLED_ENTRIES: usize = 3;
 
 /// What shows, for one region file, that entries are wrong and the chunks behind them are right.
 pub struct WrongEntries {
     /// Another file's header points at this file's records by chance.
     has_header_of_another_file: bool,
-    /// By the slot whose entry leads to it, the slot of each chunk that a backup has at the
-    /// position that it gives.
-    confirmed_by_backup: BTreeMap<u16, u16>,
+    /// The chunks that are known to give their true positions: by the slot whose entry leads to
+    /// one, its own slot.
+    true_slots: BTreeMap<u16, u16>,
 }
 
 impl WrongEntries {
@@ -33,36 +36,43 @@ impl WrongEntries {
         dimension: &Dimension,
         copies: &mut BackupCopies,
     ) -> Result<Self, RepairError> {
-        let mut confirmed_by_backup = BTreeMap::new();
+        let has_header_of_another_file = contents.has_header_of_another_file();
+        let mut found = Self { has_header_of_another_file, true_slots: BTreeMap::new() };
         let misplaced = Vec::from_iter((0..SLOTS).filter_map(|slot| {
             let chunk = contents.chunk(slot).filter(|it| it.is_whole())?;
             let is_of_this_file = Some(RegionPos::of(chunk.pos)) == contents.region_pos;
             (is_of_this_file && !contents.belongs_in(slot, chunk)).then_some((slot, chunk))
         }));
-        if let Some(region_pos) = contents.region_pos
-            && !misplaced.is_empty()
-        {
-            let wanted = misplaced.iter().map(|(_, it)| (it.pos.slot(), Wanted::NewestWithAnyIds));
-            let (backups, _) = copies.chunks(dimension, region_pos, &wanted.collect())?;
-            for (slot, saved) in misplaced {
-                let Some(backup) = backups.get(&saved.pos.slot()) else { continue };
-                let bedrock_of = |it| look_at(it, |chunk| Some(bedrock(chunk, saved.pos)));
-                let is_copy = look_at(saved, |chunk| {
-                    let is_same = bedrock(chunk, saved.pos) == bedrock_of(&backup.chunk)?;
-                    Some(is_same && !has_object_in(chunk, contents.pos(slot)))
-                });
-                if is_copy == Some(true) {
-                    confirmed_by_backup.insert(slot, saved.pos.slot());
-                }
+        let Some(region_pos) = contents.region_pos.filter(|_| !misplaced.is_empty()) else {
+            return Ok(found);
+        };
+        let first_sector = |slot| contents.entry(slot).map(|entry| entry.first_sector);
+        let listed_twice = misplaced
+            .iter()
+            .filter(|(slot, it)| first_sector(*slot) == first_sector(it.pos.slot()));
+        let is_header_garbled =
+            listed_twice.count() + contents.entries_inside_other_chunks() >= GARBLED_ENTRIES;
+        let wanted = misplaced.iter().map(|(_, it)| (it.pos.slot(), Wanted::NewestWithAnyIds));
+        let (backups, _) = copies.chunks(dimension, region_pos, &wanted.collect())?;
+        for (slot, saved) in misplaced {
+            let in_backup = backups.get(&saved.pos.slot());
+            let backups_bedrock =
+                in_backup.and_then(|it| look_at(&it.chunk, |it| Some(bedrock(it, saved.pos))));
+            let gives_true_pos = look_at(saved, |chunk| {
+                let is_shown =
+                    is_header_garbled || backups_bedrock == Some(bedrock(chunk, saved.pos));
+                Some(is_shown && !has_object_in(chunk, contents.pos(slot)))
+            });
+            if gives_true_pos == Some(true) {
+                found.true_slots.insert(slot, saved.pos.slot());
             }
         }
-        let has_header_of_another_file = contents.has_header_of_another_file();
-        Ok(Self { has_header_of_another_file, confirmed_by_backup })
+        Ok(found)
     }
 
     /// Whether a slot that is empty has lost its entry, and was not emptied on purpose.
     pub fn have_displaced(&self, slot: u16) -> bool {
-        self.has_header_of_another_file || self.confirmed_by_backup.values().any(|&it| it == slot)
+        self.has_header_of_another_file || self.true_slots.values().any(|&it| it == slot)
     }
 
     /// The slots whose entries can go without the user's leave.
@@ -114,7 +124,7 @@ impl WrongEntries {
                 return Some(gets_the_spare && spare.last_update >= chunk.last_update);
             }
             let is_surely_of_home = (self.has_header_of_another_file && is_of_this_file)
-                || self.confirmed_by_backup.contains_key(&slot);
+                || self.true_slots.contains_key(&slot);
             let is_original = |other: &Visit| {
                 other.own_pos() == home
                     && other.chunk.last_update >= chunk.last_update
