@@ -9,7 +9,7 @@ use flate2::bufread::GzDecoder;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::MAX_INFLATED_BYTES;
-use crate::nbt::Compound;
+use crate::nbt::Cursor;
 use crate::support::compress::{InflateError, Inflater, REUSED_BYTES, Wrapper};
 
 /// Java's `InflaterInputStream` takes this much stored data at a time.
@@ -20,9 +20,9 @@ const OUTPUT_STEP_BYTES: usize = 8192;
 /// A disk loses whole sectors of this size, and deflate hardly ever writes so many zeros in a row.
 pub(crate) const DISK_SECTOR_BYTES: usize = 512;
 
-/// Inflates a document of NBT. A fault that the game would not get as far as is no error,
-/// unless the data has turned to zeros. Those inflate into bytes that were never saved, which can
-/// end the document early, and so leave out its later tags unnoticed.
+/// Inflates a document of NBT. A fault that the game would not get as far as is no error, unless
+/// the data was overwritten. Zeros and other data inflate into bytes that were never saved, which
+/// can end the document early, and so leave out its later tags unnoticed.
 ///
 /// `before_large` is called before much memory is taken.
 pub(crate) fn inflate_document<'a>(
@@ -36,10 +36,16 @@ pub(crate) fn inflate_document<'a>(
             if !has_turned_to_zeros(wrapper, data) =>
         {
             let received = bytes_that_the_game_receives(wrapper, data, before_large);
-            if Compound::parse(&received).is_ok() { Ok(received.into()) } else { Err(error) }
+            if is_one_document(&received) { Ok(received.into()) } else { Err(error) }
         }
         outcome => outcome,
     }
+}
+
+/// Whether `bytes` are sound NBT and nothing more. One that has ended early leaves bytes over.
+fn is_one_document(bytes: &[u8]) -> bool {
+    Cursor::in_root(bytes)
+        .is_ok_and(|mut cursor| cursor.compound(0).is_ok() && cursor.offset() == bytes.len())
 }
 
 /// Whether data that fails to inflate has zeros where a disk has lost it: at the end of its stream,

@@ -154,27 +154,32 @@ fn a_stray_copy_goes_unasked_and_a_chunk_that_only_claims_anothers_place_stays()
 }
 
 #[test]
-fn a_chunk_whose_end_has_turned_to_zeros_comes_back_even_if_the_game_would_load_it() {
+fn a_chunk_whose_end_was_overwritten_comes_back_even_if_the_game_would_load_it() {
     // In a stream that is stored without compression, zeros are read as End tags.
     let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
     let nbt = with_belongings().nbt();
     std::io::Write::write_all(&mut zlib, &[nbt.clone(), vec![0; 9000]].concat()).unwrap();
     let whole = zlib.finish().unwrap();
     let amount = whole.windows(6).position(|window| window == b"amount").unwrap();
-    let mut loaded_by_the_game = 0;
-    for start in (amount - 30..amount + 60).step_by(7) {
+    let mut loaded_by_the_game = [0, 0];
+    let starts = (amount - 30..amount + 60).step_by(7);
+    for (start, has_noise) in starts.flat_map(|start| [(start, false), (start, true)]) {
         let mut data = whole.clone();
         data[start..].fill(0);
+        if has_noise {
+            data[start + 300..].copy_from_slice(&noise(whole.len() - start - 300));
+        }
         let sandbox = modded_world([with_belongings(), stone(1, 0)]);
         sandbox.copy_over(&sandbox.path("world"), "backup");
         sandbox.write(REGION, region_with(vec![save::record(2, &data), stone(1, 0).record()], &[]));
         let diagnosis = sandbox.json(1, "doctor world");
         let message = finding(&diagnosis, "chunk-damaged")["message"].as_str().unwrap();
-        loaded_by_the_game += usize::from(message.contains("without noticing"));
+        loaded_by_the_game[usize::from(has_noise)] +=
+            usize::from(message.contains("without noticing"));
         mend(&sandbox, 0, "--from backup");
         assert_holds(&sandbox, &[with_belongings(), stone(1, 0)]);
     }
-    assert!(loaded_by_the_game > 0);
+    assert!(!loaded_by_the_game.contains(&0), "{loaded_by_the_game:?}");
 }
 
 #[test]
