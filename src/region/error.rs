@@ -108,7 +108,8 @@ impl ChunkError {
         match self.outcome {
             Some(Outcome::Loads) if matches!(self.damage, Damage::Inflate(_)) => {
                 let result = "Part of its data was overwritten, with zeros or other data. The game \
-                              loads it without noticing, and saves it without what was stored there.";
+                              loads it without noticing, and saves it without what was stored \
+                              there.";
                 Finding::new(Code::ChunkDamaged, format!("{what_is_wrong} {result}"))
             }
             // What only the game can read is past one of our limits, and still not read here.

@@ -1,4 +1,4 @@
-//! Telling a header's entry that leads to the wrong record from a chunk that gives a wrong position.
+//! Telling an entry that leads to the wrong record from a chunk that gives a wrong position.
 //!
 //! Both look like a chunk in another's slot. But a wrong entry is dropped, and a chunk that gives a
 //! wrong position is moved. Moving the chunk behind a wrong entry would put a copy of it where it
