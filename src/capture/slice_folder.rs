@@ -6,7 +6,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "mostly for the command line"))]
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -17,6 +17,7 @@ use crate::finding::{Code, Finding, Place};
 use crate::payload::{Case, ChunkHandler, MAX_PAYLOAD_BYTES, Payload, Registry};
 use crate::store::{StorePath, identify};
 use crate::support::FileError;
+use crate::support::disk::create_folders_below;
 
 /// What stands in place of a handler's name for `X.Z.bin`.
 pub(crate) const WHOLE_PAYLOAD: &str = "(payload)";
@@ -104,8 +105,8 @@ impl SliceFolder {
     ) -> std::io::Result<()> {
         let mut folder = folder.to_owned();
         if let Some(case) = case {
+            create_folders_below(&folder, Path::new(case.name()))?;
             folder.push(case.name());
-            fs::create_dir_all(&folder)?;
         }
         let slices = registry.handlers().map(ChunkHandler::name).zip(payload.slices());
         for (name, bytes) in slices.chain([(WHOLE_PAYLOAD, payload.bytes())]) {

@@ -65,8 +65,8 @@ impl Drafts {
                 let paths = lock(&paths);
                 for path in paths.iter() {
                     let _ = fs::remove_file(path);
-                    // The job goes on meanwhile, and may put one more file in a folder.
-                    for _ in 0..3 {
+                    // The job goes on meanwhile, and adds files to a folder until that is gone.
+                    for _ in (0..100).take_while(|_| path.exists()) {
                         let _ = fs::remove_dir_all(path);
                     }
                 }

@@ -1,6 +1,6 @@
 //! A small world made of some chunks of a larger one.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,7 @@ use crate::finding::{Finding, Findings};
 use crate::nbt::{Compound, Splice};
 use crate::region::RegionWriter;
 use crate::support::Workers;
+use crate::support::disk::create_folders_below;
 use crate::world::{Dimension, DimensionKind, Input, Visit, World, read_document, scan};
 
 #[derive(Debug, Serialize)]
@@ -38,8 +39,9 @@ pub fn extract(input: &Input, workers: &Workers, folder: &Path) -> Result<Extrac
     positions.sort_by_key(|&pos| (RegionPos::of(pos), pos.slot()));
     positions.dedup();
 
-    let region_folder = folder.join(region_folder(dimension));
-    fs::create_dir_all(&region_folder)?;
+    let inner = region_folder(dimension);
+    create_folders_below(folder, &inner)?;
+    let region_folder = folder.join(inner);
     for of_region in positions.chunk_by(|&a, &b| RegionPos::of(a) == RegionPos::of(b)) {
         let RegionPos { x, z } = RegionPos::of(of_region[0]);
         let file = File::create_new(region_folder.join(format!("r.{x}.{z}.mca")))?;

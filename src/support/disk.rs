@@ -32,6 +32,20 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
+/// Creates the folders of `inner` below `base`, but never `base` itself. An interrupt removes an
+/// unfinished output while its job still runs, and the job must not bring it back.
+pub fn create_folders_below(base: &Path, inner: &Path) -> io::Result<()> {
+    let mut folder = base.to_owned();
+    for name in inner.iter().filter(|&name| name != ".") {
+        folder.push(name);
+        match std::fs::create_dir(&folder) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Waits until an open file or folder is on the disk, as far as its file system can promise that.
 #[cfg(unix)]
 pub fn sync_file(file: &File) -> io::Result<()> {
@@ -66,6 +80,17 @@ pub fn sync_file(file: &File) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_folder_that_was_removed_does_not_come_back_with_the_ones_below_it() {
+        let (base, inner) = (tempfile::tempdir().unwrap(), Path::new("DIM7/region"));
+        for _ in 0..2 {
+            create_folders_below(base.path(), inner).unwrap();
+            assert!(base.path().join(inner).is_dir());
+        }
+        let removed = base.path().join("removed");
+        assert!(create_folders_below(&removed, inner).is_err() && !removed.exists());
+    }
 
     #[test]
     fn a_resolved_windows_path_loses_its_prefix() {

@@ -19,7 +19,7 @@ use crate::jobs::backups::Backups;
 use crate::jobs::doctor::{Diagnosis, Focus, doctor_each, order};
 use crate::store::StorePath;
 use crate::support::Workers;
-use crate::support::disk::sync_file;
+use crate::support::disk::{create_folders_below, folder_of, sync_file};
 use crate::world::Input;
 
 /// The mended files with their actions, before they are checked.
@@ -133,10 +133,12 @@ impl CheckedPlan {
     /// Writes the files that change into `folder`, under their paths below the world. It fails if
     /// one of them is there already, so it cannot change a world by mistake.
     pub fn write_patch(&self, folder: &Path) -> io::Result<()> {
+        if !self.changes.is_empty() {
+            fs::create_dir_all(folder)?;
+        }
         for change in &self.changes {
-            let file = folder.join(&change.path);
-            fs::create_dir_all(file.parent().unwrap_or(folder))?;
-            let mut out = File::create_new(&file)?;
+            create_folders_below(folder, folder_of(Path::new(&change.path)))?;
+            let mut out = File::create_new(folder.join(&change.path))?;
             io::copy(&mut File::open(self.folder.path().join(&change.path))?, &mut out)?;
             sync_file(&out)?;
         }

@@ -1,7 +1,7 @@
 //! The temporary folder of mended files, with the actions that announce them.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -14,6 +14,7 @@ use crate::jobs::repair::holdings::Holdings;
 use crate::nbt::{Compound, Splice};
 use crate::region::MAX_INFLATED_BYTES;
 use crate::store::{Replacements, StorePath};
+use crate::support::disk::{create_folders_below, folder_of};
 use crate::world::{read_document, starts_as_gzip};
 
 /// A plan that has not been checked yet.
@@ -114,7 +115,7 @@ impl<'a> Patch<'a> {
         let inner = below(self.target, original.path())
             .ok_or_else(|| Refusal::OutsideWorld(original.path().to_owned()))?;
         let path = self.folder.join(&inner);
-        fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+        create_folders_below(self.folder, folder_of(Path::new(&inner)))?;
         let mut out = BufWriter::with_capacity(1 << 16, File::create(&path)?);
         write(&mut out)?;
         out.flush()?;
