@@ -215,9 +215,7 @@ impl Region {
             })
             .collect();
         extents.retain(|&(start, end, _)| start < end);
-        extents.sort_unstable_by_key(|&(start, _, entry)| {
-            u64::from(start) << 16 | u64::from(entry.slot)
-        });
+        extents.sort_unstable_by_key(|&(start, _, entry)| (start, entry.slot));
         extents
     }
 

@@ -255,7 +255,7 @@ impl<'a> ChunkEdits<'a> {
             self.remarks.matched.extend(asking.iter().map(|&(index, _)| index));
             if asking.iter().any(|(_, request)| matches!(request, Request::RemoveEntity(_))) {
                 let change = Change::RemoveEntity { id: entity.id().into(), exact: entity.exact };
-                self.actions.push(Action::on_chunk(self.slot_pos, change, lost_with(entity)));
+                self.act(change, lost_with(entity));
             } else if !entity.is_finite() {
                 nowhere.push(entity);
             } else if !asking.is_empty() {

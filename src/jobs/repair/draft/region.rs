@@ -106,7 +106,7 @@ struct Groups {
 
 impl RegionDraft<'_, '_> {
     fn mend_slot(&mut self, slot: u16, mend: &SlotMend) -> Result<(), RepairError> {
-        let RegionSurvey { contents, facts, backups } = self.survey;
+        let RegionSurvey { contents, facts, backups, .. } = self.survey;
         let pos = contents.pos(slot);
         let own_data = facts.slots[usize::from(slot)].own;
         let (own, spare) = (contents.chunk(slot), contents.spares.get(&slot));
@@ -352,7 +352,7 @@ impl RegionDraft<'_, '_> {
     /// chunk whose timestamp is no later was saved at a later tick.
     fn stale(&self, relisted: &[u16]) -> Vec<ChunkPos> {
         let contents = &self.survey.contents;
-        if relisted.is_empty() || contents.has_header_of_another_file() {
+        if relisted.is_empty() || self.survey.has_header_of_another_file {
             return Vec::new();
         }
         let mut saves = Vec::new();

@@ -185,37 +185,6 @@ impl RegionContents {
         named.is_none_or(|region_pos| region_pos.chunk(slot) == chunk.pos)
     }
 
-    /// Whether the header is that of another file: more of its entries lead to other chunks, or
-    /// into the middle of them, than to their own. Two entries that have changed places do not show
-    /// that, unless the header also lacks a chunk that the file has.
-    pub fn has_header_of_another_file(&self) -> bool {
-        let chunks = self.records.iter().filter_map(|(&slot, it)| Some((slot, it.chunk.as_ref()?)));
-        let (own, other): (Vec<_>, Vec<_>) =
-            chunks.partition(|&(slot, chunk)| self.belongs_in(slot, chunk));
-        let is_unlisted = |(slot, spare): &(&u16, &SavedChunk)| {
-            self.entry(**slot).is_none()
-                && spare.is_whole()
-                && other.iter().all(|(_, listed)| listed.pos != spare.pos)
-        };
-        let wrong = other.len() + self.entries_inside_other_chunks();
-        wrong > own.len() && (wrong > 2 || self.spares.iter().any(|spare| is_unlisted(&spare)))
-    }
-
-    /// How many entries lead into the middle of an intact chunk, and are for a chunk of which the
-    /// file has nothing. No save leaves that behind, since it would have overwritten the other.
-    pub fn entries_inside_other_chunks(&self) -> usize {
-        let intact = self.spares.values().filter(|spare| spare.is_whole());
-        let middles = BTreeSet::from_iter(
-            (intact.filter_map(|spare| spare.stored_at))
-                .flat_map(|it| it.first_sector + 1..it.first_sector + u32::from(it.sector_count)),
-        );
-        let entries = self.region.iter().flat_map(|region| &region.entries);
-        entries
-            .filter(|it| middles.contains(&it.first_sector) && self.chunk(it.slot).is_none())
-            .filter(|it| !self.spares.contains_key(&it.slot))
-            .count()
-    }
-
     pub fn entry(&self, slot: u16) -> Option<HeaderEntry> {
         self.region.as_ref()?.entry(slot)
     }

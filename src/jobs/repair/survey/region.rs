@@ -16,6 +16,7 @@ use crate::region::{RegionFile, SLOTS};
 pub struct RegionSurvey {
     pub contents: RegionContents,
     pub facts: RegionFacts,
+    pub has_header_of_another_file: bool,
     /// By slot, for those that may need one.
     pub backups: BTreeMap<u16, BackupChunk>,
 }
@@ -95,7 +96,8 @@ impl RegionSurvey {
         }
         let wrong_name = contents.own_region_pos.map(|pos| wrong_name(file, pos));
         let facts = RegionFacts { header: contents.header, wrong_name, slots };
-        Ok(Some(Self { contents, facts, backups }))
+        let has_header_of_another_file = wrong_entries.has_header_of_another_file;
+        Ok(Some(Self { contents, facts, has_header_of_another_file, backups }))
     }
 }
 

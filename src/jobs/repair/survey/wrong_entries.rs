@@ -4,7 +4,7 @@
 //! wrong position is moved. Moving the chunk behind a wrong entry would put a copy of it where it
 //! never was.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::RegionContents;
 use super::copies::{BackupCopies, Wanted};
@@ -23,7 +23,9 @@ const GARBLED_ENTRIES: usize = 3;
 /// What shows, for one region file, that entries are wrong and the chunks behind them are right.
 pub struct WrongEntries {
     /// Another file's header points at this file's records by chance.
-    has_header_of_another_file: bool,
+    pub has_header_of_another_file: bool,
+    /// How many entries lead into the middle of a chunk.
+    inside_other_chunks: usize,
     /// The chunks that are known to give their true positions: by the slot whose entry leads to
     /// one, its own slot.
     true_slots: BTreeMap<u16, u16>,
@@ -36,8 +38,12 @@ impl WrongEntries {
         dimension: &Dimension,
         copies: &mut BackupCopies,
     ) -> Result<Self, RepairError> {
-        let has_header_of_another_file = contents.has_header_of_another_file();
-        let mut found = Self { has_header_of_another_file, true_slots: BTreeMap::new() };
+        let inside_other_chunks = count_inside_other_chunks(contents);
+        let mut found = Self {
+            has_header_of_another_file: is_header_of_another_file(contents, inside_other_chunks),
+            inside_other_chunks,
+            true_slots: BTreeMap::new(),
+        };
         let misplaced = Vec::from_iter((0..SLOTS).filter_map(|slot| {
             let chunk = contents.chunk(slot).filter(|it| it.is_whole())?;
             let is_of_this_file = Some(RegionPos::of(chunk.pos)) == contents.region_pos;
@@ -50,10 +56,13 @@ impl WrongEntries {
         let listed_twice = misplaced
             .iter()
             .filter(|(slot, it)| first_sector(*slot) == first_sector(it.pos.slot()));
-        let is_header_garbled =
-            listed_twice.count() + contents.entries_inside_other_chunks() >= GARBLED_ENTRIES;
-        let wanted = misplaced.iter().map(|(_, it)| (it.pos.slot(), Wanted::NewestWithAnyIds));
-        let (backups, _) = copies.chunks(dimension, region_pos, &wanted.collect())?;
+        let is_header_garbled = listed_twice.count() + inside_other_chunks >= GARBLED_ENTRIES;
+        let backups = if is_header_garbled {
+            BTreeMap::new()
+        } else {
+            let wanted = misplaced.iter().map(|(_, it)| (it.pos.slot(), Wanted::NewestWithAnyIds));
+            copies.chunks(dimension, region_pos, &wanted.collect())?.0
+        };
         for (slot, saved) in misplaced {
             let in_backup = backups.get(&saved.pos.slot());
             let backups_bedrock =
@@ -86,7 +95,7 @@ impl WrongEntries {
         if self.has_header_of_another_file {
             // If the entries that lead to a chunk are mostly strays, then those that lead to no
             // chunk mean nothing either.
-            let inside = contents.entries_inside_other_chunks();
+            let inside = self.inside_other_chunks;
             let readable = contents.records.values().filter(|record| record.chunk.is_some());
             if 2 * (strays.len() + inside) > readable.count() + inside {
                 let slots = (0..SLOTS).filter(|&it| leads_to_no_chunk_of_its_own(contents, it));
@@ -138,6 +147,37 @@ impl WrongEntries {
             contents.chunk(slot).and_then(look) == Some(true)
         }))
     }
+}
+
+/// Whether more of the header's entries lead to other chunks, or into the middle of them, than to
+/// their own. Two entries that have changed places do not show that, unless the header also lacks a
+/// chunk that the file has.
+fn is_header_of_another_file(contents: &RegionContents, inside_other_chunks: usize) -> bool {
+    let chunks = contents.records.iter().filter_map(|(&slot, it)| Some((slot, it.chunk.as_ref()?)));
+    let (own, other): (Vec<_>, Vec<_>) =
+        chunks.partition(|&(slot, chunk)| contents.belongs_in(slot, chunk));
+    let is_unlisted = |(&slot, spare): (&u16, &SavedChunk)| {
+        contents.entry(slot).is_none()
+            && spare.is_whole()
+            && other.iter().all(|(_, listed)| listed.pos != spare.pos)
+    };
+    let wrong = other.len() + inside_other_chunks;
+    wrong > own.len() && (wrong > 2 || contents.spares.iter().any(is_unlisted))
+}
+
+/// How many entries lead into the middle of an intact chunk, and are for a chunk of which the file
+/// has nothing. No save leaves that behind, since it would have overwritten the other.
+fn count_inside_other_chunks(contents: &RegionContents) -> usize {
+    let intact = contents.spares.values().filter(|spare| spare.is_whole());
+    let middles: BTreeSet<u32> = intact
+        .filter_map(|spare| spare.stored_at)
+        .flat_map(|it| it.first_sector + 1..it.first_sector + u32::from(it.sector_count))
+        .collect();
+    let entries = contents.region.iter().flat_map(|region| &region.entries);
+    entries
+        .filter(|it| middles.contains(&it.first_sector) && contents.chunk(it.slot).is_none())
+        .filter(|it| !contents.spares.contains_key(&it.slot))
+        .count()
 }
 
 /// `None` if the chunk cannot be read.
